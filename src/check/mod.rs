@@ -1,0 +1,12 @@
+//! The layers that judge one answer.
+//!
+//! Knows nothing of files, threads, Arrow or report formats. A bad answer is a value, never an `Err`.
+
+mod kind;
+pub mod rules;
+pub mod schema;
+pub mod syntax;
+mod verdict;
+
+pub use kind::{Kind, Kinds};
+pub use verdict::{Detail, Finding, Layer, Verdict, push_key};

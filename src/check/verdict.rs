@@ -1,0 +1,83 @@
+//! What the layers say about an answer. Strings live in the contract or in the record's arena.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Kinds;
+
+/// The checks, in the order in which an answer meets them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Syntax,
+    Schema,
+    Rules,
+    Facts,
+}
+
+impl Layer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Layer::Syntax => "syntax",
+            Layer::Schema => "schema",
+            Layer::Rules => "rules",
+            Layer::Facts => "facts",
+        }
+    }
+}
+
+/// How much a finding says. Wording costs more than counting, and most findings are only counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// `path`, `message` and `span` may be left empty.
+    Count,
+    Full,
+    /// Full, but `path` and `message` hold no text from the answer: no value, and no key that the schema lacks.
+    NoText,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Verdict<'a> {
+    /// The first layer that objected; `None` if the answer is accepted.
+    pub layer: Option<Layer>,
+    /// All of that layer's findings.
+    pub findings: Vec<Finding<'a>>,
+    /// The errors that the answer has and the contract tolerates.
+    pub tolerated: Kinds,
+    /// If the answer is rejected for wrappers alone, those that would have to be tolerated to accept it.
+    pub accepted_without: Kinds,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Finding<'a> {
+    /// The name of a kind, a rule or a fact.
+    pub error: &'a str,
+    /// The folded field, such as `$.lines[*].quantity`.
+    pub field: &'a str,
+    /// Set when `field` holds keys that the model chose and the schema does not name: the same
+    /// field with those keys as `.*`. There is no end to such fields, so a tally needs this bounded one.
+    pub anonymous_field: Option<&'a str>,
+    /// The exact place, such as `$.lines[2].quantity`.
+    pub path: &'a str,
+    /// What was expected and what was found.
+    pub message: &'a str,
+    /// The bytes of the answer's text to mark.
+    pub span: Option<Range<usize>>,
+    /// A rule or fact could not be evaluated.
+    pub undecided: bool,
+}
+
+/// Appends `.key` to a field, or `['unusual key']`.
+pub fn push_key(field: &mut impl Write, key: &str) {
+    let plain = !key.is_empty()
+        && !key.starts_with(|c: char| c.is_ascii_digit())
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_');
+    // Fields are only ever written to memory.
+    let _ = if plain {
+        field.write_char('.').and_then(|()| field.write_str(key))
+    } else {
+        write!(field, "['{}']", key.replace('\\', "\\\\").replace('\'', "\\'"))
+    };
+}

@@ -1,0 +1,10 @@
+//! `tamis schema`.
+
+use super::Exit;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Exit> {
+    todo!()
+}

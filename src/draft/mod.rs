@@ -1,0 +1,1 @@
+//! Drafts a contract from the answers in a log.

@@ -1,0 +1,62 @@
+//! Text to tape.
+
+use super::{Arena, Node, Step};
+
+/// The deepest nesting that an answer may have.
+pub const MAX_DEPTH: usize = 128;
+
+/// Where and why a text stopped being JSON.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault<'a> {
+    pub problem: Problem,
+    /// The byte at fault. It is the length of the text when the text ends too soon.
+    pub at: usize,
+    /// Where the string, number, word or key that holds the fault begins; `at` between values.
+    pub token: usize,
+    /// From the root to the value that was being read, or to the repeated key. For a fault in a
+    /// key, or before a colon, comma or closing bracket, it leads to the container.
+    pub path: Vec<Step<'a>>,
+}
+
+/// What the grammar wanted. Saying why a model wrote something else is `check::syntax`'s job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    /// No value begins here, or a word is not `true`, `false` or `null`.
+    ExpectedValue,
+    ExpectedKey,
+    ExpectedColon,
+    ExpectedCommaOrBrace,
+    ExpectedCommaOrBracket,
+    /// Something follows the value.
+    ExpectedEnd,
+    /// A digit is missing, or follows a leading zero.
+    BadNumber,
+    /// The text ends inside a string, perhaps within an escape or between two surrogates.
+    UnclosedString,
+    ControlCharacter,
+    /// `at` is the backslash of an unknown escape, or of `\u` without four hex digits.
+    BadEscape,
+    LoneSurrogate,
+    DuplicateKey,
+    TooDeep,
+}
+
+/// Parses exactly one RFC 8259 value, with no repeated key and no lone surrogate.
+pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
+    todo!()
+}
+
+/// [`parse`] for a text that may go on after its first value. Also gives where that value ends.
+pub fn parse_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<(Node<'a>, usize), Fault<'a>> {
+    todo!()
+}
+
+/// Parses one value as loggers write them: `NaN`, `Infinity`, repeated keys, lone surrogates and
+/// raw tabs pass.
+pub fn parse_lenient<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
+    todo!()
+}
+
+pub fn parse_lenient_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<(Node<'a>, usize), Fault<'a>> {
+    todo!()
+}

@@ -1,0 +1,348 @@
+//! A parsed document: one slice of tokens in source order, read through [`Node`].
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::{Arena, kernel};
+
+/// The six types of JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// One step of a path into a document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Tag {
+    Null,
+    False,
+    True,
+    /// An integer of at most 18 digits, whose value is in the token.
+    SmallInteger,
+    LongInteger,
+    /// Any number with a fraction or an exponent, and the non-finite ones of a lenient parse.
+    Decimal,
+    /// A string whose text is its value.
+    Plain,
+    /// A string whose text still has its escapes.
+    Escaped,
+    Array,
+    /// An object whose keys are known to differ.
+    Object,
+    /// An object of a log record that may repeat a key, in which case the last one counts.
+    LooseObject,
+}
+
+/// A container is followed by its content; an object's content is key, value, key, value.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    /// The source of the value; for a string, what lies between the quotes. A key is always decoded.
+    pub text: &'a str,
+    /// The value of a small integer, the union of an object's [`key_bit`]s, or an array's length.
+    pub payload: u64,
+    /// How many tokens the value spans, itself included, so that skipping it is one jump.
+    pub span: u32,
+    /// An object's length, when it is under `u16::MAX`.
+    pub members: u16,
+    pub tag: Tag,
+}
+
+impl<'a> Token<'a> {
+    #[inline]
+    pub const fn scalar(tag: Tag, text: &'a str) -> Self {
+        Token { text, payload: 0, span: 1, members: 0, tag }
+    }
+}
+
+/// One of 64 bits, picked by a key. An object holds the union of its keys' bits, which rules out
+/// most absent keys, and most repeated ones, without comparing any text.
+#[inline(always)]
+pub(super) const fn key_bit(key: &str) -> u64 {
+    let bytes = key.as_bytes();
+    let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else {
+        return 1;
+    };
+    1 << ((bytes.len() * 5 + first as usize * 3 + last as usize) % 64)
+}
+
+/// A key prepared for many lookups.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Key {
+    name: Box<str>,
+    bit: u64,
+}
+
+impl Key {
+    pub fn new(name: &str) -> Self {
+        Key { name: name.into(), bit: key_bit(name) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.name
+    }
+}
+
+/// A value in a document.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    token: &'a Token<'a>,
+    /// The tokens after `token`, which begin with its content.
+    rest: &'a [Token<'a>],
+}
+
+impl<'a> Node<'a> {
+    pub const NULL: Node<'static> = Node { token: &Token::scalar(Tag::Null, "null"), rest: &[] };
+
+    /// The value with which `tokens` begin.
+    #[inline]
+    pub(super) fn first(tokens: &'a [Token<'a>]) -> Self {
+        tokens.split_first().map_or(Node::NULL, |(token, rest)| Node { token, rest })
+    }
+
+    /// A string on its own, outside any document.
+    pub fn string(value: &'a str, arena: &'a Arena) -> Self {
+        Node { token: arena.alloc(Token::scalar(Tag::Plain, value)), rest: &[] }
+    }
+
+    /// Calls `with` on a string that needs no arena.
+    pub fn with_string<T>(value: &str, with: impl FnOnce(Node<'_>) -> T) -> T {
+        with(Node { token: &Token::scalar(Tag::Plain, value), rest: &[] })
+    }
+
+    #[inline]
+    pub fn kind(self) -> Type {
+        match self.token.tag {
+            Tag::Null => Type::Null,
+            Tag::False | Tag::True => Type::Boolean,
+            Tag::SmallInteger | Tag::LongInteger | Tag::Decimal => Type::Number,
+            Tag::Plain | Tag::Escaped => Type::String,
+            Tag::Array => Type::Array,
+            Tag::Object | Tag::LooseObject => Type::Object,
+        }
+    }
+
+    #[inline]
+    pub fn is_null(self) -> bool {
+        self.token.tag == Tag::Null
+    }
+
+    #[inline]
+    pub fn is_number(self) -> bool {
+        matches!(self.token.tag, Tag::SmallInteger | Tag::LongInteger | Tag::Decimal)
+    }
+
+    #[inline]
+    pub fn is_string(self) -> bool {
+        matches!(self.token.tag, Tag::Plain | Tag::Escaped)
+    }
+
+    #[inline]
+    pub fn is_array(self) -> bool {
+        self.token.tag == Tag::Array
+    }
+
+    #[inline]
+    pub fn is_object(self) -> bool {
+        matches!(self.token.tag, Tag::Object | Tag::LooseObject)
+    }
+
+    #[inline]
+    pub fn as_bool(self) -> Option<bool> {
+        match self.token.tag {
+            Tag::False => Some(false),
+            Tag::True => Some(true),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a number written with neither fraction nor exponent.
+    #[inline]
+    pub fn is_written_as_integer(self) -> bool {
+        matches!(self.token.tag, Tag::SmallInteger | Tag::LongInteger)
+    }
+
+    /// The value of a number that is written as an integer and fits.
+    #[inline]
+    pub fn as_i64(self) -> Option<i64> {
+        match self.token.tag {
+            Tag::SmallInteger => Some(self.token.payload.cast_signed()),
+            Tag::LongInteger => self.token.text.parse().ok(),
+            _ => None,
+        }
+    }
+
+    /// A number as it is written, which is its exact value.
+    #[inline]
+    pub fn number_text(self) -> Option<&'a str> {
+        self.is_number().then_some(self.token.text)
+    }
+
+    /// The value of a string. Allocates only if it has escapes.
+    #[inline]
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        match self.token.tag {
+            Tag::Plain => Some(Cow::Borrowed(self.token.text)),
+            Tag::Escaped => Some(Cow::Owned(kernel::unescape(self.token.text))),
+            _ => None,
+        }
+    }
+
+    /// The value of a string, decoded into `arena` (at each call) if it has escapes.
+    ///
+    /// A lone surrogate, which only a lenient parse lets through, stays as its six characters.
+    #[inline]
+    pub fn str_in(self, arena: &'a Arena) -> Option<&'a str> {
+        match self.token.tag {
+            Tag::Plain => Some(self.token.text),
+            Tag::Escaped => Some(kernel::unescape_in(self.token.text, arena)),
+            _ => None,
+        }
+    }
+
+    /// The value of a string that needs no decoding.
+    #[inline]
+    pub fn plain_str(self) -> Option<&'a str> {
+        (self.token.tag == Tag::Plain).then_some(self.token.text)
+    }
+
+    /// The value as it stands in the source; for a string, what lies between the quotes.
+    /// Empty for a container that was built rather than parsed.
+    #[inline]
+    pub fn source(self) -> &'a str {
+        self.token.text
+    }
+
+    /// How many elements or members a container has; 0 for a scalar.
+    #[inline]
+    pub fn len(self) -> usize {
+        match self.token.tag {
+            Tag::Array => self.token.payload as usize,
+            _ if self.token.members == u16::MAX => self.members().count(),
+            _ => usize::from(self.token.members),
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.token.span == 1
+    }
+
+    /// An object's members in source order; none for any other value.
+    #[inline]
+    pub fn members(self) -> Members<'a> {
+        Members(if self.is_object() { self.content() } else { &[] })
+    }
+
+    /// An array's elements; none for any other value.
+    #[inline]
+    pub fn elements(self) -> Elements<'a> {
+        Elements(if self.is_array() { self.content() } else { &[] })
+    }
+
+    /// An object's value for `key`. With a literal key, a miss usually costs one test.
+    #[inline(always)]
+    pub fn get(self, key: &str) -> Option<Node<'a>> {
+        self.find(key, key_bit(key))
+    }
+
+    /// [`Node::get`] for a key that is not known until run time.
+    #[inline]
+    pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
+        self.find(&key.name, key.bit)
+    }
+
+    /// A number that no other value alive at the same time has.
+    #[inline]
+    pub fn address(self) -> usize {
+        std::ptr::from_ref(self.token).addr()
+    }
+
+    #[inline(always)]
+    fn find(self, key: &str, bit: u64) -> Option<Node<'a>> {
+        if self.token.payload & bit == 0 {
+            return None;
+        }
+        let mut found = None;
+        for (name, value) in self.members() {
+            if same_text(name, key) {
+                found = Some(value);
+                if self.token.tag == Tag::Object {
+                    break;
+                }
+            }
+        }
+        found
+    }
+
+    #[inline]
+    fn content(self) -> &'a [Token<'a>] {
+        self.rest.get(..self.token.span as usize - 1).unwrap_or_default()
+    }
+}
+
+/// Equality that compares the short texts that keys are without a call to `memcmp`.
+#[inline(always)]
+fn same_text(a: &str, b: &str) -> bool {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match b.len() {
+            4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+            8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+            _ => a == b,
+        }
+}
+
+/// Compact JSON, in source key order.
+impl fmt::Display for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        super::write_compact(f, *self)
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Clone)]
+pub struct Members<'a>(pub(super) &'a [Token<'a>]);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (&'a str, Node<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let [key, token, rest @ ..] = self.0 else {
+            return None;
+        };
+        self.0 = rest.get(token.span as usize - 1..).unwrap_or_default();
+        Some((key.text, Node { token, rest }))
+    }
+}
+
+#[derive(Clone)]
+pub struct Elements<'a>(&'a [Token<'a>]);
+
+impl<'a> Iterator for Elements<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (token, rest) = self.0.split_first()?;
+        self.0 = rest.get(token.span as usize - 1..).unwrap_or_default();
+        Some(Node { token, rest })
+    }
+}

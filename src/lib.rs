@@ -1,0 +1,26 @@
+//! Audits logs of language-model answers that are meant to be JSON.
+
+#![deny(unsafe_code)]
+#![allow(unused)]
+
+mod analysis;
+mod api;
+mod check;
+#[doc(hidden)]
+pub mod cli;
+mod contract;
+mod draft;
+mod input;
+#[doc(hidden)]
+pub mod json;
+mod pipeline;
+mod record;
+mod report;
+mod retry;
+mod rows;
+mod staged;
+mod strict;
+mod tally;
+mod text;
+
+pub use api::*;

@@ -1,0 +1,80 @@
+//! What every layout is read into.
+
+use jiff::Timestamp;
+
+use crate::json::Node;
+
+/// One request to a model, as its log record tells it. Each counts as one record read.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub outcome: Outcome<'a>,
+    /// The name of the layout, such as `openai-chat`.
+    pub layout: &'static str,
+    /// Where in the record the body or the answer was found, such as `response`; `$` for the record itself.
+    pub field: &'a str,
+    /// What `--by` paths and `record` in a rule refer to: the record, or one span of a batch of spans.
+    pub record: Node<'a>,
+    pub id: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub time: Option<Timestamp>,
+    /// For the whole call, however many answers it has.
+    pub output_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Outcome<'a> {
+    /// One answer for each choice or tool call; never none.
+    Answered(&'a [Answer<'a>]),
+    ProviderError,
+    /// The output is absent, redacted or cut by the logger. Holds the reason, in words.
+    NoOutput(&'static str),
+    /// Not a model call, or filtered out. Holds the reason, in words.
+    Skipped(&'static str),
+}
+
+/// One response of a model: the thing that is judged.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Answer<'a> {
+    /// `None` when the call has no text, as with a refusal or a `null` response.
+    pub text: Option<&'a str>,
+    pub origin: Origin,
+    /// The tool that this answer calls.
+    pub tool: Option<&'a str>,
+    pub finish: Option<Finish>,
+    /// The provider or tracer says that the model broke the format, whatever text it kept.
+    pub malformed: bool,
+}
+
+/// Who wrote an answer's text, which decides how much its spelling says about the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// The model: the log holds the answer as a string.
+    #[default]
+    Text,
+    /// The logger: the log holds a JSON value, and the text is that value's source.
+    Inline,
+    /// tamis, from Parquet columns, where a null cannot be told from an absent key.
+    Columns,
+}
+
+/// Why the model stopped, in one vocabulary for all providers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Stop,
+    Tool,
+    Length,
+    Refusal,
+    Filter,
+}
+
+impl Finish {
+    pub fn name(self) -> &'static str {
+        match self {
+            Finish::Stop => "stop",
+            Finish::Tool => "tool",
+            Finish::Length => "length",
+            Finish::Refusal => "refusal",
+            Finish::Filter => "filter",
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! One file for each format, each a plain rendering of one `Report`.

@@ -1,0 +1,1 @@
+//! New requests for rejected answers.

@@ -1,0 +1,1 @@
+//! A schema in the form that a provider's strict mode takes.

@@ -1,0 +1,29 @@
+//! What a tally is told.
+
+use crate::input::Place;
+use crate::record::Call;
+
+/// What to keep apart while counting. Fields are named as the user typed them.
+#[derive(Clone, Debug, Default)]
+pub struct Tracking {
+    pub by: Vec<String>,
+    pub pair: Option<String>,
+    pub stratify: Option<String>,
+    pub request_id: Option<String>,
+    pub attempt: Option<String>,
+    /// Keep every piece of response text out.
+    pub no_text: bool,
+}
+
+/// A call, with its values for the fields of a [`Tracking`]. Numbers and booleans come as their text.
+#[derive(Clone, Copy, Debug)]
+pub struct Observation<'a> {
+    pub place: Place<'a>,
+    pub call: &'a Call<'a>,
+    /// One value for each `by` field.
+    pub group: &'a [Option<&'a str>],
+    pub pair: Option<&'a str>,
+    pub stratum: Option<&'a str>,
+    pub request: Option<&'a str>,
+    pub attempt: Option<&'a str>,
+}

@@ -1,0 +1,48 @@
+//! Small helpers for text that people read.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::Context;
+
+/// `text` with its control and direction characters spelt out, so that it cannot steer a terminal.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if steers(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= name.chars().count().div_ceil(3))
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Reads a small file that a person saved: UTF-8, or UTF-16 with its byte order mark.
+pub fn read_file(path: &Path) -> anyhow::Result<String> {
+    std::fs::File::open(path).and_then(read).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// [`read_file`] for any source.
+pub fn read(source: impl std::io::Read) -> std::io::Result<String> {
+    std::io::read_to_string(
+        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
+    )
+}
