@@ -1,5 +1,10 @@
 //! All the arithmetic: rates, comparisons, retries and gates, gathered in one [`Report`].
 
+mod model;
+pub mod words;
+
+pub use model::*;
+
 use crate::check::{Kinds, Layer};
 use crate::input::Identity;
 use crate::tally::{Tally, Tracking};
@@ -19,5 +24,20 @@ pub struct Audit {
     pub selection_fingerprint: u64,
 }
 
-/// Everything that any format shows, and the saved form that `merge` and `compare` read.
-pub struct Report {}
+impl Report {
+    pub fn new(audit: Audit) -> anyhow::Result<Report> {
+        todo!()
+    }
+
+    /// Applies `--min-acceptance`, and keeps the result in the report.
+    pub fn gate_acceptance(&mut self, rate: f64) -> Gate {
+        todo!()
+    }
+}
+
+impl Timeline {
+    /// The whole span as at most `most` equal steps, for a chart. A step with no response is `None`.
+    pub fn condensed(&self, most: usize) -> Vec<(jiff::Timestamp, Option<Rate>)> {
+        todo!()
+    }
+}

@@ -1,8 +1,10 @@
 //! Counts and examples. Threads, files and saved reports all combine through [`Tally::merge`], so
 //! nothing here may depend on the order in which records arrive.
 
+mod example;
 mod observation;
 
+pub use example::{Example, Excerpt, Location};
 pub use observation::{Observation, Tracking};
 
 use crate::check::Verdict;
@@ -40,4 +42,30 @@ impl Tally {
     pub fn merge(&mut self, other: Tally) -> anyhow::Result<()> {
         Ok(())
     }
+}
+
+/// Where a record with no response lands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aside {
+    Unreadable,
+    ProviderError,
+    NoOutput,
+    Skipped,
+}
+
+impl Aside {
+    pub fn name(self) -> &'static str {
+        match self {
+            Aside::Unreadable => "unreadable",
+            Aside::ProviderError => "provider_error",
+            Aside::NoOutput => "no_output",
+            Aside::Skipped => "skipped",
+        }
+    }
+}
+
+/// The values of a group as one label, such as `v2, (none)`.
+pub fn label<'a>(values: impl Iterator<Item = Option<&'a str>>) -> String {
+    values.map(|value| value.unwrap_or("(none)")).collect::<Vec<_>>().join(", ")
 }
