@@ -1,1 +1,150 @@
 //! Files that appear whole or not at all.
+//!
+//! Each is written beside its destination and renamed at the end, so a failed run, a full disk or
+//! Ctrl-C leaves what was there before, and nothing else.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use anyhow::{Context, bail};
+use same_file::Handle;
+use tempfile::TempPath;
+
+/// A file being written. Dropping it leaves the destination as it was.
+pub struct Staged {
+    /// As the user named it.
+    path: PathBuf,
+    /// With links followed, so that a link to the report stays a link.
+    target: PathBuf,
+    file: BufWriter<File>,
+    temporary: Temporary,
+}
+
+impl Staged {
+    /// Fails now if `path` could not be written later.
+    pub fn create(path: &Path) -> anyhow::Result<Self> {
+        Self::open(path).with_context(|| cannot_write(path))
+    }
+
+    fn open(path: &Path) -> anyhow::Result<Self> {
+        let old = fs::metadata(path).ok();
+        match &old {
+            Some(old) if old.is_dir() => bail!("it is a folder; name a file"),
+            Some(old) if !old.is_file() => bail!("it is a device or a pipe; name an ordinary file"),
+            // A rename would replace even a file that is protected.
+            Some(_) => drop(File::options().write(true).open(path)?),
+            None => {}
+        }
+        let target = resolve(path)?;
+        let (file, temporary) = Temporary::make(&target, |name| File::create_new(name))?;
+        if let Some(old) = old {
+            file.set_permissions(old.permissions())?;
+        }
+        Ok(Staged { path: path.to_owned(), target, file: BufWriter::with_capacity(64 << 10, file), temporary })
+    }
+
+    fn named(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("{}: {error}", cannot_write(&self.path)))
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| self.named(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| self.named(error))
+    }
+}
+
+/// Puts files in place. None is renamed until all are written.
+pub fn commit(files: impl IntoIterator<Item = Staged>) -> anyhow::Result<()> {
+    let mut files: Vec<Staged> = files.into_iter().collect();
+    files.iter_mut().try_for_each(Staged::flush)?;
+    // An interrupt waits for this lock, so it cannot come between two renames.
+    let _uninterrupted = temporaries();
+    for file in &files {
+        fs::rename(&file.temporary.0, &file.target).with_context(|| cannot_write(&file.path))?;
+    }
+    Ok(())
+}
+
+/// Refuses an output that is an input or another output, under whatever name.
+pub fn check(outputs: &[&Path], inputs: &[PathBuf]) -> anyhow::Result<()> {
+    // Opening a pipe could block, or take bytes from its reader.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let mut targets = Vec::new();
+    for &output in outputs {
+        let target = resolve(output).with_context(|| cannot_write(output))?;
+        if targets.contains(&target) {
+            bail!("{} is named for two outputs; give each its own file", output.display());
+        }
+        targets.push(target);
+
+        let Some(old) = handle(output) else { continue };
+        let input = inputs.iter().find(|input| handle(input).as_ref() == Some(&old));
+        let input = input.map(|input| format!("the input {}", input.display()));
+        let stdin = || Handle::stdin().is_ok_and(|stdin| stdin == old).then(|| "the file on standard input".to_owned());
+        if let Some(input) = input.or_else(stdin) {
+            bail!("writing {} would overwrite {input}; choose another name", output.display());
+        }
+    }
+    Ok(())
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// The one name of the file that `path` leads to, whether or not that file exists yet.
+fn resolve(path: &Path) -> anyhow::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Some(name) = path.file_name() else { bail!("it is a folder; name a file") };
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if !folder.is_dir() {
+            bail!("there is no folder {}; create it first", folder.display());
+        }
+        let folder = folder.canonicalize()?;
+        match fs::read_link(folder.join(name)) {
+            Ok(link) => path = folder.join(link),
+            Err(_) => return Ok(folder.join(name)),
+        }
+    }
+    bail!("its links go round in a circle")
+}
+
+/// The name of a hidden file that is removed when this is dropped, or when the run is interrupted.
+struct Temporary(TempPath);
+
+impl Temporary {
+    fn make<T>(beside: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, Self)> {
+        static HANDLER: Once = Once::new();
+        // This fails under `nohup` or in a program with a handler of its own, and both should stand.
+        HANDLER.call_once(|| drop(ctrlc::try_set_handler(interrupted)));
+        let mut temporaries = temporaries();
+        let folder = beside.parent().unwrap_or(beside);
+        let (made, path) = tempfile::Builder::new().prefix(".tamis-").make_in(folder, create)?.into_parts();
+        temporaries.retain(|path| path.exists());
+        temporaries.push(path.to_path_buf());
+        Ok((made, Temporary(path)))
+    }
+}
+
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn interrupted() {
+    let temporaries = temporaries();
+    for path in temporaries.iter() {
+        // Those that were renamed or dropped are gone already.
+        let _ = fs::remove_file(path);
+    }
+    std::process::exit(130);
+}

@@ -1,24 +1,70 @@
 //! Where results go: stdout, report files and row files.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use crate::analysis::Report;
-use crate::rows::RowWriter;
+use crate::report::{Format, Style};
+use crate::rows::dialect::{BOM, Delimiter};
+use crate::rows::{RowFiles, RowWriter};
+use crate::staged::{self, Staged};
 
-/// `-o`, `--format`, `--delimiter`, `--examples` and `--no-text`.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
 pub struct ReportOptions {
+    /// Write a report: .html, .xlsx, .csv, .json, .md or .xml (JUnit). Repeatable
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+
+    /// What goes to stdout
+    #[arg(long, value_enum, default_value = "table")]
+    format: Printed,
+
+    /// What separates CSV cells: ',', ';', '|' or 'tab'. With ';' numbers get decimal commas
+    #[arg(long, value_name = "CHAR", default_value = ",", hide_default_value = true)]
+    delimiter: Delimiter,
+
+    /// Show examples of each failure in the table and in Markdown
+    #[arg(long)]
+    examples: bool,
+
     /// Keep every piece of response text out of every output
     #[arg(long)]
     pub no_text: bool,
 }
 
-/// `--verdicts`, `--rejected` and `--accepted`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Printed {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
+
 #[derive(clap::Args, Default)]
-pub struct RowOptions {}
+#[command(next_help_heading = "Rows (.jsonl, .csv or .parquet, in input order)")]
+pub struct RowOptions {
+    /// Write a row for every response
+    #[arg(long, value_name = "FILE")]
+    verdicts: Option<PathBuf>,
+
+    /// Write the rows that were not accepted
+    #[arg(long, value_name = "FILE")]
+    rejected: Option<PathBuf>,
+
+    /// Write the rows that were accepted
+    #[arg(long, value_name = "FILE")]
+    accepted: Option<PathBuf>,
+}
 
 /// Destinations that have been tried. Dropping them leaves every file as it was.
-pub struct Outputs {}
+pub struct Outputs {
+    printed: Format,
+    style: Style,
+    reports: Vec<(Format, Staged)>,
+    rows: Option<RowWriter>,
+}
 
 impl Outputs {
     /// Checks every destination before the long run. `inputs` may not be overwritten.
@@ -28,15 +74,43 @@ impl Outputs {
         by: &[String],
         inputs: &[PathBuf],
     ) -> anyhow::Result<Self> {
-        Ok(Outputs {})
+        let files = RowFiles {
+            verdicts: rows.verdicts.clone(),
+            rejected: rows.rejected.clone(),
+            accepted: rows.accepted.clone(),
+        };
+        staged::check(&report.output.iter().map(PathBuf::as_path).chain(files.paths()).collect::<Vec<_>>(), inputs)?;
+        let reports = report.output.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
+        Ok(Outputs {
+            printed: match report.format {
+                Printed::Table => Format::Table,
+                Printed::Json => Format::Json,
+                Printed::Csv => Format::Csv,
+                Printed::Markdown => Format::Markdown,
+            },
+            style: Style { delimiter: report.delimiter, examples: report.examples },
+            reports: reports.collect::<anyhow::Result<_>>()?,
+            rows: (files.paths().next())
+                .map(|_| RowWriter::create(&files, by, report.delimiter, report.no_text))
+                .transpose()?,
+        })
     }
 
     pub fn rows(&mut self) -> Option<&mut RowWriter> {
-        None
+        self.rows.as_mut()
     }
 
     /// Puts every file in place and prints the report.
     pub fn finish(self, report: &Report) -> anyhow::Result<()> {
-        todo!()
+        let mut files = self.rows.map(RowWriter::finish).transpose()?.unwrap_or_default();
+        for (format, mut file) in self.reports {
+            if format == Format::Csv {
+                file.write_all(BOM.as_bytes())?;
+            }
+            file.write_all(&format.render(report, self.style)?)?;
+            files.push(file);
+        }
+        staged::commit(files)?;
+        super::print(&self.printed.render(report, self.style)?)
     }
 }

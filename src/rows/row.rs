@@ -1,0 +1,139 @@
+//! What a row holds, and its columns.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+use crate::check::{Finding, Kind, Layer, Verdict};
+use crate::record::{Answer, Finish, Origin, Outcome};
+use crate::tally::Observation;
+
+/// One response, or one record that has none.
+#[derive(Default)]
+pub struct Row<'a> {
+    pub file: &'a str,
+    pub line: u64,
+    pub id: Option<&'a str>,
+    /// One value for each `--by` field; none at all if the record is unreadable.
+    pub group: &'a [Option<&'a str>],
+    pub outcome: &'static str,
+    pub layer: Option<Layer>,
+    pub findings: &'a [Finding<'a>],
+    /// Why there is no response.
+    pub reason: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub tool: Option<&'a str>,
+    pub finish: Option<&'static str>,
+    pub time: Option<Timestamp>,
+    pub output_tokens: Option<u64>,
+    pub response: Option<Cow<'a, str>>,
+    /// Whether keys that the model chose are kept out of the findings' fields.
+    pub anonymous: bool,
+}
+
+impl<'a> Row<'a> {
+    /// The row of an answer, with nothing said of where it came from.
+    pub fn judged(answer: &Answer<'a>, verdict: &'a Verdict<'a>) -> Self {
+        Row {
+            outcome: if verdict.layer.is_some() { "rejected" } else { "accepted" },
+            layer: verdict.layer,
+            findings: &verdict.findings,
+            tool: answer.tool,
+            finish: answer.finish.map(Finish::name),
+            response: answer.text.map(|text| if answer.origin == Origin::Inline { compact(text) } else { text.into() }),
+            ..Row::default()
+        }
+    }
+
+    /// The row of a record with no response. One that is skipped has none.
+    pub(super) fn unanswered(outcome: Outcome<'_>) -> Option<Self> {
+        match outcome {
+            Outcome::ProviderError => Some(Row { outcome: "provider_error", ..Row::default() }),
+            Outcome::NoOutput(reason) => Some(Row { outcome: "no_output", reason: Some(reason), ..Row::default() }),
+            Outcome::Answered(_) | Outcome::Skipped(_) => None,
+        }
+    }
+
+    pub(super) fn of(self, seen: &Observation<'a>) -> Self {
+        Row {
+            file: seen.place.file,
+            line: seen.place.line,
+            id: seen.call.id,
+            group: seen.group,
+            model: seen.call.model,
+            time: seen.call.time,
+            output_tokens: seen.call.output_tokens,
+            ..self
+        }
+    }
+
+    /// Drops whatever the model wrote, the name of a tool that it made up included.
+    pub fn without_text(self) -> Self {
+        let made_up = self.findings.iter().any(|finding| finding.error == Kind::UnknownTool.name());
+        Row { response: None, tool: self.tool.filter(|_| !made_up), anonymous: true, ..self }
+    }
+
+    /// The values of a finding, in the order of [`FINDING`].
+    pub(super) fn finding(&self, finding: &Finding<'a>) -> [&'a str; 4] {
+        let field = finding.anonymous_field.filter(|_| self.anonymous).unwrap_or(finding.field);
+        [field, finding.path, finding.error, finding.message]
+    }
+
+    pub(super) fn value(&self, column: &GroupColumn) -> Option<&'a str> {
+        self.group.get(column.index).copied().flatten()
+    }
+}
+
+/// The columns that come before the `--by` columns, and those that come after.
+pub(super) const LEADING: [&str; 3] = ["file", "line", "id"];
+pub(super) const TRAILING: [&str; 10] =
+    ["outcome", "layer", "findings", "reason", "model", "tool", "finish", "time", "output_tokens", "response"];
+pub(super) const FINDING: [&str; 4] = ["field", "path", "error", "message"];
+
+/// The column of a `--by` field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GroupColumn {
+    pub(super) name: String,
+    /// Among the `--by` fields.
+    index: usize,
+}
+
+impl GroupColumn {
+    /// The built-in fields that every row has anyway get no second column.
+    pub(super) fn all(by: &[String]) -> Vec<GroupColumn> {
+        let names = crate::rows::column_names(by, &[&LEADING[..], &TRAILING, &FINDING].concat());
+        let columns = names.into_iter().enumerate().map(|(index, name)| GroupColumn { name, index });
+        columns.filter(|column| !matches!(by[column.index].as_str(), "file" | "model" | "tool" | "finish")).collect()
+    }
+}
+
+/// JSON source less its white space. It is not parsed again, so that its faults stay as they are.
+fn compact(source: &str) -> Cow<'_, str> {
+    let mut compact = String::new();
+    let (mut kept, mut quoted, mut escaped) = (0, false, false);
+    for (at, byte) in source.bytes().enumerate() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => quoted = !quoted,
+            b' ' | b'\t' | b'\n' | b'\r' if !quoted => {
+                compact.reserve(source.len() - kept);
+                compact.push_str(&source[kept..at]);
+                kept = at + 1;
+            }
+            _ => {}
+        }
+    }
+    if kept == 0 { source.into() } else { (compact + &source[kept..]).into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compacting_keeps_strings_and_faults() {
+        let source = "{ \"a b\": \"\\\" \\\\\" ,\n \"a b\": [1.0, NaN] }";
+        assert_eq!(compact(source), r#"{"a b":"\" \\","a b":[1.0,NaN]}"#);
+    }
+}
