@@ -21,6 +21,8 @@ mod rows;
 mod staged;
 mod strict;
 mod tally;
+#[cfg(test)]
+mod testing;
 mod text;
 
 pub use api::*;

@@ -45,6 +45,12 @@ impl<'a> Builder<'a> {
         self.tokens.push(Token::scalar(Tag::Plain, value));
     }
 
+    /// A copy of a value from another tape.
+    pub fn copy(&mut self, value: Node<'a>) {
+        self.tokens.push(*value.token);
+        self.tokens.extend_from_slice_copy(value.content());
+    }
+
     #[inline]
     pub fn begin(&mut self) -> Open {
         self.null();

@@ -2,14 +2,20 @@
 //!
 //! Knows nothing of logs, schemas or reports.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod build;
-mod kernel;
+mod fault;
 mod parse;
+mod string;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use build::Builder;
-pub use parse::{Fault, MAX_DEPTH, Problem, parse, parse_lenient, parse_lenient_prefix, parse_prefix};
+pub use fault::{Fault, Problem};
+pub use parse::{MAX_DEPTH, Prefix, parse, parse_lenient, parse_lenient_prefix, parse_prefix};
 pub use tape::{Elements, Key, Members, Node, Step, Type};
 pub use write::{write_compact, write_string};
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Arena, kernel};
+use super::{Arena, string};
 
 /// The six types of JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,7 +97,7 @@ impl Key {
 /// A value in a document.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    token: &'a Token<'a>,
+    pub(super) token: &'a Token<'a>,
     /// The tokens after `token`, which begin with its content.
     rest: &'a [Token<'a>],
 }
@@ -194,7 +194,7 @@ impl<'a> Node<'a> {
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         match self.token.tag {
             Tag::Plain => Some(Cow::Borrowed(self.token.text)),
-            Tag::Escaped => Some(Cow::Owned(kernel::unescape(self.token.text))),
+            Tag::Escaped => Some(Cow::Owned(string::unescape(self.token.text))),
             _ => None,
         }
     }
@@ -206,7 +206,7 @@ impl<'a> Node<'a> {
     pub fn str_in(self, arena: &'a Arena) -> Option<&'a str> {
         match self.token.tag {
             Tag::Plain => Some(self.token.text),
-            Tag::Escaped => Some(kernel::unescape_in(self.token.text, arena)),
+            Tag::Escaped => Some(string::unescape_in(self.token.text, arena)),
             _ => None,
         }
     }
@@ -287,14 +287,14 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    fn content(self) -> &'a [Token<'a>] {
+    pub(super) fn content(self) -> &'a [Token<'a>] {
         self.rest.get(..self.token.span as usize - 1).unwrap_or_default()
     }
 }
 
 /// Equality that compares the short texts that keys are without a call to `memcmp`.
 #[inline(always)]
-fn same_text(a: &str, b: &str) -> bool {
+pub(super) fn same_text(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
     a.len() == b.len()
         && match b.len() {

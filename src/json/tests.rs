@@ -1,0 +1,158 @@
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::*;
+use crate::testing::seeded;
+
+#[track_caller]
+fn check(text: &str, problem: Problem, at: usize, path: &[Step<'_>]) {
+    let arena = Arena::new();
+    let fault = parse(text, &arena).unwrap_err();
+    assert_eq!((fault.problem, fault.at, fault.path.as_slice()), (problem, at, path));
+}
+
+#[test]
+fn faults_have_a_place_and_a_path() {
+    use {Problem::*, Step::*};
+    check("", ExpectedValue, 0, &[]);
+    check(r#"{"a": [1, NaN]}"#, ExpectedValue, 10, &[Key("a"), Index(1)]);
+    check(r#"{"a": 1,}"#, ExpectedKey, 8, &[]);
+    check(r#"{"a" 1}"#, ExpectedColon, 5, &[]);
+    check(r#"{"a": [1 2]}"#, ExpectedCommaOrBracket, 9, &[Key("a")]);
+    check("{} x", ExpectedEnd, 3, &[]);
+    check("[007]", BadNumber, 2, &[Index(0)]);
+    check("1.", BadNumber, 2, &[]);
+    check("\"a\nb\"", ControlCharacter, 2, &[]);
+    check(r#""\\\q""#, BadEscape, 3, &[]);
+    check(r#""\underline""#, BadEscape, 1, &[]);
+    check(r#""\ud83d""#, LoneSurrogate, 1, &[]);
+    check(r#""\ude42"#, LoneSurrogate, 1, &[]);
+    for cut in [r#""a\"#, r#""\u00"#, r#""\ud83d"#, r#""\ud83d\ude"#] {
+        check(cut, UnclosedString, cut.len(), &[]);
+    }
+    check(&"[".repeat(200), TooDeep, 128, &[Index(0); 128]);
+}
+
+#[test]
+fn the_first_repeated_key_outranks_later_faults() {
+    let at_a = |text, at| check(text, Problem::DuplicateKey, at, &[Step::Key("a")]);
+    at_a(r#"{"a": 1, "a": 1}"#, 9);
+    at_a(r#"{"a":"","\u0061":1}"#, 8);
+    at_a(r#"{"a": 1, "a": {"b": 1, "b": 2}}"#, 9);
+    at_a(r#"{"a": 1, "a": [1, oops"#, 9);
+    at_a(r#"{"a": 1, "a""#, 9);
+    for count in [50, 70_000] {
+        let members: String = (0..count).map(|n| format!(r#""k{n}": 0, "#)).collect();
+        check(&format!(r#"{{{members}"k7": 0}}"#), Problem::DuplicateKey, members.len() + 1, &[Step::Key("k7")]);
+        assert_eq!(parse(&format!(r#"{{{members}"k": 0}}"#), &Arena::new()).unwrap().len(), count + 1);
+    }
+}
+
+#[test]
+fn a_record_is_read_leniently() {
+    let arena = Arena::new();
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let text = format!("{{\"a\": 1, \"a\": 2,\n\"n\": -Infinity, \"s\": \"\t\\ud83d\", \"deep\": {deep}}} rest");
+    let Prefix { value, end, newlines } = parse_lenient_prefix(&text, &arena).unwrap();
+    assert_eq!((&text[end..], newlines), (" rest", 1));
+    assert_eq!(value.get("a").unwrap().as_i64(), Some(2));
+    assert_eq!(value.get("s").unwrap().as_str().unwrap(), "\t\\ud83d");
+    assert_eq!(value.get("deep").unwrap().source(), deep);
+}
+
+/// Pieces of the inside of a string, with and without faults.
+fn string_source(faulty: bool) -> impl Strategy<Value = String> {
+    let sound = r#"[a-z ]{1,70}|[é签🙂ud/]|\\["\\/bfnrt]|(\\\\){1,40}|\\u(00[0-9a-fA-F]{2}|7b7e|d55c|d83d\\uDE42)"#;
+    let faults = r#"|["\n\t\\]|\\[qé]|\\u[0-9dz]{0,3}|\\ud83d|\\udc00"#;
+    let piece = proptest::string::string_regex(&[sound, if faulty { faults } else { "" }].concat()).unwrap();
+    prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+fn document() -> impl Strategy<Value = String> {
+    let leaf = prop_oneof![
+        "null|true|false|-?(0|[1-9][0-9]{0,21})(\\.[0-9]{1,20})?([eE][+-]?[0-9]{1,2})?|[1-9][0-9]{0,8}",
+        string_source(false).prop_map(|source| format!("\"{source}\"")),
+    ];
+    let gap = || "| |\n {0,11}|\t|\r\n";
+    leaf.prop_recursive(4, 24, 6, move |inner| {
+        let items = prop::collection::vec((gap(), inner, gap()).prop_map(|(a, b, c)| a + &b + &c), 0..6);
+        (items, any::<bool>()).prop_map(|(items, list)| {
+            if list {
+                return format!("[{}]", items.join(","));
+            }
+            let members: Vec<_> = items.iter().zip(["a", "", "é\\n", "a longer key than most", "aba", "aca"]).collect();
+            format!(
+                "{{{}}}",
+                members.iter().map(|(value, key)| format!("\"{key}\":{value}")).collect::<Vec<_>>().join(",")
+            )
+        })
+    })
+}
+
+fn same(node: Node<'_>, value: &Value) -> bool {
+    match value {
+        Value::Null => node.is_null(),
+        Value::Bool(value) => node.as_bool() == Some(*value),
+        Value::Number(number) => {
+            node.source().parse().ok().as_ref() == Some(number) && node.as_i64() == node.source().parse().ok()
+        }
+        Value::String(text) => node.as_str().is_some_and(|ours| ours == *text),
+        Value::Array(items) => node.len() == items.len() && node.elements().zip(items).all(|(a, b)| same(a, b)),
+        Value::Object(members) => {
+            node.len() == members.len()
+                && members.iter().all(|(key, value)| node.get(key).is_some_and(|ours| same(ours, value)))
+        }
+    }
+}
+
+/// We differ from serde_json in refusing repeated keys, and in taking numbers beyond `f64`.
+fn agrees_with_serde(text: &str) -> bool {
+    let arena = Arena::new();
+    match (parse(text, &arena), serde_json::from_str::<Value>(text)) {
+        (Ok(node), Ok(value)) => {
+            same(node, &value)
+                && same(parse_lenient(text, &arena).unwrap(), &value)
+                && serde_json::from_str::<Value>(&node.to_string()).unwrap() == value
+        }
+        (Ok(_), Err(error)) => error.to_string().starts_with("number out of range"),
+        (Err(fault), Ok(_)) => fault.problem == Problem::DuplicateKey,
+        (Err(fault), Err(_)) => text.is_char_boundary(fault.at) && fault.token <= fault.at,
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn documents_agree_with_serde(text in document(), at: prop::sample::Index, slip in r#"[\[\]{}",:\\0.eE+ \x00é-]?"#, cut in 0..3_usize) {
+        prop_assert!(parse(&text, &Arena::new()).is_ok());
+        prop_assert!(agrees_with_serde(&text));
+        let at = text.floor_char_boundary(at.index(text.len()));
+        let damaged = [&text[..at], &slip, &text[text.ceil_char_boundary(at + cut)..]].concat();
+        prop_assert!(agrees_with_serde(&damaged), "{}", damaged);
+        prop_assert!(agrees_with_serde(&text[..at]));
+    }
+
+    #[test]
+    fn strings_agree_with_serde(source in string_source(true)) {
+        let text = format!("\"{source}\"");
+        prop_assert!(agrees_with_serde(&text));
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn avx2_agrees_with_the_portable_code(sound in string_source(false), faulty in string_source(true)) {
+        let Some(avx2) = avx2::Avx2::detect() else { return Ok(()) };
+        for source in [sound, faulty] {
+            // A box ends where its text does, so that a memory checker sees any read beyond it.
+            let source = source.into_boxed_str();
+            let stop = string::scan_portable::<false>(source.as_bytes(), 0);
+            prop_assert_eq!(avx2.scan::<false>(source.as_bytes(), 0), stop);
+            prop_assert_eq!(avx2.scan::<true>(source.as_bytes(), 0), string::scan_portable::<true>(source.as_bytes(), 0));
+            let scanned = &source[..stop.at];
+            let (mut ours, mut theirs) = (vec![0; stop.at + string::SLACK], vec![0; stop.at + string::SLACK]);
+            prop_assert_eq!(avx2.decode(scanned, &mut ours), string::decode_portable(scanned, &mut theirs));
+            prop_assert!(str::from_utf8(avx2.decode(&source, &mut vec![0; source.len() + string::SLACK]).as_bytes()).is_ok());
+        }
+    }
+}
