@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::reason;
 use crate::json::Node;
 
 /// One request to a model, as its log record tells it. Each counts as one record read.
@@ -19,6 +20,23 @@ pub struct Call<'a> {
     pub time: Option<Timestamp>,
     /// For the whole call, however many answers it has.
     pub output_tokens: Option<u64>,
+}
+
+impl<'a> Call<'a> {
+    /// A call of which only the outcome is known so far.
+    #[inline]
+    pub(super) fn of(outcome: Outcome<'a>) -> Self {
+        let record = Node::NULL;
+        Call { outcome, layout: "flat", field: "$", record, id: None, model: None, time: None, output_tokens: None }
+    }
+
+    pub(super) fn not_logged() -> Self {
+        Call::of(Outcome::NoOutput(reason::NOT_LOGGED))
+    }
+
+    pub(super) fn not_a_call() -> Self {
+        Call::of(Outcome::Skipped(reason::NOT_A_CALL))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,45 +1,33 @@
 //! From a log record to the model calls in it.
 //!
-//! Knows nothing of files, Arrow or contracts: every record arrives as a tape.
+//! Knows nothing of files, Arrow or contracts: every record arrives as a tape, and is recognised on its own.
 
+mod answers;
+mod attempt;
+mod body;
 mod call;
+mod columns;
+mod ending;
+mod explain;
+mod failure;
+mod flat;
+mod layout;
+mod otlp;
+mod path;
+mod reason;
+mod time;
+mod value;
 
+pub use attempt::{Attempt, mentions_retry};
 pub use call::{Answer, Call, Finish, Origin, Outcome};
+pub use explain::{explain_no_response, field_names};
+pub use path::FieldPath;
+pub use time::parse_time;
+pub use value::Value;
 
-use crate::json::{Arena, Node};
-
-/// A path into a record as a user types it, such as `metadata.prompt` or `choices[0].text`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FieldPath(String);
-
-impl std::str::FromStr for FieldPath {
-    type Err = anyhow::Error;
-    fn from_str(text: &str) -> anyhow::Result<Self> {
-        Ok(FieldPath(text.into()))
-    }
-}
-
-impl std::fmt::Display for FieldPath {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl FieldPath {
-    /// Whether this is `$`, the record itself.
-    pub fn is_root(&self) -> bool {
-        self.0 == "$"
-    }
-
-    pub fn find<'a>(&self, record: Node<'a>, _arena: &'a Arena) -> Option<Node<'a>> {
-        record.get(&self.0)
-    }
-
-    /// Whether following this path can touch the Parquet column with these names (see [`Reader::needs`]).
-    pub fn needs(&self, column: &[&str]) -> bool {
-        column.first() == Some(&self.0.as_str())
-    }
-}
+use crate::json::{self, Arena, Node};
+use ending::Ending;
+use flat::Flat;
 
 /// Where things are in a record, when the user says so.
 #[derive(Clone, Debug, Default)]
@@ -63,7 +51,53 @@ impl Reader {
 
     /// Calls `each` at least once: for every call in `record`, or to say that it is none.
     pub fn read<'a>(&'a self, record: Node<'a>, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
-        todo!()
+        if otlp::is_batch(record) && !self.lines_are_answers() {
+            return self.read_batch(record, arena, each);
+        }
+        let mut call = match &self.locations.response {
+            None => recognise(record, arena),
+            Some(path) if path.is_root() => whole(Answer::of(record, arena), arena),
+            Some(path) => read_at(path, record, arena),
+        };
+        self.locate(&mut call, record, arena);
+        each(&call);
+    }
+
+    fn read_batch<'a>(&'a self, batch: Node<'a>, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
+        let mut items = otlp::items(batch, arena).peekable();
+        if items.peek().is_none() {
+            each(&Call { record: batch, ..Call::not_a_call() });
+        }
+        for (item, is_event) in items {
+            let mut call = layout::read_span(item, arena).unwrap_or(Call::not_a_call());
+            match &self.locations.response {
+                Some(path) if path.find(item, arena).is_some() => {
+                    let Call { outcome, field, .. } = read_at(path, item, arena);
+                    call = Call { outcome, field, ..call };
+                }
+                Some(_) if !call.outcome.answers().is_empty() => call.outcome = Outcome::NoOutput(reason::NOT_AT_PATH),
+                None if is_event => call.outcome = Outcome::Skipped(reason::LOG_EVENT),
+                _ => {}
+            }
+            self.locate(&mut call, item, arena);
+            each(&call);
+        }
+    }
+
+    /// Applies `--id`, `--time` and `--finish` to a record that has those fields.
+    #[inline]
+    fn locate<'a>(&self, call: &mut Call<'a>, record: Node<'a>, arena: &'a Arena) {
+        let find = |path: &Option<FieldPath>| path.as_ref()?.find(record, arena);
+        call.record = record;
+        if let Some(id) = find(&self.locations.id) {
+            call.id = id.label(arena).or(call.id);
+        }
+        if let Some(time) = find(&self.locations.time) {
+            call.time = time.time(arena).or(call.time);
+        }
+        if let Some(reason) = find(&self.locations.finish) {
+            call.outcome = call.outcome.ended(Ending::of(reason), arena);
+        }
     }
 
     /// Whether `--response '$'` is in force, so that a line is an answer and not a record.
@@ -73,27 +107,40 @@ impl Reader {
 
     /// The call that a line is, under `--response '$'`.
     pub fn read_line<'a>(&'a self, line: &'a str, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
-        todo!()
+        let mut call = whole(Answer { text: Some(line), ..Answer::default() }, arena);
+        self.locate(&mut call, json::parse_lenient(line, arena).unwrap_or(Node::NULL), arena);
+        each(&call);
     }
 
     /// Whether a Parquet leaf column must be decoded. `column` holds the names of the struct fields
     /// that lead to it; lists add no name, and the names stop at a map. `all` holds every leaf of the file.
     pub fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
-        true
+        let Locations { response, id, time, finish } = &self.locations;
+        if [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column)) {
+            return true;
+        }
+        let is_read = if response.is_some() { columns::is_context(column) } else { columns::is_read(column, all) };
+        is_read && !columns::is_bulk(column, all)
     }
 }
 
-/// A time as RFC 3339, with a space, as a date, or as epoch seconds to nanoseconds. No zone means UTC.
-pub fn parse_time(text: &str) -> Option<jiff::Timestamp> {
-    text.parse().ok()
+#[inline]
+fn recognise<'a>(record: Node<'a>, arena: &'a Arena) -> Call<'a> {
+    match layout::read_record(record, arena) {
+        Some(call) if call.id.is_some() && call.model.is_some() && call.time.is_some() => call,
+        Some(call) => Flat::scan(record, arena).complete(call),
+        None => Flat::scan(record, arena).read(record, arena),
+    }
 }
 
-/// The dotted paths of a record's fields, a few levels deep, for messages that list the fields seen.
-pub fn field_names(record: Node<'_>, arena: &Arena) -> Vec<String> {
-    record.members().map(|(key, _)| key.to_owned()).collect()
+fn read_at<'a>(path: &'a FieldPath, record: Node<'a>, arena: &'a Arena) -> Call<'a> {
+    let flat = Flat::scan(record, arena);
+    match path.find(record, arena) {
+        Some(value) => flat.read_field(path.as_str(), value, arena),
+        None => flat.without_response(Outcome::NoOutput(reason::NOT_AT_PATH), arena),
+    }
 }
 
-/// Why a log gave no response, and the mend, from a few of its records.
-pub fn explain_no_response(samples: &[Node<'_>], reader: &Reader, arena: &Arena) -> String {
-    String::new()
+fn whole<'a>(answer: Answer<'a>, arena: &'a Arena) -> Call<'a> {
+    Call { layout: "bare", ..Call::of(Outcome::one(answer, arena)) }
 }

@@ -1,0 +1,40 @@
+//! Which columns of a Parquet file the layouts read. Prompts are most of a log, and are never decoded.
+
+use super::flat::{self, Role};
+use super::layout::{self, Layout};
+use super::otlp;
+
+/// Whether recognising and reading a record can touch `column`, one of the file's leaves `all`.
+pub fn is_read(column: &[&str], all: &[Vec<&str>]) -> bool {
+    let dotted = column.join(".");
+    let is_present =
+        |layout: &Layout| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
+    let wanted = layout::all().filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
+    is_context(column)
+        || column.first().is_some_and(|top| matches!(flat::role(top), Some(Role::Response(_))))
+        || wanted.chain(layout::REQUEST_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
+}
+
+/// Whether `column` is read even when the user says where the response is.
+pub fn is_context(column: &[&str]) -> bool {
+    let Some(top) = column.first() else { return false };
+    match flat::role(top) {
+        Some(Role::Response(_)) => false,
+        Some(_) => true,
+        None => otlp::is_batch_column(top),
+    }
+}
+
+/// Whether `column` is a part of a provider's body, at any depth, that says nothing about the answers.
+pub fn is_bulk(column: &[&str], all: &[Vec<&str>]) -> bool {
+    (0..column.len()).any(|depth| {
+        let (parent, inside) = (&column[..depth], column[depth..].join("."));
+        let has =
+            |path| all.iter().filter_map(|leaf| leaf.strip_prefix(parent)).any(|leaf| is_within(&leaf.join("."), path));
+        layout::BULK.iter().any(|bulk| bulk.unread.iter().any(|path| is_within(&inside, path)) && has(bulk.beside))
+    })
+}
+
+fn is_within(path: &str, parent: &str) -> bool {
+    path.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}

@@ -1,0 +1,30 @@
+//! What comes with a body over HTTP: a status beside it, or an error in its place.
+
+use super::read_object;
+use crate::json::{Arena, Node};
+use crate::record::failure::is_error;
+use crate::record::value::Value;
+use crate::record::{Call, Outcome};
+
+/// Reads a provider's error body, or a body beside its status. A model may well answer with an
+/// `error` or a `status_code` of its own, so the shapes are held tightly.
+pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let body = match value.at("status_code").count() {
+        Some(100..600) => value.at("body").decoded(arena),
+        _ => value,
+    };
+    if is_error_body(body) {
+        return Some(Call::of(Outcome::failure(body.at("error"), arena)));
+    }
+    if body.address() == value.address() { None } else { read_object(body, arena) }
+}
+
+fn is_error_body(body: Node<'_>) -> bool {
+    let error = body.at("error");
+    let holds_nothing_else = || {
+        body.members().all(|(key, value)| value.is_null() || matches!(key, "error" | "type" | "request_id" | "user_id"))
+    };
+    // OpenAI and Anthropic give a type; Google and OpenRouter give the HTTP status as a code.
+    let is_classified = || error.at("type").is_string() || matches!(error.at("code").as_i64(), Some(400..600));
+    is_error(error) && error.at("message").is_string() && is_classified() && holds_nothing_else()
+}

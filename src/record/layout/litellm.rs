@@ -1,0 +1,53 @@
+//! LiteLLM's `StandardLoggingPayload`.
+
+use super::Layout;
+use crate::json::{Arena, Node};
+use crate::record::value::Value;
+use crate::record::{Call, Outcome, body, reason};
+
+pub const LAYOUT: Layout =
+    Layout { name: "litellm", marks: &["call_type"], columns: &["call_type", "error_str"], read };
+
+/// Words of the call types in which no model writes text.
+const OTHER_CALLS: [&str; 12] = [
+    "embedding",
+    "image",
+    "speech",
+    "transcription",
+    "moderation",
+    "rerank",
+    "search",
+    "ocr",
+    "file",
+    "batch",
+    "mcp",
+    "video",
+];
+
+fn read<'a>(payload: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let time = payload.at("startTime").time(arena)?;
+    let (call_type, response) = (payload.at("call_type").word(), payload.at("response"));
+    let inner = if !call_type.ends_with("completion") && OTHER_CALLS.iter().any(|word| call_type.contains(word)) {
+        Call::not_a_call()
+    } else if is_withheld(response) {
+        Call::of(Outcome::NoOutput(reason::REDACTED))
+    } else if response.is_string() && response.word() != "{}" {
+        body::output(response, arena)
+    } else {
+        body::read(response, arena)
+    };
+    let failed = payload.at("status").word() == "failure" && !matches!(inner.outcome, Outcome::Skipped(_));
+    Some(Call {
+        outcome: if failed { inner.outcome.despite(payload.at("error_str"), arena) } else { inner.outcome },
+        field: "response",
+        id: payload.at("id").label(arena).or(inner.id),
+        model: payload.at("model").label(arena).or(inner.model),
+        time: Some(time),
+        output_tokens: payload.at("completion_tokens").count().or(inner.output_tokens),
+        ..inner
+    })
+}
+
+fn is_withheld(response: Node<'_>) -> bool {
+    response.word().contains("truncated by litellm") || response.at("text").word() == "redacted-by-litellm"
+}

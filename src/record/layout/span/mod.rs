@@ -1,0 +1,149 @@
+//! Spans in OpenTelemetry's GenAI conventions or in OpenInference's, and Phoenix's dataframes of the latter.
+
+mod attributes;
+mod pieces;
+
+use super::{Layout, message};
+use crate::json::{Arena, Node};
+use crate::record::answers::Answers;
+use crate::record::ending::Ending;
+use crate::record::value::Value;
+use crate::record::{Answer, Call, Outcome, body, reason};
+use attributes::Attributes;
+
+pub const LAYOUT: Layout = Layout {
+    name: "",
+    marks: &["attributes", "span_kind", "attributes.openinference.span.kind", "attributes.gen_ai.operation.name"],
+    columns: &[
+        "span_kind",
+        "status_message",
+        "context.span_id",
+        "span_id",
+        "spanId",
+        "startTimeUnixNano",
+        "start_time_unix_nano",
+        "event_name",
+        "attributes.key",
+        "attributes.value",
+        "attributes.openinference",
+        "attributes.error",
+        "attributes.output.value",
+        "attributes.llm.output_messages",
+        "attributes.llm.model_name",
+        "attributes.llm.finish_reason",
+        "attributes.llm.token_count.completion",
+        "attributes.llm.request.type",
+        "attributes.gen_ai.operation",
+        "attributes.gen_ai.request.model",
+        "attributes.gen_ai.response",
+        "attributes.gen_ai.usage",
+        "attributes.gen_ai.output",
+        "attributes.gen_ai.completion",
+    ],
+    read: |record, arena| {
+        // An application's own record may carry a few such attributes beside its response.
+        let call = read(record, arena)?;
+        let is_own = call.outcome.answers().is_empty() && !record.either("response", "completion").is_null();
+        (!is_own).then_some(call)
+    },
+};
+
+pub fn is_span(record: Node<'_>) -> bool {
+    !span_id(record).is_null()
+}
+
+fn span_id(span: Node<'_>) -> Node<'_> {
+    span.either("spanId", "context.span_id").or_else(|| span.at("context").at("span_id"))
+}
+
+/// Reads a span, unless it follows no convention for model calls.
+pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let attributes = Attributes::of(span, arena);
+    let kind = attributes.span_kind.or_else(|| span.at("span_kind")).word();
+    if !attributes.are_known && kind != "LLM" {
+        return None;
+    }
+    let is_inference = !attributes.span_kind.is_null() || kind == "LLM";
+    let is_call = match attributes.operation.word() {
+        _ if is_inference => kind == "LLM",
+        "" => !attributes.pieces.is_empty() || !attributes.messages.is_null() || !attributes.tokens.is_null(),
+        operation => matches!(operation, "chat" | "generate_content" | "text_completion" | "completion"),
+    };
+    let mut inner = if is_call { output(&attributes, arena) } else { Call::not_a_call() };
+    if span.at("event_name").word() == "gen_ai.client.inference.operation.details" {
+        inner.outcome = Outcome::Skipped(reason::LOG_EVENT);
+    } else if is_call && let Some(error) = error(span, &attributes, arena) {
+        inner.outcome = inner.outcome.despite(error, arena);
+    }
+    let time =
+        span.either("start_time", "startTimeUnixNano").or_else(|| span.either("start_time_unix_nano", "timeUnixNano"));
+    Some(Call {
+        layout: if is_inference { "openinference" } else { "otel-genai" },
+        id: attributes.id.or_else(|| span_id(span)).or_else(|| span.at("span_id")).label(arena).or(inner.id),
+        model: attributes.model.label(arena).or_else(|| attributes.requested_model.label(arena)).or(inner.model),
+        time: time.time(arena).or(inner.time),
+        output_tokens: attributes.tokens.count().or(inner.output_tokens),
+        ..inner
+    })
+}
+
+/// The message of a span that failed.
+fn error<'a>(span: Node<'a>, attributes: &Attributes<'a>, arena: &'a Arena) -> Option<Node<'a>> {
+    let status = span.at("status").decoded(arena);
+    let code = status.either("code", "status_code").or_else(|| span.at("status_code"));
+    let failed = code.as_i64() == Some(2) || code.word().ends_with("ERROR") || !attributes.error.is_blank();
+    failed.then(|| status.either("message", "description").or_else(|| span.at("status_message")))
+}
+
+fn output<'a>(attributes: &Attributes<'a>, arena: &'a Arena) -> Call<'a> {
+    let reasons = attributes.finish.decoded(arena);
+    let reasons: &[Ending] = arena.alloc_slice_fill_with(reasons.len().max(1), {
+        let mut listed = reasons.elements();
+        move |_| Ending::of(listed.next().unwrap_or(reasons))
+    });
+    let ending = |choice: usize| reasons.get(choice).copied().unwrap_or_default();
+    if !attributes.messages.is_blank() {
+        let outcome = messages(attributes.messages.decoded(arena), ending, arena);
+        return Call { field: "gen_ai.output.messages", ..Call::of(outcome) };
+    }
+    let (outcome, messages) = pieces::read(&attributes.pieces, ending, arena);
+    let is_complete = |answer: &Answer<'_>| answer.text.is_some() && ending(0) != Ending::Unknown;
+    if messages == 1 && outcome.answers().iter().all(is_complete) {
+        return Call { field: "llm.output_messages", ..Call::of(outcome) };
+    }
+    // Only the provider's body tells of a refusal, of each choice's ending, and of which messages are choices.
+    let (field, outcome) = match body::or_answer(attributes.raw_output, arena) {
+        Ok(body) if messages != 1 => return Call { field: "output.value", ..body },
+        Ok(body) => ("llm.output_messages", ended_like(outcome, body.outcome, arena)),
+        Err(answer) if messages == 0 && answer.text.is_some_and(|text| !text.is_empty()) => {
+            ("output.value", Outcome::one(answer, arena).ended(ending(0), arena))
+        }
+        Err(_) => ("llm.output_messages", outcome),
+    };
+    Call { field, ..Call::of(outcome) }
+}
+
+fn messages<'a>(list: Node<'a>, ending: impl Fn(usize) -> Ending, arena: &'a Arena) -> Outcome<'a> {
+    // A string that does not parse was cut by the limit on an attribute's length.
+    if list.is_string() {
+        return Outcome::NoOutput(reason::REDACTED);
+    }
+    let mut answers = Answers::new(arena);
+    for (choice, message) in list.elements().enumerate() {
+        message::read(message, &mut answers);
+        answers.end_choice(ending(choice).or_else(|| message::ending(message)));
+    }
+    answers.outcome()
+}
+
+fn ended_like<'a>(outcome: Outcome<'a>, body: Outcome<'a>, arena: &'a Arena) -> Outcome<'a> {
+    match body {
+        Outcome::Answered([first, ..]) => outcome.map(arena, |answer| Answer {
+            finish: first.finish.or(answer.finish),
+            malformed: first.malformed,
+            ..answer
+        }),
+        Outcome::ProviderError => body,
+        _ => outcome,
+    }
+}

@@ -1,0 +1,97 @@
+//! Streamed responses. A list of all the events is joined; one event alone is only a fragment.
+
+use bumpalo::collections::{String, Vec};
+
+use super::{Layout, bedrock};
+use crate::json::{Arena, Node};
+use crate::record::answers::Answers;
+use crate::record::ending::Ending;
+use crate::record::value::Value;
+use crate::record::{Call, Finish, Outcome, reason};
+
+/// One event of Anthropic's or of the Responses API. The last of the latter holds the whole body.
+pub const EVENT: Layout = Layout {
+    name: "stream",
+    marks: &["type"],
+    columns: &["type", "sequence_number"],
+    read: |event, _| {
+        let is_fragment = match event.at("type").word() {
+            "message_start"
+            | "message_delta"
+            | "message_stop"
+            | "content_block_start"
+            | "content_block_delta"
+            | "content_block_stop" => true,
+            "response.completed" | "response.incomplete" | "response.failed" => false,
+            kind => kind.starts_with("response.") && event.at("sequence_number").is_number(),
+        };
+        is_fragment.then_some(Call::of(Outcome::Skipped(reason::FRAGMENT)))
+    },
+};
+
+/// A block of content that is being joined.
+struct Block<'a> {
+    index: u64,
+    /// The tool that it calls, or null.
+    tool: Node<'a>,
+    text: String<'a>,
+}
+
+/// Joins the events of Claude, of Converse and Nova, or of a model that streams plain text on Bedrock.
+pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let first = events.head();
+    let start = if first.at("type").word() == "message_start" { first.at("message") } else { first.at("messageStart") };
+    let is_plain = first.get("generation_token_count").or_else(|| first.get("totalOutputTextTokenCount")).is_some();
+    if !start.is_object() && !is_plain {
+        let is_chunk = first.at("choices").head().at("delta").is_object();
+        return is_chunk.then_some(Call::of(Outcome::NoOutput(reason::FRAGMENT)));
+    }
+    let (mut blocks, mut ending, mut output_tokens) = (Vec::new_in(arena), None, None);
+    for event in events.elements() {
+        let event = event.either("contentBlockStart", "contentBlockDelta").or_else(|| event);
+        add(event, &mut blocks, arena);
+        let reason = event.either("delta", "messageStop").or_else(|| event);
+        let reason = reason.either("stop_reason", "stopReason").or_else(|| event.at("completionReason"));
+        match bedrock::guardrail(event) {
+            Ending::Unknown if event.at("type").word() == "error" => ending = Some(Ending::Failed),
+            Ending::Unknown => ending = ending.or((!reason.is_blank()).then(|| Ending::of(reason))),
+            filtered => ending = Some(filtered),
+        }
+        output_tokens = event.at("usage").at("output_tokens").count().or(output_tokens);
+    }
+    let mut answers = Answers::new(arena);
+    for Block { tool, text, .. } in blocks {
+        let text = text.into_bump_str();
+        if tool.is_null() {
+            answers.text(Node::string(text, arena));
+        } else {
+            // A call without arguments streams none.
+            let is_whole = matches!(ending, Some(Ending::Finished(Finish::Tool)));
+            answers.call(tool, Node::string(if text.is_empty() && is_whole { "{}" } else { text }, arena));
+        }
+    }
+    Some(Call {
+        layout: EVENT.name,
+        id: start.at("id").label(arena),
+        model: start.at("model").label(arena),
+        output_tokens,
+        // A stream that stops before its finish reason was broken off, and not by the model.
+        ..Call::of(ending.map_or(Outcome::NoOutput(reason::UNFINISHED), |ending| answers.end(ending)))
+    })
+}
+
+/// Blocks are streamed one after another, so an event belongs to the last one or begins the next.
+fn add<'a>(event: Node<'a>, blocks: &mut Vec<'a, Block<'a>>, arena: &'a Arena) {
+    let index = event.either("index", "contentBlockIndex").count().unwrap_or(0);
+    let (opened, delta) = (event.at("content_block"), event.at("delta"));
+    let tool = if opened.at("type").word() == "tool_use" { opened } else { event.at("start").at("toolUse") }.at("name");
+    let text = delta.at("text").or_else(|| opened.at("text")).or_else(|| event.either("generation", "outputText"));
+    let is_open = blocks.last().is_some_and(|block| block.index == index);
+    if !tool.is_null() || (text.is_string() && !is_open) {
+        blocks.push(Block { index, tool, text: String::new_in(arena) });
+    }
+    let piece = text.or_else(|| delta.at("partial_json")).or_else(|| delta.at("toolUse").at("input"));
+    if let Some(block) = blocks.last_mut().filter(|block| block.index == index) {
+        block.text.push_str(piece.str_in(arena).unwrap_or_default());
+    }
+}
