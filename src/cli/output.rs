@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::thread;
 
 use crate::analysis::Report;
 use crate::report::{Format, Style};
@@ -103,14 +104,27 @@ impl Outputs {
     /// Puts every file in place and prints the report.
     pub fn finish(self, report: &Report) -> anyhow::Result<()> {
         let mut files = self.rows.map(RowWriter::finish).transpose()?.unwrap_or_default();
-        for (format, mut file) in self.reports {
-            if format == Format::Csv {
-                file.write_all(BOM.as_bytes())?;
+        let style = self.style;
+        // With thousands of groups, JSON, CSV and XLSX each take long enough to be worth a thread.
+        let printed = thread::scope(|scope| {
+            let writers =
+                self.reports.into_iter().map(|(format, file)| scope.spawn(move || write(report, format, style, file)));
+            let writers: Vec<_> = writers.collect();
+            let printed = self.printed.render(report, style);
+            for writer in writers {
+                files.push(writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
             }
-            file.write_all(&format.render(report, self.style)?)?;
-            files.push(file);
-        }
+            printed
+        })?;
         staged::commit(files)?;
-        super::print(&self.printed.render(report, self.style)?)
+        super::print(&printed)
     }
+}
+
+fn write(report: &Report, format: Format, style: Style, mut file: Staged) -> anyhow::Result<Staged> {
+    if format == Format::Csv {
+        file.write_all(BOM.as_bytes())?;
+    }
+    file.write_all(&format.render(report, style)?)?;
+    Ok(file)
 }

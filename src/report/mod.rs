@@ -1,5 +1,14 @@
 //! One file for each format, each a plain rendering of one `Report`.
 
+mod csv;
+mod html;
+mod junit;
+mod markdown;
+mod scale;
+mod table;
+mod tables;
+mod xlsx;
+
 use std::path::Path;
 
 use anyhow::bail;
@@ -50,6 +59,11 @@ impl Format {
         match self {
             // Format::Table => out = terminal::render(report, style.examples).into(),
             // Format::Json => json::render(report, &mut out)?,
+            Format::Csv => out = csv::render(report, style.delimiter),
+            Format::Markdown => out = markdown::render(report, style.examples).into(),
+            Format::Html => out = html::render(report).into(),
+            Format::Xlsx => out = xlsx::render(report)?,
+            Format::Junit => out = junit::render(report).into(),
             _ => todo!(),
         }
         Ok(out)
@@ -61,6 +75,26 @@ impl Format {
 pub fn is_our_output(head: &[u8]) -> bool {
     let head = String::from_utf8_lossy(head);
     let squeezed: String = head.chars().filter(|c| !c.is_whitespace()).take(64).collect();
-    let is_json = squeezed.starts_with("{\"format\":") && squeezed.contains(",\"complete\":");
-    head.is_empty() || is_json || rows::recognises(&head)
+    let after_format = squeezed.strip_prefix("{\"format\":").map(|rest| rest.trim_start_matches(char::is_numeric));
+    head.is_empty()
+        || after_format.is_some_and(|rest| rest.starts_with(",\"complete\":"))
+        || [html::OPENING, junit::OPENING, markdown::OPENING].iter().any(|opening| head.starts_with(opening))
+        || csv::recognises(&head)
+        || rows::recognises(&head)
+}
+
+/// What "accepted" leaves open, as a sentence.
+fn caveat(report: &Report) -> String {
+    format!("Accepted does not mean true: {}.", report.caveat())
+}
+
+/// Renders with up to `rows` rows a table, and with fewer until the result is under `bytes`.
+fn fitted(mut rows: usize, bytes: usize, render: impl Fn(usize) -> String) -> String {
+    loop {
+        let text = render(rows);
+        if text.len() < bytes || rows == 1 {
+            return text;
+        }
+        rows = rows.div_ceil(3);
+    }
 }

@@ -57,8 +57,8 @@ impl Csv {
     }
 
     /// Where cells are split by semicolons, the decimal mark is a comma.
-    pub fn decimal(&mut self, number: f64) {
-        let text = number.to_string();
+    pub fn decimal(&mut self, number: Option<f64>) {
+        let text = number.map(|number| number.to_string()).unwrap_or_default();
         self.cell(&if self.delimiter.0 == b';' { text.replace('.', ",") } else { text });
     }
 
@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn semicolons_bring_decimal_commas() {
         let fill = |csv: &mut Csv| {
-            csv.decimal(-0.25);
+            csv.decimal(Some(-0.25));
             csv.text("1.5");
         };
         assert_eq!(line(";", fill), "-0,25;1.5\n");

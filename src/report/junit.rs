@@ -1,0 +1,133 @@
+//! JUnit XML, for the test tab of a CI system.
+//!
+//! A gate or a comparison, where there is one, decides alone: a run that passes `--min-acceptance`
+//! must not turn red for the failures that it allows. Otherwise each failure row is a failed test.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::table::shown;
+use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, Trend, words};
+
+pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tamis\"";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Passed,
+    Failure,
+    Error,
+    Skipped,
+}
+
+struct Case {
+    name: String,
+    status: Status,
+    message: String,
+    details: Vec<String>,
+}
+
+impl Case {
+    fn new(name: impl Into<String>, status: Status, message: impl Into<String>) -> Self {
+        Case { name: name.into(), status, message: message.into(), details: Vec::new() }
+    }
+}
+
+fn failed_if(failed: bool) -> Status {
+    if failed { Status::Failure } else { Status::Passed }
+}
+
+pub fn render(report: &Report) -> String {
+    let mut suites = vec![("tamis.summary".to_owned(), summary(report))];
+    suites.extend(report.layers.iter().map(|row| (format!("tamis.{}", row.layer.name()), layer(report, row))));
+    let count = |cases: &[Case], status| cases.iter().filter(|case| case.status == status).count();
+    let total = |status| suites.iter().map(|(_, cases)| count(cases, status)).sum::<usize>();
+    let tests: usize = suites.iter().map(|(_, cases)| cases.len()).sum();
+    let xml = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites name="tamis" tests=(tests) failures=(total(Status::Failure)) errors=(total(Status::Error)) {
+            @for (name, cases) in &suites {
+                "\n  "
+                testsuite name=(name) tests=(cases.len()) failures=(count(cases, Status::Failure))
+                    errors=(count(cases, Status::Error)) skipped=(count(cases, Status::Skipped)) time="0" {
+                    @for case in cases { "\n    " (testcase(name, case)) }
+                    "\n  "
+                }
+            }
+            "\n"
+        }
+        "\n"
+    };
+    xml.into_string()
+}
+
+fn testcase(suite: &str, case: &Case) -> Markup {
+    const MOST: usize = 1000;
+    let message = shown(&case.message, MOST);
+    let body = html! { (message) @for line in &case.details { "\n" (shown(line, MOST)) } };
+    html! {
+        testcase classname=(suite) name=(shown(&case.name, MOST)) time="0" {
+            @match case.status {
+                Status::Passed => system-out { (body) },
+                Status::Failure => failure message=(message) { (body) },
+                Status::Error => error message=(message) { (body) },
+                Status::Skipped => skipped message=(message) {},
+            }
+        }
+    }
+}
+
+fn summary(report: &Report) -> Vec<Case> {
+    let mut details = vec![super::caveat(report), report.source_sentence()];
+    details.extend(report.notes());
+    details.extend(report.groups.iter().take(100).map(|group| {
+        format!("{}: {} of {} accepted", group.name(), words::count(group.accepted), words::count(group.responses))
+    }));
+    let mut cases = vec![Case { details, ..Case::new("acceptance", Status::Passed, report.headline()) }];
+    if !report.complete {
+        cases.push(Case::new("every input is read to its end", Status::Error, report.warnings().join(" ")));
+    }
+    if let Some(gate) = &report.gate {
+        cases.push(Case::new(format!("--{}", gate.option), failed_if(gate.outcome != Gate::Passed), gate.sentence()));
+    }
+    cases.extend(report.comparisons.iter().map(comparison));
+    if !report.facts_checked {
+        cases.push(Case::new("facts", Status::Skipped, super::caveat(report)));
+    }
+    cases
+}
+
+fn comparison(comparison: &Comparison) -> Case {
+    let Comparison { baseline, candidate, summary, notes, .. } = comparison;
+    let failed = comparison.gate.map_or(comparison.verdict == Trend::Worse, |gate| gate != Gate::Passed);
+    let changes = comparison.changes.iter().filter(|change| change.significant);
+    let changes =
+        changes.map(|row| format!("{} at {}: {} points", row.error, row.field, words::points(row.difference)));
+    let details = notes.iter().cloned().chain(changes).collect();
+    Case { details, ..Case::new(format!("{candidate} against {baseline}"), failed_if(failed), summary) }
+}
+
+fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
+    let status = failed_if(report.gate.is_none() && report.comparisons.is_empty());
+    let failures = || report.failures.iter().filter(|failure| failure.layer == row.layer);
+    let mut cases: Vec<_> = failures().map(|row| failure(row, status)).collect();
+
+    let unfailed = |name: &str| match row.checked {
+        0 => Case::new(name, Status::Skipped, "No response reached this layer."),
+        checked => Case::new(name, Status::Passed, format!("No failure in {}.", words::counted(checked, "response"))),
+    };
+    let checks = report.settings.checks.iter().filter(|check| check.layer == row.layer);
+    let passed = checks.filter(|check| failures().all(|failure| failure.error != check.name));
+    cases.extend(passed.map(|check| unfailed(&check.name)));
+    if cases.is_empty() {
+        cases.push(unfailed(row.layer.name()));
+    }
+    cases
+}
+
+fn failure(failure: &Failure, status: Status) -> Case {
+    let (responses, checked) = (words::count(failure.responses), words::counted(failure.checked, "response"));
+    let message = format!("{responses} of {checked} ({})", words::percent(failure.rate));
+    let mut details = vec![failure.meaning.clone(), failure.cure.clone()];
+    details.retain(|line| !line.is_empty());
+    details.extend(failure.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
+    Case { details, ..Case::new(format!("{} at {}", failure.error, failure.field), status, message) }
+}

@@ -1,0 +1,138 @@
+//! A comment for a pull request, in GitHub's flavour of Markdown.
+
+use std::slice;
+
+use super::table::{self, Cell, Room, Table, shown};
+use super::tables;
+use crate::analysis::Report;
+
+/// Marks the text as ours, also for a bot that looks for its earlier comment.
+pub const OPENING: &str = "<!-- tamis report -->";
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MAX_BYTES: usize = 60_000;
+
+pub fn render(report: &Report, examples: bool) -> String {
+    super::fitted(20, MAX_BYTES, |rows| {
+        let mut comment = Comment(format!("{OPENING}\n"));
+        comment.report(report, Room { rows, wide: false }, examples);
+        comment.0
+    })
+}
+
+struct Comment(String);
+
+impl Comment {
+    fn report(&mut self, report: &Report, room: Room, examples: bool) {
+        let compared = &report.comparisons[..report.comparisons.len().min(room.rows.div_ceil(4))];
+        match compared {
+            [] => self.block("### ", &report.headline()),
+            _ => compared.iter().for_each(|comparison| self.block("### ", &comparison.summary)),
+        }
+        self.block("", &super::caveat(report));
+        report.warnings().iter().for_each(|warning| self.block("> [!WARNING]\n> ", warning));
+        report.gate.iter().for_each(|gate| self.0 += &format!("\n**{}**\n", prose(&gate.sentence())));
+        for note in compared.iter().flat_map(|comparison| comparison.notes.clone()).chain(report.notes()) {
+            self.block("- ", &note);
+        }
+
+        if compared.is_empty() {
+            self.tables([tables::layers(report, room), tables::groups(report, room), tables::failures(report, room)]);
+        } else {
+            self.tables([tables::groups(report, room)]);
+        }
+        if compared.len() < report.comparisons.len() {
+            self.tables([tables::comparisons(&report.comparisons, room)]);
+        }
+        for comparison in compared {
+            self.0 += &format!("\n### From {} to {}\n", code(&comparison.baseline), code(&comparison.candidate));
+            let one = slice::from_ref(comparison);
+            self.tables([tables::layer_changes(one, room), tables::changes(one, room), tables::strata(one, room)]);
+        }
+        table::cap("first", compared.len(), report.comparisons.len()).iter().for_each(|cap| self.block("", cap));
+        self.tables([tables::cures(report, room), tables::examples(report, room).filter(|_| examples)]);
+        self.0 += &format!("\n<sub>{}</sub>\n", prose(&report.source_sentence()));
+    }
+
+    fn block(&mut self, marker: &str, text: &str) {
+        // Items with a blank line between them would make a loose list.
+        let follows_item = marker == "- " && self.0.lines().next_back().is_some_and(|line| line.starts_with(marker));
+        self.0 += &format!("{}{marker}{}\n", if follows_item { "" } else { "\n" }, prose(text));
+    }
+
+    fn tables<'a>(&mut self, tables: impl IntoIterator<Item = Option<Table<'a>>>) {
+        for table in tables.into_iter().flatten() {
+            self.block("#### ", table.title);
+            self.0.push('\n');
+            let columns = || table.columns.iter();
+            self.line(columns().map(|column| prose(&column.name)));
+            self.line(columns().map(|column| if column.is_numeric() { "--:" } else { "---" }.into()));
+            for row in 0..table.rows {
+                self.line(columns().map(|column| cell(&column.cells[row])));
+            }
+            table.cap.iter().for_each(|cap| self.block("", cap));
+        }
+    }
+
+    fn line(&mut self, cells: impl Iterator<Item = String>) {
+        self.0 += &format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "));
+    }
+}
+
+fn cell(cell: &Cell<'_>) -> String {
+    match (cell, cell.interval()) {
+        (Cell::Name(name), _) => code(name),
+        (Cell::Excerpt(excerpt), _) => {
+            let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after].map(|part| prose(part));
+            format!("<code>{before}<ins>{marked}</ins>{after}</code>")
+        }
+        (_, Some(interval)) => format!("{} ({interval})", cell.words()),
+        _ => prose(&cell.words()),
+    }
+}
+
+fn code(text: &str) -> String {
+    let name = shown(text, 120);
+    // Renderers disagree on what these do in a code span in a table.
+    if name.is_empty() || name.contains(['`', '|', '\\', '<']) {
+        format!("<code>{}</code>", prose(&name))
+    } else {
+        format!("`{name}`")
+    }
+}
+
+/// Text that stays text: no markup, no link, and no mention of a user or an issue.
+fn prose(text: &str) -> String {
+    let text = shown(text, 400);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let inside_word = || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '&' => escaped.push_str("&amp;"),
+            '|' => escaped.push_str("&#124;"),
+            // GitHub looks for these after escapes are read, so only a zero-width space stops it.
+            '@' | '#' => escaped.extend(['\\', c].into_iter().chain("&#8203;".chars())),
+            '_' if inside_word() => escaped.push(c),
+            '\\' | '`' | '*' | '_' | '~' | '[' | ']' | '$' | '>' => escaped.extend(['\\', c]),
+            ':' if after.starts_with("//") => escaped.push_str("\\:"),
+            '.' if before.ends_with("www") => escaped.push_str("\\."),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn log_text_stays_text() {
+        assert_eq!(prose("code_fence in 2 (4.0%)."), "code_fence in 2 (4.0%).");
+        assert_eq!(prose("<b> *a* [x](http://y)\n@z"), r"&lt;b\> \*a\* \[x\](http\://y)\\n\@&#8203;z");
+        assert_eq!(code("$.lines[*].price"), "`$.lines[*].price`");
+        assert_eq!(code("a|`b"), r"<code>a&#124;\`b</code>");
+    }
+}

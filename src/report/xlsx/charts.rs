@@ -1,0 +1,150 @@
+//! Native charts. Their figures have a sheet of their own, so that sorting a table leaves them right.
+
+use rust_xlsxwriter::{
+    Chart, ChartDataLabel, ChartFont, ChartFormat, ChartLine, ChartMarker, ChartMarkerType, ChartSolidFill, ChartType,
+    Format, Worksheet, XlsxError,
+};
+
+use super::{GOOD, INK, MUTED, sheet};
+use crate::analysis::{Report, Timeline};
+use crate::check::Layer;
+use crate::report::scale::Scale;
+use crate::report::table::shown;
+
+pub const WIDTH: u32 = 560;
+pub const HEIGHT: u32 = 320;
+
+const SHEET: &str = "Chart data";
+const RULE: u32 = 0xdfe3e8;
+const BARS: usize = 10;
+
+/// The charts that `report` has figures for, and the sheet that holds those figures.
+pub fn draw(report: &Report) -> Result<(Vec<Chart>, Worksheet), XlsxError> {
+    let mut charts = Charts { sheet: Worksheet::new(), drawn: Vec::new() };
+    charts.sheet.set_name(SHEET)?;
+
+    let passed = report.layers.iter().map(|row| (format!("passed {}", row.layer.name()), row.checked - row.failed));
+    let funnel = [("responses".to_owned(), report.responses)].into_iter().chain(passed);
+    charts.bars("Funnel", sheet::COUNT, funnel.map(|(name, count)| (name, count as f64, GOOD)).collect())?;
+
+    let failures = report.failures.iter().take(BARS).map(|failure| {
+        let name = match failure.field.as_str() {
+            "$" => failure.error.clone(),
+            field => format!("{} at {field}", failure.error),
+        };
+        (name, failure.responses as f64, color(failure.layer))
+    });
+    charts.bars("Top failures, in responses", sheet::COUNT, failures.collect())?;
+
+    let mut groups: Vec<_> = report.groups.iter().filter_map(|group| Some((group, group.acceptance?.rate))).collect();
+    let mut title = format!("Acceptance by {}", shown(&report.by.join(", "), 40));
+    if groups.len() > BARS {
+        title += &format!(": the lowest {BARS} of {}", groups.len());
+        groups.sort_by(|a, b| a.1.total_cmp(&b.1));
+        groups.truncate(BARS);
+    }
+    let style = sheet::percent(groups.iter().map(|&(_, rate)| rate));
+    charts.bars(&title, style, groups.into_iter().map(|(group, rate)| (group.name(), rate, GOOD)).collect())?;
+
+    if let Some(time) = report.time.as_ref().filter(|time| time.periods.len() > 1) {
+        charts.trend(time)?;
+    }
+    Ok((charts.drawn, charts.sheet))
+}
+
+fn color(layer: Layer) -> u32 {
+    match layer {
+        Layer::Syntax => 0xe0566f,
+        Layer::Schema => 0xe39a2d,
+        Layer::Rules => 0x7c68dc,
+        Layer::Facts => 0x3b8bd9,
+    }
+}
+
+struct Charts {
+    sheet: Worksheet,
+    drawn: Vec<Chart>,
+}
+
+type Range = (&'static str, u32, u16, u32, u16);
+
+impl Charts {
+    /// Takes the label, the length and the colour of each bar.
+    fn bars(&mut self, title: &str, style: &str, bars: Vec<(String, f64, u32)>) -> Result<(), XlsxError> {
+        if bars.is_empty() {
+            return Ok(());
+        }
+        let (labels, values) =
+            self.figures(title, style, bars.iter().map(|(label, value, _)| (&**label, Some(*value))))?;
+        let mut chart = frame(ChartType::Bar, title);
+        (chart.add_series().set_name(title).set_categories(labels).set_values(values).set_gap(55))
+            .set_point_colors(&bars.iter().map(|bar| bar.2).collect::<Vec<_>>())
+            .set_data_label(ChartDataLabel::new().show_value().set_num_format(style).set_font(&font(INK)));
+        chart.y_axis().set_reverse();
+        chart.x_axis().set_min(0).set_major_gridlines(false).set_hidden(true);
+        self.drawn.push(chart);
+        Ok(())
+    }
+
+    fn trend(&mut self, time: &Timeline) -> Result<(), XlsxError> {
+        let steps = time.condensed(168);
+        let points: Vec<_> =
+            steps.iter().map(|(start, rate)| (time.label(*start), rate.map(|rate| rate.rate))).collect();
+        let scale = Scale::holding(steps.iter().filter_map(|step| step.1).flat_map(|rate| [rate.low, rate.high]));
+        let title = "Acceptance over time (UTC)";
+        let (labels, values) = self.figures(title, "0.0%", points.iter().map(|(label, rate)| (&**label, *rate)))?;
+        let mut chart = frame(ChartType::Line, title);
+        let mut dot = ChartMarker::new();
+        dot.set_type(ChartMarkerType::Circle).set_size(3);
+        dot.set_format(ChartFormat::new().set_solid_fill(ChartSolidFill::new().set_color(GOOD)).set_no_border());
+        (chart.add_series().set_name(title).set_categories(labels).set_values(values))
+            .set_format(ChartLine::new().set_color(GOOD).set_width(2))
+            .set_marker(&dot);
+        chart
+            .x_axis()
+            .set_label_interval(points.len().div_ceil(4) as u16)
+            .set_tick_interval(points.len().div_ceil(4) as u16);
+        (chart.y_axis().set_min(scale.low).set_max(scale.high).set_major_unit(scale.step))
+            .set_num_format(["0%", "0.0%", "0.00%"][scale.decimals()])
+            .set_major_gridlines_line(ChartLine::new().set_color(RULE));
+        self.drawn.push(chart);
+        Ok(())
+    }
+
+    /// Writes a chart's labels and values, and gives where they are.
+    fn figures<'a>(
+        &mut self,
+        title: &str,
+        style: &str,
+        points: impl Iterator<Item = (&'a str, Option<f64>)>,
+    ) -> Result<(Range, Range), XlsxError> {
+        let column = self.drawn.len() as u16 * 3;
+        self.sheet.set_column_width(column, 44)?.set_column_width(column + 1, 12)?;
+        self.sheet.write_string_with_format(0, column, title, &Format::new().set_bold())?;
+        let (text, number) = (Format::new().set_num_format("@"), Format::new().set_num_format(style));
+        let mut last = 0;
+        for (label, value) in points {
+            last += 1;
+            self.sheet.write_string_with_format(last, column, shown(label, 60), &text)?;
+            if let Some(value) = value {
+                self.sheet.write_number_with_format(last, column + 1, value, &number)?;
+            }
+        }
+        Ok(((SHEET, 1, column, last, column), (SHEET, 1, column + 1, last, column + 1)))
+    }
+}
+
+fn frame(kind: ChartType, title: &str) -> Chart {
+    let mut chart = Chart::new(kind);
+    chart.set_width(WIDTH).set_height(HEIGHT).set_alt_text(title);
+    chart.title().set_name(title).set_font(font(INK).set_size(12).set_bold());
+    chart.legend().set_hidden();
+    chart.chart_area().set_format(ChartLine::new().set_color(RULE));
+    chart.x_axis().set_font(&font(MUTED)).set_format(ChartLine::new().set_color(RULE));
+    chart.y_axis().set_font(&font(MUTED)).set_format(ChartLine::new().set_color(RULE));
+    chart
+}
+
+fn font(color: u32) -> ChartFont {
+    ChartFont::new().set_size(9).set_color(color).clone()
+}

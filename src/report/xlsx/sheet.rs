@@ -1,0 +1,131 @@
+//! A table as a worksheet. Text is only ever written as a string, so none can become a formula.
+
+use rust_xlsxwriter::{
+    ConditionalFormatDataBar, ConditionalFormatType, ExcelDateTime, Format, FormatAlign, FormatUnderline, IgnoreError,
+    Worksheet, XlsxError,
+};
+use unicode_width::UnicodeWidthStr;
+
+use super::{BAD, INK};
+use crate::report::table::{Cell, Column, Table, shown};
+use crate::tally::Excerpt;
+
+pub const COUNT: &str = "#,##0";
+const TIME: &str = "yyyy-mm-dd hh:mm";
+const POINTS: &str = "+0.0%;-0.0%;0.0%";
+
+/// A cell holds 32,767 UTF-16 units, and a character can take two.
+const MAX_CHARACTERS: usize = 16_000;
+const MAX_WIDTH: usize = 70;
+
+/// A format under which none of `rates` reads as none or as all unless it is.
+pub fn percent(rates: impl IntoIterator<Item = f64>) -> &'static str {
+    match rates.into_iter().map(|rate| rate.min(1.0 - rate)).filter(|&gap| gap > 1e-12).fold(1.0, f64::min) {
+        0.0005.. => "0.0%",
+        0.00005.. => "0.00%",
+        _ => "0.0000%",
+    }
+}
+
+pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
+    let mut sheet = Worksheet::new();
+    sheet.set_name(table.title)?.set_landscape().set_print_fit_to_pages(1, 0).set_repeat_rows(0, 0)?;
+    let mut next = 0;
+    for column in &table.columns {
+        write_column(&mut sheet, next, column)?;
+        next += 1;
+        for end in interval_ends(column) {
+            write_column(&mut sheet, next, &end)?;
+            next += 1;
+        }
+    }
+    sheet.set_row_height(0, 22)?.set_freeze_panes(1, 0)?.autofilter(0, 0, table.rows as u32, next - 1)?;
+    // Ids are text on purpose.
+    sheet.ignore_error_range(1, 0, table.rows as u32, next - 1, IgnoreError::NumberStoredAsText)?;
+    if let Some(cap) = &table.cap {
+        // In the frozen row, where it is in view wherever the reader is.
+        let format = Format::new().set_bold().set_font_color(BAD).set_align(FormatAlign::VerticalCenter);
+        sheet.write_string_with_format(0, next + 1, cap, &format)?.set_column_width(next, 2)?;
+    }
+    Ok(sheet)
+}
+
+/// The ends of a column's intervals, if it has any, as columns of their own.
+fn interval_ends(column: &Column<'_>) -> Vec<Column<'static>> {
+    let ends = |cell: &Cell<'_>| match cell {
+        Cell::Rate(rate) => Some([rate.low, rate.high].map(Cell::Percent)),
+        Cell::Difference(range) => Some([range.low, range.high].map(Cell::Points)),
+        _ => None,
+    };
+    let cells = |end: usize| column.cells.iter().map(|cell| ends(cell).map(|ends| ends[end].clone()).into()).collect();
+    match column.sample().and_then(ends) {
+        Some(_) => {
+            vec![Column { name: "Low".into(), cells: cells(0) }, Column { name: "High".into(), cells: cells(1) }]
+        }
+        None => Vec::new(),
+    }
+}
+
+fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(), XlsxError> {
+    let header = Format::new().set_bold().set_font_color(0xffffff).set_background_color(INK);
+    let header = header.set_align(FormatAlign::VerticalCenter);
+    // The indent keeps the name clear of the filter's button.
+    let header = if column.is_numeric() { header.set_align(FormatAlign::Right).set_indent(2) } else { header };
+    let name = shown(&column.name, 200);
+    sheet.write_string_with_format(0, at, &*name, &header)?;
+
+    let sample = column.sample().unwrap_or(&Cell::Empty);
+    let drawn = matches!(sample, Cell::Bar(_) | Cell::Rate(_));
+    let widest = column.cells.iter().take(500).map(|cell| shown(&cell.words(), MAX_WIDTH).width()).max().unwrap_or(0);
+    let width = (widest + 2).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
+    sheet.set_column_width(at, width as f64)?;
+
+    let format = Format::new().set_align(FormatAlign::Top);
+    let format = match sample {
+        Cell::Count(_) => format.set_num_format(COUNT),
+        Cell::Probability(_) => format.set_num_format("[<0.001]0.0E+00;0.000"),
+        Cell::Percent(_) | Cell::Bar(_) | Cell::Rate(_) => {
+            format.set_num_format(percent(column.cells.iter().filter_map(Cell::number)))
+        }
+        Cell::Points(_) | Cell::Difference(_) => format.set_num_format(POINTS),
+        Cell::Time(_) => format.set_num_format(TIME).set_align(FormatAlign::Left),
+        // With this format a cell stays text even when someone edits it.
+        _ if widest + 2 > MAX_WIDTH => format.set_num_format("@").set_text_wrap(),
+        _ => format.set_num_format("@"),
+    };
+    for (row, cell) in (1..).zip(&column.cells) {
+        write_cell(sheet, row, at, cell, &format)?;
+    }
+    if drawn {
+        let bar = ConditionalFormatDataBar::new().set_solid_fill(true).set_border_off(true).set_fill_color(0xa9d3e8);
+        let bar = bar.set_minimum(ConditionalFormatType::Number, 0);
+        let bar = if column.name == "Share" { bar } else { bar.set_maximum(ConditionalFormatType::Number, 1) };
+        sheet.add_conditional_format(1, at, column.cells.len() as u32, at, &bar)?;
+    }
+    Ok(())
+}
+
+fn write_cell(sheet: &mut Worksheet, row: u32, at: u16, cell: &Cell<'_>, format: &Format) -> Result<(), XlsxError> {
+    // Excel has no date before 1900; such a time is written as text.
+    let date = if let Cell::Time(time) = cell { ExcelDateTime::from_timestamp(time.as_second()).ok() } else { None };
+    match (cell, cell.number(), date) {
+        (Cell::Empty, ..) => return Ok(()),
+        (Cell::Excerpt(excerpt), ..) if !excerpt.marked.is_empty() => {
+            return write_marked(sheet, row, at, excerpt, format);
+        }
+        (_, Some(number), _) => sheet.write_number_with_format(row, at, number, format),
+        (_, _, Some(date)) => sheet.write_datetime_with_format(row, at, date, format),
+        _ => sheet.write_string_with_format(row, at, shown(&cell.words(), MAX_CHARACTERS), format),
+    }
+    .map(drop)
+}
+
+fn write_marked(sheet: &mut Worksheet, row: u32, at: u16, excerpt: &Excerpt, format: &Format) -> Result<(), XlsxError> {
+    let (plain, mark) =
+        (Format::new(), Format::new().set_bold().set_font_color(BAD).set_underline(FormatUnderline::Single));
+    let parts = [(&plain, &excerpt.before), (&mark, &excerpt.marked), (&plain, &excerpt.after)];
+    let parts = parts.map(|(font, text)| (font, shown(text, MAX_CHARACTERS / 3)));
+    let parts: Vec<_> =
+        parts.iter().filter(|(_, text)| !text.is_empty()).map(|(font, text)| (*font, &**text)).collect();
+    sheet.write_rich_string_with_format(row, at, &parts, format).map(drop)
+}
