@@ -1,46 +1,107 @@
-//! The schema layer: the `jsonschema` crate over the tape, and the causes behind its errors.
+//! The schema layer: the `jsonschema` crate over the tape, and the causes behind its refusals.
+//!
+//! `load` turns the files that users keep into one plain document, `validate` hands that to the
+//! crate, which alone decides, and `diagnose` names what is wrong with an answer that it refused.
 
-use std::path::Path;
+mod diagnose;
+mod load;
+mod number;
+#[cfg(test)]
+mod tests;
+mod validate;
+mod walk;
 
-use super::{Detail, Finding, Kinds};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use self::diagnose::Outline;
+pub use self::load::{Declaration, declarations};
+use self::validate::{Leniency, Validator};
+pub use self::walk::{ANNOTATIONS, EXACT, children, children_mut, resolve};
+use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{Arena, Node, Step};
-use crate::record::Answer;
+use crate::record::{Answer, Origin};
 
 /// What a schema file holds: one schema, or a list of tools with one each.
-pub struct Schemas {}
+pub struct Schemas {
+    schemas: Vec<Schema>,
+    is_tool_list: bool,
+    files: Vec<PathBuf>,
+}
 
 /// One compiled schema.
-pub struct Schema {}
+pub struct Schema {
+    name: Option<String>,
+    description: Option<String>,
+    document: Value,
+    tolerated: Leniency,
+    /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
+    validators: [OnceLock<Validator>; 4],
+    outlines: [OnceLock<Outline>; 4],
+}
 
 impl Schemas {
     /// Reads a schema file, in any wrapper or dialect, and the local files that it refers to.
     pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        todo!()
+        let mut schemas = load::load(crate::text::read_file(path)?, &path.display().to_string(), path, tolerate)?;
+        schemas.files.insert(0, path.to_owned());
+        Ok(schemas)
     }
 
     /// The same from text; `name` is for messages, and `$ref` files are sought in `folder`.
     pub fn parse(text: &str, name: &str, folder: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        todo!()
+        load::load(text.to_owned(), name, &folder.join("-"), tolerate)
     }
 
-    /// Covers everything in the files that can change a verdict.
+    /// Every file that was read.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    pub fn is_tool_list(&self) -> bool {
+        self.is_tool_list
+    }
+
+    /// Covers everything in the files that can change a verdict, and not their layout or wording.
     pub fn fingerprint(&self) -> u64 {
-        todo!()
+        let assertions = |schema: &Schema| validate::lower(schema.document.clone(), Leniency::STRICT);
+        let mut all: Value = self.iter().map(|(tool, schema)| (tool.unwrap_or_default(), assertions(schema))).collect();
+        all.sort_all_objects();
+        xxhash_rust::xxh3::xxh3_64(all.to_string().as_bytes())
     }
 
     /// Every schema, with its tool's name if the file is a list of tools.
     pub fn iter(&self) -> impl Iterator<Item = (Option<&str>, &Schema)> {
-        std::iter::empty()
+        self.schemas.iter().map(|schema| (schema.name().filter(|_| self.is_tool_list), schema))
     }
 
     /// The schema for an answer, or a `no_tool_call` or `unknown_tool` finding.
+    #[inline]
     pub fn select<'a>(
         &'a self,
         answer: &Answer<'a>,
         detail: Detail,
         arena: &'a Arena,
     ) -> Result<&'a Schema, Finding<'a>> {
-        todo!()
+        let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
+        found.ok_or_else(|| self.wrong_tool(answer.tool, detail, arena))
+    }
+
+    fn wrong_tool<'a>(&self, called: Option<&str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
+        let kind = if called.is_some() { Kind::UnknownTool } else { Kind::NoToolCall };
+        let mut finding = Finding { error: kind.name(), field: "$", path: "$", ..Finding::default() };
+        if detail != Detail::Count {
+            let tools = diagnose::alternatives(self.schemas.iter().filter_map(Schema::name));
+            let found = match called {
+                None => "no tool call".to_owned(),
+                Some(_) if detail == Detail::NoText => "a call of another tool".to_owned(),
+                Some(tool) => format!("a call of {}", diagnose::quoted(tool)),
+            };
+            finding.message = arena.alloc_str(&format!("expected a call of {tools}, found {found}"));
+        }
+        finding
     }
 }
 
@@ -53,18 +114,76 @@ pub struct Checked<'a> {
 }
 
 impl Schema {
-    /// The schema as plain JSON Schema: out of its wrapper, dialect converted, and with every `$ref`
-    /// a `#/...` pointer into this same document wherever that can be done.
-    pub fn document(&self) -> &serde_json::Value {
-        todo!()
+    /// The schema as plain JSON Schema of draft 2020-12: out of its wrapper, dialect converted, and
+    /// with every `$ref` either `#` or `#/$defs/Name`.
+    pub fn document(&self) -> &Value {
+        &self.document
     }
 
+    /// The name that its wrapper gives it.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The description that its wrapper gives it.
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
+    }
+
+    #[inline]
     pub fn check<'a>(&'a self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
-        todo!()
+        // Whoever stored the value chose between `2` and `2.0`, so the model is not blamed for it.
+        let base = if answer.origin == Origin::Text { Leniency::STRICT } else { Leniency::FLOATS };
+        if self.validator(base).is_valid(root) {
+            return Checked { root, findings: Vec::new(), tolerated: Kinds::default() };
+        }
+        self.look_closer(root, base, answer, detail, arena)
+    }
+
+    #[inline(never)]
+    fn look_closer<'a>(
+        &'a self,
+        mut root: Node<'a>,
+        base: Leniency,
+        answer: &Answer<'a>,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> Checked<'a> {
+        let widest = base.with(self.tolerated);
+        let outline = self.outline(widest);
+        let columns = answer.origin == Origin::Columns;
+        if columns {
+            root = outline.without_absent_keys(root, arena);
+        }
+        let passing = Leniency::ALL.into_iter().find(|&leniency| {
+            let allowed = leniency.includes(base) && widest.includes(leniency);
+            allowed && (columns || leniency != base) && self.validator(leniency).is_valid(root)
+        });
+        if let Some(leniency) = passing {
+            return Checked { root, findings: Vec::new(), tolerated: leniency.beyond(base) };
+        }
+        let mut tolerated = Kinds::default();
+        if widest != base {
+            let all = self.outline(base).diagnose(root, "", Detail::Count, arena);
+            let found = |kind: &Kind| all.iter().any(|finding| finding.error == kind.name());
+            widest.beyond(base).iter().filter(found).for_each(|kind| tolerated.insert(kind));
+        }
+        Checked { root, findings: outline.diagnose(root, answer.text.unwrap_or_default(), detail, arena), tolerated }
+    }
+
+    #[inline]
+    fn validator(&self, leniency: Leniency) -> &Validator {
+        self.validators[leniency.index()].get_or_init(|| {
+            validate::compile(&self.document, leniency).expect("the schema compiled when it was loaded")
+        })
+    }
+
+    fn outline(&self, leniency: Leniency) -> &Outline {
+        self.outlines[leniency.index()].get_or_init(|| Outline::new(&self.document, leniency))
     }
 }
 
 /// A finding whose `field`, `anonymous_field` and `path` name `steps`, folded by `schema` if there is one.
 pub fn locate<'a>(schema: Option<&Schema>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
-    todo!()
+    diagnose::locate(schema.map(|schema| schema.outline(Leniency::STRICT)), steps, detail, arena)
 }

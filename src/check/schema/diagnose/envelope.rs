@@ -1,0 +1,77 @@
+//! Faults of the whole answer, beside which those of its fields are only symptoms.
+
+use super::outline::{Outline, ROOT};
+use super::scope::Scope;
+use super::value::unquote;
+use crate::json::{Arena, Node};
+
+impl Outline {
+    /// Whether the model gave the schema back, or wrote schemas where the values should be.
+    pub(super) fn is_echo(&self, scope: &Scope<'_, '_>, root: Node<'_>) -> bool {
+        let (mut refused, mut schemas) = (0, 0);
+        for (key, value) in root.members() {
+            let member = scope.member(key);
+            if member.is_named && !self.accept(&member.shapes, value) {
+                refused += 1;
+                schemas += usize::from(is_schema(value));
+            }
+        }
+        let named = root.members().filter(|(key, _)| scope.names(key)).count();
+        if schemas > 0 && schemas == refused && schemas * 2 >= named {
+            return true;
+        }
+        let lacks_values = refused > 0 || named == 0 || scope.required(root).any(|key| root.get_key(key).is_none());
+        let undeclared = |key| root.get(key).filter(|_| !scope.names(key));
+        lacks_values
+            && (["properties", "$defs", "definitions"].into_iter().filter_map(undeclared).any(holds_schemas)
+                || (named == 0
+                    && is_schema(root)
+                    && ["items", "anyOf", "oneOf", "enum"].into_iter().any(|key| root.get(key).is_some()))
+                || root.members().any(|(key, value)| {
+                    !scope.names(key) && is_schema(value) && value.get("properties").is_some_and(holds_schemas)
+                }))
+    }
+
+    /// The key under which the answer sits, if it is one level down.
+    pub(super) fn wrapper_key<'a>(&self, scope: &Scope<'_, '_>, root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+        let named =
+            |scope: &Scope<'_, '_>, object: Node<'_>| object.members().filter(|(key, _)| scope.names(key)).count();
+        let outside = named(scope, root);
+        let alone = root.len() == 1;
+        let wraps = |key, value: Node<'a>| {
+            let member = scope.member(key);
+            // A declared key wraps only when it is doubled, as in `{"items": {"items": []}}`.
+            if member.is_named && (!alone || self.accept(&member.shapes, value)) {
+                return false;
+            }
+            let inner = unquote(value, arena).filter(|inner| inner.is_object()).unwrap_or(value);
+            if !inner.is_object() {
+                let types = self[ROOT].types;
+                let is_the_list = inner.is_array() && types.admits(inner.kind());
+                let signs = [alone, is_the_list, !inner.is_null() && self[ROOT].accepts(inner)];
+                return !types.admits(root.kind()) && signs.into_iter().filter(|&sign| sign).count() >= 2;
+            }
+            let inner_scope = Scope::new(self, &[ROOT], Some(inner), arena);
+            let inside = named(&inner_scope, inner);
+            if member.is_named || inside == 0 {
+                return alone && !inner.is_empty() && self[ROOT].accepts(inner) && (inside > 0 || !member.is_named);
+            }
+            let is_complete = inner_scope.required(inner).all(|key| inner.get_key(key).is_some());
+            let is_whole_outside = scope.required(root).all(|key| root.get_key(key).is_some());
+            (is_complete && inside >= outside && (inside > outside || !is_whole_outside))
+                || (outside == 0 && inside * 2 > inner.len())
+        };
+        root.members().find(|&(key, value)| wraps(key, value)).map(|(key, _)| key)
+    }
+}
+
+fn is_schema(node: Node<'_>) -> bool {
+    let is_type = |name: Node<'_>| name.plain_str().is_some_and(crate::check::schema::load::is_type_name);
+    node.get("type").is_some_and(|name| is_type(name) || name.elements().any(is_type))
+        || node.get("$ref").is_some_and(Node::is_string)
+        || ["anyOf", "oneOf", "allOf", "enum"].into_iter().any(|keyword| node.get(keyword).is_some_and(Node::is_array))
+}
+
+fn holds_schemas(node: Node<'_>) -> bool {
+    node.members().filter(|&(_, value)| is_schema(value)).count() * 2 >= node.len().max(1)
+}

@@ -1,0 +1,252 @@
+//! Names what is wrong with an answer that the crate refused: one finding for each faulty field.
+//!
+//! It descends only where the crate refuses a value, so it can neither fault a sound one nor pass
+//! a faulty one. The crate's own errors would cost several allocations each, and are symptoms.
+
+mod constraint;
+mod envelope;
+mod nulls;
+mod outline;
+mod place;
+mod rename;
+mod scope;
+mod types;
+mod union;
+mod value;
+mod words;
+
+use std::ops::Range;
+
+use bumpalo::collections::Vec as ArenaVec;
+
+pub use self::outline::Outline;
+use self::outline::{Id, ROOT};
+use self::place::Segment;
+pub use self::place::locate;
+use self::rename::Absent;
+use self::scope::Scope;
+use self::words::clip;
+pub use self::words::{alternatives, quoted};
+use crate::check::{Detail, Finding, Kind};
+use crate::json::{Arena, Node};
+
+impl Outline {
+    /// The findings for `root`, which the schema refuses. Spans are relative to `text`.
+    pub fn diagnose<'a>(&'a self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
+        let path = ArenaVec::with_capacity_in(8, arena);
+        let mut diagnosis = Diagnosis { outline: self, text, detail, arena, path, findings: Vec::new() };
+        diagnosis.explain(&[ROOT], root);
+        diagnosis.findings
+    }
+}
+
+struct Diagnosis<'a> {
+    outline: &'a Outline,
+    text: &'a str,
+    detail: Detail,
+    arena: &'a Arena,
+    path: ArenaVec<'a, Segment<'a>>,
+    findings: Vec<Finding<'a>>,
+}
+
+impl<'a> Diagnosis<'a> {
+    fn visit(&mut self, segment: Segment<'a>, shapes: &[Id], node: Node<'a>) {
+        if !self.outline.accept(shapes, node) {
+            self.path.push(segment);
+            self.explain(shapes, node);
+            self.path.pop();
+        }
+    }
+
+    /// Adds at least one finding at or beneath `node`, which `shapes` refuse.
+    fn explain(&mut self, shapes: &[Id], node: Node<'a>) {
+        let (before, detail) = (self.findings.len(), self.detail);
+        let scope = Scope::new(self.outline, shapes, Some(node), self.arena);
+        if self.path.is_empty() && node.is_object() && self.explain_envelope(&scope, node) {
+            return;
+        }
+        if let Some(fault) = self.outline.fault(shapes, &scope, node, self.arena) {
+            let words = || (words::expected(&fault.expected), words::found(fault.kind, node, detail));
+            self.report(fault.kind, None, node, words);
+            if fault.hides_content() {
+                return;
+            }
+        }
+        if node.is_object() {
+            self.explain_members(&scope, node);
+        } else if node.is_array() {
+            self.explain_elements(&scope, node);
+        }
+        if self.findings.len() == before {
+            let words = || (unmet(&scope, node).to_owned(), words::found(Kind::OtherConstraint, node, detail));
+            self.report(Kind::OtherConstraint, None, node, words);
+        }
+    }
+
+    fn explain_envelope(&mut self, scope: &Scope<'a, 'a>, root: Node<'a>) -> bool {
+        // Most faulty answers have just the keys that were asked for, and no object where none belongs.
+        if root.members().all(|(key, value)| !value.is_object() && scope.names(key)) && !root.is_empty() {
+            return false;
+        }
+        if self.outline.is_echo(scope, root) {
+            self.report(Kind::SchemaEcho, None, root, || {
+                ("the values that the schema describes".into(), "the schema's own keywords".into())
+            });
+        } else if let Some(key) = self.outline.wrapper_key(scope, root, self.arena) {
+            let key_words = self.key_words(key, "another key");
+            self.report(Kind::WrapperKey, None, root, || {
+                ("the answer at the top level".into(), format!("it under {}", key_words()))
+            });
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn explain_members(&mut self, scope: &Scope<'a, 'a>, object: Node<'a>) {
+        let (outline, detail) = (self.outline, self.detail);
+        let tag = scope.unmatched_tag.map(|tag| {
+            let value = object.get_key(&tag.key);
+            self.report(Kind::UnknownVariant, Some(Segment::Named(tag.key.as_str())), value.unwrap_or(object), || {
+                let found =
+                    value.map_or("no such key".into(), |value| words::found(Kind::UnknownVariant, value, detail));
+                (alternatives(tag.values.iter().map(|literal| &literal.text)), found)
+            });
+            tag.key.as_str()
+        });
+
+        let mut undeclared = ArenaVec::new_in(self.arena);
+        for (key, value) in object.members().filter(|&(key, _)| Some(key) != tag) {
+            let mut member = scope.member(key);
+            let mut names = scope.parts().filter_map(|part| part.property_names);
+            member.is_forbidden |= names.any(|names| !Node::with_string(key, |key| outline[names].accepts(key)));
+            if !member.is_named && !scope.names(key) {
+                undeclared.push((key, value, member));
+            } else if member.is_forbidden {
+                self.report_extra(Segment::Named(key), key, value, scope);
+            } else {
+                self.visit(Segment::Named(key), &member.shapes, value);
+            }
+        }
+
+        let mut absent = ArenaVec::new_in(self.arena);
+        let required = scope.required(object).map(|key| (key.as_str(), true));
+        // Where undeclared keys are allowed, a misspelt optional key is no fault.
+        let closed = undeclared.iter().any(|(.., member)| member.is_forbidden);
+        let optional =
+            scope.parts().filter(|_| closed).flat_map(|part| &part.properties).map(|(key, _)| (key.as_str(), false));
+        for (key, is_required) in required.chain(optional) {
+            if object.get(key).is_none() && Some(key) != tag && absent.iter().all(|other: &Absent<'_>| other.key != key)
+            {
+                absent.push(Absent { key, is_required, renamed_to: None });
+            }
+        }
+        if !absent.is_empty() && !undeclared.is_empty() {
+            rename::pair(&mut absent, undeclared.iter().map(|&(key, ..)| key), self.arena);
+        }
+        for lacking in &absent {
+            let (at, expected) = (Some(Segment::Named(lacking.key)), || format!("the key {}", quoted(lacking.key)));
+            if let Some((key, value, member)) = lacking.renamed_to.map(|position| &mut undeclared[position]) {
+                let key_words = self.key_words(key, "a similar key");
+                self.report_key(Kind::RenamedField, at, key, *value, || (expected(), key_words()));
+                member.is_forbidden = false;
+                member.shapes.clear();
+            } else if lacking.is_required {
+                self.report(Kind::MissingField, at, object, || (expected(), "an object without it".into()));
+            }
+        }
+        for (key, value, member) in &undeclared {
+            if member.is_forbidden {
+                self.report_extra(member.segment(key), key, *value, scope);
+            } else {
+                self.visit(member.segment(key), &member.shapes, *value);
+            }
+        }
+    }
+
+    fn explain_elements(&mut self, scope: &Scope<'a, 'a>, list: Node<'a>) {
+        let mut shapes = ArenaVec::new_in(self.arena);
+        for (index, element) in list.elements().enumerate() {
+            scope.element(index, &mut shapes);
+            // An element too many is a fault of the list.
+            if !shapes.iter().any(|&id| self.outline[id].forbids) {
+                self.visit(Segment::Index(index), &shapes, element);
+            }
+        }
+    }
+
+    fn report_extra(&mut self, segment: Segment<'a>, key: &'a str, value: Node<'a>, scope: &Scope<'a, 'a>) {
+        let (outline, key_words) = (self.outline, self.key_words(key, "another key"));
+        self.report_key(Kind::ExtraField, Some(segment), key, value, || {
+            let listed = scope.parts().find_map(|part| outline[part.property_names?].literals.as_ref());
+            let expected = listed.map_or("only the keys that the schema allows".into(), |keys| {
+                format!("the key {}", alternatives(keys.iter().map(|literal| &literal.text)))
+            });
+            (expected, key_words())
+        });
+    }
+
+    /// How a message calls a key that the model chose.
+    fn key_words(&self, key: &'a str, without_text: &'static str) -> impl Fn() -> String + use<'a> {
+        let detail = self.detail;
+        move || if detail == Detail::NoText { without_text.to_owned() } else { quoted(key) }
+    }
+
+    /// [`Self::report`], marking the key if it stands in the text as it is, and else its value.
+    fn report_key(
+        &mut self,
+        kind: Kind,
+        at: Option<Segment<'a>>,
+        key: &str,
+        value: Node<'a>,
+        words: impl FnOnce() -> (String, String),
+    ) {
+        self.report(kind, at, value, words);
+        if let (Some(span), Some(finding)) = (self.span(key, true), self.findings.last_mut()) {
+            finding.span = Some(span);
+        }
+    }
+
+    /// Adds a finding at the current path, or `at` one step beneath. `words` gives what was expected and found.
+    fn report(
+        &mut self,
+        kind: Kind,
+        at: Option<Segment<'a>>,
+        marked: Node<'a>,
+        words: impl FnOnce() -> (String, String),
+    ) {
+        let depth = self.path.len();
+        self.path.extend(at);
+        let mut finding = Finding { error: kind.name(), ..place::place(&self.path, self.detail, self.arena) };
+        self.path.truncate(depth);
+        if self.detail != Detail::Count {
+            let (expected, found) = words();
+            finding.message = bumpalo::format!(in self.arena, "expected {}, found {}", expected, found).into_bump_str();
+            finding.span = self.span(marked.source(), marked.is_string());
+        }
+        self.findings.push(finding);
+    }
+
+    /// Where `piece` lies in the text, if it is a part of it.
+    fn span(&self, piece: &str, with_quotes: bool) -> Option<Range<usize>> {
+        let start = piece.as_ptr().addr().checked_sub(self.text.as_ptr().addr() + usize::from(with_quotes))?;
+        let span = start..start + piece.len() + 2 * usize::from(with_quotes);
+        self.text.get(span.clone()).map(|_| span)
+    }
+}
+
+/// What the keywords that have no kind of their own expect.
+fn unmet(scope: &Scope<'_, '_>, node: Node<'_>) -> &'static str {
+    let has = |test: fn(&outline::Shape) -> bool| scope.parts().any(test);
+    if has(|part| part.forbids) {
+        "no value here"
+    } else if node.is_array() && has(|part| part.contains.is_some()) {
+        "a list with as many items of one sort as `contains` asks for"
+    } else if has(|part| part.excludes) {
+        "a value other than those that `not` excludes"
+    } else if has(|part| !part.unions.is_empty()) {
+        "a value that fits exactly one of the schema's alternatives"
+    } else {
+        "a value that the schema allows"
+    }
+}

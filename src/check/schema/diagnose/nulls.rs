@@ -1,0 +1,78 @@
+//! In a Parquet struct column an absent key is a null. Reads each null in the way that suits the schema.
+
+use super::outline::{Id, Outline, ROOT};
+use super::scope::Scope;
+use crate::json::{Arena, Builder, Node, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Keep {
+    Nullable,
+    RequiredNullable,
+    None,
+}
+
+impl Outline {
+    /// `root` without the null members that the schema has no place for.
+    pub fn without_absent_keys<'a>(&self, root: Node<'a>, arena: &'a Arena) -> Node<'a> {
+        let copy = |bare, keep| {
+            let mut copier = Copier { outline: self, keep, arena, builder: Builder::new(arena) };
+            copier.copy(root, bare, &[ROOT]);
+            copier.builder.finish()
+        };
+        let bare = copy(root, Keep::None);
+        // A null that may stay does, so that rules can read it, unless its mere presence is a fault.
+        let most = copy(bare, Keep::Nullable);
+        if self[ROOT].accepts(most) { most } else { copy(bare, Keep::RequiredNullable) }
+    }
+}
+
+struct Copier<'o, 'a> {
+    outline: &'o Outline,
+    keep: Keep,
+    arena: &'a Arena,
+    builder: Builder<'a>,
+}
+
+impl<'a> Copier<'_, 'a> {
+    /// `bare` is `node` with no null member at any depth, and is what selects the branches of unions.
+    fn copy(&mut self, node: Node<'a>, bare: Node<'a>, shapes: &[Id]) {
+        let shapes = if self.keep == Keep::None { &[] } else { shapes };
+        match node.kind() {
+            Type::Null => self.builder.null(),
+            Type::Boolean => self.builder.boolean(node.as_bool() == Some(true)),
+            Type::Number => self.builder.number(node.source()),
+            Type::String => self.builder.string(node.str_in(self.arena).unwrap_or_default()),
+            Type::Array => {
+                let scope = Scope::new(self.outline, shapes, Some(bare), self.arena);
+                let mut inner = bumpalo::collections::Vec::new_in(self.arena);
+                let open = self.builder.begin();
+                for (index, (element, bare)) in node.elements().zip(bare.elements()).enumerate() {
+                    scope.element(index, &mut inner);
+                    self.copy(element, bare, &inner);
+                }
+                self.builder.end_array(open, node.len());
+            }
+            Type::Object => self.copy_object(node, bare, shapes),
+        }
+    }
+
+    fn copy_object(&mut self, node: Node<'a>, bare: Node<'a>, shapes: &[Id]) {
+        let scope = Scope::new(self.outline, shapes, Some(bare), self.arena);
+        let mut bare_values = bare.members().map(|(_, value)| value).filter(|value| !value.is_null());
+        let open = self.builder.begin();
+        for (key, value) in node.members() {
+            let member = scope.member(key);
+            if value.is_null() {
+                let is_wanted = (self.keep == Keep::Nullable && member.is_named)
+                    || scope.required(bare).any(|required| required.as_str() == key);
+                if !is_wanted || !self.outline.accept(&member.shapes, value) {
+                    continue;
+                }
+            }
+            self.builder.string(key);
+            let bare = if value.is_null() { value } else { bare_values.next().unwrap_or(value) };
+            self.copy(value, bare, &member.shapes);
+        }
+        self.builder.end_object(open);
+    }
+}

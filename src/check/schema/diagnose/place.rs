@@ -1,0 +1,86 @@
+//! Names a place in an answer: exactly, and folded so that like faults are counted together.
+
+use std::fmt::Write;
+
+use bumpalo::collections::{String, Vec};
+
+use super::clip;
+use super::outline::{Outline, ROOT};
+use super::scope::Scope;
+use crate::check::{Detail, Finding, push_key};
+use crate::json::{Arena, Step};
+
+/// Keys that the model chose are cut to this many characters.
+const MAX_KEY: usize = 100;
+
+#[derive(Clone, Copy)]
+pub enum Segment<'k> {
+    /// A key that the schema names.
+    Named(&'k str),
+    /// One of the keys of an open map.
+    MapKey(&'k str),
+    /// Any other key.
+    Invented(&'k str),
+    Index(usize),
+}
+
+/// A finding that has only its place.
+pub fn place<'a>(segments: &[Segment<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+    let spell = |map_keys: bool, invented: bool, indices: bool| {
+        let mut text = String::with_capacity_in(48, arena);
+        text.push('$');
+        for &segment in segments {
+            match segment {
+                Segment::Named(key) => push_key(&mut text, key),
+                Segment::MapKey(key) if map_keys => push_key(&mut text, &clip(key, MAX_KEY)),
+                Segment::Invented(key) if invented => push_key(&mut text, &clip(key, MAX_KEY)),
+                Segment::MapKey(_) | Segment::Invented(_) => text.push_str(".*"),
+                // Writing to memory cannot fail.
+                Segment::Index(index) if indices => drop(write!(text, "[{index}]")),
+                Segment::Index(_) => text.push_str("[*]"),
+            }
+        }
+        text.into_bump_str()
+    };
+    let with_text = detail != Detail::NoText;
+    let has_invented = segments.iter().any(|segment| matches!(segment, Segment::Invented(_)));
+    Finding {
+        field: spell(false, with_text, false),
+        anonymous_field: (has_invented && with_text).then(|| spell(false, false, false)),
+        path: if detail == Detail::Count { "" } else { spell(with_text, with_text, true) },
+        ..Finding::default()
+    }
+}
+
+/// [`place`] for a path whose values are unknown, as in an answer that could not be parsed.
+pub fn locate<'a>(outline: Option<&Outline>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+    let mut shapes = bumpalo::vec![in arena; ROOT];
+    let mut segments = Vec::with_capacity_in(steps.len(), arena);
+    for &step in steps {
+        let scope = outline.map(|outline| Scope::new(outline, &shapes, None, arena));
+        segments.push(match (step, scope) {
+            (Step::Index(index), scope) => {
+                scope.inspect(|scope| scope.element(index, &mut shapes));
+                Segment::Index(index)
+            }
+            (Step::Key(key), None) => Segment::Invented(key),
+            (Step::Key(key), Some(scope)) => {
+                let member = scope.member(key);
+                let segment = member.segment(key);
+                shapes = member.shapes;
+                segment
+            }
+        });
+    }
+    place(&segments, detail, arena)
+}
+
+impl super::scope::Member<'_> {
+    pub fn segment<'k>(&self, key: &'k str) -> Segment<'k> {
+        match (self.is_named, self.is_map_key) {
+            (true, _) => Segment::Named(key),
+            (_, true) => Segment::MapKey(key),
+            _ => Segment::Invented(key),
+        }
+    }
+}

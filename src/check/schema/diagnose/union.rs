@@ -1,0 +1,135 @@
+//! Finds the branch of `anyOf` or `oneOf` that an answer was aiming at.
+
+use foldhash::HashMap;
+
+use super::outline::{Id, Literal, Outline};
+use super::scope::Scope;
+use crate::check::Kind;
+use crate::check::schema::validate::digest;
+use crate::json::{Arena, Key, Node, Type};
+
+pub struct Union {
+    pub branches: Vec<Id>,
+    pub tag: Option<Tag>,
+}
+
+/// A key whose value tells the object branches of a union apart.
+pub struct Tag {
+    pub key: Key,
+    pub values: Vec<Literal>,
+    branches: HashMap<u128, Vec<Id>>,
+}
+
+pub enum Choice<'o, 'a> {
+    /// Those that accept the value, or else the closest; none if its type fits none.
+    Branches(bumpalo::collections::Vec<'a, Id>),
+    Unmatched(&'o Tag),
+}
+
+impl Union {
+    pub fn new(first: Id) -> Self {
+        Union { branches: vec![first], tag: None }
+    }
+}
+
+impl Outline {
+    pub(super) fn choose<'o, 'a>(&'o self, union: &'o Union, node: Node<'_>, arena: &'a Arena) -> Choice<'o, 'a> {
+        let mut candidates = bumpalo::collections::Vec::new_in(arena);
+        let tag = union.tag.as_ref().filter(|_| node.is_object());
+        let tagged = tag.and_then(|tag| tag.branches.get(&digest(node.get_key(&tag.key)?)));
+        candidates.extend(tagged.unwrap_or(&union.branches).iter().filter(|&&branch| self.admits(branch, node.kind())));
+        if let (Some(tag), None) = (tag, tagged) {
+            // A tag with a default may be left out, as long as that leaves no doubt.
+            candidates.retain(|&branch| self[branch].accepts(node));
+            return if candidates.len() == 1 { Choice::Branches(candidates) } else { Choice::Unmatched(tag) };
+        }
+        if candidates.len() > 1 {
+            if candidates.iter().any(|&branch| self[branch].accepts(node)) {
+                candidates.retain(|&branch| self[branch].accepts(node));
+            } else {
+                let closest =
+                    candidates.iter().copied().rev().max_by_key(|&branch| self.closeness(branch, node, arena));
+                candidates.retain(|&branch| Some(branch) == closest);
+            }
+        }
+        Choice::Branches(candidates)
+    }
+
+    fn admits(&self, id: Id, kind: Type) -> bool {
+        let shape = &self[id];
+        let listed = shape.literals.as_ref().is_none_or(|literals| literals.iter().any(|literal| literal.kind == kind));
+        !shape.forbids && shape.types.admits(kind) && listed
+    }
+
+    /// Looks one level down only: trying each branch in depth takes exponential time on a recursive union.
+    fn closeness(&self, branch: Id, node: Node<'_>, arena: &Arena) -> isize {
+        let scope = Scope::new(self, &[branch], Some(node), arena);
+        let fit = |shapes: &[Id], value: Node<'_>| {
+            isize::from(shapes.iter().all(|&id| self.admits(id, value.kind())))
+                + isize::from(self.accept(shapes, value))
+        };
+        match node.kind() {
+            Type::Object => {
+                let present = node.members().map(|(key, value)| match scope.member(key) {
+                    member if member.is_forbidden => -1,
+                    member => {
+                        3 * isize::from(member.is_named)
+                            + isize::from(!member.shapes.is_empty()) * fit(&member.shapes, value)
+                    }
+                });
+                let absent = scope.required(node).filter(|key| node.get_key(key).is_none()).count();
+                present.sum::<isize>() - absent.cast_signed()
+            }
+            Type::Array => {
+                let mut shapes = bumpalo::collections::Vec::new_in(arena);
+                let fits = node.elements().enumerate().map(|(index, element)| {
+                    scope.element(index, &mut shapes);
+                    fit(&shapes, element)
+                });
+                fits.sum()
+            }
+            _ => match self.fault(&[branch], &scope, node, arena).map(|fault| fault.kind) {
+                Some(Kind::EnumCase | Kind::MissingTimezone | Kind::FloatForInteger) => 3,
+                Some(Kind::WrongType) => 0,
+                Some(Kind::NotInEnum) => 1,
+                _ => 2,
+            },
+        }
+    }
+
+    /// The key, if any, that every object branch limits to values of its own.
+    pub(super) fn find_tag(&self, union: &Union, declared: Option<&str>) -> Option<Tag> {
+        let arena = Arena::new();
+        let objects: Vec<Id> =
+            union.branches.iter().copied().filter(|&branch| self.admits(branch, Type::Object)).collect();
+        let scopes: Vec<_> = objects.iter().map(|&branch| Scope::new(self, &[branch], None, &arena)).collect();
+        let keys = scopes.first()?.parts().flat_map(|part| &part.properties).map(|(key, _)| key.as_str());
+        let tag = |key: &str| {
+            let mut tag = Tag { key: Key::new(key), values: Vec::new(), branches: HashMap::default() };
+            for (&branch, scope) in objects.iter().zip(&scopes) {
+                let limits = scope.parts().filter_map(|part| self[part.property(key)?].literals.as_ref());
+                // A branch's own constant is narrower than the list of all tags that it may inherit.
+                let nested = scope.parts().any(|part| !part.unions.is_empty());
+                let values: Vec<_> = if nested {
+                    limits.flatten().collect()
+                } else {
+                    limits.min_by_key(|list| list.len())?.iter().collect()
+                };
+                values.first()?;
+                for value in values {
+                    let branches = tag.branches.entry(value.digest).or_default();
+                    if branches.is_empty() {
+                        tag.values.push(value.clone());
+                    }
+                    if !branches.contains(&branch) {
+                        branches.push(branch);
+                    }
+                }
+            }
+            let tells_apart = tag.branches.values().all(|branches| branches.len() < objects.len());
+            (tells_apart || declared == Some(key)).then_some(tag)
+        };
+        let ambiguity = |tag: &Tag| tag.branches.values().map(Vec::len).max();
+        declared.and_then(tag).or_else(|| keys.filter_map(tag).min_by_key(ambiguity))
+    }
+}

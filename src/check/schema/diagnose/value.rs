@@ -1,0 +1,111 @@
+//! What is wrong with a value itself, apart from its members and elements.
+
+use super::outline::{Id, Literal, Outline};
+use super::scope::Scope;
+use super::types::Types;
+use crate::check::Kind;
+use crate::check::schema::number::Exact;
+use crate::check::schema::validate::{Leniency, digest};
+use crate::json::{self, Arena, Node};
+
+pub struct Fault<'o> {
+    pub kind: Kind,
+    pub expected: Expected<'o>,
+}
+
+pub enum Expected<'o> {
+    Types(Types),
+    Among(&'o [Literal]),
+    Words(&'o str),
+    AtMostItems(usize),
+}
+
+impl Fault<'_> {
+    /// Whether the value is so unlike what was asked for that its content is beside the point.
+    pub fn hides_content(&self) -> bool {
+        self.kind <= Kind::NotInEnum
+    }
+}
+
+impl Outline {
+    /// The first kind that applies to `node`, which `shapes` refuse and whose scope is `scope`.
+    pub(super) fn fault<'o>(
+        &'o self,
+        shapes: &[Id],
+        scope: &Scope<'o, '_>,
+        node: Node<'_>,
+        arena: &Arena,
+    ) -> Option<Fault<'o>> {
+        let types = scope.parts().fold(Types::default(), |types, part| types.and(part.types));
+        let declared = shapes.iter().fold(Types::default(), |types, &id| types.and(self[id].types));
+        let unlisted = || {
+            let mut lists = scope.parts().filter_map(|part| part.literals.as_deref()).peekable();
+            let digest = lists.peek().map(|_| digest(node))?;
+            lists.find(|list| list.iter().all(|literal| literal.digest != digest))
+        };
+        let of_type = |kind| {
+            let wanted = if declared.admits(node.kind()) && kind == Kind::WrongType { types } else { declared };
+            Some(Fault { kind, expected: unlisted().map_or(Expected::Types(wanted), Expected::Among) })
+        };
+
+        if let Some(kind) = self.quoting(shapes, types, node, arena) {
+            return of_type(kind);
+        }
+        if node.is_null() {
+            return of_type(Kind::NullNotAllowed);
+        }
+        if !types.admits(node.kind()) {
+            return of_type(Kind::WrongType);
+        }
+        if types.refuses_spelling(node) {
+            if !Exact::new(node.source()).is_whole() {
+                return of_type(Kind::WrongType);
+            }
+            if !self.leniency.includes(Leniency::FLOATS) {
+                let expected = Expected::Words("an integer written without a point or an exponent");
+                return Some(Fault { kind: Kind::FloatForInteger, expected });
+            }
+        }
+        if let Some(literals) = unlisted() {
+            let lowercase = node.as_str().map(|text| text.to_lowercase());
+            let same = literals.iter().find(|literal| lowercase.is_some() && literal.lowercase == lowercase);
+            return Some(match same {
+                Some(literal) => Fault { kind: Kind::EnumCase, expected: Expected::Words(&literal.text) },
+                None => Fault { kind: Kind::NotInEnum, expected: Expected::Among(literals) },
+            });
+        }
+        let closed_tuples = scope.parts().filter(|part| part.items.is_some_and(|rest| self[rest].forbids));
+        let too_long = closed_tuples
+            .map(|part| part.prefix_items.len())
+            .filter(|&most| node.is_array() && node.len() > most)
+            .map(|most| Fault { kind: Kind::WrongLength, expected: Expected::AtMostItems(most) });
+        let failed = scope.parts().flat_map(|part| &part.constraints).filter_map(|constraint| {
+            Some(Fault { kind: constraint.fault(node)?, expected: Expected::Words(&constraint.expected) })
+        });
+        failed.chain(too_long).min_by_key(|fault| fault.kind)
+    }
+
+    /// Whether `node` is a string that holds the JSON of what was asked for.
+    fn quoting(&self, shapes: &[Id], types: Types, node: Node<'_>, arena: &Arena) -> Option<Kind> {
+        let inner = unquote(node, arena)?;
+        let is_asked = if types.admits(node.kind()) {
+            self.accept(shapes, inner)
+        } else {
+            shapes.iter().all(|&id| self[id].types.admits(inner.kind()))
+        };
+        is_asked.then_some(if inner.is_object() || inner.is_array() { Kind::DoubleEncoded } else { Kind::QuotedScalar })
+    }
+}
+
+/// The value, other than a string, whose JSON a string holds, however many times it was encoded.
+pub fn unquote<'a>(node: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
+    let text = node.str_in(arena)?.trim();
+    let inner = match ["true", "false", "null"].into_iter().find(|word| word.eq_ignore_ascii_case(text)) {
+        Some(word) => json::parse(word, arena).ok()?,
+        None if text.starts_with(|c| matches!(c, '{' | '[' | '"' | '-' | '0'..='9')) => {
+            json::parse(text, arena).ok()?
+        }
+        None => return None,
+    };
+    if inner.is_string() { unquote(inner, arena) } else { Some(inner) }
+}

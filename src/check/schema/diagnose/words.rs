@@ -1,0 +1,70 @@
+//! The pieces of a message.
+
+use std::borrow::Cow;
+
+use super::value::Expected;
+use crate::check::{Detail, Kind};
+use crate::json::{Node, Type};
+
+const MAX_LISTED: usize = 20;
+const MAX_QUOTED: usize = 60;
+
+pub fn clip(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(clip(text, MAX_QUOTED)).to_string()
+}
+
+/// Such as "a, b or c".
+pub fn alternatives(words: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let mut words = words.map(|word| clip(word.as_ref(), MAX_QUOTED).into_owned());
+    let mut listed: Vec<String> = words.by_ref().take(MAX_LISTED).collect();
+    listed.extend(Some(words.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
+    match listed.pop() {
+        Some(last) if listed.is_empty() => last,
+        Some(last) => format!("{} or {last}", listed.join(", ")),
+        None => "nothing".to_owned(),
+    }
+}
+
+pub fn expected(expected: &Expected<'_>) -> String {
+    match expected {
+        Expected::Types(types) => types.describe(),
+        Expected::Among(literals) => alternatives(literals.iter().map(|literal| &literal.text)),
+        Expected::Words(words) => (*words).to_owned(),
+        Expected::AtMostItems(most) => format!("at most {most} item{}", if *most == 1 { "" } else { "s" }),
+    }
+}
+
+/// `node`, as far as it bears on a fault of this kind.
+pub fn found(kind: Kind, node: Node<'_>, detail: Detail) -> String {
+    let is_about_type = (Kind::DoubleEncoded..=Kind::WrongType).contains(&kind);
+    let (name, value) = match (kind, node.kind()) {
+        (Kind::WrongLength, Type::String) => return node.as_str().unwrap_or_default().chars().count().to_string(),
+        (Kind::WrongLength, _) => return node.len().to_string(),
+        (Kind::DuplicateItems, _) => return "one that is repeated".to_owned(),
+        (Kind::DoubleEncoded, _) => return "its JSON inside a string".to_owned(),
+        (_, Type::Null) => return "null".to_owned(),
+        (_, Type::Array) => return "a list".to_owned(),
+        (_, Type::Object) => return "an object".to_owned(),
+        (_, Type::Boolean) => ("boolean", node.source().to_owned()),
+        (_, Type::Number) => ("number", clip(node.source(), MAX_QUOTED).into_owned()),
+        (_, Type::String) => ("string", quoted(&node.as_str().unwrap_or_default())),
+    };
+    let value = match (detail == Detail::NoText, is_about_type) {
+        (true, true) => format!("a {name}"),
+        (true, false) => format!("another {name}"),
+        (false, true) => format!("the {name} {value}"),
+        (false, false) => value,
+    };
+    match kind {
+        Kind::MissingTimezone => value + ", which has no time zone",
+        Kind::EnumCase => value + ", in another letter case",
+        _ => value,
+    }
+}

@@ -1,0 +1,122 @@
+//! Older drafts, OpenAPI and Gemini's dialect, as draft 2020-12.
+
+use jsonschema::Draft;
+use serde_json::{Map, Value, json};
+
+use super::source::{MARK, number_text};
+use super::vocabulary::{COUNTS, KEYWORDS};
+use crate::check::schema::walk::{ANNOTATIONS, children_mut};
+
+type Object = Map<String, Value>;
+
+pub fn same_name(a: &str, b: &str) -> bool {
+    let letters = |name| str::bytes(name).filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+    letters(a).eq(letters(b))
+}
+
+/// Converts one schema object: everything but `nullable`, which [`apply_nullable`] applies last.
+pub fn convert(schema: &mut Object, draft: Draft) {
+    respell(schema);
+    if matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7) && schema.contains_key("$ref") {
+        schema.retain(|keyword, _| {
+            matches!(keyword.as_str(), "$ref" | "nullable") || ANNOTATIONS.contains(&keyword.as_str())
+        });
+    }
+    read_protobuf(schema);
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(exclusive) = schema.get(flag).and_then(Value::as_bool) {
+            schema.shift_remove(flag);
+            if exclusive {
+                rename(schema, bound, flag);
+            }
+        }
+    }
+    if schema.get("items").is_some_and(Value::is_array) {
+        rename(schema, "items", "prefixItems");
+        rename(schema, "additionalItems", "items");
+    }
+    if let Some(Value::Object(dependencies)) = schema.shift_remove("dependencies") {
+        for (key, dependency) in dependencies.into_iter().filter(|(key, _)| key != MARK) {
+            let keyword = if dependency.is_array() { "dependentRequired" } else { "dependentSchemas" };
+            if let Value::Object(map) = schema.entry(keyword).or_insert_with(|| json!({})) {
+                map.insert(key, dependency);
+            }
+        }
+    }
+    // Only the tag's name is of use, and the rest points to definitions that get new names.
+    if let Some(tag) = schema.shift_remove("discriminator").and_then(|found| found.get("propertyName").cloned()) {
+        schema.insert("discriminator".into(), json!({"propertyName": tag}));
+    }
+    for keyword in ["required", "type"] {
+        if let Some(Value::Array(names)) = schema.get_mut(keyword) {
+            let mut seen = foldhash::HashSet::default();
+            names.retain(|name| seen.insert(name.clone()));
+        }
+    }
+}
+
+/// An SDK's dump writes `any_of` and `type_`, and null for every keyword that is not set.
+fn respell(schema: &mut Object) {
+    let is_dump =
+        schema.iter().any(|(keyword, value)| value.is_null() && !matches!(keyword.as_str(), "const" | "default"));
+    for (mut keyword, value) in std::mem::take(schema) {
+        if value.is_null() && keyword != "const" && (keyword != "default" || is_dump) {
+            continue;
+        }
+        if keyword == "ref" && value.as_str().is_some_and(|target| target.starts_with('#')) {
+            keyword = "$ref".into();
+        } else if let Some(known) =
+            KEYWORDS.iter().chain(COUNTS).chain(ANNOTATIONS).find(|known| same_name(known, &keyword))
+        {
+            keyword = (*known).into();
+        }
+        schema.insert(keyword, value);
+    }
+}
+
+/// Gemini's types are in capitals, and its counts and the values of its enums are strings.
+fn read_protobuf(schema: &mut Object) {
+    let unquote = |value: &mut Value| {
+        if let Some(number) = value.as_str().and_then(|text| text.parse::<serde_json::Number>().ok()) {
+            *value = number.into();
+        }
+    };
+    for (_, value) in schema.iter_mut().filter(|(keyword, _)| COUNTS.contains(&keyword.as_str())) {
+        unquote(value);
+    }
+    if schema.get("type").is_some_and(|name| name == "INTEGER" || name == "NUMBER")
+        && let Some(Value::Array(values)) = schema.get_mut("enum")
+    {
+        values.iter_mut().for_each(unquote);
+    }
+    match schema.get_mut("type") {
+        Some(name) if name == "TYPE_UNSPECIFIED" => drop(schema.shift_remove("type")),
+        Some(Value::String(name)) => name.make_ascii_lowercase(),
+        _ => {}
+    }
+    // No answer is as long as a count that overflows.
+    for (_, value) in schema.iter_mut().filter(|(keyword, _)| COUNTS.contains(&keyword.as_str())) {
+        if number_text(value).and_then(|text| text.parse::<f64>().ok()).is_some_and(|count| count > f64::from(u32::MAX))
+        {
+            *value = u32::MAX.into();
+        }
+    }
+}
+
+fn rename(schema: &mut Object, from: &str, to: &str) {
+    if let Some(value) = schema.shift_remove(from) {
+        schema.insert(to.into(), value);
+    }
+}
+
+/// OpenAPI's `nullable: true`, here and below: null is allowed, whatever else the schema says.
+pub fn apply_nullable(schema: &mut Value) {
+    let Value::Object(object) = schema else { return };
+    children_mut(object).into_iter().for_each(apply_nullable);
+    if object.shift_remove("nullable").is_some_and(|nullable| nullable == true) {
+        let (mut annotations, assertions): (Object, Object) =
+            std::mem::take(object).into_iter().partition(|(keyword, _)| ANNOTATIONS.contains(&keyword.as_str()));
+        annotations.insert("anyOf".into(), json!([assertions, {"type": "null"}]));
+        *object = annotations;
+    }
+}

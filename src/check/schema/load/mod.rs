@@ -1,0 +1,76 @@
+//! From the files that users keep to plain documents of draft 2020-12, or to an error that says what to mend.
+
+mod bundle;
+mod dialect;
+mod files;
+mod source;
+mod vocabulary;
+mod wrapper;
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use self::source::{Mark, Sources};
+pub use self::vocabulary::is_type_name;
+pub use self::wrapper::{Declaration, declarations};
+use super::validate::{self, Leniency};
+use super::{Schema, Schemas};
+use crate::check::Kinds;
+
+/// `path` is where the text is taken to be, for the sake of its `$ref`s.
+pub fn load(text: String, name: &str, path: &Path, tolerate: Kinds) -> anyhow::Result<Schemas> {
+    let sources = Sources::default();
+    let root = sources.add(name, None, text)?;
+    let start = Mark::of(&root).unwrap_or_default();
+    let (declared, is_tool_list) = declarations(&root).unwrap_or_else(|| (vec![Declaration::bare(&root)], false));
+    let mut schemas: Vec<Schema> = Vec::new();
+    for declaration in declared {
+        let schema = match declaration.schema {
+            Some(Value::String(text)) if text.trim_start().starts_with('{') => {
+                sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?
+            }
+            Some(schema) => schema.clone(),
+            None => serde_json::json!({"type": "object"}),
+        };
+        let mark = Mark::of(&schema).unwrap_or(start);
+        vocabulary::check_is_schema(&schema).map_err(|problem| sources.error(mark, None, &problem))?;
+        if let Some(tool) = declaration.name.filter(|&tool| schemas.iter().any(|other| other.name() == Some(tool))) {
+            return Err(sources.error(mark, None, &format!("two tools are named `{tool}`: rename or remove one")));
+        }
+        let bundle = bundle::bundle(schema, path, &sources)?;
+        let strict = validate::compile(&bundle.document, Leniency::STRICT)
+            .map_err(|error| explain(&error, &bundle.patterns, mark, &sources))?;
+        schemas.push(Schema {
+            name: declaration.name.map(str::to_owned),
+            description: declaration.description.map(str::to_owned),
+            document: bundle.document,
+            tolerated: Leniency::tolerating(tolerate),
+            validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
+            outlines: Default::default(),
+        });
+    }
+    Ok(Schemas { schemas, is_tool_list, files: sources.paths() })
+}
+
+/// The keywords were checked as they were read, so what the crate still refuses is usually a pattern.
+fn explain(
+    error: &jsonschema::ValidationError<'_>,
+    patterns: &[(String, Mark)],
+    root: Mark,
+    sources: &Sources,
+) -> anyhow::Error {
+    let is_broken =
+        |pattern: &str| validate::compile(&serde_json::json!({"pattern": pattern}), Leniency::STRICT).is_err();
+    match patterns.iter().find(|(pattern, _)| is_broken(pattern)) {
+        Some((pattern, mark)) => {
+            let problem = format!(
+                "`{pattern}` is not a regular expression as JavaScript writes them: close its brackets, and escape \
+                 any special character that is meant literally"
+            );
+            sources.error(*mark, Some("pattern"), &problem)
+        }
+        None => sources.error(root, None, &format!("the schema is not valid at {}: {error}", error.instance_path())),
+    }
+}

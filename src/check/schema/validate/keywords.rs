@@ -1,0 +1,182 @@
+//! Two keywords that stand in for all those that depend on a number's value, which the crate
+//! would round to 64 bits.
+
+use std::ops::Range;
+
+use jsonschema::{Keyword, ValidationError};
+use serde_json::{Map, Value};
+
+use super::{Leniency, Tape, digest};
+use crate::check::schema::number::Exact;
+use crate::check::schema::walk::exact_text;
+use crate::json::{self, Arena, Node};
+
+pub const NUMBER: &str = "x-number";
+pub const AMONG: &str = "x-among";
+
+/// Moves what `schema` says about numbers into our keywords.
+pub fn take_numbers(schema: &mut Map<String, Value>, leniency: Leniency) {
+    let mut number = Map::new();
+    for keyword in ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"] {
+        if let Some(text) = exact_text(schema, keyword) {
+            number.insert(keyword.into(), text.into());
+            schema.shift_remove(keyword);
+        }
+    }
+    if let Some(types) = schema.get_mut("type") {
+        if leniency.includes(Leniency::FLOATS) && widen_integer(types) {
+            number.insert("whole".into(), true.into());
+        }
+        // One call then checks both the type and the range.
+        if !number.is_empty() && matches!(types.as_str(), Some("integer" | "number")) {
+            number.extend(schema.shift_remove_entry("type"));
+        }
+    }
+    if !number.is_empty() {
+        schema.insert(NUMBER.into(), number.into());
+    }
+
+    let mut lists = Vec::new();
+    for keyword in ["const", "enum"] {
+        if schema.get(keyword).is_some_and(holds_number) {
+            lists.extend(
+                exact_text(schema, keyword).map(|text| if keyword == "const" { format!("[{text}]") } else { text }),
+            );
+            schema.shift_remove(keyword);
+        }
+    }
+    if !lists.is_empty() {
+        schema.insert(AMONG.into(), lists.into());
+    }
+}
+
+/// Turns `integer` into `number`, unless that is allowed already.
+fn widen_integer(types: &mut Value) -> bool {
+    let types = match types {
+        Value::Array(list) => list.as_mut_slice(),
+        one => std::slice::from_mut(one),
+    };
+    !types.iter().any(|name| name == "number")
+        && types.iter_mut().find(|name| *name == "integer").map(|name| *name = "number".into()).is_some()
+}
+
+fn holds_number(value: &Value) -> bool {
+    match value {
+        Value::Array(list) => list.iter().any(holds_number),
+        Value::Object(map) => map.values().any(holds_number),
+        _ => value.is_number(),
+    }
+}
+
+/// A number's type, range and divisor.
+pub struct Number {
+    /// The range again, for the integers that the tape holds ready.
+    integers: Range<i128>,
+    lower: Vec<Bound>,
+    upper: Vec<Bound>,
+    /// A significand and its power of ten.
+    divisor: Option<(u128, i128)>,
+    only_numbers: bool,
+    written_as_integer: bool,
+    whole: bool,
+}
+
+struct Bound {
+    limit: Exact<'static>,
+    inclusive: bool,
+}
+
+impl Number {
+    pub fn new(settings: &Value) -> Self {
+        let exact = |keyword: &str| settings[keyword].as_str().map(|text| Exact::new(text).into_owned());
+        let bounds = |inclusive, exclusive| -> Vec<Bound> {
+            let bound = |(keyword, inclusive)| Some(Bound { limit: exact(keyword)?, inclusive });
+            [(inclusive, true), (exclusive, false)].into_iter().filter_map(bound).collect()
+        };
+        let mut number = Number {
+            integers: 0..0,
+            lower: bounds("minimum", "exclusiveMinimum"),
+            upper: bounds("maximum", "exclusiveMaximum"),
+            divisor: exact("multipleOf").and_then(|divisor| Some((divisor.significand()?, divisor.scale()))),
+            only_numbers: !settings["type"].is_null(),
+            written_as_integer: settings["type"] == "integer",
+            whole: settings["whole"] == true,
+        };
+        number.integers =
+            first_integer(|value| number.is_high_enough(value))..first_integer(|value| !number.is_low_enough(value));
+        number
+    }
+
+    fn is_high_enough(&self, value: &Exact<'_>) -> bool {
+        self.lower.iter().all(|bound| value.compare(&bound.limit) as i8 + i8::from(bound.inclusive) > 0)
+    }
+
+    fn is_low_enough(&self, value: &Exact<'_>) -> bool {
+        self.upper.iter().all(|bound| bound.limit.compare(value) as i8 + i8::from(bound.inclusive) > 0)
+    }
+
+    #[inline(never)]
+    fn accepts_text(&self, node: Node<'_>) -> bool {
+        let Some(text) = node.number_text() else {
+            return !self.only_numbers;
+        };
+        let value = Exact::new(text);
+        (!self.written_as_integer || node.is_written_as_integer())
+            && (!self.whole || value.is_whole())
+            && self.is_high_enough(&value)
+            && self.is_low_enough(&value)
+            && self.divisor.is_none_or(|(significand, scale)| value.is_multiple_of(significand, scale))
+    }
+}
+
+/// The least `i64` from which on `holds` is true, or one past the greatest.
+fn first_integer(holds: impl Fn(&Exact<'_>) -> bool) -> i128 {
+    let (mut low, mut high) = (i128::from(i64::MIN), i128::from(i64::MAX) + 1);
+    while low < high {
+        let middle = (low + high) >> 1;
+        if holds(&Exact::new(itoa::Buffer::new().format(middle))) { high = middle } else { low = middle + 1 }
+    }
+    low
+}
+
+impl<'i> Keyword<'i, Tape> for Number {
+    #[inline]
+    fn is_valid(&self, node: Node<'i>) -> bool {
+        match node.as_i64() {
+            Some(value) if self.divisor.is_none() => self.integers.contains(&value.into()),
+            _ => self.accepts_text(node),
+        }
+    }
+
+    fn validate(&self, node: Node<'i>) -> Result<(), ValidationError<'i>> {
+        self.is_valid(node).then_some(()).ok_or_else(|| ValidationError::custom("not an allowed number"))
+    }
+}
+
+/// `const` and `enum` whose values hold numbers: the sorted digests of each.
+pub struct Among(Vec<Vec<u128>>);
+
+impl Among {
+    pub fn new(lists: &Value) -> Self {
+        let arena = Arena::new();
+        let texts = lists.as_array().into_iter().flatten().filter_map(Value::as_str);
+        let sorted = |text| {
+            let mut digests: Vec<_> =
+                json::parse_lenient(text, &arena).unwrap_or(Node::NULL).elements().map(digest).collect();
+            digests.sort_unstable();
+            digests
+        };
+        Among(texts.map(sorted).collect())
+    }
+}
+
+impl<'i> Keyword<'i, Tape> for Among {
+    fn is_valid(&self, node: Node<'i>) -> bool {
+        let digest = digest(node);
+        self.0.iter().all(|list| list.binary_search(&digest).is_ok())
+    }
+
+    fn validate(&self, node: Node<'i>) -> Result<(), ValidationError<'i>> {
+        self.is_valid(node).then_some(()).ok_or_else(|| ValidationError::custom("not an allowed value"))
+    }
+}
