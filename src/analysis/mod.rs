@@ -1,9 +1,25 @@
 //! All the arithmetic: rates, comparisons, retries and gates, gathered in one [`Report`].
 
+mod combine;
+mod compare;
+mod gate;
 mod model;
+mod order;
+mod pairs;
+mod retries;
+mod saved;
+mod statistics;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod verdict;
+mod version;
 pub mod words;
 
+pub use compare::Question;
 pub use model::*;
+pub use saved::Saved;
 
 use crate::check::{Kinds, Layer};
 use crate::input::Identity;
@@ -22,22 +38,4 @@ pub struct Audit {
     pub contract_fingerprint: u64,
     /// Covers the filters and the locations of fields.
     pub selection_fingerprint: u64,
-}
-
-impl Report {
-    pub fn new(audit: Audit) -> anyhow::Result<Report> {
-        todo!()
-    }
-
-    /// Applies `--min-acceptance`, and keeps the result in the report.
-    pub fn gate_acceptance(&mut self, rate: f64) -> Gate {
-        todo!()
-    }
-}
-
-impl Timeline {
-    /// The whole span as at most `most` equal steps, for a chart. A step with no response is `None`.
-    pub fn condensed(&self, most: usize) -> Vec<(jiff::Timestamp, Option<Rate>)> {
-        todo!()
-    }
 }

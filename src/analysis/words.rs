@@ -85,10 +85,9 @@ impl Report {
     pub fn notes(&self) -> Vec<String> {
         let shift = self.time.as_ref().and_then(Timeline::shift_sentence);
         let retries = self.retries.as_ref().map(Retries::sentence);
-        let outcomes = [Aside::Unreadable, Aside::ProviderError, Aside::NoOutput, Aside::Skipped];
         [self.unwrapping_sentence(), self.tolerated_sentence(), shift, retries]
             .into_iter()
-            .chain(outcomes.map(|outcome| self.set_aside_sentence(outcome)))
+            .chain(Aside::ALL.map(|outcome| self.set_aside_sentence(outcome)))
             .flatten()
             .collect()
     }
@@ -191,5 +190,22 @@ impl GateResult {
     /// `Gate passed: ...`.
     pub fn sentence(&self) -> String {
         format!("Gate {}: {}", self.outcome.name(), self.reason)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rate_never_rounds_to_none_or_to_all() {
+        assert_eq!([0.0, 0.2926, 1.0].map(percent), ["0.0%", "29.3%", "100.0%"]);
+        assert_eq!([0.000_002, 0.999_96].map(percent), ["0.0002%", "99.996%"]);
+        assert_eq!([-0.04, -0.0, 0.0003].map(points), ["-4.0", "0.0", "+0.03"]);
+    }
+
+    #[test]
+    fn counts_are_grouped() {
+        assert_eq!([0, 999, 1000, 1_234_567].map(count), ["0", "999", "1,000", "1,234,567"]);
     }
 }

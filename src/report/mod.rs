@@ -2,11 +2,13 @@
 
 mod csv;
 mod html;
+mod json;
 mod junit;
 mod markdown;
 mod scale;
 mod table;
 mod tables;
+mod terminal;
 mod xlsx;
 
 use std::path::Path;
@@ -57,14 +59,13 @@ impl Format {
     pub fn render(self, report: &Report, style: Style) -> anyhow::Result<Vec<u8>> {
         let mut out = Vec::new();
         match self {
-            // Format::Table => out = terminal::render(report, style.examples).into(),
-            // Format::Json => json::render(report, &mut out)?,
+            Format::Table => out = terminal::render(report, style.examples).into(),
+            Format::Json => json::render(report, &mut out)?,
             Format::Csv => out = csv::render(report, style.delimiter),
             Format::Markdown => out = markdown::render(report, style.examples).into(),
             Format::Html => out = html::render(report).into(),
             Format::Xlsx => out = xlsx::render(report)?,
             Format::Junit => out = junit::render(report).into(),
-            _ => todo!(),
         }
         Ok(out)
     }

@@ -17,7 +17,8 @@ pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
 use crate::input::Identity;
-use crate::tally::{Example, Location};
+pub use crate::tally::Records;
+use crate::tally::{Aside, Example, Location};
 
 /// The format that this release writes.
 pub const FORMAT: u64 = 1;
@@ -65,18 +66,6 @@ pub struct Report {
     /// The rows that others name in `folds_into`. Only merging needs them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Failure>,
-}
-
-/// `read` is the sum of the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Records {
-    pub read: u64,
-    /// Records with one response or more.
-    pub answered: u64,
-    pub unreadable: u64,
-    pub provider_error: u64,
-    pub no_output: u64,
-    pub skipped: u64,
 }
 
 /// A proportion with its Wilson interval, at 95%.
@@ -166,7 +155,7 @@ pub struct Group {
 /// Records that stay out of the rate for one reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SetAside {
-    pub outcome: crate::tally::Aside,
+    pub outcome: Aside,
     pub reason: String,
     pub records: u64,
     /// The first few.

@@ -1,0 +1,134 @@
+//! Joins attempts into requests, whatever the order of their records.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::statistics::{acceptance, ratio};
+use super::{AttemptRow, Audit, Cure, Retries};
+use crate::tally::{Entry, Failures, Outcomes, RowId, Share};
+
+const ATTEMPT_ROWS: usize = 10;
+
+/// The retry figures of an audit; none if it does not track requests.
+#[derive(Default)]
+pub struct Followed {
+    pub whole: Option<Retries>,
+    /// By the number of the group.
+    pub groups: Vec<Option<Retries>>,
+}
+
+/// Uses up the audit's ledger, and shows `first` each call of a first attempt.
+///
+/// A request belongs to the group of its first attempt, even if a later one went to another model. But an id
+/// that has the same attempt in several groups is a request in each, and so is any id if groups are `apart`.
+pub fn follow(audit: &mut Audit, apart: bool, mut first: impl FnMut(&Entry)) -> Followed {
+    if audit.tracking.request_id.is_none() {
+        return Followed::default();
+    }
+    let entries = std::mem::take(&mut audit.tally.ledger.entries);
+    let mut counter = Counter {
+        outcomes: &audit.tally.ledger.outcomes,
+        whole: Retries::default(),
+        groups: vec![Retries::default(); audit.tally.groups.len()],
+        sequels: HashMap::default(),
+    };
+    for mut bucket in entries.into_buckets() {
+        bucket.sort_unstable_by_key(|entry| entry.request);
+        for calls in bucket.chunk_by_mut(|a, b| a.request == b.request) {
+            calls.sort_unstable_by_key(|entry| (entry.attempt, entry.group));
+            let clash = |pair: &[Entry]| pair[0].attempt == pair[1].attempt && pair[0].group != pair[1].group;
+            let apart = apart || calls.windows(2).any(clash);
+            if apart {
+                calls.sort_unstable_by_key(|entry| (entry.group, entry.attempt));
+            }
+            for request in calls.chunk_by(|a, b| !apart || a.group == b.group) {
+                request.iter().take_while(|entry| entry.attempt == request[0].attempt).for_each(&mut first);
+                counter.request(request);
+            }
+        }
+    }
+    counter.whole.errors = counter.cures(&audit.tally.failures);
+    Followed { whole: with_rates(counter.whole), groups: counter.groups.into_iter().map(with_rates).collect() }
+}
+
+struct Counter<'a> {
+    outcomes: &'a Outcomes,
+    whole: Retries,
+    groups: Vec<Retries>,
+    /// How often the outcomes of a rejected attempt's calls were followed by those of the next.
+    sequels: HashMap<(Vec<u32>, Vec<u32>), u64>,
+}
+
+impl Counter<'_> {
+    /// `calls` are in order of attempt.
+    fn request(&mut self, calls: &[Entry]) {
+        let group = &mut self.groups[usize::from(calls[0].group)];
+        let mut rejected: Option<&[Entry]> = None;
+        let mut succeeded = false;
+        for (index, attempt) in calls.chunk_by(|a, b| a.attempt == b.attempt).enumerate() {
+            let accepted = attempt.iter().all(|call| self.outcomes.is_accepted(call.outcome));
+            let tokens: u64 = attempt.iter().map(|call| u64::from(call.output_tokens)).sum();
+            for retries in [&mut self.whole, &mut *group] {
+                retries.requests += u64::from(index == 0);
+                retries.accepted_first += u64::from(accepted && index == 0);
+                retries.accepted_finally += u64::from(accepted && !succeeded);
+                retries.attempts += 1;
+                retries.output_tokens += tokens;
+                retries.rejected_output_tokens += if accepted { 0 } else { tokens };
+                let row = index.min(ATTEMPT_ROWS - 1);
+                if row == retries.by_attempt.len() {
+                    retries.by_attempt.push(AttemptRow { attempt: row as u64 + 1, ..AttemptRow::default() });
+                }
+                retries.by_attempt[row].attempts += 1;
+                retries.by_attempt[row].accepted += u64::from(accepted);
+            }
+            if let Some(rejected) = rejected {
+                let outcomes = |calls: &[Entry]| calls.iter().map(|call| call.outcome).collect();
+                *self.sequels.entry((outcomes(rejected), outcomes(attempt))).or_default() += 1;
+            }
+            rejected = (!accepted).then_some(attempt);
+            succeeded |= accepted;
+        }
+    }
+
+    fn cures(&self, failures: &Failures) -> Vec<Cure> {
+        let rows = |outcomes: &[u32]| {
+            failures.as_shown(outcomes.iter().flat_map(|&outcome| self.outcomes.responses(outcome)).flatten())
+        };
+        let mut cures: HashMap<RowId, Cure> = HashMap::default();
+        for ((rejected, next), &times) in &self.sequels {
+            let next = rows(next);
+            for id in rows(rejected) {
+                let cure = cures.entry(id).or_insert_with(|| {
+                    let row = failures.row(id);
+                    let (layer, field, error) = (row.layer, row.field.clone(), row.error.clone());
+                    Cure { layer, field, error, retried: 0, cured: 0, repeated: 0, changed: 0 }
+                });
+                cure.retried += times;
+                *match next.binary_search(&id) {
+                    _ if next.is_empty() => &mut cure.cured,
+                    Ok(_) => &mut cure.repeated,
+                    Err(_) => &mut cure.changed,
+                } += times;
+            }
+        }
+        let mut cures: Vec<_> = cures.into_values().collect();
+        cures.sort_by_cached_key(|cure| (Reverse(cure.retried), cure.layer, cure.field.clone(), cure.error.clone()));
+        cures
+    }
+}
+
+impl Retries {
+    /// The requests that were rejected at the first try, and those that never were accepted.
+    pub(super) fn shares(&self) -> [Share; 2] {
+        let total = self.requests;
+        [self.accepted_first, self.accepted_finally].map(|accepted| Share { failed: total - accepted, total })
+    }
+}
+
+fn with_rates(retries: Retries) -> Option<Retries> {
+    let [first, finally] = retries.shares().map(acceptance);
+    let attempts_per_success = ratio(retries.attempts, retries.accepted_finally);
+    Some(Retries { first: first?, finally: finally?, attempts_per_success, ..retries })
+}

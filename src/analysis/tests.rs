@@ -1,0 +1,318 @@
+//! Tallies and reports, from responses whose verdicts are given.
+
+use jiff::Timestamp;
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::*;
+use crate::check::{Finding, Kind, Verdict};
+use crate::input::Place;
+use crate::json::{self, Arena};
+use crate::record::{Answer, Call, Outcome};
+use crate::tally::Observation;
+
+#[derive(Clone, Debug, Default)]
+struct Record {
+    line: u64,
+    group: Option<String>,
+    hour: Option<i64>,
+    text: String,
+    /// The field of each finding, and whether the model invented its last key.
+    faults: Vec<(String, bool)>,
+    /// 1 for unreadable, 2 for no output, 3 for skipped.
+    aside: u8,
+    unit: Option<String>,
+    attempt: Option<String>,
+}
+
+fn record(group: &str, fails: bool) -> Record {
+    let faults = if fails { vec![("$.a".into(), false)] } else { Vec::new() };
+    Record { group: Some(group.into()), faults, ..Record::default() }
+}
+
+fn by_version() -> Tracking {
+    Tracking { by: vec!["v".into()], ..Tracking::default() }
+}
+
+fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>) -> Tally {
+    let (mut tally, arena) = (Tally::new(tracking), Arena::new());
+    let Ok(node) = json::parse("{}", &arena) else { unreachable!() };
+    for record in records {
+        let place = Place { file: "log", line: record.line };
+        let answers = [Answer { text: Some(&record.text), ..Answer::default() }];
+        let outcome = match record.aside {
+            1 => {
+                tally.unreadable(place, "torn");
+                continue;
+            }
+            2 => Outcome::NoOutput("redacted"),
+            3 => Outcome::Skipped("filtered"),
+            _ => Outcome::Answered(&answers),
+        };
+        let time = record.hour.map(|hour| Timestamp::from_second(hour * 3600 + 5).unwrap());
+        let call = Call {
+            outcome,
+            layout: "flat",
+            field: "response",
+            record: node,
+            id: None,
+            model: None,
+            time,
+            output_tokens: Some(7),
+        };
+        let (group, unit) = ([record.group.as_deref()], record.unit.as_deref());
+        let seen = Observation {
+            place,
+            call: &call,
+            group: &group[..tracking.by.len()],
+            pair: unit.filter(|_| tracking.pair.is_some()),
+            stratum: unit,
+            request: unit,
+            attempt: record.attempt.as_deref(),
+        };
+        tally.record(&seen).unwrap();
+        if record.aside == 0 {
+            let findings = record.faults.iter().map(|(field, invented)| Finding {
+                error: "extra_field",
+                field,
+                anonymous_field: invented.then_some("$.*"),
+                ..Finding::default()
+            });
+            let mut verdict = Verdict { findings: findings.collect(), ..Verdict::default() };
+            verdict.layer = verdict.findings.first().map(|_| Layer::Schema);
+            if verdict.findings.len() == 2 {
+                verdict.accepted_without.insert(Kind::CodeFence);
+            }
+            tally.response(&seen, 0, &answers[0], &verdict, || verdict.clone()).unwrap();
+        }
+    }
+    tally
+}
+
+fn audit(tracking: &Tracking, tally: Tally) -> Audit {
+    Audit {
+        tally,
+        tracking: tracking.clone(),
+        inputs: Vec::new(),
+        layers: vec![Layer::Syntax, Layer::Schema],
+        checks: Vec::new(),
+        tolerate: Kinds::default(),
+        contract_fingerprint: 1,
+        selection_fingerprint: 2,
+    }
+}
+
+fn report(tracking: &Tracking, records: &[Record]) -> Report {
+    Report::new(audit(tracking, tally(tracking, records))).unwrap()
+}
+
+fn compare(tracking: &Tracking, records: &[Record]) -> Vec<Comparison> {
+    Report::comparing(audit(tracking, tally(tracking, records)), &Question::default()).unwrap().comparisons
+}
+
+fn reopened(report: &Report) -> anyhow::Result<(String, Saved)> {
+    Ok(("report".into(), Saved::parse(&serde_json::to_string(report)?)?))
+}
+
+/// A seeded coin that lands true with the given chance.
+fn coin() -> impl FnMut(f64) -> bool {
+    let mut tosses = 0_u64;
+    move |chance| {
+        tosses += 1;
+        (xxhash_rust::xxh3::xxh3_64(&tosses.to_le_bytes()) as f64) < chance * u64::MAX as f64
+    }
+}
+
+/// Records, each with the part that it falls in. Invented keys number about as many as a row may cover.
+fn split_logs() -> impl Strategy<Value = Vec<(Record, usize)>> {
+    let fault = prop_oneof![
+        (0..3_u8).prop_map(|key| (format!("$.known{key}"), false)),
+        (0..70_u8).prop_map(|key| (format!("$.invented{key}"), true)),
+        (0..70_u8).prop_map(|key| (format!("$.a.a.a.a.deep{key}"), false)),
+    ];
+    let (group, hour) = (prop::option::of(0..3_u8), prop::option::of(0..30_i64));
+    let parts = (group, hour, 0..20_u8, prop::collection::vec(fault, 0..4), 0..20_u8, (0..40_u8, 1..4_u8), 0..4_usize);
+    prop::collection::vec(parts, 0..300).prop_map(|records| {
+        let numbered = (1..).zip(records).map(|(line, (group, hour, text, faults, aside, (unit, attempt), part))| {
+            let (group, text) = (group.map(|group| format!("v{group}")), text.to_string());
+            let (unit, attempt) = (Some(unit.to_string()), Some(attempt.to_string()));
+            (Record { line, group, hour, text, faults, aside: if aside < 4 { aside } else { 0 }, unit, attempt }, part)
+        });
+        numbered.collect()
+    })
+}
+
+fn part(log: &[(Record, usize)], number: usize) -> Vec<Record> {
+    log.iter().rev().filter(|record| record.1 == number).map(|record| record.0.clone()).collect()
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(48))]
+
+    #[test]
+    fn saved_parts_add_up_to_the_whole(log in split_logs(), grouped: bool, no_text: bool) {
+        let tracking = Tracking { no_text, ..if grouped { by_version() } else { Tracking::default() } };
+        let whole = report(&tracking, &log.iter().map(|record| record.0.clone()).collect::<Vec<_>>());
+        let parts = [2, 0, 3, 1].map(|number| report(&tracking, &part(&log, number)));
+        let sum = |parts: &[Report]| Saved::sum(parts.iter().map(reopened)).unwrap().into_report().unwrap();
+        prop_assert_eq!(&sum(&parts), &whole);
+        prop_assert_eq!(&sum(&[sum(&parts[2..]), sum(&parts[..2])]), &whole);
+        let Records { read, answered, unreadable, provider_error, no_output, skipped } = whole.records;
+        prop_assert_eq!([read, answered + unreadable + provider_error + no_output + skipped], [log.len() as u64; 2]);
+    }
+
+    #[test]
+    fn pairs_strata_and_retries_ignore_the_split(log in split_logs(), paired: bool, retried: bool) {
+        let field = |wanted: bool| wanted.then(|| "unit".to_owned());
+        let tracking = Tracking { pair: field(paired), stratify: field(!paired), request_id: field(retried), ..by_version() };
+        let mut sum = Tally::new(&tracking);
+        for number in [2, 0, 3, 1] {
+            sum.merge(tally(&tracking, &part(&log, number))).unwrap();
+        }
+        let compared = |tally| Report::comparing(audit(&tracking, tally), &Question::default()).ok();
+        prop_assert_eq!(compared(sum), compared(tally(&tracking, log.iter().map(|record| &record.0))));
+    }
+}
+
+#[test]
+fn no_edit_of_a_report_makes_a_panic() {
+    fn leaves(value: &Value, at: String, found: &mut Vec<String>) {
+        match value {
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(n, item)| leaves(item, format!("{at}/{n}"), found))
+            }
+            Value::Object(members) => members.iter().for_each(|(key, item)| leaves(item, format!("{at}/{key}"), found)),
+            _ => {}
+        }
+        found.push(at);
+    }
+    let tracking = Tracking { request_id: Some("unit".into()), stratify: Some("unit".into()), ..by_version() };
+    let records = [("a", true), ("a", false), ("b", true)].map(|(group, fails)| Record {
+        hour: Some(fails.into()),
+        text: "{}".into(),
+        faults: if fails { vec![("$.x".into(), true)] } else { Vec::new() },
+        ..record(group, false)
+    });
+    let saved = Report::comparing(audit(&tracking, tally(&tracking, &records)), &Question::default()).unwrap();
+    let (saved, mut pointers, mut refused) = (serde_json::to_value(saved).unwrap(), Vec::new(), 0);
+    leaves(&saved, String::new(), &mut pointers);
+    for pointer in &pointers {
+        for edit in [0.into(), 99.into(), u64::MAX.into(), (-1e300).into(), "facts".into(), Value::Array(Vec::new())] {
+            let mut edited = saved.clone();
+            *edited.pointer_mut(pointer).unwrap() = edit;
+            match Saved::parse(&edited.to_string()) {
+                Ok(opened) => {
+                    let opened = opened.into_report().unwrap();
+                    assert_eq!((opened.responses, opened.accepted), (3, 1), "{pointer}");
+                }
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(refused > pointers.len());
+}
+
+#[test]
+fn invented_keys_and_long_paths_stay_few() {
+    let faults = |n: u32| {
+        let path: String = (0..17).map(|bit| if n >> bit & 1 == 0 { ".left" } else { ".right" }).collect();
+        vec![(format!("$.key{n}"), true), (format!("$.other{n}"), true), (format!("${path}"), false)]
+    };
+    let records: Vec<_> = (0..5000).map(|n| Record { faults: faults(n), ..Record::default() }).collect();
+    let failures = report(&Tracking::default(), &records).failures;
+    assert_eq!((&*failures[0].field, failures[0].responses, failures[0].occurrences), ("$.*", 5000, 10_000));
+    assert_eq!(failures.len(), 1 + 16);
+    assert_eq!(failures[1].field, "$.left.left.left.left..*");
+}
+
+#[test]
+fn a_few_invented_keys_keep_their_names() {
+    let with = |keys: &[&str]| Record {
+        faults: keys.iter().map(|key| (key.to_string(), true)).collect(),
+        ..Record::default()
+    };
+    let report = report(&Tracking::default(), &[with(&["$.a"]), with(&["$.a", "$.b"])]);
+    let rows = |rows: &[Failure]| {
+        rows.iter().map(|row| (row.field.clone(), row.responses, row.sole_cause)).collect::<Vec<_>>()
+    };
+    assert_eq!(rows(&report.failures), [("$.a".into(), 2, 1), ("$.b".into(), 1, 0)]);
+    assert_eq!(rows(&report.folds), [("$.*".into(), 2, 2)]);
+}
+
+#[test]
+fn too_many_hours_become_days_in_any_split() {
+    let records: Vec<_> =
+        (0..3000).map(|hour| Record { hour: Some(hour - 100), ..record("a", hour % 5 == 0) }).collect();
+    let whole = report(&by_version(), &records);
+    let time = whole.time.as_ref().unwrap();
+    assert_eq!((time.step_hours, time.periods.len()), (24, 126));
+    for cut in [1500, 2700] {
+        let parts = [&records[cut..], &records[..cut]].map(|part| reopened(&report(&by_version(), part)));
+        assert_eq!(Saved::sum(parts).unwrap().into_report().unwrap(), whole);
+    }
+}
+
+fn day(coin: &mut impl FnMut(f64) -> bool, failure_rate: impl Fn(i64) -> f64) -> Timeline {
+    let hours = (0..24 * 100).map(|n| n % 24);
+    let records: Vec<_> =
+        hours.map(|hour| Record { hour: Some(hour), ..record("a", coin(failure_rate(hour))) }).collect();
+    report(&Tracking::default(), &records).time.unwrap()
+}
+
+#[test]
+fn a_shift_is_named_with_its_hours() {
+    let hours = |shift: Shift| (shift.at.as_second() / 3600, shift.until.map(|until| until.as_second() / 3600));
+    let lasting = day(&mut coin(), |hour| if hour >= 14 { 0.4 } else { 0.05 }).shift.unwrap();
+    assert_eq!(lasting.error, "extra_field");
+    assert_eq!(hours(lasting), (14, None));
+    let passing = day(&mut coin(), |hour| if (5..8).contains(&hour) { 0.5 } else { 0.05 }).shift.unwrap();
+    assert_eq!(hours(passing), (5, Some(8)));
+}
+
+#[test]
+fn a_steady_log_names_no_shift() {
+    let mut coin = coin();
+    for rate in [0.0, 0.002, 0.1, 0.5, 1.0].repeat(10) {
+        assert_eq!(day(&mut coin, |_| rate).shift, None);
+    }
+}
+
+#[test]
+fn a_stray_date_does_not_squash_the_chart() {
+    let hours = (0..240).map(|n| 500_000 + n % 24).chain([0]);
+    let records: Vec<_> = hours.map(|hour| Record { hour: Some(hour), ..Record::default() }).collect();
+    let steps = report(&Tracking::default(), &records).time.unwrap().condensed(24);
+    assert_eq!(steps.iter().filter(|step| step.1.is_some()).count(), 24);
+}
+
+/// The share of runs with no true difference in which any verdict is clear. Inputs are easy or hard.
+fn false_alarms(tracking: &Tracking, units: usize, runs_of_each_unit: &[usize]) -> f64 {
+    const RUNS: usize = 400;
+    let mut coin = coin();
+    let mut alarm = || {
+        let mut records = Vec::new();
+        for (version, &runs) in runs_of_each_unit.iter().enumerate() {
+            for unit in (0..units * runs).map(|n| n % units) {
+                let fails = coin(if unit % 2 == 0 { 0.1 } else { 0.3 });
+                records.push(Record { unit: Some(unit.to_string()), ..record(&version.to_string(), fails) });
+            }
+        }
+        compare(tracking, &records).iter().any(|comparison| comparison.verdict != Trend::Unclear)
+    };
+    (0..RUNS).filter(|_| alarm()).count() as f64 / RUNS as f64
+}
+
+#[test]
+fn no_true_difference_is_unclear_nineteen_times_in_twenty() {
+    let paired = Tracking { pair: Some("unit".into()), ..by_version() };
+    let stratified = Tracking { stratify: Some("unit".into()), ..by_version() };
+    let shares = [
+        false_alarms(&by_version(), 100, &[1, 1]),
+        false_alarms(&by_version(), 60, &[1, 1, 1, 1, 1]),
+        false_alarms(&stratified, 2, &[50, 80]),
+        false_alarms(&paired, 100, &[1, 1]),
+        false_alarms(&paired, 60, &[1, 4]),
+    ];
+    // 5% and two standard errors.
+    assert!(shares.iter().all(|&share| 0.0 < share && share < 0.072), "{shares:?}");
+}

@@ -1,0 +1,232 @@
+//! One small entry for each answered call, for the figures that join records: retries and pairs.
+//!
+//! Entries are only appended, to buckets chosen by hash, so that joining them is a sort that fits the cache.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::Context;
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Observation;
+use super::failures::RowId;
+use super::keys::{KeyId, shorten};
+
+const BUCKETS: usize = 512;
+const LONGEST_NAME: usize = 100;
+/// Ends each response in an outcome.
+const END: RowId = RowId::MAX;
+/// The outcome of a call with one response, which is accepted.
+const ACCEPTED: u32 = 0;
+
+/// Ids are held as 64-bit hashes: among 10 million, two collide in one run of 370,000.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub request: u64,
+    /// The input under `--pair`; 0 if the record names none.
+    pub input: u64,
+    pub attempt: u32,
+    pub output_tokens: u32,
+    /// See [`Outcomes::responses`].
+    pub outcome: u32,
+    pub group: KeyId,
+    pub stratum: KeyId,
+}
+
+/// Entries, spread by a hash.
+#[derive(Clone, Debug, Default)]
+pub struct Buckets(Vec<Vec<Entry>>);
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    /// By request if there are attempts, else by input.
+    pub entries: Buckets,
+    pub outcomes: Outcomes,
+    pub names: Names,
+    /// The outcome of the call being counted.
+    pending: Vec<RowId>,
+    /// Numbers for the requests of records that name none.
+    unnamed: std::ops::Range<u64>,
+}
+
+/// The distinct ways in which calls ended.
+#[derive(Clone, Debug)]
+pub struct Outcomes {
+    all: Vec<Box<[RowId]>>,
+    ids: HashMap<Box<[RowId]>, u32>,
+}
+
+/// The ids of the inputs with a rejected response, as only those can be fixed or broken. Each
+/// bucket holds a run of: the hash, a byte of length, the text.
+#[derive(Clone, Debug, Default)]
+pub struct Names(Vec<Vec<u8>>);
+
+impl Ledger {
+    /// Adds one response, with the rows of its findings, to the call being counted.
+    pub(super) fn response(&mut self, rows: impl Iterator<Item = RowId>) {
+        let start = self.pending.len();
+        self.pending.extend(rows);
+        if self.pending.len() > start + 1 {
+            self.pending[start..].sort_unstable();
+            self.pending.dedup_by(|next, kept| next == kept && *kept != END);
+        }
+        self.pending.push(END);
+    }
+
+    pub(super) fn end_call(
+        &mut self,
+        seen: &Observation<'_>,
+        (group, stratum): (KeyId, KeyId),
+        attempts: bool,
+    ) -> anyhow::Result<()> {
+        let outcome = self.outcomes.id(&self.pending);
+        self.pending.clear();
+        let input = seen.pair.map_or(0, hash);
+        if let Some(name) = seen.pair
+            && !self.outcomes.is_accepted(outcome)
+        {
+            self.names.push(input, name);
+        }
+        let request = match seen.request {
+            Some(request) if attempts => hash(request),
+            _ if attempts || input == 0 => self.request_of_its_own(),
+            _ => input,
+        };
+        let attempt = seen.attempt.map_or(Ok(0), |attempt| {
+            let (file, line) = (seen.place.file, seen.place.line);
+            whole_number(attempt).with_context(|| {
+                let attempt = shorten(attempt, LONGEST_NAME);
+                format!(
+                    "{file}:{line}: the attempt is `{attempt}`: give --attempt a field that holds 1, 2, 3 and so on"
+                )
+            })
+        })?;
+        let output_tokens = seen.call.output_tokens.map_or(0, |tokens| tokens.try_into().unwrap_or(u32::MAX));
+        self.entries.push(request, Entry { request, input, attempt, output_tokens, outcome, group, stratum });
+        Ok(())
+    }
+
+    /// No figure depends on the number, so long as no other request has it.
+    fn request_of_its_own(&mut self) -> u64 {
+        const BATCH: u64 = 1 << 20;
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        self.unnamed.next().unwrap_or_else(|| {
+            let first = NEXT.fetch_add(BATCH, Ordering::Relaxed);
+            self.unnamed = first + 1..first + BATCH;
+            first
+        })
+    }
+
+    /// Adds `other`, given what its rows, groups and strata are numbered here.
+    pub(super) fn merge(&mut self, other: Ledger, rows: &[RowId], groups: &[KeyId], strata: &[KeyId]) {
+        let renumber = |&row: &RowId| if row == END { END } else { rows[row as usize] };
+        let outcomes = other.outcomes.all.iter().map(|outcome| outcome.iter().map(renumber).collect::<Vec<_>>());
+        let outcomes: Vec<u32> = outcomes.map(|outcome| self.outcomes.id(&outcome)).collect();
+        let mut buckets = other.entries.0;
+        for entry in buckets.iter_mut().flatten() {
+            entry.outcome = outcomes[entry.outcome as usize];
+            entry.group = groups[usize::from(entry.group)];
+            entry.stratum = strata.get(usize::from(entry.stratum)).copied().unwrap_or_default();
+        }
+        append_buckets(&mut self.entries.0, buckets);
+        append_buckets(&mut self.names.0, other.names.0);
+    }
+}
+
+fn hash(id: &str) -> u64 {
+    xxh3_64(id.as_bytes()).max(1)
+}
+
+/// Dataframes write 2 as `2.0` once a column has a gap.
+fn whole_number(text: &str) -> Option<u32> {
+    text.trim().strip_suffix(".0").unwrap_or(text.trim()).parse().ok()
+}
+
+fn bucket<T>(buckets: &mut Vec<Vec<T>>, hash: u64) -> &mut Vec<T> {
+    buckets.resize_with(BUCKETS, Vec::new);
+    &mut buckets[hash as usize % BUCKETS]
+}
+
+fn append_buckets<T>(ours: &mut Vec<Vec<T>>, theirs: Vec<Vec<T>>) {
+    for (number, mut items) in (0..).zip(theirs) {
+        match bucket(ours, number) {
+            ours if ours.is_empty() => *ours = items,
+            ours => {
+                ours.reserve_exact(items.len());
+                ours.append(&mut items);
+            }
+        }
+    }
+}
+
+/// Grows by a quarter, not by doubling: the buckets are most of the memory, and all fill at once.
+fn make_room<T>(items: &mut Vec<T>, more: usize) {
+    if items.capacity() - items.len() < more {
+        items.reserve_exact(more + 16 + items.len() / 4);
+    }
+}
+
+impl Buckets {
+    pub fn push(&mut self, hash: u64, entry: Entry) {
+        let entries = bucket(&mut self.0, hash);
+        make_room(entries, 1);
+        entries.push(entry);
+    }
+
+    pub fn into_buckets(self) -> impl Iterator<Item = Vec<Entry>> {
+        self.0.into_iter()
+    }
+}
+
+impl Default for Outcomes {
+    fn default() -> Self {
+        Outcomes { all: vec![Box::new([END])], ids: HashMap::default() }
+    }
+}
+
+impl Outcomes {
+    /// For each response of a call, the rows of its findings: none if it is accepted.
+    pub fn responses(&self, outcome: u32) -> impl Iterator<Item = &[RowId]> {
+        self.all[outcome as usize].split_inclusive(|&row| row == END).map(|rows| &rows[..rows.len() - 1])
+    }
+
+    #[inline]
+    pub fn is_accepted(&self, outcome: u32) -> bool {
+        outcome == ACCEPTED || self.all[outcome as usize].iter().all(|&row| row == END)
+    }
+
+    fn id(&mut self, outcome: &[RowId]) -> u32 {
+        if outcome == [END] {
+            return ACCEPTED;
+        }
+        self.ids.get(outcome).copied().unwrap_or_else(|| {
+            let id = self.all.len() as u32;
+            self.all.push(outcome.into());
+            self.ids.insert(outcome.into(), id);
+            id
+        })
+    }
+}
+
+impl Names {
+    fn push(&mut self, input: u64, name: &str) {
+        let name = shorten(name, LONGEST_NAME);
+        let names = bucket(&mut self.0, input);
+        make_room(names, 9 + name.len());
+        names.extend(input.to_le_bytes());
+        names.push(name.len() as u8);
+        names.extend(name.as_bytes());
+    }
+
+    /// The ids of the inputs that share a bucket with `input`, by their hash.
+    pub fn beside(&self, input: u64) -> HashMap<u64, &[u8]> {
+        let mut rest = self.0.get(input as usize % BUCKETS).map_or(&[][..], Vec::as_slice);
+        let mut names = HashMap::default();
+        while let Some((hash, [length, text @ ..])) = rest.split_first_chunk() {
+            let name;
+            (name, rest) = text.split_at((*length).into());
+            names.insert(u64::from_le_bytes(*hash), name);
+        }
+        names
+    }
+}

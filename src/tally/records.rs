@@ -1,0 +1,135 @@
+//! Where each record lands, and why.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use super::Location;
+use crate::input::Place;
+
+/// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
+const MOST_REASONS: usize = 50;
+/// How many places each reason keeps.
+const FIRST_PLACES: usize = 5;
+
+/// `read` is the sum of the others. Part of the saved report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Records {
+    pub read: u64,
+    /// Records with one response or more.
+    pub answered: u64,
+    pub unreadable: u64,
+    pub provider_error: u64,
+    pub no_output: u64,
+    pub skipped: u64,
+}
+
+/// Where a record with no response lands. Part of the saved report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aside {
+    Unreadable,
+    ProviderError,
+    NoOutput,
+    Skipped,
+}
+
+impl Aside {
+    pub const ALL: [Aside; 4] = [Aside::Unreadable, Aside::ProviderError, Aside::NoOutput, Aside::Skipped];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Aside::Unreadable => "unreadable",
+            Aside::ProviderError => "provider_error",
+            Aside::NoOutput => "no_output",
+            Aside::Skipped => "skipped",
+        }
+    }
+}
+
+impl Records {
+    /// The records that may hide a rejected response, which a gate counts against passing.
+    pub fn lost(&self) -> u64 {
+        self.unreadable + self.no_output
+    }
+
+    pub(super) fn count(&mut self, aside: Option<Aside>) {
+        self.read += 1;
+        *match aside {
+            None => &mut self.answered,
+            Some(Aside::Unreadable) => &mut self.unreadable,
+            Some(Aside::ProviderError) => &mut self.provider_error,
+            Some(Aside::NoOutput) => &mut self.no_output,
+            Some(Aside::Skipped) => &mut self.skipped,
+        } += 1;
+    }
+}
+
+impl AddAssign for Records {
+    fn add_assign(&mut self, other: Records) {
+        self.read += other.read;
+        self.answered += other.answered;
+        self.unreadable += other.unreadable;
+        self.provider_error += other.provider_error;
+        self.no_output += other.no_output;
+        self.skipped += other.skipped;
+    }
+}
+
+/// Why records were set aside.
+#[derive(Clone, Debug, Default)]
+pub struct Reasons([BTreeMap<String, Reason>; 4]);
+
+#[derive(Clone, Debug, Default)]
+pub struct Reason {
+    pub records: u64,
+    pub first: Vec<Location>,
+}
+
+impl Reasons {
+    pub(super) fn count(&mut self, outcome: Aside, reason: &str, place: Place<'_>) {
+        match self.0[outcome as usize].get_mut(reason) {
+            Some(known) if known.first.get(FIRST_PLACES - 1).is_some_and(|last| last.place() <= place) => {
+                known.records += 1;
+            }
+            _ => self.add(outcome, reason.into(), Reason { records: 1, first: vec![place.into()] }),
+        }
+    }
+
+    pub fn add(&mut self, outcome: Aside, reason: String, more: Reason) {
+        let reasons = &mut self.0[outcome as usize];
+        let known = reasons.entry(reason).or_default();
+        known.records += more.records;
+        known.first.extend(more.first);
+        known.first.sort();
+        known.first.dedup();
+        known.first.truncate(FIRST_PLACES);
+        if reasons.len() > MOST_REASONS {
+            reasons.pop_last();
+        }
+    }
+
+    pub fn into_rows(self) -> impl Iterator<Item = (Aside, String, Reason)> {
+        let outcomes = Aside::ALL.into_iter().zip(self.0);
+        outcomes.flat_map(|(outcome, reasons)| reasons.into_iter().map(move |(reason, kept)| (outcome, reason, kept)))
+    }
+}
+
+/// The records of each layout and field. A log has few, so a search beats a hash.
+#[derive(Clone, Debug, Default)]
+pub struct Layouts(Vec<(String, String, u64)>);
+
+impl Layouts {
+    #[inline]
+    pub fn add(&mut self, layout: &str, field: &str, records: u64) {
+        match self.0.iter_mut().find(|known| known.0 == layout && known.1 == field) {
+            Some(known) => known.2 += records,
+            None => self.0.push((layout.into(), field.into(), records)),
+        }
+    }
+
+    pub fn into_rows(self) -> impl Iterator<Item = (String, String, u64)> {
+        self.0.into_iter()
+    }
+}
