@@ -1,10 +1,54 @@
 //! `tamis audit`.
 
+use std::path::PathBuf;
+
 use super::Exit;
+use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
+use super::output::{Outputs, ReportOptions, RowOptions};
+use crate::analysis::Report;
 
+/// Judge every answer in some logs, and report what failed and where
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  tamis audit day.jsonl -c order.toml
+  tamis audit logs/ --by model --by hour -o report.xlsx --rejected rejected.jsonl
+  tamis audit 'logs/*.parquet' --since 2026-10-21 --min-acceptance 0.95
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    todo!()
+Exit status: 0 done, 1 the gate failed, 2 trouble, 3 the gate is inconclusive.")]
+pub struct Args {
+    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+
+    #[command(flatten)]
+    contract: ContractOptions,
+
+    #[command(flatten)]
+    tracking: TrackingOptions,
+
+    /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
+    #[arg(long, value_name = "RATE", value_parser = super::compare::rate)]
+    min_acceptance: Option<f64>,
+
+    #[command(flatten)]
+    report: ReportOptions,
+
+    #[command(flatten)]
+    rows: RowOptions,
+
+    #[command(flatten)]
+    log: LogOptions,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let contract = args.contract.load()?;
+    let scan = args.log.resolve(&args.logs, Some(&contract))?;
+    let tracking = args.tracking.resolve(args.report.no_text);
+    let inputs = [&scan.files(), contract.files()].concat();
+    let mut outputs = Outputs::prepare(&args.report, &args.rows, &tracking.by, &inputs)?;
+
+    let mut report = Report::new(options::audit(&scan, &contract, tracking, outputs.rows())?)?;
+    let gate = args.min_acceptance.map(|rate| report.gate_acceptance(rate));
+    outputs.finish(&report)?;
+    Ok(Exit::after(&report, gate))
 }

@@ -8,6 +8,7 @@ mod init;
 mod merge;
 mod options;
 mod output;
+mod progress;
 mod retry;
 mod schema;
 
@@ -57,8 +58,8 @@ enum Exit {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse().command).unwrap_or_else(|error| {
-        complain("error", anstyle::AnsiColor::Red, format_args!("{error:#}"));
+    let exit = run(Cli::parse().command).unwrap_or_else(|cause| {
+        error(format_args!("{cause:#}"));
         Exit::Trouble
     });
     ExitCode::from(exit as u8)
@@ -93,6 +94,10 @@ fn print(text: &[u8]) -> anyhow::Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn error(message: impl std::fmt::Display) {
+    complain("error", anstyle::AnsiColor::Red, message);
 }
 
 fn warn(message: impl std::fmt::Display) {

@@ -1,52 +1,181 @@
 //! Options that several commands share, and the ready objects that they resolve to.
 
-use std::path::PathBuf;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
 
+use anyhow::{anyhow, ensure};
+use jiff::Timestamp;
+
+use super::progress::Bar;
 use crate::analysis::Audit;
+use crate::check::Kind;
+use crate::check::rules::Condition;
 use crate::contract::Contract;
-use crate::pipeline::Scan;
+use crate::pipeline::{self, Filter, Scan};
+use crate::record::{self, FieldPath, Locations};
 use crate::rows::RowWriter;
 use crate::tally::Tracking;
+use crate::{input, report, text};
 
 /// `-c` and `--tolerate`.
 #[derive(clap::Args)]
-pub struct ContractOptions {}
+pub struct ContractOptions {
+    /// A TOML contract or a bare schema file [default: ./tamis.toml, else syntax alone]
+    #[arg(short, long, value_name = "FILE")]
+    contract: Option<PathBuf>,
+
+    /// Accept answers in spite of an error that your application copes with, such as code_fence
+    #[arg(long, value_name = "ERROR", value_delimiter = ',', value_parser = kind)]
+    tolerate: Vec<Kind>,
+}
 
 impl ContractOptions {
     /// The named contract, else ./tamis.toml, else syntax alone.
     pub fn load(&self) -> anyhow::Result<Contract> {
-        todo!()
+        let default = Path::new("tamis.toml");
+        match self.contract.as_deref().or_else(|| default.exists().then_some(default)) {
+            Some(path) => Contract::load(path, &self.tolerate),
+            None => Contract::syntax_only(&self.tolerate),
+        }
     }
+}
+
+fn kind(name: &str) -> Result<Kind, String> {
+    Kind::from_name(name).ok_or_else(|| match text::closest(name, Kind::ALL.iter().map(|kind| kind.name())) {
+        Some(closest) => format!("did you mean `{closest}`?"),
+        None => "no error has that name; `tamis explain` lists them".into(),
+    })
 }
 
 /// `--response`, `--id`, `--time`, `--finish`, `--where`, `--since`, `--until` and `-j`.
 #[derive(clap::Args)]
-pub struct LogOptions {}
+#[command(next_help_heading = "Reading")]
+pub struct LogOptions {
+    /// Where the answer is, if the layout is not recognised; '$' if each line or row is the answer
+    #[arg(long, value_name = "PATH")]
+    response: Option<FieldPath>,
+
+    /// Where a record's id is
+    #[arg(long, value_name = "PATH")]
+    id: Option<FieldPath>,
+
+    /// Where a record's time is
+    #[arg(long, value_name = "PATH")]
+    time: Option<FieldPath>,
+
+    /// Where a record's finish reason is
+    #[arg(long, value_name = "PATH")]
+    finish: Option<FieldPath>,
+
+    /// Keep only the records for which this holds, such as "record.env == 'prod'"
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+
+    /// Keep only the records at or after this time (UTC unless it has an offset)
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<Timestamp>,
+
+    /// Keep only the records before this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    until: Option<Timestamp>,
+
+    /// Threads; no output depends on it [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
 
 impl LogOptions {
     /// Finds the logs. Options win over the contract's `[log]` table. The scan shows its own progress bar.
     pub fn resolve(&self, logs: &[PathBuf], contract: Option<&Contract>) -> anyhow::Result<Scan> {
-        todo!()
+        let filter = self.filter()?;
+        let table = contract.map(Contract::locations).cloned().unwrap_or_default();
+        let locations = Locations {
+            response: self.response.clone().or(table.response),
+            id: self.id.clone().or(table.id),
+            time: self.time.clone().or(table.time),
+            finish: self.finish.clone().or(table.finish),
+        };
+        let found = input::discover(logs, contract.map_or(&[], Contract::files))?;
+        match found.passed_over.as_slice() {
+            [] => {}
+            [only] => super::note(format_args!("{} is not a log, and was left out", only.display())),
+            [first, rest @ ..] => {
+                super::note(format_args!(
+                    "{} and {} more are not logs, and were left out",
+                    first.display(),
+                    rest.len()
+                ));
+            }
+        }
+        let mut scan = Scan::new(found.sources, locations);
+        scan.filter = filter;
+        scan.threads = self.threads.and_then(|threads| NonZero::new(threads.into())).unwrap_or(scan.threads);
+        scan.progress = Bar::on_terminal();
+        scan.is_our_output = report::is_our_output;
+        Ok(scan)
     }
+
+    fn filter(&self) -> anyhow::Result<Filter> {
+        if let (Some(since), Some(until)) = (self.since, self.until) {
+            ensure!(since < until, "--since {since} is not before --until {until}, so no record can be kept");
+        }
+        let compile = |source: &String| match Condition::compile_filter(source) {
+            Ok(condition) => Ok((source.clone(), condition)),
+            Err(refusal) => Err(anyhow!("--where: {}", refusal.message)),
+        };
+        Ok(Filter {
+            condition: self.condition.as_ref().map(compile).transpose()?,
+            since: self.since,
+            until: self.until,
+        })
+    }
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    record::parse_time(text).ok_or("write a time such as 2026-10-21, 2026-10-21T09:00:00Z or epoch seconds")
 }
 
 /// `--by`, `--request-id` and `--attempt`.
 #[derive(clap::Args)]
-pub struct TrackingOptions {}
+pub struct TrackingOptions {
+    /// Group by a path in the record, a Hive folder, or model, tool, finish, file, hour or day
+    #[arg(long, value_name = "FIELD")]
+    by: Vec<String>,
+
+    /// Read the log as attempts at requests: the field that names the request
+    #[arg(long, value_name = "FIELD", requires = "attempt")]
+    request_id: Option<String>,
+
+    /// The field that numbers a request's attempts
+    #[arg(long, value_name = "FIELD", requires = "request_id")]
+    attempt: Option<String>,
+}
 
 impl TrackingOptions {
     pub fn resolve(&self, no_text: bool) -> Tracking {
-        todo!()
+        let first_mentions = self.by.iter().enumerate().filter(|(index, name)| !self.by[..*index].contains(name));
+        Tracking {
+            by: first_mentions.map(|(_, name)| name.clone()).collect(),
+            request_id: self.request_id.clone(),
+            attempt: self.attempt.clone(),
+            no_text,
+            ..Tracking::default()
+        }
     }
 }
 
 /// Audits the logs of `scan`, and tells stderr of each that was not read to its end.
-/// It is an error if they hold no response, or if no record has one of the tracked fields.
 pub fn audit(
     scan: &Scan,
     contract: &Contract,
     tracking: Tracking,
     rows: Option<&mut RowWriter>,
 ) -> anyhow::Result<Audit> {
-    todo!()
+    let audit = pipeline::audit(scan, contract, tracking, rows)?;
+    for input in &audit.inputs {
+        if let Some(error) = &input.error {
+            super::error(format_args!("{} was not read to its end: {error}", input.name));
+        }
+    }
+    Ok(audit)
 }

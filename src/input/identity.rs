@@ -1,6 +1,11 @@
 //! How reports name an input, and a place in one.
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::blob::Blob;
 
 /// Where a record begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,4 +25,46 @@ pub struct Identity {
     /// Why the input was not read to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+}
+
+pub(super) const EDGE_BYTES: usize = 64 << 10;
+
+/// The size and the two ends of an input.
+#[derive(Default)]
+pub(super) struct Edges {
+    pub head: Vec<u8>,
+    /// Ends with the last bytes after `head`.
+    tail: Vec<u8>,
+    bytes: u64,
+}
+
+impl Edges {
+    pub fn of(blob: &dyn Blob) -> io::Result<Self> {
+        let bytes = blob.size();
+        let mut head = vec![0; bytes.min(EDGE_BYTES as u64) as usize];
+        let mut tail = vec![0; (bytes - head.len() as u64).min(EDGE_BYTES as u64) as usize];
+        let tail_offset = bytes - tail.len() as u64;
+        blob.read_at(&mut head, 0)?;
+        blob.read_at(&mut tail, tail_offset)?;
+        Ok(Edges { head, tail, bytes })
+    }
+
+    /// The edges of a stream, which [`Edges::extend`] keeps up to date.
+    pub fn begin(head: Vec<u8>) -> Self {
+        Edges { bytes: head.len() as u64, head, tail: Vec::new() }
+    }
+
+    pub fn extend(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
+        if self.tail.len() > 4 * EDGE_BYTES {
+            self.tail.drain(..self.tail.len() - EDGE_BYTES);
+        }
+        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(EDGE_BYTES)..]);
+    }
+
+    pub fn identity(&self, name: &str) -> Identity {
+        let tail = &self.tail[self.tail.len().saturating_sub(EDGE_BYTES)..];
+        let hash = format!("{:016x}", xxh3_64_with_seed(tail, xxh3_64(&self.head)));
+        Identity { name: name.to_owned(), bytes: self.bytes, hash, error: None }
+    }
 }

@@ -1,7 +1,24 @@
-//! Finds logs and cuts them into blocks of whole records.
+//! Finds logs, and cuts them into blocks of whole records.
 //!
-//! Knows nothing of layouts or contracts.
+//! Knows nothing of layouts or contracts, and starts no threads.
 
+mod blob;
+mod block;
+mod columns;
+mod discover;
+mod format;
+mod framer;
 mod identity;
+mod lane;
+mod parquet;
+mod records;
+mod source;
 
+pub use block::{Block, Buffer, Item};
+pub use discover::{Found, discover};
 pub use identity::{Identity, Place};
+pub use lane::{Identify, Lane, Needs, Opened, Reading};
+pub use source::Source;
+
+/// The longest record, in bytes. A longer one is unreadable, and is not held in memory.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -15,7 +15,7 @@ mod write;
 
 pub use build::Builder;
 pub use fault::{Fault, Problem};
-pub use parse::{MAX_DEPTH, Prefix, parse, parse_lenient, parse_lenient_prefix, parse_prefix};
+pub use parse::{MAX_DEPTH, Prefix, keys_before_fault, parse, parse_lenient, parse_lenient_prefix, parse_prefix};
 pub use tape::{Elements, Key, Members, Node, Step, Type};
 pub use write::{write_compact, write_string};
 

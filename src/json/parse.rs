@@ -33,6 +33,13 @@ pub fn parse_lenient_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<Prefi
     Parser::<false>::run(text, arena, Extent::Prefix)
 }
 
+/// The keys that a damaged record shows at its top level before its first fault.
+pub fn keys_before_fault<'a>(text: &'a str, arena: &'a Arena) -> impl Iterator<Item = &'a str> {
+    let mut parser = Parser::<false>::new(text, arena);
+    let torn = text.starts_with('{') && parser.value(0, 0).is_err();
+    Members(if torn { &parser.tokens.into_bump_slice()[1..] } else { &[] }).map(|(key, _)| key)
+}
+
 /// The first value of a text.
 pub struct Prefix<'a> {
     pub value: Node<'a>,
@@ -63,10 +70,15 @@ type Parsed = Result<usize, Stopped>;
 
 impl<'a, const STRICT: bool> Parser<'a, STRICT> {
     #[inline(always)]
-    fn run(text: &'a str, arena: &'a Arena, extent: Extent) -> Result<Prefix<'a>, Fault<'a>> {
+    fn new(text: &'a str, arena: &'a Arena) -> Self {
         let tokens = Vec::with_capacity_in((text.len() / 4 + 2).min(256), arena);
         let fault = Fault { problem: Problem::ExpectedValue, at: 0, token: 0, path: std::vec::Vec::new() };
-        let mut parser = Self { text, arena, tokens, newlines: 0, fault };
+        Self { text, arena, tokens, newlines: 0, fault }
+    }
+
+    #[inline(always)]
+    fn run(text: &'a str, arena: &'a Arena, extent: Extent) -> Result<Prefix<'a>, Fault<'a>> {
+        let mut parser = Self::new(text, arena);
         match parser.document(extent) {
             Ok(end) => {
                 Ok(Prefix { value: Node::first(parser.tokens.into_bump_slice()), end, newlines: parser.newlines })
@@ -161,13 +173,13 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         }
     }
 
-    /// Repeated keys are sought when an object ends, so a fault must give way to one that came before it.
-    /// `member` is the index of the key whose value is unfinished.
+    /// Leaves the members so far readable, with a null for the unfinished value of the key at `member`.
+    /// Repeated keys are sought when an object ends, so the fault must give way to one that came before it.
     #[cold]
     fn leave_object(&mut self, index: usize, member: usize) -> Parsed {
+        self.tokens.truncate(member + 1);
+        self.tokens.push(Token::scalar(Tag::Null, ""));
         if STRICT && self.fault.problem != Problem::TooDeep {
-            self.tokens.truncate(member + 1);
-            self.tokens.push(Token::scalar(Tag::Null, ""));
             self.distinct_keys(index, Members(&self.tokens[index + 1..]).count())?;
         }
         Err(Stopped)

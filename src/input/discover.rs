@@ -1,0 +1,136 @@
+//! From what the user typed to the logs that it names.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use walkdir::WalkDir;
+
+use super::Source;
+
+/// Endings of files that lie beside logs and are none.
+const NOT_LOGS: &[&str] = &[
+    "crc", "csv", "htm", "html", "ipynb", "jpg", "lock", "md", "pdf", "png", "py", "sh", "svg", "toml", "tsv", "xls",
+    "xlsx", "xml", "yaml", "yml",
+];
+
+#[derive(Debug, Default)]
+pub struct Found {
+    /// In the order named, a folder's by name, each once.
+    pub sources: Vec<Source>,
+    /// Files met in a folder or by a glob whose ending says that they are not logs.
+    pub passed_over: Vec<PathBuf>,
+}
+
+/// Expands files, folders, globs and `-`. The files in `except` are read only if named outright.
+pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
+    let except = except.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut search = Search { found: Found::default(), seen: HashSet::new(), except };
+    for log in logs {
+        search.expand(log)?;
+    }
+    Ok(search.found)
+}
+
+struct Search {
+    found: Found,
+    seen: HashSet<PathBuf>,
+    except: HashSet<PathBuf>,
+}
+
+impl Search {
+    fn expand(&mut self, log: &Path) -> anyhow::Result<()> {
+        if log == Path::new("-") {
+            if self.seen.insert(log.to_owned()) {
+                self.found.sources.push(Source::stdin());
+            }
+            return Ok(());
+        }
+        let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
+        let logs = match (fs::metadata(log), pattern) {
+            (Ok(metadata), _) if metadata.is_dir() => self.walk(log)?,
+            (Ok(metadata), _) => self.add(log, &metadata, true),
+            (Err(_), Some(pattern)) => self.glob(pattern)?,
+            (Err(error), None) if error.kind() == ErrorKind::NotFound => {
+                bail!("{}: no such file or folder; {}", log.display(), mend_for_missing(log))
+            }
+            (Err(error), None) => bail!("cannot read {}: {error}", log.display()),
+        };
+        if logs == 0 {
+            bail!("{}: no log found there; tamis reads JSONL (plain, gzip or zstd) and Parquet", log.display());
+        }
+        Ok(())
+    }
+
+    fn glob(&mut self, pattern: &str) -> anyhow::Result<usize> {
+        let mut logs = 0;
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        for path in glob::glob_with(pattern, options).with_context(|| format!("{pattern} is not a valid glob"))? {
+            let path = path?;
+            // What the pattern spells out is wanted; what a wildcard met is held to the rule for folders.
+            let spelt = |name: &std::ffi::OsStr| Path::new(pattern).iter().any(|part| part == name);
+            if path.iter().all(|name| spelt(name) || !is_bookkeeping(name)) {
+                logs += self.walk(&path)?;
+            }
+        }
+        Ok(logs)
+    }
+
+    /// Adds the logs at or under `root`, and counts them.
+    fn walk(&mut self, root: &Path) -> anyhow::Result<usize> {
+        let mut logs = 0;
+        let entries = WalkDir::new(root).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));
+        for entry in entries.into_iter().filter_entry(|entry| entry.depth() == 0 || !is_bookkeeping(entry.file_name()))
+        {
+            let entry = match entry {
+                // A link to a folder above leads only to files that are read anyway.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                entry => entry.with_context(|| format!("cannot list {}", root.display()))?,
+            };
+            let path = entry.path();
+            if !entry.file_type().is_file() {
+                continue;
+            } else if is_no_log(path) {
+                self.found.passed_over.push(path.to_owned());
+            } else {
+                let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+                logs += self.add(path, &metadata, false);
+            }
+        }
+        Ok(logs)
+    }
+
+    fn add(&mut self, path: &Path, metadata: &fs::Metadata, named: bool) -> usize {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if !named && self.except.contains(&real) {
+            return 0;
+        }
+        if self.seen.insert(real) {
+            self.found.sources.push(Source::local(path, metadata, named));
+        }
+        1
+    }
+}
+
+/// Dot files, and what Spark, Hadoop and Bedrock leave beside their output, such as `_SUCCESS`.
+fn is_bookkeeping(name: &std::ffi::OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name == "manifest.json.out"
+}
+
+fn is_no_log(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| NOT_LOGS.iter().any(|listed| ending.eq_ignore_ascii_case(listed)))
+}
+
+fn mend_for_missing(log: &Path) -> String {
+    let beside = fs::read_dir(log.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")));
+    let names: Vec<_> =
+        beside.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    let name = log.file_name().unwrap_or_default().to_string_lossy();
+    match crate::text::closest(&name, names.iter().map(String::as_str)) {
+        Some(closest) => format!("did you mean {}?", log.with_file_name(closest).display()),
+        None => "name a log file, a folder, a glob, or - for standard input".into(),
+    }
+}

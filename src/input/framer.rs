@@ -1,0 +1,116 @@
+//! Turns chunks cut anywhere into blocks of whole records, and numbers their lines.
+//!
+//! This is the one step that the chunks of a text must take in order, so it does little: in JSONL
+//! it finds the last line break and counts the others.
+
+use anyhow::anyhow;
+use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+
+use super::MAX_RECORD_BYTES;
+use super::block::{Buffer, HEADROOM, Text};
+use super::records::{self, Records, opens_a_line};
+
+pub(super) struct Framer {
+    /// Whether each line stands for itself.
+    lines: bool,
+    /// What is left of earlier chunks.
+    carry: Vec<u8>,
+    /// The line on which `carry` begins.
+    line: u64,
+    mid_line: bool,
+    /// A long carry is searched again only once it has doubled, which keeps the work linear.
+    search_at: usize,
+    /// The current line is too long, and is being dropped.
+    dropping: bool,
+}
+
+impl Framer {
+    pub fn new(lines: bool) -> Self {
+        Framer { lines, carry: Vec::new(), line: 1, mid_line: false, search_at: 0, dropping: false }
+    }
+
+    /// Takes the next chunk from `buffer`, and leaves there the text of the records that are now whole.
+    pub fn frame(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Text> {
+        let too_long = self.drop_long_line(buffer, last)?;
+        let text = Text { first_line: self.line, lines: self.lines, too_long };
+        if self.carry.len() <= HEADROOM {
+            buffer.used.start -= self.carry.len();
+            buffer.bytes[buffer.used.start..][..self.carry.len()].copy_from_slice(&self.carry);
+            self.carry.clear();
+        } else {
+            self.carry.extend_from_slice(&buffer.bytes[buffer.used.clone()]);
+            if !last && self.carry.len() < self.search_at {
+                buffer.used = 0..0;
+                return Ok(text);
+            }
+            buffer.used = 0..self.carry.len();
+            buffer.bytes = std::mem::take(&mut self.carry);
+        }
+
+        let bytes = &mut buffer.bytes[buffer.used.clone()];
+        let cut = if last { bytes.len() } else { self.cut(bytes) };
+        if cut == 0 && bytes.len() > HEADROOM && buffer.used.start == 0 {
+            self.carry = std::mem::take(&mut buffer.bytes);
+            self.carry.truncate(buffer.used.end);
+            buffer.used = 0..0;
+        } else {
+            self.carry.extend_from_slice(&bytes[cut..]);
+            self.line += memchr_iter(b'\n', &bytes[..cut]).count() as u64;
+            self.mid_line = bytes[..cut].last().map_or(self.mid_line, |&byte| byte != b'\n');
+            buffer.used.end = buffer.used.start + cut;
+        }
+        self.search_at = (2 * self.carry.len()).min(LONGEST_CARRY + 1);
+        Ok(text)
+    }
+
+    /// The length of the whole records with which `bytes` begin.
+    fn cut(&self, bytes: &mut [u8]) -> usize {
+        if self.lines {
+            return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1);
+        }
+        // No JSON value goes on past a line that it could end, to one that could not continue it.
+        let parts_records = |&newline: &usize| {
+            bytes.get(newline + 1).is_some_and(|&next| opens_a_line(next))
+                && !matches!(bytes[..newline].trim_ascii_end().last(), Some(b'{' | b'[' | b',' | b':'))
+        };
+        match memrchr_iter(b'\n', bytes).find(parts_records) {
+            Some(newline) => newline + 1,
+            // An array, or records with no line break between: only parsing can tell where one ends.
+            None => {
+                let whole_characters = bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
+                records::with_text(&mut bytes[..whole_characters], Records::settled)
+            }
+        }
+    }
+
+    /// Drops a line that has outgrown the limit, up to its end, and then returns its number.
+    fn drop_long_line(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Option<u64>> {
+        if self.carry.len() > LONGEST_CARRY {
+            let first_line = memchr(b'\n', &self.carry).unwrap_or(self.carry.len());
+            if !self.lines && (self.mid_line || first_line <= MAX_RECORD_BYTES || self.carry.starts_with(b"[")) {
+                return Err(anyhow!(
+                    "a record at line {} is over 64 MiB, and is not on a line of its own, so the next cannot be found; \
+                     rewrite the log as JSONL",
+                    self.line
+                ));
+            }
+            if first_line < self.carry.len() {
+                self.carry.drain(..=first_line);
+                self.line += 1;
+                return Ok(Some(self.line - 1));
+            }
+            (self.carry, self.dropping) = (Vec::new(), true);
+        }
+        if !self.dropping {
+            return Ok(None);
+        }
+        let newline = memchr(b'\n', &buffer.bytes[buffer.used.clone()]);
+        buffer.used.start = newline.map_or(buffer.used.end, |newline| buffer.used.start + newline + 1);
+        self.dropping = newline.is_none() && !last;
+        self.line += u64::from(!self.dropping);
+        Ok((!self.dropping).then_some(self.line - 1))
+    }
+}
+
+/// The longest record, with room for what lies before it on its line.
+const LONGEST_CARRY: usize = MAX_RECORD_BYTES + 4096;

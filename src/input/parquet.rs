@@ -1,0 +1,181 @@
+//! Reads the needed columns of a Parquet file, one lane for each row group.
+
+use std::io::BufReader;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use anyhow::anyhow;
+use arrow::array::RecordBatch;
+use arrow::datatypes::DataType;
+use bytes::Bytes;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{ChunkReader, Length};
+
+use super::blob::{Blob, BlobReader};
+use super::block::{Block, Body, Buffer};
+use super::lane::{Lane, Reading, lock};
+
+const MAX_BATCH_ROWS: u64 = 8192;
+
+#[derive(Clone)]
+pub(super) struct File {
+    bytes: Pages,
+    metadata: ArrowReaderMetadata,
+}
+
+impl File {
+    pub fn open(blob: Arc<dyn Blob>) -> anyhow::Result<Self> {
+        // Without the writer's Arrow schema there is one type for each kind of column, and views
+        // point into the decoded pages rather than copy them.
+        let options = ArrowReaderOptions::new()
+            .with_skip_arrow_metadata(true)
+            .with_arrow_string_type(Some(ArrowStringType::Utf8View))
+            .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
+        let bytes = Pages(blob);
+        let metadata = guarded(|| Ok(ArrowReaderMetadata::load(&bytes, options)?)).map_err(|error| {
+            anyhow!("its Parquet footer cannot be read ({error}); copy it again, or wait for its writer")
+        })?;
+        Ok(File { bytes, metadata })
+    }
+
+    pub fn is_our_output(&self) -> bool {
+        let entries = self.metadata.metadata().file_metadata().key_value_metadata();
+        entries.is_some_and(|entries| entries.iter().any(|entry| entry.key == "tamis"))
+    }
+
+    pub fn row_groups(self, reading: Reading<'_>) -> Vec<Arc<dyn Lane>> {
+        let mut leaves = Vec::new();
+        for field in self.metadata.schema().fields() {
+            collect_leaves(field.data_type(), &mut vec![field.name()], false, &mut leaves);
+        }
+        let needed: Vec<_> = (0..leaves.len()).filter(|&leaf| (reading.needs)(&leaves[leaf], &leaves)).collect();
+        let columns = Arc::new(ProjectionMask::leaves(self.metadata.parquet_schema(), needed.iter().copied()));
+
+        let mut next_row = 1_u64;
+        let groups = self.metadata.metadata().row_groups().iter().enumerate();
+        let lanes = groups.map(|(index, group)| {
+            let rows = u64::try_from(group.num_rows()).unwrap_or(0);
+            let sizes =
+                needed.iter().filter_map(|&leaf| group.columns().get(leaf)).map(|column| column.uncompressed_size());
+            let bytes = sizes.fold(1, |sum: u64, size| sum.saturating_add(size.unsigned_abs()));
+            let batch_rows = (2 * reading.block_bytes as u64 / bytes.div_ceil(rows.max(1))).clamp(1, MAX_BATCH_ROWS);
+            let first_row = next_row;
+            next_row = first_row.saturating_add(rows);
+            Arc::new(RowGroup {
+                file: self.clone(),
+                index,
+                columns: Arc::clone(&columns),
+                rows: first_row..next_row,
+                batch_rows,
+                stored_bytes: group.compressed_size().unsigned_abs(),
+                state: Mutex::new((None, first_row)),
+            }) as Arc<dyn Lane>
+        });
+        lanes.collect()
+    }
+}
+
+/// Lists the names of the struct fields that lead to each leaf, in Parquet's order. Lists add no
+/// name, and the names stop at a map.
+fn collect_leaves<'a>(kind: &'a DataType, names: &mut Vec<&'a str>, in_map: bool, leaves: &mut Vec<Vec<&'a str>>) {
+    match kind {
+        DataType::Struct(fields) => {
+            for field in fields {
+                let outer = names.len();
+                names.extend((!in_map).then_some(field.name().as_str()));
+                collect_leaves(field.data_type(), names, in_map, leaves);
+                names.truncate(outer);
+            }
+        }
+        DataType::List(element) => collect_leaves(element.data_type(), names, in_map, leaves),
+        DataType::Map(entries, _) => collect_leaves(entries.data_type(), names, true, leaves),
+        _ => leaves.push(names.clone()),
+    }
+}
+
+struct RowGroup {
+    file: File,
+    index: usize,
+    columns: Arc<ProjectionMask>,
+    /// Row numbers, from 1.
+    rows: std::ops::Range<u64>,
+    batch_rows: u64,
+    stored_bytes: u64,
+    /// The reader, while there is one, and the next row.
+    state: Mutex<(Option<ParquetRecordBatchReader>, u64)>,
+}
+
+impl RowGroup {
+    fn next_batch(&self, reader: &mut Option<ParquetRecordBatchReader>) -> anyhow::Result<RecordBatch> {
+        let reader = match reader {
+            Some(reader) => reader,
+            None => reader.insert(
+                ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.bytes.clone(), self.file.metadata.clone())
+                    .with_row_groups(vec![self.index])
+                    .with_projection(ProjectionMask::clone(&self.columns))
+                    .with_batch_size(self.batch_rows as usize)
+                    .build()?,
+            ),
+        };
+        Ok(reader.next().ok_or_else(|| anyhow!("it has fewer rows than the footer says"))??)
+    }
+}
+
+impl Lane for RowGroup {
+    fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
+        let (reader, next_row) = &mut *lock(&self.state);
+        let first_row = *next_row;
+        if self.rows.is_empty() {
+            return (Block { progress: self.stored_bytes, error: None, body: Body::Empty }, true);
+        }
+        match guarded(|| self.next_batch(reader)) {
+            Ok(batch) => {
+                *next_row += batch.num_rows() as u64;
+                let progress =
+                    self.stored_bytes.saturating_mul(batch.num_rows() as u64) / (self.rows.end - self.rows.start);
+                (Block { progress, error: None, body: Body::Rows { batch, first_row } }, *next_row >= self.rows.end)
+            }
+            Err(error) => {
+                let error =
+                    anyhow!("rows {first_row} to {} cannot be read ({error}); copy it again", self.rows.end - 1);
+                (Block { progress: 0, error: Some(error), body: Body::Empty }, true)
+            }
+        }
+    }
+}
+
+/// The Parquet decoder can panic on a damaged page, and one bad file must not end the audit of the others.
+fn guarded<T>(decode: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(anyhow!("its data is damaged")))
+}
+
+/// The `parquet` crate's reader for a `File` shares one cursor between threads; this one has none.
+#[derive(Clone)]
+struct Pages(Arc<dyn Blob>);
+
+impl Length for Pages {
+    fn len(&self) -> u64 {
+        self.0.size()
+    }
+}
+
+impl ChunkReader for Pages {
+    type T = BufReader<BlobReader>;
+
+    fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::new(BlobReader { blob: Arc::clone(&self.0), offset }))
+    }
+
+    fn get_bytes(&self, offset: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if length as u64 > self.len().saturating_sub(offset) {
+            return Err(ParquetError::EOF("a page runs past the end of the file".into()));
+        }
+        let mut bytes = vec![0; length];
+        self.0.read_at(&mut bytes, offset)?;
+        Ok(bytes.into())
+    }
+}

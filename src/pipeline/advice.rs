@@ -1,0 +1,77 @@
+//! What to tell a user whose audit found nothing to count, from a second look at the head of the logs.
+
+use std::collections::BTreeSet;
+
+use super::Scan;
+use super::field::BUILT_IN;
+use crate::input::Identity;
+use crate::json::{self, Arena, Node};
+use crate::tally::{Aside, Tally};
+use crate::{record, text};
+
+const MOST_LISTED: usize = 60;
+
+pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> String {
+    let broken: Vec<_> =
+        inputs.iter().filter_map(|input| Some(format!("{}: {}", input.name, input.error.as_ref()?))).collect();
+    if tally.records.read == 0 && !broken.is_empty() {
+        return format!("cannot read {}", broken.join("\nnor "));
+    }
+    let logs = match (inputs, scan.sources.as_slice()) {
+        ([only], _) => only.name.clone(),
+        ([first, rest @ ..], _) => format!("{} and {} more", first.name, rest.len()),
+        ([], [first, ..]) => {
+            return format!("no log found: {} is a file that tamis wrote; name it outright to audit it", first.name);
+        }
+        ([], []) => return "no log found".into(),
+    };
+    let arena = Arena::new();
+    let samples = samples(scan, &arena);
+    let filtered = tally.reasons.clone().into_rows().any(|(_, reason, _)| super::Filter::gives(&reason));
+    let cause = if tally.records.read == 0 {
+        "it is empty".into()
+    } else if tally.records.unreadable == tally.records.read {
+        "no record can be read\ntamis reads JSON objects and Parquet rows; if each line is itself a response, use --response '$'".into()
+    } else if filtered {
+        "no response is left by the filters".into()
+    } else {
+        record::explain_no_response(&samples, &scan.reader, &arena)
+    };
+    let mut lines = vec![format!("no response in {logs}: {cause}")];
+    for (outcome, reason, counted) in tally.reasons.into_rows() {
+        if let (Some(first), true) = (counted.first.first(), filtered || outcome == Aside::Unreadable) {
+            lines.push(format!(
+                "{} {}: {reason}; first at {}:{}",
+                counted.records,
+                outcome.name(),
+                first.file,
+                first.line
+            ));
+        }
+    }
+    lines.extend(broken);
+    lines.join("\n").replace('\n', "\n  ")
+}
+
+pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
+    let arena = Arena::new();
+    let seen: BTreeSet<_> =
+        samples(scan, &arena).into_iter().flat_map(|record| record::field_names(record, &arena)).collect();
+    let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
+    let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
+    let mend = match deeper.or_else(|| text::closest(name, others().chain(BUILT_IN).filter(|other| *other != name))) {
+        _ if matches!(name, "hour" | "day") => ", nor a time; say where the time is with --time".into(),
+        Some(closest) => format!("; did you mean `{closest}`?"),
+        None => String::new(),
+    };
+    let listed: Vec<_> = others().take(MOST_LISTED).chain((seen.len() > MOST_LISTED).then_some("...")).collect();
+    format!(
+        "no record has the field `{name}`{mend}\n  fields seen: {}\n  built in: {}",
+        listed.join(", "),
+        BUILT_IN.join(", ")
+    )
+}
+
+fn samples<'a>(scan: &Scan, arena: &'a Arena) -> Vec<Node<'a>> {
+    scan.samples().iter().filter_map(|sample| json::parse_lenient(arena.alloc_str(sample), arena).ok()).collect()
+}

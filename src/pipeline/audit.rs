@@ -1,0 +1,194 @@
+//! Judges and counts every answer of a scan.
+
+use anyhow::bail;
+
+use super::field::Field;
+use super::{InOrder, Scan, Scanned, Visitor, advice};
+use crate::analysis::Audit;
+use crate::check::Detail;
+use crate::contract::Contract;
+use crate::input::{Identity, Place, Source};
+use crate::json::Arena;
+use crate::record::{Answer, Call};
+use crate::rows::{RowBlock, RowEncoder, RowWriter};
+use crate::tally::{Observation, Tally, Tracking};
+
+/// The field in which `tamis retry` names a request and its attempt.
+const RETRY_ID: &str = "custom_id";
+
+/// It is an error if the logs hold no response, or if no record has one of the tracked fields.
+pub fn audit(
+    scan: &Scan,
+    contract: &Contract,
+    mut tracking: Tracking,
+    rows: Option<&mut RowWriter>,
+) -> anyhow::Result<Audit> {
+    let mut count = count_all(scan, contract, &tracking, Fields::new(&tracking)?, rows)?;
+    // Following requests takes memory for each, so it is done, in a second pass, only for logs that prove to need it.
+    if count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable) {
+        let fields = Fields { follows_retries: true, ..Fields::new(&tracking)? };
+        (tracking.request_id, tracking.attempt) = (Some(RETRY_ID.into()), Some(RETRY_ID.into()));
+        count = count_all(scan, contract, &tracking, fields, None)?;
+    }
+    let Count { tally, inputs, .. } = count;
+    if tally.responses() == 0 {
+        bail!(advice::no_response(scan, tally, &inputs));
+    }
+    if let Some(name) = tally.absent_field(&tracking) {
+        bail!(advice::absent_field(scan, name));
+    }
+    Ok(Audit {
+        tally,
+        tracking,
+        inputs,
+        layers: contract.layers().to_vec(),
+        checks: contract.checks().map(|(layer, name, message)| (layer, name.into(), message.map(Into::into))).collect(),
+        tolerate: contract.tolerated(),
+        contract_fingerprint: contract.fingerprint(),
+        selection_fingerprint: scan.fingerprint(),
+    })
+}
+
+struct Count {
+    tally: Tally,
+    inputs: Vec<Identity>,
+    met_a_retry: bool,
+}
+
+fn count_all(
+    scan: &Scan,
+    contract: &Contract,
+    tracking: &Tracking,
+    fields: Fields,
+    rows: Option<&mut RowWriter>,
+) -> anyhow::Result<Count> {
+    let record_paths: Vec<_> = contract.record_paths().chain(scan.filter.record_paths()).collect();
+    let needs = |column: &[&str], all: &[Vec<&str>]| {
+        scan.reader.needs(column, all)
+            || fields.iter().any(|field| field.path.needs(column))
+            || record_paths.iter().any(|path| path.iter().zip(column).all(|(step, name)| step == name))
+    };
+    let encoder = rows.as_ref().map(|rows| rows.encoder());
+    let auditor = || Auditor {
+        contract,
+        fields: &fields,
+        wording: if tracking.no_text { Detail::NoText } else { Detail::Full },
+        tally: Tally::new(tracking),
+        rows: encoder.clone(),
+        met_a_retry: false,
+    };
+    let mut append = rows.map(|rows| |block: Option<RowBlock>| block.map_or(Ok(()), |block| rows.append(block)));
+    let in_order = append.as_mut().map(|append| append as InOrder<'_, _>);
+    let Scanned { visitors, inputs } = scan.visit_columns(&needs, auditor, in_order)?;
+
+    let met_a_retry = visitors.iter().any(|auditor| auditor.met_a_retry);
+    let mut tally = Tally::new(tracking);
+    visitors.into_iter().try_for_each(|auditor| tally.merge(auditor.tally))?;
+    Ok(Count { tally, inputs, met_a_retry })
+}
+
+/// The fields of a [`Tracking`], ready to be looked up.
+struct Fields {
+    by: Vec<Field>,
+    pair: Option<Field>,
+    stratum: Option<Field>,
+    request: Option<Field>,
+    attempt: Option<Field>,
+    /// Request and attempt come from the ids that `tamis retry` writes.
+    follows_retries: bool,
+}
+
+impl Fields {
+    fn new(tracking: &Tracking) -> anyhow::Result<Self> {
+        let field = |name: &Option<String>| name.as_deref().map(Field::new).transpose();
+        Ok(Fields {
+            by: tracking.by.iter().map(|name| Field::new(name)).collect::<anyhow::Result<_>>()?,
+            pair: field(&tracking.pair)?,
+            stratum: field(&tracking.stratify)?,
+            request: field(&tracking.request_id)?,
+            attempt: field(&tracking.attempt)?,
+            follows_retries: false,
+        })
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Field> {
+        self.by.iter().chain([&self.pair, &self.stratum, &self.request, &self.attempt].into_iter().flatten())
+    }
+
+    #[inline]
+    fn observe<'a>(
+        &self,
+        place: Place<'a>,
+        call: &'a Call<'a>,
+        answer: Option<&Answer<'a>>,
+        arena: &'a Arena,
+    ) -> Observation<'a> {
+        let value = |field: &Field| field.value(place, call, answer, arena);
+        let (request, attempt) = if self.follows_retries {
+            let attempt = call.attempt(place.line, arena);
+            (Some(attempt.request), Some(&*arena.alloc_str(itoa::Buffer::new().format(attempt.number))))
+        } else {
+            (self.request.as_ref().and_then(value), self.attempt.as_ref().and_then(value))
+        };
+        Observation {
+            place,
+            call,
+            group: arena.alloc_slice_fill_iter(self.by.iter().map(value)),
+            pair: self.pair.as_ref().and_then(value),
+            stratum: self.stratum.as_ref().and_then(value),
+            request,
+            attempt,
+        }
+    }
+}
+
+/// One worker's share of an audit.
+struct Auditor<'c> {
+    contract: &'c Contract,
+    fields: &'c Fields,
+    /// The detail of findings that someone will read.
+    wording: Detail,
+    tally: Tally,
+    rows: Option<RowEncoder>,
+    met_a_retry: bool,
+}
+
+impl Visitor for Auditor<'_> {
+    type Block = Option<RowBlock>;
+
+    #[inline]
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+        self.met_a_retry |= call.is_retry();
+        let answers = call.outcome.answers();
+        let mut seen = self.fields.observe(place, call, answers.first(), arena);
+        self.tally.record(&seen)?;
+        if let (Some(rows), []) = (&mut self.rows, answers) {
+            rows.unanswered(&seen);
+        }
+        let detail =
+            if self.rows.as_ref().is_some_and(RowEncoder::wants_findings) { self.wording } else { Detail::Count };
+        for (nth, answer) in answers.iter().enumerate() {
+            if nth > 0 && self.fields.iter().any(Field::varies_by_answer) {
+                seen = self.fields.observe(place, call, Some(answer), arena);
+            }
+            let judge = |detail| self.contract.judge(answer, call.record, detail, arena);
+            let verdict = judge(detail);
+            self.tally.response(&seen, nth, answer, &verdict, || judge(self.wording))?;
+            if let Some(rows) = &mut self.rows {
+                rows.response(&seen, answer, &verdict);
+            }
+        }
+        Ok(())
+    }
+
+    fn unreadable(&mut self, place: Place<'_>, reason: &str) {
+        self.tally.unreadable(place, reason);
+        if let Some(rows) = &mut self.rows {
+            rows.unreadable(place, reason);
+        }
+    }
+
+    fn end_block(&mut self) -> anyhow::Result<Self::Block> {
+        self.rows.as_mut().map(RowEncoder::end_block).transpose()
+    }
+}

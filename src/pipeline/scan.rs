@@ -1,0 +1,207 @@
+//! Shows every call in some logs to one of the workers.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use super::Filter;
+use super::schedule::{InOrder, Schedule};
+use crate::input::{Buffer, Identity, Item, Needs, Place, Reading, Source};
+use crate::json::{Arena, Builder, Node};
+use crate::record::{Call, Locations, Outcome, Reader};
+
+/// Small enough that a block is still in the core's own cache when it is parsed.
+const BLOCK_BYTES: usize = 256 << 10;
+
+/// What one worker does with the records that come its way.
+pub trait Visitor: Send {
+    /// What a block leaves to be taken up in input order.
+    type Block: Send;
+
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()>;
+
+    fn unreadable(&mut self, place: Place<'_>, reason: &str);
+
+    fn end_block(&mut self) -> anyhow::Result<Self::Block>;
+}
+
+/// Told how far a scan has come, in bytes of input as it is stored.
+pub trait Progress: Sync {
+    /// The total is unknown if a log is piped.
+    fn begin(&self, total: Option<u64>);
+    fn advance(&self, bytes: u64);
+    fn end(&self);
+}
+
+/// The logs to read, and how to find and filter the calls in them.
+pub struct Scan {
+    pub sources: Vec<Source>,
+    pub filter: Filter,
+    pub threads: NonZero<usize>,
+    pub block_bytes: usize,
+    pub progress: Option<Box<dyn Progress>>,
+    /// Whether a file that begins so is one of our own reports, to be passed over in a folder.
+    pub is_our_output: fn(&[u8]) -> bool,
+    locations: Locations,
+    pub(super) reader: Reader,
+}
+
+/// A finished scan.
+pub struct Scanned<V> {
+    /// One for each worker.
+    pub visitors: Vec<V>,
+    /// Sorted by name.
+    pub inputs: Vec<Identity>,
+}
+
+impl Scan {
+    /// A scan of every call, on every core.
+    pub fn new(sources: Vec<Source>, locations: Locations) -> Self {
+        Scan {
+            sources,
+            filter: Filter::default(),
+            threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
+            block_bytes: BLOCK_BYTES,
+            progress: None,
+            is_our_output: |_| false,
+            reader: Reader::new(locations.clone()),
+            locations,
+        }
+    }
+
+    /// The local files among the logs, which no output may overwrite.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.sources.iter().filter_map(Source::path).map(PathBuf::from).collect()
+    }
+
+    /// Covers whatever in the scan can change a count.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let Locations { response, id, time, finish } = &self.locations;
+        let locations = [response, id, time, finish].map(|path| path.as_ref().map(ToString::to_string));
+        xxhash_rust::xxh3::xxh3_64(serde_json::json!([locations, self.filter.describe()]).to_string().as_bytes())
+    }
+
+    /// Shows every record to one visitor. Parquet files are decoded whole, prompts included.
+    pub fn visit<V: Visitor>(
+        &self,
+        visitor: impl Fn() -> V + Sync,
+        in_order: Option<InOrder<'_, V::Block>>,
+    ) -> anyhow::Result<Scanned<V>> {
+        self.visit_columns(&|_, _| true, visitor, in_order)
+    }
+
+    pub(super) fn visit_columns<V: Visitor>(
+        &self,
+        needs: Needs<'_>,
+        visitor: impl Fn() -> V + Sync,
+        in_order: Option<InOrder<'_, V::Block>>,
+    ) -> anyhow::Result<Scanned<V>> {
+        let threads = self.threads.get();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+        let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
+        let schedule = Schedule::new(&self.sources, self.reading(needs), threads, in_order);
+        self.progress.iter().for_each(|progress| progress.begin(self.sources.iter().map(|source| source.size).sum()));
+        let visitors = pool.broadcast(|_| {
+            let mut visitor = visitor();
+            schedule.employ(|| self.work(&schedule, &mut visitor));
+            visitor
+        });
+        self.progress.iter().for_each(|progress| progress.end());
+        Ok(Scanned { visitors, inputs: schedule.into_inputs()? })
+    }
+
+    fn reading<'a>(&self, needs: Needs<'a>) -> Reading<'a> {
+        let lines = self.reader.lines_are_answers();
+        Reading { block_bytes: self.block_bytes, lines, needs, is_our_output: self.is_our_output }
+    }
+
+    fn work<V: Visitor>(&self, schedule: &Schedule<'_, '_, V::Block>, visitor: &mut V) -> anyhow::Result<()> {
+        let (mut buffer, mut arena) = (Buffer::default(), Arena::new());
+        while let Some((ticket, block)) = schedule.next(&mut buffer) {
+            let source = &self.sources[ticket.source()];
+            block
+                .for_each(&mut buffer, &mut arena, |line, item, arena| self.show(source, line, item, arena, visitor))?;
+            schedule.finish(ticket, visitor.end_block()?);
+            self.progress.iter().for_each(|progress| progress.advance(block.progress));
+            // One huge record should not cost its memory for the rest of the run.
+            if arena.allocated_bytes() > 8 << 20 {
+                arena = Arena::new();
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn show<'a>(
+        &'a self,
+        source: &'a Source,
+        line: u64,
+        item: Item<'a>,
+        arena: &'a Arena,
+        visitor: &mut impl Visitor,
+    ) -> anyhow::Result<()> {
+        let place = Place { file: &source.name, line };
+        let mut result = Ok(());
+        let mut each = |mut call: &Call<'a>| {
+            if !source.partition.is_empty() {
+                call = arena.alloc(Call { record: with_partition(call.record, source, arena), ..*call });
+            }
+            if let Some(reason) = self.filter.excludes(call, arena) {
+                call = arena.alloc(Call { outcome: Outcome::Skipped(reason), ..*call });
+            }
+            if let Err(error) = visitor.call(place, call, arena) {
+                result = Err(error);
+            }
+        };
+        match item {
+            Item::Record(record) => self.reader.read(record, arena, &mut each),
+            Item::Line(line) => self.reader.read_line(line, arena, &mut each),
+            Item::Unreadable(reason) => visitor.unreadable(place, reason),
+        }
+        result
+    }
+
+    /// A few records from the head of the first logs, as JSON, for a message about what they hold.
+    pub(super) fn samples(&self) -> Vec<String> {
+        let (mut samples, mut buffer, mut arena) = (Vec::new(), Buffer::default(), Arena::new());
+        let reading = Reading { lines: false, ..self.reading(&|_, _| true) };
+        for source in self.sources.iter().take(8) {
+            let (Some(lane), wanted) = (source.lanes(reading).lanes.into_iter().next(), samples.len() + 32) else {
+                continue;
+            };
+            for number in 0..256 {
+                let (block, last) = lane.fetch(number, &mut buffer);
+                let read = block.for_each(&mut buffer, &mut arena, |_, item, arena| {
+                    if let (Item::Record(record), true) = (item, samples.len() < wanted) {
+                        samples.push(with_partition(record, source, arena).to_string());
+                    }
+                    Ok(())
+                });
+                if last || read.is_err() || samples.len() + 32 > wanted {
+                    break;
+                }
+            }
+        }
+        samples
+    }
+}
+
+/// `record`, with a member for each Hive folder of its source that it has no field for.
+fn with_partition<'a>(record: Node<'a>, source: &'a Source, arena: &'a Arena) -> Node<'a> {
+    let mut tape = Builder::new(arena);
+    let object = tape.begin();
+    for (key, value) in record.members() {
+        tape.string(key);
+        tape.copy(value);
+    }
+    for (key, value) in source.partition.iter().filter(|(key, _)| record.get(key).is_none_or(Node::is_null)) {
+        tape.string(key);
+        match value {
+            Some(value) => tape.string(value),
+            None => tape.null(),
+        }
+    }
+    tape.end_object(object);
+    tape.finish()
+}

@@ -1,0 +1,108 @@
+use std::num::NonZero;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::analysis::Report;
+use crate::contract::Contract;
+use crate::input::{self, Place};
+use crate::json::Arena;
+use crate::record::{Call, Locations};
+use crate::tally::Tracking;
+use crate::testing::seeded;
+
+/// A record, whole or torn, laid out in one of several ways, and what follows it.
+fn piece() -> impl Strategy<Value = Vec<u8>> {
+    let answer =
+        prop::sample::select(vec![r#"{"a": "é"}"#, "{\"a\": 1,}", "```json\n[1]\n```", "", "{\"a\": [{\"b\": 1}"]);
+    let gap = prop::sample::select(vec![
+        &b"\n"[..],
+        b"\n",
+        b"\r\n",
+        b"",
+        b",\n  ",
+        b",",
+        b"\0\0",
+        b"\n\n",
+        b"\xff\n",
+        b"]\n[",
+    ]);
+    (0..1000, answer, 0..5, any::<bool>(), prop::option::weighted(0.3, any::<(bool, prop::sample::Index)>()), gap).prop_map(
+        |(id, answer, shape, pretty, tear, gap)| {
+            let record = match shape {
+                0 => serde_json::json!({"id": id, "error": {"message": "busy"}}),
+                1 => serde_json::json!({"id": id, "choices": [{"message": {"content": answer}}, {"message": {"content": "1"}}]}),
+                2 => serde_json::json!({"id": id, "note": "no call"}),
+                _ => serde_json::json!({"id": id, "v": id % 3, "response": answer}),
+            };
+            let text = if pretty { format!("{record:#}") } else { record.to_string() }.into_bytes();
+            let kept = match tear {
+                Some((true, at)) => &text[..at.index(text.len())],
+                Some((false, at)) => &text[at.index(text.len())..],
+                None => &text,
+            };
+            [kept, gap].concat()
+        },
+    )
+}
+
+/// Lists what it is shown.
+#[derive(Default)]
+struct Lister(Vec<String>);
+
+impl Visitor for Lister {
+    type Block = Vec<String>;
+
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, _: &'a Arena) -> anyhow::Result<()> {
+        self.0.push(format!("{place:?} {}", call.record));
+        Ok(())
+    }
+
+    fn unreadable(&mut self, place: Place<'_>, reason: &str) {
+        self.0.push(format!("{place:?} {reason}"));
+    }
+
+    fn end_block(&mut self) -> anyhow::Result<Self::Block> {
+        Ok(std::mem::take(&mut self.0))
+    }
+}
+
+fn read(folder: &std::path::Path, threads: usize, block_bytes: usize) -> (Vec<String>, Report) {
+    let mut scan = Scan::new(input::discover(&[folder.into()], &[]).unwrap().sources, Locations::default());
+    (scan.threads, scan.block_bytes) = (NonZero::new(threads).unwrap(), block_bytes);
+    let mut listed = Vec::new();
+    let mut append = |block| {
+        listed.extend(block);
+        Ok(())
+    };
+    scan.visit(Lister::default, Some(&mut append)).unwrap();
+    let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
+    (listed, Report::new(audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None).unwrap()).unwrap())
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    #[test]
+    fn threads_and_blocks_change_nothing_and_every_record_is_counted_once(
+        files in prop::collection::vec((prop::collection::vec(piece(), 0..16), any::<bool>()), 1..4),
+        threads in 1..6_usize,
+        block_bytes in 1..300_usize,
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("sound"), r#"{"v": 0, "response": "1"}"#).unwrap();
+        for (index, (pieces, compressed)) in files.iter().enumerate() {
+            let text = [b"\n".to_vec(), pieces.concat()].concat();
+            let content = if *compressed { zstd::encode_all(&text[..], 1).unwrap() } else { text };
+            std::fs::write(folder.path().join(index.to_string()), content).unwrap();
+        }
+        let (listed, report) = read(folder.path(), 1, 1 << 20);
+        let (listed_again, report_again) = read(folder.path(), threads, block_bytes);
+        prop_assert_eq!(&listed, &listed_again);
+        prop_assert_eq!(serde_json::to_value(&report).unwrap(), serde_json::to_value(&report_again).unwrap());
+
+        let counts = report.records;
+        prop_assert_eq!(counts.read, listed.len() as u64);
+        prop_assert_eq!(counts.read, counts.answered + counts.unreadable + counts.provider_error + counts.no_output + counts.skipped);
+    }
+}
