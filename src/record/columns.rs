@@ -1,6 +1,6 @@
 //! Which columns of a Parquet file the layouts read. Prompts are most of a log, and are never decoded.
 
-use super::flat::{self, Role};
+use super::flat::{self, Claim, Role};
 use super::layout::{self, Layout};
 use super::otlp;
 
@@ -11,8 +11,21 @@ pub fn is_read(column: &[&str], all: &[Vec<&str>]) -> bool {
         |layout: &Layout| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
     let wanted = layout::all().filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
     is_context(column)
-        || column.first().is_some_and(|top| matches!(flat::role(top), Some(Role::Response(_))))
-        || wanted.chain(layout::REQUEST_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
+        || may_hold_response(column, all)
+        || wanted.chain(layout::UNANSWERED_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
+}
+
+/// Beside a sure field, a lesser one is as likely the prompt, and matters only as a provider's body.
+fn may_hold_response(column: &[&str], all: &[Vec<&str>]) -> bool {
+    let claim = |column: &[&str]| match flat::role(column.first()?) {
+        Some(Role::Response(claim)) => Some(claim),
+        _ => None,
+    };
+    match (claim(column), column.get(1)) {
+        (None, _) | (Some(Claim::Body), Some(&"messages")) => false,
+        (Some(Claim::Sure), _) | (_, Some(_)) => true,
+        (_, None) => all.iter().all(|leaf| claim(leaf) != Some(Claim::Sure)),
+    }
 }
 
 /// Whether `column` is read even when the user says where the response is.

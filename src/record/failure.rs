@@ -14,7 +14,9 @@ impl<'a> Outcome<'a> {
     /// applications log their own validation error beside the answer that failed it.
     pub(super) fn despite(self, error: Node<'a>, arena: &'a Arena) -> Self {
         let spoke = |answer: &Answer<'_>| {
-            answer.text.is_some_and(|text| !text.is_empty()) || answer.finish.is_some() || answer.malformed
+            answer.text.is_some_and(|text| !text.is_empty() || is_about_parsing(error))
+                || answer.finish.is_some()
+                || answer.malformed
         };
         if self.answers().iter().any(spoke) { self } else { Outcome::failure(error, arena) }
     }
@@ -23,6 +25,12 @@ impl<'a> Outcome<'a> {
     pub(super) fn failure(error: Node<'a>, arena: &'a Arena) -> Self {
         discarded(error, arena).map_or(Outcome::ProviderError, |answer| Outcome::one(answer, arena))
     }
+}
+
+/// Beside an error, an empty string is a logger's zero value, unless the error came of trying to parse it.
+fn is_about_parsing(error: Node<'_>) -> bool {
+    let signs = ["JSONDecodeError", "Expecting value", "ValidationError", "validation error", "end of JSON input"];
+    signs.iter().any(|sign| error.source().contains(sign))
 }
 
 fn discarded<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a>> {

@@ -177,6 +177,9 @@ impl<'a> Flat<'a> {
     /// Reads `value` as the record's response: a provider's body, or the answer itself.
     #[inline]
     pub fn read_field(&self, field: &'a str, value: Node<'a>, arena: &'a Arena) -> Call<'a> {
+        if self.error.is_some() && value.is_null() && self.tool_calls.is_none() {
+            return self.without_response(Outcome::ProviderError, arena);
+        }
         let mut call = match body::or_answer(value, arena) {
             Ok(mut call) => {
                 if self.ending != Ending::Unknown && call.outcome.answers().iter().all(|it| it.finish.is_none()) {
@@ -187,8 +190,7 @@ impl<'a> Flat<'a> {
             Err(answer) => Call::of(self.outcome_of(answer, arena)),
         };
         if let Some(error) = self.error {
-            let absent = self.tool_calls.is_none() && !value.is_string() && value.is_blank();
-            call.outcome = if absent { Outcome::failure(error, arena) } else { call.outcome.despite(error, arena) };
+            call.outcome = call.outcome.despite(error, arena);
         }
         self.around(Call { field, ..call })
     }
@@ -231,8 +233,13 @@ impl<'a> Flat<'a> {
 
     /// Fills what a layout left unknown from the fields that an application added to it.
     pub fn complete(&self, call: Call<'a>) -> Call<'a> {
-        let own = self.around(Call::not_logged());
-        Call { id: call.id.or(own.id), model: call.model.or(own.model), time: call.time.or(own.time), ..call }
+        Call {
+            id: call.id.or(self.id.map(|(_, id)| id)),
+            model: call.model.or(self.model),
+            time: call.time.or(self.time.map(|(_, time)| time)),
+            output_tokens: call.output_tokens.or(self.tokens),
+            ..call
+        }
     }
 }
 

@@ -15,13 +15,18 @@ mod layout;
 mod otlp;
 mod path;
 mod reason;
+mod request;
+#[cfg(test)]
+mod tests;
 mod time;
 mod value;
 
 pub use attempt::{Attempt, mentions_retry};
 pub use call::{Answer, Call, Finish, Origin, Outcome};
 pub use explain::{explain_no_response, field_names};
+pub use layout::read_choices;
 pub use path::FieldPath;
+pub use request::logged_request;
 pub use time::parse_time;
 pub use value::Value;
 

@@ -10,13 +10,13 @@ use crate::record::{Call, Outcome, body};
 pub const MESSAGES: Layout = Layout {
     name: "anthropic-messages",
     marks: &["stop_reason", "type"],
-    columns: &["type", "usage_metadata", bedrock::GUARDRAIL],
+    columns: &["type", "content", "usage_metadata", bedrock::GUARDRAIL],
     read: messages,
 };
 
 pub const BULK: Bulk = Bulk { beside: "stop_sequence", unread: &["content.thinking", "content.data"] };
 
-pub const BATCH: Layout = Layout { name: "anthropic-batch", marks: &["custom_id"], columns: &[], read: batch };
+pub const BATCH: Layout = Layout { name: "anthropic-batch", marks: &["custom_id"], columns: &["result"], read: batch };
 
 fn messages<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (stop_reason, usage) = (body.at("stop_reason"), body.either("usage", "usage_metadata"));
@@ -30,7 +30,7 @@ fn messages<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let mut answers = Answers::new(arena);
     if content.is_array() && (is_blocks(content) || message::is_parts(content) || (is_message && content.is_empty())) {
         message::parts(content, &mut answers);
-    } else if body.at("role").word() == "assistant" && body.get("content").is_some() {
+    } else if message::is_assistant(body) {
         message::read(body, &mut answers);
     } else {
         return None;

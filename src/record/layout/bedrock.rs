@@ -9,10 +9,15 @@ use crate::record::flat::Flat;
 use crate::record::value::Value;
 use crate::record::{Call, Finish, Outcome, reason};
 
-pub const CONVERSE: Layout = Layout { name: "bedrock-converse", marks: &["stopReason"], columns: &[], read: converse };
+pub const CONVERSE: Layout =
+    Layout { name: "bedrock-converse", marks: &["stopReason"], columns: &[GUARDRAIL], read: converse };
 
-pub const NATIVE: Layout =
-    Layout { name: "bedrock-native", marks: &["results", "outputs"], columns: &["results", GUARDRAIL], read: native };
+pub const NATIVE: Layout = Layout {
+    name: "bedrock-native",
+    marks: &["results", "outputs"],
+    columns: &["results", "outputs", GUARDRAIL],
+    read: native,
+};
 
 pub const INVOCATION_LOG: Layout = Layout {
     name: "bedrock-invocation-log",

@@ -9,10 +9,14 @@ use crate::record::value::Value;
 use crate::record::{Call, body};
 
 pub const RESULT: Layout =
-    Layout { name: "langchain", marks: &["generations"], columns: &["generations"], read: result };
+    Layout { name: "langchain", marks: &["generations"], columns: &["generations", "llm_output"], read: result };
 
-pub const LANGSMITH: Layout =
-    Layout { name: "langsmith", marks: &["run_type"], columns: &["run_type", "dotted_order", "extra"], read: run };
+pub const LANGSMITH: Layout = Layout {
+    name: "langsmith",
+    marks: &["run_type"],
+    columns: &["run_type", "dotted_order", "outputs", "extra"],
+    read: run,
+};
 
 /// `generations` holds a list for each prompt, and in it one generation for each choice.
 fn result<'a>(result: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {

@@ -16,7 +16,7 @@ pub const LAYOUT: Layout = Layout {
         "call_id",
         "name",
         "arguments",
-        "input",
+        "content",
         "parts",
         "function_call",
         "invalid_tool_calls",
@@ -66,17 +66,12 @@ pub fn unwrapped(message: Node<'_>) -> Node<'_> {
     if message.at("lc").is_null() { message } else { message.at("kwargs") }
 }
 
-fn is_assistant(message: Node<'_>) -> bool {
-    let speaker = message.either("role", "type").word();
-    let says = |key| message.get(key).is_some_and(|value| !value.is_null());
-    // A null `content` beside an application's own response field is that record's business.
-    matches!(speaker, "assistant" | "model" | "ai" | "AIMessageChunk")
-        && (says("content")
-            || says("tool_calls")
-            || says("parts")
-            || says("function_call")
-            || says("refusal")
-            || (message.len() <= 8 && message.get("content").is_some() && !says("response") && !says("error")))
+pub fn is_assistant(message: Node<'_>) -> bool {
+    let has_any = |keys: &[&str]| keys.iter().any(|key| !message.at(key).is_null());
+    // A null `content` beside an application's own response or error is that record's business.
+    matches!(message.either("role", "type").word(), "assistant" | "model" | "ai" | "AIMessageChunk")
+        && (has_any(&["content", "tool_calls", "parts", "function_call", "refusal"])
+            || message.get("content").is_some() && !has_any(&["response", "output", "completion", "error"]))
 }
 
 /// The finish reason that some clients keep with the message.
@@ -143,10 +138,9 @@ pub fn is_parts(list: Node<'_>) -> bool {
         "reasoning" => part.at("summary").is_array(),
         _ => false,
     };
-    // An answer may be a list of typed blocks itself, so text alone shows nothing unless a client dumped it.
-    let is_telling =
-        |part: Node<'_>| is_known(part) && (part.at("type").word() != "text" || part.get("citations").is_some());
-    list.elements().all(|part| part.at("type").is_string()) && list.elements().any(is_telling)
+    // An answer may be a list of typed blocks itself, so text counts only among other known parts.
+    let is_telling = |part: Node<'_>| is_known(part) && part.at("type").word() != "text";
+    list.head().at("type").is_string() && (list.elements().all(is_known) || list.elements().any(is_telling))
 }
 
 fn is_field_of_text((key, value): (&str, Node<'_>)) -> bool {

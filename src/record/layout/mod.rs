@@ -14,6 +14,7 @@ mod span;
 mod stream;
 
 pub use message::{output_tokens, tool_calls};
+pub use openai::read_choices;
 pub use span::read as read_span;
 
 use super::value::Value;
@@ -108,8 +109,8 @@ pub fn read_body<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     read_object(value, arena).or_else(|| http::read(value, arena))
 }
 
-/// The columns by which [`unanswered`] knows a batch request.
-pub const REQUEST_COLUMNS: &[&str] = &["params.model"];
+/// The columns by which [`unanswered`] knows a batch request or a span.
+pub const UNANSWERED_COLUMNS: &[&str] = &["params.model", "spanId", "context.span_id"];
 
 /// What to make of a record in which nothing holds a response.
 pub fn unanswered(record: Node<'_>) -> Outcome<'static> {

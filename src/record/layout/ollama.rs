@@ -8,7 +8,7 @@ use crate::record::value::Value;
 use crate::record::{Call, Outcome, reason};
 
 pub const LAYOUT: Layout =
-    Layout { name: "ollama", marks: &["done"], columns: &["done", "eval_count", "thinking"], read };
+    Layout { name: "ollama", marks: &["done"], columns: &["done", "message", "eval_count", "thinking"], read };
 
 fn read<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (done, chat, generated) = (body.at("done").as_bool()?, body.at("message").decoded(arena), body.at("response"));

@@ -55,24 +55,27 @@ fn chat<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let choices = body.at("choices").decoded(arena);
     let first = choices.head();
     let outcome = if first.at("message").is_object() {
-        read_choices(choices, arena)
+        read_choices(choices.elements(), arena)
     } else {
         match body.at("object").word() {
             "chat.completion.chunk" => Outcome::Skipped(reason::FRAGMENT),
             _ if first.at("delta").is_object() => Outcome::Skipped(reason::FRAGMENT),
             "chat.completion" if is_error(body.at("error")) => Outcome::failure(body.at("error"), arena),
-            "chat.completion" | "text_completion" => read_choices(choices, arena),
-            _ if first.at("text").is_string() && first.at("finish_reason").is_string() => read_choices(choices, arena),
+            "chat.completion" | "text_completion" => read_choices(choices.elements(), arena),
+            _ if first.at("text").is_string() && first.at("finish_reason").is_string() => {
+                read_choices(choices.elements(), arena)
+            }
             _ => return None,
         }
     };
     Some(described(outcome, body, body.at("created"), arena))
 }
 
+/// The answers in some choices of a Chat Completions body.
 #[inline]
-fn read_choices<'a>(choices: Node<'a>, arena: &'a Arena) -> Outcome<'a> {
+pub fn read_choices<'a>(choices: impl IntoIterator<Item = Node<'a>>, arena: &'a Arena) -> Outcome<'a> {
     let mut answers = Answers::new(arena);
-    for choice in choices.elements() {
+    for choice in choices {
         match choice.at("message") {
             message if message.is_null() => answers.text(choice.at("text")),
             message => message::read(message, &mut answers),

@@ -43,7 +43,7 @@ pub const LAYOUT: Layout = Layout {
     read: |record, arena| {
         // An application's own record may carry a few such attributes beside its response.
         let call = read(record, arena)?;
-        let is_own = call.outcome.answers().is_empty() && !record.either("response", "completion").is_null();
+        let is_own = call.outcome.answers().is_empty() && !record.either("response", "output").is_null();
         (!is_own).then_some(call)
     },
 };
