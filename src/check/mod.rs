@@ -2,11 +2,13 @@
 //!
 //! Knows nothing of files, threads, Arrow or report formats. A bad answer is a value, never an `Err`.
 
+mod feedback;
 mod kind;
 pub mod rules;
 pub mod schema;
 pub mod syntax;
 mod verdict;
 
+pub use feedback::feedback;
 pub use kind::{Kind, Kinds};
 pub use verdict::{Detail, Finding, Layer, Verdict, push_key};

@@ -1,64 +1,81 @@
 //! A contract file, compiled: the layers that it asks for, and their verdict on one answer.
 
-use std::path::{Path, PathBuf};
+mod field;
+mod file;
+mod judge;
+mod load;
+mod source;
 
+use std::path::PathBuf;
+
+use crate::check::rules::Condition;
 use crate::check::schema::Schemas;
-use crate::check::{Detail, Kind, Layer, Verdict};
-use crate::json::{Arena, Node};
-use crate::record::{Answer, Locations};
+use crate::check::{Kinds, Layer};
+use crate::record::Locations;
 
-pub struct Contract {}
+use field::Field;
+
+pub struct Contract {
+    layers: Vec<Layer>,
+    max_response_bytes: usize,
+    tolerated: Kinds,
+    schemas: Option<Schemas>,
+    /// The rules, then the facts.
+    checks: Vec<Check>,
+    locations: Locations,
+    files: Vec<PathBuf>,
+    fingerprint: u64,
+}
+
+/// A rule or a fact.
+struct Check {
+    layer: Layer,
+    name: String,
+    expression: String,
+    condition: Condition,
+    field: Field,
+    message: Option<String>,
+    /// The only tool whose calls it applies to.
+    tool: Option<String>,
+}
 
 impl Contract {
-    /// Reads a TOML contract or a bare schema file. `tolerate` adds to what the file tolerates.
-    pub fn load(path: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        todo!()
-    }
-
-    pub fn syntax_only(tolerate: &[Kind]) -> anyhow::Result<Self> {
-        todo!()
-    }
-
     /// The layers that run, in order.
     pub fn layers(&self) -> &[Layer] {
-        todo!()
+        &self.layers
     }
 
     /// What is tolerated.
-    pub fn tolerated(&self) -> crate::check::Kinds {
-        todo!()
+    pub fn tolerated(&self) -> Kinds {
+        self.tolerated
     }
 
     /// The `[log]` table.
     pub fn locations(&self) -> &Locations {
-        todo!()
+        &self.locations
     }
 
     pub fn schemas(&self) -> Option<&Schemas> {
-        todo!()
+        self.schemas.as_ref()
     }
 
     /// The layer, name and `message` of every rule and fact.
     pub fn checks(&self) -> impl Iterator<Item = (Layer, &str, Option<&str>)> {
-        std::iter::empty()
+        self.checks.iter().map(|check| (check.layer, check.name.as_str(), check.message.as_deref()))
     }
 
     /// The paths beneath `record` that rules and facts read. An empty path is the whole record.
     pub fn record_paths(&self) -> impl Iterator<Item = &[String]> {
-        std::iter::empty()
+        self.checks.iter().flat_map(|check| check.condition.record_paths()).map(Vec::as_slice)
     }
 
     /// The files that the contract was read from, which no output may overwrite.
     pub fn files(&self) -> &[PathBuf] {
-        todo!()
+        &self.files
     }
 
     /// Covers whatever can change a verdict.
     pub fn fingerprint(&self) -> u64 {
-        todo!()
-    }
-
-    pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
-        todo!()
+        self.fingerprint
     }
 }

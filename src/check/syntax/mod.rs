@@ -1,1 +1,134 @@
 //! The syntax layer: the root cause of an answer that is not strict JSON.
+//!
+//! Nothing here runs until the strict parser has failed. `pieces` then cuts the text into JSON,
+//! markup and prose, `wrappers` says what is around the JSON, and `cause` what is wrong inside it.
+
+mod candidate;
+mod cause;
+mod diagnosis;
+mod markup;
+mod pieces;
+mod prose;
+#[cfg(test)]
+mod tests;
+mod token;
+mod trail;
+mod wrappers;
+
+pub use diagnosis::Diagnosis;
+pub use wrappers::Wrappers;
+
+use super::Kind;
+use crate::json::{self, Arena, Fault, Node, Problem};
+use crate::record::{Answer, Finish, Origin};
+
+use candidate::{Candidate, Content, Rank};
+use pieces::Pieces;
+
+/// What the syntax layer makes of an answer.
+pub enum Reading<'a> {
+    Sound(Node<'a>),
+    /// Intact JSON with something around it.
+    Wrapped(Node<'a>, Wrappers),
+    Broken(Diagnosis<'a>),
+}
+
+#[inline]
+pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Reading<'a> {
+    let text = answer.text.unwrap_or_default();
+    if text.len() > max_bytes {
+        return Reading::Broken(Diagnosis::of_whole(Kind::TooLarge, "the answer is longer than the contract allows"));
+    }
+    match json::parse(text, arena) {
+        Ok(_) if answer.finish == Some(Finish::Length) && answer.tool.is_some() && answer.origin != Origin::Text => {
+            let note = "the token limit cut the arguments off, and the provider closed them";
+            Reading::Broken(Diagnosis::of_whole(Kind::Truncated, note))
+        }
+        Ok(root) => Reading::Sound(root),
+        Err(fault) => diagnose(answer, text, fault, arena),
+    }
+}
+
+/// Applies the precedence of the causes.
+#[inline(never)]
+fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a Arena) -> Reading<'a> {
+    let hit_limit = answer.finish == Some(Finish::Length);
+    let pieces = Pieces::cut(text, fault, hit_limit, arena);
+    // A list in the middle of an apology is no attempt at an answer.
+    let meant = pieces.answer().filter(|(_, candidate)| candidate.rank > Rank::Mention || !refuses(answer, &pieces));
+    let Some((position, Candidate { content, span, .. })) = meant else {
+        return Reading::Broken(if hit_limit { unfinished(text, true) } else { without_json(answer, &pieces, arena) });
+    };
+    Reading::Broken(match content {
+        Content::Intact(root) => match wrappers::around(&pieces, position) {
+            Ok(wrappers) => return Reading::Wrapped(*root, wrappers),
+            Err(diagnosis) => diagnosis,
+        },
+        Content::Faulty { fault, .. } if fault.problem == Problem::TooDeep => {
+            cause::name(text, span.start, fault, false, arena)
+        }
+        Content::Faulty { fault, closed: false } if hit_limit || cause::is_only_unfinished(text, fault) => {
+            unfinished(&text[..if hit_limit { text.len() } else { span.end }], hit_limit)
+        }
+        Content::Faulty { fault, closed } => cause::name(text, span.start, fault, *closed, arena),
+        Content::Headless { closed: false } if hit_limit => unfinished(text, true),
+        Content::Headless { .. } => {
+            Diagnosis::at(Kind::UnbalancedBrackets, "expected `{` before the first key", text, span.start)
+        }
+    })
+}
+
+/// For a text that stops before any value is complete.
+fn unfinished(text: &str, hit_limit: bool) -> Diagnosis<'static> {
+    if let Some(repeats) = prose::repeated_ending(text) {
+        return Diagnosis::new(
+            Kind::Repetition,
+            "expected the JSON to end, found one piece repeated over and over",
+            repeats,
+        );
+    }
+    let note = match (hit_limit, prose::is_blank(text)) {
+        (true, true) => return Diagnosis::of_whole(Kind::Truncated, "the token limit was reached before any output"),
+        (true, false) => "the token limit was reached before the JSON was complete",
+        (false, _) => "the answer stops before the JSON is complete",
+    };
+    Diagnosis::at(Kind::Truncated, note, text, text.floor_char_boundary(text.trim_end().len().saturating_sub(1)))
+}
+
+fn refuses(answer: &Answer<'_>, pieces: &Pieces<'_>) -> bool {
+    matches!(answer.finish, Some(Finish::Refusal | Finish::Filter))
+        || pieces.prose().next().is_some_and(|span| prose::is_apology(&pieces.text[span]))
+}
+
+/// For a text with no intact value, and no object or list.
+fn without_json<'a>(answer: &Answer<'a>, pieces: &Pieces<'a>, arena: &'a Arena) -> Diagnosis<'a> {
+    let text = pieces.text;
+    let mut passages = pieces.prose();
+    let first = passages.next();
+    let whole = |kind, note| Diagnosis { span: first.clone(), ..Diagnosis::of_whole(kind, note) };
+    if refuses(answer, pieces) {
+        return whole(Kind::Refusal, "expected JSON, found a refusal");
+    }
+    if prose::is_blank(text) {
+        return if answer.malformed {
+            Diagnosis::malformed()
+        } else {
+            whole(Kind::Empty, "expected JSON, found nothing")
+        };
+    }
+    let Some(span) = first.clone() else {
+        return whole(Kind::NoJson, "expected JSON, found only reasoning or markup");
+    };
+    if passages.next().is_none()
+        && candidate::is_attempt_at_value(&text[span.clone()])
+        && let Err(fault) = json::parse(&text[span.clone()], arena)
+    {
+        let (text, fault) = (&text[..span.end], candidate::shifted(fault, span.start));
+        return if cause::is_only_unfinished(text, &fault) {
+            unfinished(text, false)
+        } else {
+            cause::name(text, span.start, &fault, true, arena)
+        };
+    }
+    whole(Kind::NoJson, "expected JSON, found text with none in it")
+}

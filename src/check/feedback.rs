@@ -1,0 +1,64 @@
+//! What to tell a model about its rejected answer.
+
+use super::{Finding, Kind, Layer, Verdict};
+use crate::record::Answer;
+
+/// How many places of one fault are spelt out. The rest are counted, so that a long list gives a short message.
+const PLACES_PER_FAULT: usize = 5;
+
+/// Lists every fault of a verdict that was made with wording, and asks for the whole corrected JSON.
+/// Empty for an accepted answer.
+pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
+    let Some(layer) = verdict.layer else {
+        return String::new();
+    };
+    let mut lines = vec![match answer.tool {
+        Some(_) => "Your tool call was rejected:".to_owned(),
+        None => "Your answer was rejected:".to_owned(),
+    }];
+    for (first, places) in faults(&verdict.findings) {
+        lines.extend(places.iter().take(PLACES_PER_FAULT).map(|finding| match finding.path {
+            "$" | "" => format!("- {}", finding.message),
+            path => format!("- {path}: {}", finding.message),
+        }));
+        if places.len() > PLACES_PER_FAULT {
+            lines.push(format!(
+                "- the same fault in {} more places at {}",
+                places.len() - PLACES_PER_FAULT,
+                first.field
+            ));
+        }
+    }
+    // A rule may be named like a kind.
+    let cause =
+        verdict.findings.first().filter(|_| layer <= Layer::Schema).and_then(|first| Kind::from_name(first.error));
+    lines.push(request(cause, answer).to_owned());
+    lines.join("\n")
+}
+
+/// The findings, gathered by field and error, in order of first appearance.
+fn faults<'v, 'a>(findings: &'v [Finding<'a>]) -> Vec<(&'v Finding<'a>, Vec<&'v Finding<'a>>)> {
+    let mut positions = std::collections::HashMap::new();
+    let mut faults = Vec::new();
+    for finding in findings {
+        let position = *positions.entry((finding.field, finding.error)).or_insert_with(|| {
+            faults.push((finding, Vec::new()));
+            faults.len() - 1
+        });
+        faults[position].1.push(finding);
+    }
+    faults
+}
+
+fn request(cause: Option<Kind>, answer: &Answer<'_>) -> &'static str {
+    match cause {
+        Some(Kind::NoToolCall | Kind::UnknownTool) => {
+            "Call one of the tools that you were given, with all of its arguments as JSON."
+        }
+        _ if answer.tool.is_some() => "Call the tool again with the whole corrected JSON as its arguments.",
+        Some(Kind::Truncated | Kind::Repetition | Kind::TooLarge) => {
+            "Reply with the whole corrected JSON from its start, as briefly as you can, and nothing else."
+        }
+        _ => "Reply with the whole corrected JSON and nothing else: no code fence, no explanation.",
+    }
+}

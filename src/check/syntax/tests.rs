@@ -1,0 +1,188 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::check::{Detail, Kinds};
+use crate::json::Step;
+
+/// The cause, its path unless that is the root, and every further wrapper; `sound` if there is none.
+fn describe(answer: &Answer<'_>) -> String {
+    let arena = Arena::new();
+    match read(answer, 1 << 24, &arena) {
+        Reading::Sound(_) => "sound".into(),
+        Reading::Wrapped(_, wrappers) => wrappers.kinds().to_string(),
+        Reading::Broken(diagnosis) => {
+            diagnosis.path.iter().fold(diagnosis.kind.name().into(), |told, step| match step {
+                Step::Key(key) => format!("{told} .{key}"),
+                Step::Index(index) => format!("{told} .{index}"),
+            })
+        }
+    }
+}
+
+fn finished(text: &str, finish: Finish) -> Answer<'_> {
+    Answer { text: Some(text), finish: Some(finish), ..Answer::default() }
+}
+
+/// The cases of `tests/data/syntax.txt`: the expected description, the finish reason and the answer.
+fn cases() -> Vec<(&'static str, Finish, String)> {
+    let mut heading = ("", Finish::Stop);
+    let mut cases = Vec::new();
+    for line in include_str!("../../../tests/data/syntax.txt").lines().skip_while(|line| !line.starts_with("== ")) {
+        match line.strip_prefix("== ") {
+            Some(title) => {
+                heading = title.strip_suffix(" (length)").map_or((title, Finish::Stop), |title| (title, Finish::Length))
+            }
+            None if line.is_empty() => {}
+            None => cases.push((
+                heading.0,
+                heading.1,
+                line.replace('⏎', "\n").replace('⇥', "\t").replace('◆', r#"{"a": 1}"#),
+            )),
+        }
+    }
+    cases
+}
+
+#[test]
+fn every_case_gets_its_cause() {
+    let wrong: Vec<_> = (cases().into_iter())
+        .map(|(expected, finish, text)| (describe(&finished(&text, finish)), expected, text))
+        .filter(|(told, expected, _)| told != expected)
+        .map(|(told, expected, text)| format!("{text:?}: {told}, not {expected}"))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_fault_inside_the_json_is_the_same_in_any_wrapper() {
+    let inside = |expected: &str| {
+        Kind::from_name(expected.split(' ').next().unwrap())
+            .is_some_and(|kind| (Kind::DuplicateKey..=Kind::InvalidJson).contains(&kind))
+    };
+    for (expected, finish, text) in
+        cases().into_iter().filter(|(expected, _, text)| inside(expected) && text.starts_with('{'))
+    {
+        for wrapper in ["```json\n@\n```", "See [1]. Here it is:\n@\nEnjoy!", "<think>{\"a\": 0}</think>@<|im_end|>"] {
+            let wrapped = wrapper.replace('@', &text);
+            assert_eq!(describe(&finished(&wrapped, finish)), expected, "{wrapped}");
+        }
+    }
+}
+
+#[test]
+fn the_answer_is_unwrapped_and_not_a_draft_or_a_citation() {
+    for text in [
+        r#"<think>{"a": 0}</think>{"a": 1}"#,
+        r#"{"a": 0}, no.</think>{"a": 1}"#,
+        "<think>{\"a\": 0}\nNo.\n{\"a\": 1}",
+        r#"As [1, 2] say: {"a": 1}"#,
+        "The shape is {\"a\": <number>}:\n{\"a\": 1}",
+    ] {
+        let arena = Arena::new();
+        let Reading::Wrapped(root, _) = read(&finished(text, Finish::Stop), 1000, &arena) else { panic!("{text}") };
+        assert_eq!(root.to_string(), r#"{"a":1}"#, "{text}");
+    }
+}
+
+#[test]
+fn the_log_says_what_the_text_cannot() {
+    let none = Answer::default();
+    assert_eq!(describe(&none), "empty");
+    assert_eq!(describe(&Answer { finish: Some(Finish::Length), ..none }), "truncated");
+    assert_eq!(describe(&Answer { finish: Some(Finish::Refusal), ..none }), "refusal");
+    assert_eq!(describe(&Answer { malformed: true, ..none }), "invalid_json");
+    assert_eq!(describe(&finished("Blocked.", Finish::Filter)), "refusal");
+    assert_eq!(describe(&finished(r#"{"a": "b"#, Finish::Filter)), "truncated");
+    let call = Answer { tool: Some("save"), ..finished("{}", Finish::Length) };
+    assert_eq!(describe(&call), "sound");
+    assert_eq!(describe(&Answer { origin: Origin::Inline, ..call }), "truncated");
+}
+
+#[test]
+fn depth_and_loops_are_named() {
+    assert_eq!(describe(&finished(&"[".repeat(129), Finish::Length)), "too_deep");
+    assert_eq!(describe(&finished(&format!("```\n{}", r#"{"a":"#.repeat(129)), Finish::Stop)), "too_deep");
+    for piece in ["\n", " \t", "ha", "签字笔", "and then it said so, ", r#"x", "x"#] {
+        let text = format!(r#"["{}"#, piece.repeat(70));
+        assert_eq!(
+            describe(&finished(&text[..text.floor_char_boundary(text.len() - 1)], Finish::Length)),
+            "repetition",
+            "{piece:?}"
+        );
+    }
+}
+
+/// At this size, any of these would take minutes if a step were quadratic.
+#[test]
+fn texts_made_of_brackets_and_markup_are_got_through() {
+    for piece in [
+        "[",
+        "]",
+        "{",
+        "{ ",
+        "a [",
+        "[1] ",
+        "[1, ",
+        "a [1, ",
+        "{} ",
+        "{\"a\" ",
+        "{a} ",
+        "{a:",
+        "[[1], ",
+        "`",
+        "```\n",
+        "~",
+        "'",
+        "\"",
+        "\" ",
+        "<",
+        "<think>",
+        "</think>",
+        "<think></think>",
+        "<|a|>",
+        "<|a|>\"",
+        "<|a|>1 ",
+        "1\n",
+        " ",
+        "◁",
+        "a [\"",
+        ": [1 ",
+    ] {
+        for opening in ["", "x ", "{x: ", "{\"a\": \"b\" ", "<think>"] {
+            let text = opening.to_owned() + &piece.repeat((1 << 18) / piece.len()) + "x";
+            assert_ne!(describe(&finished(&text, Finish::Stop)), "sound");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_mutated_answer_gets_a_cause_within_its_text(
+        original in any::<prop::sample::Index>(),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..4_usize, any::<prop::sample::Index>(), 0..9_usize), 1..5),
+        hit_limit in any::<bool>(),
+    ) {
+        static CASES: std::sync::LazyLock<Vec<(&str, Finish, String)>> = std::sync::LazyLock::new(cases);
+        let mut text = original.get(&CASES).2.clone();
+        for (place, removed, donor, length) in edits {
+            let start = text.floor_char_boundary(place.index(text.len() + 1));
+            let donor = &donor.get(&CASES).2;
+            let graft: String = donor[donor.floor_char_boundary(place.index(donor.len()))..].chars().take(length).collect();
+            text.replace_range(start..text.ceil_char_boundary(start + removed), &graft);
+        }
+        let arena = Arena::new();
+        let diagnosis = match read(&finished(&text, if hit_limit { Finish::Length } else { Finish::Stop }), 1 << 20, &arena) {
+            Reading::Sound(_) => None,
+            Reading::Wrapped(_, wrappers) => wrappers.diagnosis(Kinds::default()),
+            Reading::Broken(diagnosis) => Some(diagnosis),
+        };
+        prop_assert_eq!(diagnosis.is_none(), json::parse(&text, &arena).is_ok(), "{:?}", text);
+        if let Some(diagnosis) = diagnosis {
+            prop_assert!(diagnosis.span.clone().is_none_or(|span| text.get(span).is_some()), "{:?}", text);
+            prop_assert!(diagnosis.message(&text, Detail::Full).starts_with(&diagnosis.message(&text, Detail::NoText)));
+        }
+    }
+}

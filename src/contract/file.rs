@@ -1,0 +1,46 @@
+//! A contract file as it is written. Values keep their place in it, for messages.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+pub type Text = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ContractFile {
+    pub schema: Option<Text>,
+    pub max_response_bytes: Option<Spanned<usize>>,
+    pub tolerate: Vec<Text>,
+    pub log: LogEntry,
+    pub table: BTreeMap<Text, TableEntry>,
+    pub rule: Vec<CheckEntry>,
+    pub fact: Vec<CheckEntry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [log] table")]
+pub struct LogEntry {
+    pub response: Option<Text>,
+    pub id: Option<Text>,
+    pub time: Option<Text>,
+    pub finish: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [table.NAME] with a `path` and a `key`")]
+pub struct TableEntry {
+    pub path: Text,
+    pub key: Text,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[rule]] or [[fact]] with a `name` and a `check`")]
+pub struct CheckEntry {
+    pub name: Text,
+    pub check: Text,
+    pub field: Option<Text>,
+    pub message: Option<String>,
+    pub tool: Option<Text>,
+}

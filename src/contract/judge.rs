@@ -1,0 +1,146 @@
+//! Takes one answer through the layers, and stops at the first that objects.
+
+use super::{Check, Contract};
+use crate::check::rules::{Decision, Subject};
+use crate::check::schema::{self, Schema};
+use crate::check::syntax::{self, Diagnosis, Reading};
+use crate::check::{Detail, Finding, Kind, Layer, Verdict};
+use crate::json::{Arena, Node};
+use crate::record::Answer;
+
+/// An answer and all that it is judged with.
+#[derive(Clone, Copy)]
+struct Case<'c, 'a> {
+    contract: &'a Contract,
+    schema: Option<&'a Schema>,
+    answer: &'c Answer<'a>,
+    record: Node<'a>,
+    detail: Detail,
+    arena: &'a Arena,
+}
+
+impl Contract {
+    pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
+        let schema = match self.schemas.as_ref().map(|schemas| schemas.select(answer, detail, arena)).transpose() {
+            Ok(schema) => Ok(schema),
+            // A call so broken that the provider kept no name for it is still a call.
+            Err(_) if answer.malformed && answer.tool.is_none() => Ok(None),
+            Err(finding) if answer.tool.is_none() => return rejected(Layer::Schema, finding),
+            Err(unknown_tool) => Err(unknown_tool),
+        };
+        let case = Case { contract: self, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
+        let judge_value = |case: Case<'_, 'a>, root| match &schema {
+            Ok(_) => case.judge_value(root),
+            Err(unknown_tool) => rejected(Layer::Schema, unknown_tool.clone()),
+        };
+        match syntax::read(answer, self.max_response_bytes, arena) {
+            Reading::Sound(root) => judge_value(case, root),
+            Reading::Broken(diagnosis) => case.reject_syntax(&diagnosis),
+            Reading::Wrapped(root, wrappers) => {
+                let (tolerated, refused) = wrappers.kinds().partition(self.tolerated);
+                let mut verdict = match wrappers.diagnosis(self.tolerated) {
+                    None => judge_value(case, root),
+                    Some(diagnosis) => {
+                        let mut verdict = case.reject_syntax(&diagnosis);
+                        let can_unwrap = !refused.contains(Kind::MultipleValues);
+                        if can_unwrap && judge_value(Case { detail: Detail::Count, ..case }, root).layer.is_none() {
+                            verdict.accepted_without = refused;
+                        }
+                        verdict
+                    }
+                };
+                verdict.tolerated = verdict.tolerated.union(tolerated);
+                verdict
+            }
+        }
+    }
+}
+
+impl<'a> Case<'_, 'a> {
+    /// The layers after syntax.
+    fn judge_value(self, mut root: Node<'a>) -> Verdict<'a> {
+        let mut verdict = Verdict::default();
+        if let Some(schema) = self.schema {
+            let checked = schema.check(root, self.answer, self.detail, self.arena);
+            verdict.tolerated = checked.tolerated;
+            if !checked.findings.is_empty() {
+                return Verdict { layer: Some(Layer::Schema), findings: checked.findings, ..verdict };
+            }
+            root = checked.root;
+        } else if self.answer.malformed && self.contract.schemas.is_some() {
+            return self.reject_syntax(&Diagnosis::malformed());
+        }
+        for check in &self.contract.checks {
+            if verdict.layer.is_some_and(|failed| failed != check.layer) {
+                break;
+            }
+            if let Some(finding) = self.apply(check, root) {
+                verdict.layer = Some(check.layer);
+                verdict.findings.push(finding);
+            }
+        }
+        // The layers go first because they say more than the provider does.
+        if self.answer.malformed && verdict.layer.is_none() {
+            return self.reject_syntax(&Diagnosis::malformed());
+        }
+        verdict
+    }
+
+    #[inline]
+    fn apply(self, check: &'a Check, root: Node<'a>) -> Option<Finding<'a>> {
+        if check.tool.as_deref().is_some_and(|tool| Some(tool) != self.answer.tool) {
+            return None;
+        }
+        let subject = Subject { answer: root, record: self.record };
+        let (reason, undecided) = match check.condition.decide(subject, self.detail, self.arena) {
+            Decision::Holds => return None,
+            Decision::Fails(reason) => (reason, false),
+            Decision::Undecided(reason) => (reason, true),
+        };
+        let field = check.field.name();
+        let mut finding = Finding { error: &check.name, field, path: field, undecided, ..Finding::default() };
+        if self.detail != Detail::Count {
+            finding.message = self.arena.alloc_str(&check.explain(reason, undecided));
+            finding.span = check.field.find(root).and_then(|value| span_of(value, self.answer.text?));
+        }
+        Some(finding)
+    }
+
+    fn reject_syntax(self, diagnosis: &Diagnosis<'a>) -> Verdict<'a> {
+        let mut finding = match diagnosis.path.as_slice() {
+            [] => Finding { field: "$", path: "$", ..Finding::default() },
+            steps => schema::locate(self.schema, steps, self.detail, self.arena),
+        };
+        finding.error = diagnosis.kind.name();
+        if self.detail != Detail::Count {
+            finding.message =
+                self.arena.alloc_str(&diagnosis.message(self.answer.text.unwrap_or_default(), self.detail));
+            finding.span = diagnosis.span.clone();
+        }
+        rejected(Layer::Syntax, finding)
+    }
+}
+
+impl Check {
+    fn explain(&self, reason: &str, undecided: bool) -> String {
+        let expression = || self.expression.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
+        let claim = match &self.message {
+            _ if undecided => format!("could not evaluate `{}`", expression()),
+            Some(message) => message.clone(),
+            None => format!("expected `{}`", expression()),
+        };
+        if reason.is_empty() { claim } else { format!("{claim} ({reason})") }
+    }
+}
+
+fn rejected(layer: Layer, finding: Finding<'_>) -> Verdict<'_> {
+    Verdict { layer: Some(layer), findings: vec![finding], ..Verdict::default() }
+}
+
+/// Where `value` stands in `text`, quotes included, if it was parsed from there.
+fn span_of(value: Node<'_>, text: &str) -> Option<std::ops::Range<usize>> {
+    let quote = usize::from(value.is_string());
+    let start = value.source().as_ptr().addr().checked_sub(text.as_ptr().addr() + quote)?;
+    let end = start + value.source().len() + 2 * quote;
+    (end <= text.len()).then_some(start..end)
+}

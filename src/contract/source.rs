@@ -1,0 +1,125 @@
+//! Points at the place in a contract file that a message is about.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anyhow::anyhow;
+
+use super::file::{ContractFile, Text};
+use crate::check::rules::Refusal;
+use crate::text;
+
+/// Keys of the top level, which TOML files under whichever table header precedes them.
+const TOP_LEVEL_KEYS: [&str; 3] = ["schema", "max_response_bytes", "tolerate"];
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+impl Source<'_> {
+    pub fn parse(self) -> anyhow::Result<ContractFile> {
+        toml::from_str(self.text).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let message =
+                error.message().replace("unknown field", "unknown key").replace("missing field", "missing key");
+            let hint = self.hint(&message, span.start);
+            self.refuse(message, span, hint)
+        })
+    }
+
+    /// The mend for the commonest slips that the TOML reader complains of.
+    fn hint(self, message: &str, at: usize) -> Option<String> {
+        if message.starts_with("unknown key") {
+            let mut quoted = message.split('`').skip(1).step_by(2);
+            let key = quoted.next()?;
+            if TOP_LEVEL_KEYS.contains(&key) {
+                return Some("move it to the top of the file, above the first [header]".into());
+            }
+            return did_you_mean(key, quoted);
+        }
+        let header = ["rule", "fact"].into_iter().find(|name| self.text[at..].starts_with(&format!("[{name}]")));
+        match header {
+            Some(name) => Some(format!("write [[{name}]], with double brackets")),
+            None => message.contains("escape").then(|| "in 'single quotes', a backslash is only a backslash".into()),
+        }
+    }
+
+    /// An error that shows the line, with a caret under `span` and `hint` beside it.
+    pub fn refuse(self, message: impl Display, span: Range<usize>, hint: Option<String>) -> anyhow::Error {
+        let span = self.text.floor_char_boundary(span.start)..self.text.ceil_char_boundary(span.end);
+        let snippet =
+            Snippet::source(self.text).path(self.name).annotation(AnnotationKind::Primary.span(span).label(hint));
+        let report = Level::ERROR.no_name().primary_title(message.to_string()).element(snippet);
+        anyhow!(Renderer::plain().render(&[report]))
+    }
+
+    /// [`Source::refuse`] for a fault in a part of `string`'s value.
+    pub fn refuse_within(self, string: &Text, refusal: Refusal) -> anyhow::Error {
+        let place =
+            |offset| string.span().start + offset_in_literal(&self.text[string.span()], string.get_ref(), offset);
+        self.refuse(refusal.message, place(refusal.span.start)..place(refusal.span.end), refusal.hint)
+    }
+}
+
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    text::closest(name, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}
+
+/// Where byte `offset` of `value` is spelt in `literal`, which is any of TOML's four forms of string.
+fn offset_in_literal(literal: &str, value: &str, offset: usize) -> usize {
+    let has_escapes = literal.starts_with('"');
+    let mut rest = match literal.strip_prefix("\"\"\"").or_else(|| literal.strip_prefix("'''")) {
+        Some(lines) => lines.strip_prefix("\r\n").or_else(|| lines.strip_prefix('\n')).unwrap_or(lines),
+        None => &literal[1..],
+    };
+    for (at, character) in value.char_indices() {
+        // A backslash at the end of a line stands for nothing, and takes the white space after it along.
+        while has_escapes && matches!(rest.as_bytes(), [b'\\', b' ' | b'\t' | b'\r' | b'\n', ..]) {
+            rest = rest[1..].trim_ascii_start();
+        }
+        if at >= offset {
+            break;
+        }
+        let width = match rest.as_bytes() {
+            [b'\\', letter, ..] if has_escapes => match letter {
+                b'x' => 4,
+                b'u' => 6,
+                b'U' => 10,
+                _ => 2,
+            },
+            [b'\r', b'\n', ..] if character == '\n' => 2,
+            _ => character.len_utf8(),
+        };
+        rest = rest.get(width..).unwrap_or_default();
+    }
+    literal.len() - rest.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_in_a_value_is_found_in_every_form_of_string() {
+        for literal in [
+            r#""a == here""#,
+            r#"'\d é == here'"#,
+            r#""\"\\\t\u00e9\U0001F600\x41é == here""#,
+            "'''\na \\\n  && here'''",
+            "'''\r\na\r\n  && here'''",
+            "\"\"\"\na \\\n\n   && \\  \r\n  here\"\"\"",
+            "\"\"\"\"quoted\" == here\"\"\"",
+        ] {
+            let table: toml::Table = toml::from_str(&format!("check = {literal}")).unwrap();
+            let value = table["check"].as_str().unwrap();
+            assert_eq!(
+                Some(offset_in_literal(literal, value, value.find("here").unwrap())),
+                literal.find("here"),
+                "{literal}"
+            );
+        }
+    }
+}
