@@ -5,10 +5,8 @@
 
 use std::fmt::Write;
 use std::hash::Hasher;
-use std::sync::LazyLock;
 
 use bumpalo::collections::String;
-use regex::bytes::Regex;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Call;
@@ -40,14 +38,6 @@ impl<'a> Attempt<'a> {
         let is_hash = hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
         is_hash.then_some(Attempt { request, number: number.into() })
     }
-}
-
-/// Whether a piece of a JSON log holds the `custom_id` of a retry.
-pub fn mentions_retry(text: &[u8]) -> bool {
-    static ID: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)"custom_id"\s*:\s*"[\w-]*-[0-9a-f]{12}-try[0-9]"#).expect("the pattern is valid")
-    });
-    memchr::memmem::find(text, b"\"custom_id\"").is_some() && ID.is_match(text)
 }
 
 impl<'a> Call<'a> {

@@ -21,7 +21,6 @@ mod tests;
 mod time;
 mod value;
 
-pub use attempt::{Attempt, mentions_retry};
 pub use call::{Answer, Call, Finish, Origin, Outcome};
 pub use explain::{explain_no_response, field_names};
 pub use layout::read_choices;

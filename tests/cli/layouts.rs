@@ -1,1 +1,111 @@
+//! Logs of providers and tracers, read with no option.
 
+use serde_json::{Value, json};
+
+use crate::workdir::{BAD, GOOD, Workdir, jsonl, parse_jsonl, repository};
+
+/// The name of each layout that has a log, and the rows expected of it, in tests/data/layouts.
+fn layouts() -> Vec<(String, Vec<Value>)> {
+    let paths = std::fs::read_dir(repository("tests/data/layouts")).unwrap().map(|entry| entry.unwrap().path());
+    let layouts = paths.filter_map(|path| {
+        let name = path.file_name()?.to_str()?.strip_suffix(".expected.jsonl")?;
+        Some((name.to_owned(), parse_jsonl(&std::fs::read_to_string(&path).unwrap())))
+    });
+    layouts.collect()
+}
+
+fn log(name: &str) -> String {
+    repository(&format!("tests/data/layouts/{name}"))
+}
+
+/// A row of `--verdicts` in the terms of the expected files.
+fn essentials(row: &Value) -> Value {
+    if !matches!(row["outcome"].as_str(), Some("accepted" | "rejected" | "response")) {
+        return json!([row["outcome"]]);
+    }
+    let text = row.get("text").unwrap_or(&row["response"]).as_str().unwrap_or_default();
+    let second = row["time"].as_str().map(|time| &time[..19]);
+    json!([text, second, row["tool"], row["model"], row["finish"], row["output_tokens"]])
+}
+
+#[track_caller]
+fn assert_rows(rows: &[Value], expected: &[Value], name: &str) {
+    let all = |rows: &[Value]| rows.iter().map(essentials).collect::<Vec<_>>();
+    assert_eq!(all(rows), all(expected), "{name}");
+}
+
+#[test]
+fn every_layout_gives_its_expected_rows() {
+    let (dir, layouts) = (Workdir::new(), layouts());
+    assert_eq!(layouts.len(), 20);
+    for (name, expected) in layouts {
+        let rows = dir.verdicts(&[&log(&format!("{name}.jsonl"))]);
+        assert_rows(&rows, &expected, &name);
+        assert!(rows.iter().zip(&expected).all(|(row, expected)| row["line"] == expected["line"]), "{name}");
+    }
+}
+
+#[test]
+fn layouts_mix_in_one_file() {
+    let (dir, layouts) = (Workdir::new(), layouts());
+    let read = |name| std::fs::read_to_string(log(&format!("{name}.jsonl"))).unwrap();
+    dir.write("mixed.jsonl", layouts.iter().map(|(name, _)| read(name)).collect::<String>());
+    let expected: Vec<_> = layouts.iter().flat_map(|(_, rows)| rows.clone()).collect();
+    assert_rows(&dir.verdicts(&["mixed.jsonl"]), &expected, "mixed");
+}
+
+#[test]
+fn parquet_gives_the_rows_of_jsonl() {
+    let dir = Workdir::new();
+    let copies: Vec<_> = layouts().into_iter().map(|(name, rows)| (log(&format!("{name}.parquet")), rows)).collect();
+    let copies: Vec<_> = copies.into_iter().filter(|(path, _)| std::path::Path::new(path).exists()).collect();
+    assert_eq!(copies.len(), 4);
+    for (path, expected) in copies {
+        assert_rows(&dir.verdicts(&[&path]), &expected, &path);
+    }
+}
+
+#[test]
+fn options_say_where_things_are() {
+    let dir = Workdir::new();
+    let reply = json!({"said": BAD, "why": "MAX_TOKENS"}).to_string();
+    dir.write("log.jsonl", jsonl([json!({"n": 7, "at": 1_767_607_260_000_u64, "llm": reply}), json!({"n": 8})]));
+    let rows =
+        dir.verdicts(&["log.jsonl", "--response", "llm.said", "--finish", "llm.why", "--id", "n", "--time", "at"]);
+    assert_eq!(essentials(&rows[0]), json!([BAD, "2026-01-05T10:01:00", null, null, "length", null]));
+    assert_eq!((&rows[0]["id"], &rows[1]["outcome"]), (&json!("7"), &json!("no_output")));
+}
+
+#[test]
+fn groups_reach_into_encoded_metadata_and_span_attributes() {
+    let dir = Workdir::new();
+    for (name, field, value) in [
+        ("langsmith.jsonl", "extra.metadata.prompt_version", "v3"),
+        ("otel-genai.jsonl", "gen_ai.prompt.version", "3"),
+        ("openinference.jsonl", "attributes.llm.prompt_template.version", "v3"),
+        ("phoenix-dataframe.jsonl", "attributes.llm.prompt_template.version", "v3"),
+    ] {
+        let report = dir.report(&["audit", &log(name), "--by", field]);
+        let group = &report["groups"][0];
+        assert_eq!((&group["key"][field], &group["responses"]), (&json!(value), &report["responses"]), "{name}");
+    }
+}
+
+#[test]
+fn a_log_without_responses_says_why_and_what_to_try() {
+    let dir = Workdir::new();
+    for (record, expected) in [
+        (json!({"prompt": GOOD, "llm": {"said": GOOD}}), &["prompt, llm.said", "--response llm.said"][..]),
+        (json!({"response": GOOD, "output": BAD}), &["--response response or --response output"]),
+        (json!({"it's; $(x)": GOOD}), &[r"--response '['\''it\'\''s; $(x)'\'']'"]),
+        (json!({"label": "bug"}), &["--response '$'"]),
+        (json!({"custom_id": "a", "body": {"messages": []}}), &["batch requests", "results"]),
+        (json!({"choices": [{"delta": {"content": "{"}}]}), &["streaming fragments"]),
+    ] {
+        dir.write("log.jsonl", jsonl([record]));
+        let message = dir.trouble(&["audit", "log.jsonl"]);
+        assert!(expected.iter().all(|words| message.contains(words)), "{message}");
+    }
+    dir.write("log.jsonl", jsonl([json!({"reply": GOOD})]));
+    assert!(dir.trouble(&["audit", "log.jsonl", "--response", "replly"]).contains("try --response reply"));
+}

@@ -1,1 +1,249 @@
+//! `tamis retry`, and the loop that it is part of.
 
+use serde_json::{Value, json};
+
+use crate::workdir::{BAD, GOOD, Workdir, jsonl, parse_jsonl, repository};
+
+fn request(prompt: &str) -> Value {
+    json!({"model": "m", "max_tokens": 100, "messages": [{"role": "user", "content": prompt}]})
+}
+
+fn chat(message: Value, finish: &str) -> Value {
+    json!({"object": "chat.completion", "model": "m", "choices": [{"message": message, "finish_reason": finish}]})
+}
+
+fn says(text: &str) -> Value {
+    chat(json!({"role": "assistant", "content": text}), "stop")
+}
+
+fn claude(content: Value, stop_reason: &str) -> Value {
+    json!({"type": "message", "role": "assistant", "model": "m", "content": content, "stop_reason": stop_reason})
+}
+
+/// Runs `retry` with the label schema, and gives what it printed and the requests in `output`.
+#[track_caller]
+fn retry(dir: &Workdir, args: &[&str], output: &str) -> (String, Vec<Value>) {
+    let printed = dir.stdout(&[&["retry", "-c", "label.json", "-o", output], args].concat());
+    (printed, parse_jsonl(&dir.read(output)))
+}
+
+/// The requests for a log of these records.
+#[track_caller]
+fn requests_for(records: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl(records));
+    retry(&dir, &["log.jsonl"], "out.jsonl").1
+}
+
+#[track_caller]
+fn assert_feedback(text: &Value) {
+    assert!(text.as_str().is_some_and(|text| text.contains("$.priority")), "{text}");
+}
+
+/// `good` is right at once, `slow` at its second attempt, `slower` at its third, and `never` never.
+fn run_loop(body_key: &str, body: impl Fn(&str) -> Value, result: impl Fn(&Value, Value) -> Value) {
+    let dir = Workdir::new();
+    let answer = |prompt: &str, attempt: usize| match (prompt, attempt) {
+        ("good", _) | ("slow", 2) | ("slower", 3) => GOOD,
+        _ => BAD,
+    };
+    let first = ["good", "slow", "slower", "never"].map(|prompt| {
+        let id = format!("tickets/é/{}/{prompt}", "x".repeat(70));
+        json!({"id": id, "request": request(prompt), "response": body(answer(prompt, 1))})
+    });
+    dir.write("day.jsonl", jsonl(first));
+    assert!(dir.report(&["audit", "day.jsonl", "-c", "label.json"])["retries"].is_null());
+
+    let script = |requests: &[Value], attempt, name| {
+        let results = requests.iter().rev().map(|request| {
+            let id = request["custom_id"].as_str().unwrap();
+            assert!(id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)), "{id}");
+            let messages = request[body_key]["messages"].as_array().unwrap();
+            assert_eq!(messages.len(), 2 * attempt - 1);
+            assert_eq!(messages[messages.len() - 2], json!({"role": "assistant", "content": BAD}));
+            assert_feedback(&messages[messages.len() - 1]["content"]);
+            result(&request["custom_id"], body(answer(messages[0]["content"].as_str().unwrap(), attempt)))
+        });
+        dir.write(name, jsonl(results));
+    };
+    let (_, second) = retry(&dir, &["day.jsonl"], "retry-1.jsonl");
+    script(&second, 2, "results-1.jsonl");
+    let (_, third) = retry(&dir, &["results-1.jsonl", "--requests", "retry-1.jsonl"], "retry-2.jsonl");
+    assert_eq!((second.len(), third.len()), (3, 2));
+
+    // With the first log named again, nothing is asked twice.
+    let (printed, again) = retry(&dir, &["day.jsonl", "results-1.jsonl", "--requests", "retry-1.jsonl"], "again.jsonl");
+    assert_eq!(again, third);
+    assert!(printed.contains("3 already retried"), "{printed}");
+
+    script(&third, 3, "results-2.jsonl");
+    let (printed, fourth) = retry(&dir, &["results-2.jsonl", "--requests", "retry-2.jsonl"], "retry-3.jsonl");
+    assert!(fourth.is_empty());
+    assert!(
+        printed.contains("given up: results-2.jsonl:") && printed.contains("1 given up after 3 attempts"),
+        "{printed}"
+    );
+
+    let report = dir.report(&["audit", "results-2.jsonl", "day.jsonl", "results-1.jsonl", "-c", "label.json"]);
+    assert_eq!(["requests", "accepted_first", "accepted_finally"].map(|key| report["retries"][key].clone()), [4, 1, 3]);
+}
+
+#[test]
+fn the_loop_runs_to_the_attempt_limit_with_openai() {
+    run_loop("body", says, |id, body| json!({"custom_id": id, "response": {"status_code": 200, "body": body}}));
+}
+
+#[test]
+fn the_loop_runs_to_the_attempt_limit_with_anthropic() {
+    let body = |text: &str| claude(json!([{"type": "text", "text": text}]), "end_turn");
+    run_loop("params", body, |id, body| json!({"custom_id": id, "result": {"type": "succeeded", "message": body}}));
+}
+
+#[test]
+fn every_call_of_a_chat_turn_gets_its_result() {
+    let call = |id, text| json!({"id": id, "type": "function", "function": {"name": "f", "arguments": text}});
+    let message = json!({"role": "assistant", "content": null, "tool_calls": [call("a", GOOD), call("b", BAD)]});
+    let lines = requests_for([json!({"request": request("p"), "response": chat(message.clone(), "tool_calls")})]);
+    let messages = &lines[0]["body"]["messages"];
+    assert_eq!((lines.len(), &lines[0]["url"], &messages[1]), (1, &json!("/v1/chat/completions"), &message));
+    assert_eq!([&messages[2]["tool_call_id"], &messages[3]["tool_call_id"]], ["a", "b"]);
+    assert!(messages[2]["content"].as_str().unwrap().contains("accepted"));
+    assert_feedback(&messages[3]["content"]);
+}
+
+#[test]
+fn anthropic_gets_its_thinking_back_and_an_error_result() {
+    let content = json!([
+        {"type": "thinking", "thinking": "hm", "signature": "s"},
+        {"type": "tool_use", "id": "t", "name": "f", "input": {"label": "bug", "priority": 9}},
+    ]);
+    let lines = requests_for([
+        json!({"request": request("p"), "response": claude(content.clone(), "tool_use")}),
+        json!({"request": request("p"), "response": claude(json!([]), "end_turn")}),
+    ]);
+    let messages = &lines[0]["params"]["messages"];
+    assert_eq!(messages[1], json!({"role": "assistant", "content": content}));
+    let result = &messages[2]["content"][0];
+    assert_eq!((&result["tool_use_id"], &result["is_error"]), (&json!("t"), &json!(true)));
+    assert_feedback(&result["content"]);
+    assert_eq!(lines[1]["params"]["messages"][1]["role"], "user", "a blank turn is refused");
+}
+
+#[test]
+fn the_responses_api_is_answered_in_its_own_items() {
+    let call = json!({"type": "function_call", "call_id": "c", "name": "f", "arguments": BAD});
+    let response = json!({"object": "response", "status": "completed", "output": [call]});
+    let lines = requests_for([json!({"request": {"model": "m", "input": "p"}, "response": response})]);
+    let input = &lines[0]["body"]["input"];
+    assert_eq!((&lines[0]["url"], &input[0]["content"], &input[1]), (&json!("/v1/responses"), &json!("p"), &call));
+    assert_eq!([&input[2]["type"], &input[2]["call_id"]], ["function_call_output", "c"]);
+    assert_feedback(&input[2]["output"]);
+}
+
+#[test]
+fn only_a_cut_off_answer_gets_a_higher_limit() {
+    let mut cut = chat(json!({"content": &GOOD[..20]}), "length");
+    cut["usage"] = json!({"completion_tokens": 4096});
+    let lines = requests_for([
+        json!({"request": request("p"), "response": cut}),
+        json!({"request": request("p"), "response": &GOOD[..20]}),
+        json!({"request": request("p"), "response": says(BAD)}),
+        json!({"request": {"model": "m", "messages": []}, "response": cut}),
+    ]);
+    assert_eq!([0, 1, 2].map(|line| lines[line]["body"]["max_tokens"].clone()), [200, 200, 100]);
+    assert_eq!(lines[3]["body"]["max_completion_tokens"], 8192);
+}
+
+#[test]
+fn a_request_keeps_its_parameters_and_loses_what_a_batch_must_not_hold() {
+    let logged = json!({
+        "model": "m", "messages": [{"role": "user", "content": "p"}, {"role": "assistant", "content": BAD}],
+        "temperature": 0.7, "stream": true, "api_key": "secret", "extra_body": {"top_k": 5},
+    });
+    let flat =
+        json!({"model": "m", "messages": logged["messages"], "temperature": 0.7, "user_email": "e", "response": BAD});
+    let lines = requests_for([json!({"request": logged.to_string(), "response": BAD}), flat]);
+    let keys = |line: &Value| line["body"].as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    assert_eq!(keys(&lines[0]), ["model", "messages", "temperature", "top_k"]);
+    assert_eq!(keys(&lines[1]), ["model", "messages", "temperature"]);
+    assert_eq!(lines[0]["body"]["messages"].as_array().unwrap().len(), 3, "the answer is not said twice");
+}
+
+#[test]
+fn each_rejected_choice_and_each_twin_has_an_id_of_its_own() {
+    let choices = [BAD, GOOD, "no"].map(|text| json!({"message": {"content": text}, "finish_reason": "stop"}));
+    let twin = json!({"id": "a", "request": request("p"), "response": BAD});
+    let lines = requests_for([json!({"request": request("p"), "response": {"choices": choices}}), twin.clone(), twin]);
+    assert_eq!([&lines[0], &lines[1]].map(|line| line["body"]["messages"][1]["content"].clone()), [BAD, "no"]);
+    let ids: std::collections::HashSet<_> = lines.iter().map(|line| line["custom_id"].as_str()).collect();
+    assert_eq!((lines.len(), ids.len()), (4, 4));
+}
+
+#[test]
+fn a_retry_that_expired_is_sent_again_as_it_was() {
+    let dir = Workdir::new();
+    dir.write("day.jsonl", jsonl([json!({"request": request("p"), "response": BAD})]));
+    let (_, sent) = retry(&dir, &["day.jsonl"], "sent.jsonl");
+    let expired = json!({"custom_id": sent[0]["custom_id"], "response": null, "error": {"code": "batch_expired"}});
+    dir.write("errors.jsonl", jsonl([expired]));
+    let (_, again) = retry(&dir, &["errors.jsonl", "--requests", "sent.jsonl"], "again.jsonl");
+    assert_eq!(again[0]["body"], sent[0]["body"]);
+    assert!(again[0]["custom_id"].as_str().unwrap().ends_with("-try3"));
+}
+
+#[test]
+fn answers_without_a_request_are_counted_and_listed() {
+    let dir = Workdir::new();
+    dir.write(
+        "log.jsonl",
+        jsonl([json!({"request": request("p"), "response": BAD}), json!({"id": "b", "response": BAD})]),
+    );
+    let (printed, lines) = retry(&dir, &["log.jsonl"], "out.jsonl");
+    assert_eq!(lines.len(), 1);
+    assert!(
+        printed.contains("no request: log.jsonl:2  b  out_of_range") && printed.contains("1 with no request"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn split_parts_the_requests_as_providers_take_them() {
+    let dir = Workdir::new();
+    let mut other_model = request("p");
+    other_model["model"] = "n".into();
+    dir.write(
+        "log.jsonl",
+        jsonl([
+            json!({"request": request("p"), "response": says(BAD)}),
+            json!({"request": other_model, "response": says(BAD)}),
+            json!({"request": request("p"), "response": claude(json!([{"type": "text", "text": BAD}]), "end_turn")}),
+            json!({"request": request("q"), "response": says(BAD)}),
+        ]),
+    );
+    let args = ["retry", "log.jsonl", "-c", "label.json", "-o", "out.jsonl"];
+    assert!(dir.trouble(&args).contains("--split"));
+    dir.stdout(&[&args[..], &["--split"]].concat());
+    assert_eq!([1, 2, 3].map(|part| dir.read(&format!("out.{part}.jsonl")).lines().count()), [2, 1, 1]);
+    assert!(!dir.path("out.jsonl").exists());
+}
+
+#[test]
+fn trouble_leaves_every_file_as_it_was() {
+    let dir = Workdir::new();
+    let sent = ["p", "q"].map(|prompt| json!({"custom_id": "a", "body": request(prompt)}));
+    dir.write("sent.jsonl", jsonl(sent));
+    dir.write("log.jsonl", jsonl([json!({"custom_id": "a", "response": BAD})]));
+    dir.write("old.jsonl", "yesterday");
+    let gemini = repository("tests/data/layouts/vertex-batch.jsonl");
+    for (args, expected) in [
+        (&[&gemini, "-o", "old.jsonl"][..], "vertex-batch layout"),
+        (&["sent.jsonl", "-o", "old.jsonl"], "no response"),
+        (&["log.jsonl", "--requests", "log.jsonl", "-o", "old.jsonl"], "no batch request"),
+        (&["log.jsonl", "--requests", "sent.jsonl", "-o", "old.jsonl"], "sent.jsonl:2"),
+        (&["log.jsonl", "--requests", "old.jsonl", "-o", "old.jsonl"], "overwrite"),
+    ] {
+        let message = dir.trouble(&[&["retry", "-c", "label.json"], args].concat());
+        assert!(message.contains(expected), "{message}");
+        assert_eq!(dir.read("old.jsonl"), "yesterday");
+    }
+}

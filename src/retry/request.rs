@@ -1,0 +1,91 @@
+//! The original request, made fit to be sent in a batch.
+
+use serde_json::{Map, Value};
+
+use super::Requests;
+use crate::json::{Arena, Node, Type};
+use crate::record::{self, Call, Value as _};
+
+pub type Body = Map<String, Value>;
+
+/// What a batch refuses, and what clients take among a request's arguments but never send in its body.
+/// With `n` gone, a retry has one choice.
+const DROPPED: [&str; 14] = [
+    "stream",
+    "stream_options",
+    "background",
+    "n",
+    "timeout",
+    "headers",
+    "extra_headers",
+    "extra_query",
+    "api_key",
+    "api_base",
+    "base_url",
+    "max_retries",
+    "betas",
+    "anthropic_version",
+];
+
+/// The parameters that a flat record may keep beside its `messages`.
+const BESIDE_MESSAGES: [&str; 12] = [
+    "model",
+    "messages",
+    "system",
+    "tools",
+    "tool_choice",
+    "response_format",
+    "temperature",
+    "top_p",
+    "seed",
+    "stop",
+    "max_tokens",
+    "max_completion_tokens",
+];
+
+/// The request of a call, from its record or from the batch input files.
+pub fn find<'a>(call: &Call<'a>, requests: &Requests, arena: &'a Arena) -> anyhow::Result<Option<Body>> {
+    let sent = call.record.at("custom_id").label(arena).map(|id| requests.get(id)).transpose()?.flatten();
+    let found = match (sent, record::logged_request(call.record, arena)) {
+        (Some(sent), _) => serde_json::from_str(&sent)?,
+        (None, Some(logged)) => to_value(logged),
+        (None, None) => spread_over(call.record, arena),
+    };
+    let Value::Object(mut body) = found else {
+        return Ok(None);
+    };
+    if let Some(Value::Object(extra)) = body.shift_remove("extra_body") {
+        body.extend(extra);
+    }
+    body.retain(|key, value| !value.is_null() && !DROPPED.contains(&key.as_str()));
+    if let Some(model) = call.model {
+        body.entry("model").or_insert(model.into());
+    }
+    Ok(Some(body))
+}
+
+fn spread_over<'a>(record: Node<'a>, arena: &'a Arena) -> Value {
+    if !record.at("messages").decoded(arena).head().at("role").is_string() {
+        return Value::Null;
+    }
+    let parameter = |key| match key {
+        "system" | "stop" => record.at(key),
+        _ => record.at(key).decoded(arena),
+    };
+    BESIDE_MESSAGES.into_iter().map(|key| (key, to_value(parameter(key)))).collect()
+}
+
+/// A null in a Parquet struct is left out, since most stand for a key that only other rows have.
+pub fn to_value(node: Node<'_>) -> Value {
+    match node.kind() {
+        Type::String => node.as_str().into(),
+        Type::Array => node.elements().map(to_value).collect(),
+        Type::Object => {
+            let is_struct = node.source().is_empty();
+            let members = node.members().filter(|(_, value)| !(is_struct && value.is_null()));
+            members.map(|(key, value)| (key, to_value(value))).collect()
+        }
+        // NaN cannot be sent, and becomes null.
+        Type::Null | Type::Boolean | Type::Number => serde_json::from_str(node.source()).unwrap_or_default(),
+    }
+}

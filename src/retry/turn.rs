@@ -1,0 +1,100 @@
+//! What a model said in one turn, judged.
+
+use serde_json::Value;
+
+use crate::check::{self, Detail, Kind};
+use crate::contract::Contract;
+use crate::json::{Arena, Node};
+use crate::record::{self, Answer, Call, FieldPath, Finish, Value as _};
+
+/// One choice of a call: a text, or some tool calls.
+pub struct Turn<'a> {
+    /// The message or body that holds the answers, as it was logged; null if the log has only their text.
+    pub message: Node<'a>,
+    pub answers: Vec<Judged<'a>>,
+}
+
+pub struct Judged<'a> {
+    pub answer: Answer<'a>,
+    /// The first error, if the answer is rejected.
+    pub error: Option<&'a str>,
+    /// What the model is told of it.
+    pub feedback: String,
+}
+
+/// The turns of a call that have a rejected answer.
+pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Vec<Turn<'a>> {
+    let turn = |message, answers: &[Answer<'a>]| Turn {
+        message,
+        answers: answers.iter().map(|answer| judge(answer, call, contract, arena)).collect(),
+    };
+    let body = body(call, arena);
+    let choices = body.at("choices").decoded(arena);
+    let mut turns: Vec<_> = if choices.len() > 1 {
+        choices
+            .elements()
+            .map(|choice| turn(choice.at("message"), record::read_choices([choice], arena).answers()))
+            .collect()
+    } else {
+        vec![turn(choices.head().at("message").or_else(|| body), call.outcome.answers())]
+    };
+    turns.retain(|turn| turn.error().is_some());
+    turns
+}
+
+fn body<'a>(call: &Call<'a>, arena: &'a Arena) -> Node<'a> {
+    if call.layout == "flat" {
+        return call.record;
+    }
+    let found = call.field.parse::<FieldPath>().ok().and_then(|path| path.find(call.record, arena));
+    let held = found.unwrap_or(Node::NULL).decoded(arena);
+    if held.at("status_code").is_null() { held } else { held.at("body").decoded(arena) }
+}
+
+fn judge<'a>(answer: &Answer<'a>, call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Judged<'a> {
+    let verdict = contract.judge(answer, call.record, Detail::Full, arena);
+    let error = verdict.findings.first().map(|finding| finding.error);
+    let feedback = match error {
+        Some(_) => check::feedback(answer, &verdict),
+        // Every call of a turn must have its result.
+        None => "This call was accepted. Do not repeat it.".into(),
+    };
+    Judged { answer: *answer, error, feedback }
+}
+
+impl<'a> Turn<'a> {
+    pub fn error(&self) -> Option<&'a str> {
+        self.answers.iter().find_map(|judged| judged.error)
+    }
+
+    /// Whether a token limit ended it. Without a finish reason, text that breaks off is taken to show so.
+    pub fn is_cut_off(&self) -> bool {
+        self.answers.iter().any(|judged| match judged.answer.finish {
+            Some(finish) => finish == Finish::Length,
+            None => judged.error == Some(Kind::Truncated.name()),
+        })
+    }
+
+    /// The one answer of a turn that calls no tool.
+    pub fn text(&self) -> Option<&Judged<'a>> {
+        self.answers.first().filter(|judged| judged.answer.tool.is_none())
+    }
+
+    /// Each tool call with its id, and the logged value that it came from if `logged` has one for each.
+    pub fn calls(&self, logged: Vec<Node<'a>>, id_key: &str) -> Vec<(Value, Node<'a>, &Judged<'a>)> {
+        let logged = if logged.len() == self.answers.len() { logged } else { vec![Node::NULL; self.answers.len()] };
+        let calls = logged.into_iter().zip(&self.answers).enumerate().map(|(nth, (logged, judged))| {
+            let id = logged.at(id_key).as_str().filter(|id| !id.is_empty());
+            // An id that the log lacks is made from the text, so that it differs from those of earlier turns.
+            let made = || format!("call_{nth}_{:x}", xxhash_rust::xxh3::xxh3_64(judged.text().as_bytes()));
+            (id.map_or_else(|| made().into(), Value::from), logged, judged)
+        });
+        calls.collect()
+    }
+}
+
+impl<'a> Judged<'a> {
+    pub fn text(&self) -> &'a str {
+        self.answer.text.unwrap_or_default()
+    }
+}
