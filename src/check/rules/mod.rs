@@ -1,25 +1,30 @@
 //! The rule language: CEL's syntax, compiled once, evaluated over the tape with exact decimals.
 
+mod budget;
+mod collections;
+mod compile;
+mod evaluate;
+mod explain;
+mod expr;
+mod functions;
+mod number;
+mod operators;
+mod sorts;
+mod table;
+#[cfg(test)]
+mod tests;
+mod time;
+mod value;
+
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
+use self::evaluate::{Evaluator, Stop};
+use self::explain::Explainer;
+use self::expr::Expr;
+pub use self::table::Table;
 use super::Detail;
 use crate::json::{Arena, Node};
-
-/// A catalogue that facts look things up in.
-pub struct Table {}
-
-impl Table {
-    /// Reads a CSV or Parquet file.
-    pub fn load(path: &Path, key: &str) -> anyhow::Result<Self> {
-        todo!()
-    }
-
-    pub fn fingerprint(&self) -> u64 {
-        todo!()
-    }
-}
 
 /// The names that an expression may use.
 pub struct Scope<'s> {
@@ -39,7 +44,11 @@ pub struct Refusal {
 }
 
 /// A compiled condition.
-pub struct Condition {}
+pub struct Condition {
+    source: Box<str>,
+    root: Expr,
+    record_paths: Vec<Vec<String>>,
+}
 
 /// What an expression is evaluated on. Hive folder values are already members of `record`.
 #[derive(Clone, Copy)]
@@ -59,21 +68,38 @@ pub enum Decision<'a> {
 impl Condition {
     /// Compiles a rule or a fact.
     pub fn compile(source: &str, scope: &Scope<'_>) -> Result<Self, Refusal> {
-        todo!()
+        compile::compile(source, Some(scope))
     }
 
     /// Compiles a `--where` expression, which sees `record` alone.
     pub fn compile_filter(source: &str) -> Result<Self, Refusal> {
-        todo!()
+        compile::compile(source, None)
     }
 
     /// The paths beneath `record` that the condition reads, so that Parquet decodes no more.
     /// An empty path is the whole record.
     pub fn record_paths(&self) -> &[Vec<String>] {
-        todo!()
+        &self.record_paths
     }
 
     pub fn decide<'a>(&'a self, subject: Subject<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
-        todo!()
+        match Evaluator::new(subject, arena).test(&self.root, None) {
+            Ok(true) => Decision::Holds,
+            Ok(false) => Decision::Fails(self.reason(subject, None, detail, arena)),
+            Err(stop) => Decision::Undecided(self.reason(subject, Some(stop), detail, arena)),
+        }
+    }
+
+    #[inline(never)]
+    fn reason<'a>(&'a self, subject: Subject<'a>, stop: Option<Stop>, detail: Detail, arena: &'a Arena) -> &'a str {
+        if detail == Detail::Count {
+            return "";
+        }
+        let evaluator = &mut Evaluator::new(subject, arena);
+        let mut explainer = Explainer { evaluator, source: &self.source, values: detail == Detail::Full };
+        arena.alloc_str(&match stop {
+            Some(stop) => explainer.trouble(&self.root, stop),
+            None => explainer.failure(&self.root),
+        })
     }
 }

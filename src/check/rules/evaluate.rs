@@ -1,0 +1,392 @@
+//! Walks a compiled expression over an answer.
+
+use bumpalo::collections::Vec as ArenaVec;
+
+use super::Subject;
+use super::budget::{Budget, Problem};
+use super::collections::{self, Indexes, Items};
+use super::expr::{Comparison, Expr, Fold, Loop, Op, Root, Span};
+use super::functions::{Function, MOST_ARGUMENTS};
+use super::number::{Arithmetic, Number};
+use super::operators::{arithmetic, equal, order};
+use super::value::{Sort, Value};
+use crate::json::{Arena, Key, Node};
+
+/// A problem, and the part of the expression that has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    pub problem: Problem,
+    pub span: Span,
+}
+
+pub type Outcome<T> = Result<T, Stop>;
+
+trait Locate<T> {
+    fn at(self, expr: &Expr) -> Outcome<T>;
+
+    /// As `at`, but a null operand takes the blame.
+    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Outcome<T>;
+}
+
+impl<T> Locate<T> for Result<T, Problem> {
+    #[inline(always)]
+    fn at(self, expr: &Expr) -> Outcome<T> {
+        self.map_err(|problem| Stop { problem, span: expr.span })
+    }
+
+    #[inline(always)]
+    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Outcome<T> {
+        self.map_err(|problem| match operands.iter().zip(values).find(|(_, value)| matches!(value, Value::Null)) {
+            Some((operand, _)) if problem != Problem::TooCostly => Stop { problem: Problem::Null, span: operand.span },
+            _ => Stop { problem, span: expr.span },
+        })
+    }
+}
+
+/// A loop's variable, on the stack.
+pub struct Variable<'v, 'a> {
+    pub value: Value<'a>,
+    pub outer: Variables<'v, 'a>,
+}
+
+pub type Variables<'v, 'a> = Option<&'v Variable<'v, 'a>>;
+
+pub struct Evaluator<'a> {
+    subject: Subject<'a>,
+    pub budget: Budget<'a>,
+    /// Made on first need, which most evaluations never have.
+    remembered: Option<ArenaVec<'a, Option<Outcome<Value<'a>>>>>,
+    indexes: Option<Box<Indexes<'a>>>,
+}
+
+impl<'a> Evaluator<'a> {
+    #[inline]
+    pub fn new(subject: Subject<'a>, arena: &'a Arena) -> Self {
+        Evaluator { subject, budget: Budget::new(arena), remembered: None, indexes: None }
+    }
+
+    /// Evaluates a condition.
+    pub fn test(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<bool> {
+        match &expr.op {
+            Op::Compare(comparison, operands) => self.compare(expr, *comparison, operands, variables),
+            Op::Not(operand) => self.test(operand, variables).map(|outcome| !outcome),
+            // As in CEL, an operand that settles the matter does so whatever became of the other.
+            Op::Logic { settled_by, operands } => match self.test(&operands[0], variables) {
+                Ok(left) if left == *settled_by => Ok(left),
+                left => match self.test(&operands[1], variables) {
+                    Ok(right) if right == *settled_by => Ok(right),
+                    right => left.and(right),
+                },
+            },
+            _ => match self.compound(expr, variables)? {
+                Value::Bool(outcome) => Ok(outcome),
+                Value::Null => Err(Problem::Null).at(expr),
+                other => Err(other.unsuited()).at(expr),
+            },
+        }
+    }
+
+    /// Evaluates anything. The commonest leaves cost no call.
+    #[inline(always)]
+    pub fn value(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+        match &expr.op {
+            Op::Path(root, keys) => self.path(*root, keys, variables).at(expr),
+            _ => self.compound(expr, variables),
+        }
+    }
+
+    fn compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+        match &expr.op {
+            Op::Constant(value) => Ok(*value),
+            Op::Text(text) => Ok(Value::Text(text)),
+            Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
+            Op::Loop(each) => self.fold(expr, each, variables),
+            Op::Call(function, arguments) => self.call(expr, function, arguments, variables),
+            Op::Compare(..) | Op::Not(_) | Op::Logic { .. } => self.test(expr, variables).map(Value::Bool),
+            _ => self.uncommon(expr, variables),
+        }
+    }
+
+    /// Kept apart so that the common operations need not pay for its stack frame.
+    #[inline(never)]
+    fn uncommon(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+        Ok(match &expr.op {
+            Op::Path(..) => self.value(expr, variables)?,
+            Op::LongNumber(text) => Value::Number(Number::Long(text)),
+            Op::Table(table) => Value::Table(table),
+            Op::DateTime(operand) => match self.value(operand, variables)? {
+                Value::Text(text) => Value::DateTime(text),
+                other => other,
+            },
+            Op::Index(operands) => {
+                let values @ [collection, key] = self.both(operands, variables)?;
+                let found = match variables.is_some() && Indexes::would_help(collection) {
+                    true => self.indexes.get_or_insert_default().get(collection, key, &mut self.budget),
+                    false => collections::get(collection, key, &mut self.budget),
+                };
+                found.among(expr, &**operands, &values)?.ok_or(Problem::Absent).at(expr)?
+            }
+            Op::In(operands) => {
+                let [item, collection] = self.both(operands, variables)?;
+                let found = match variables.is_some() && Indexes::would_help(collection) {
+                    true => self.indexes.get_or_insert_default().contains(collection, item, &mut self.budget),
+                    false => collections::contains(collection, item, &mut self.budget),
+                };
+                Value::Bool(found.among(expr, &operands[1..], &[collection])?)
+            }
+            Op::Has(operand) => match self.compound(operand, variables) {
+                Ok(_) => Value::Bool(true),
+                Err(Stop { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
+                Err(stop) => return Err(stop),
+            },
+            Op::List(items) => {
+                self.budget.store(items.len() * size_of::<Value<'_>>()).at(expr)?;
+                let arena = self.budget.arena;
+                Value::List(arena.alloc_slice_try_fill_iter(items.iter().map(|item| self.compound(item, variables)))?)
+            }
+            Op::Map(entries) => {
+                self.budget.store(entries.len() * size_of::<[Value<'_>; 2]>()).at(expr)?;
+                let arena = self.budget.arena;
+                let entries = entries.iter().map(|entry| self.both(entry, variables).map(<(_, _)>::from));
+                Value::Map(arena.alloc_slice_try_fill_iter(entries)?)
+            }
+            Op::Negate(operand) => {
+                let value = self.compound(operand, variables)?;
+                let negated = match value {
+                    Value::Duration(duration) => duration.checked_neg().map(Value::Duration).ok_or(Problem::OutOfRange),
+                    _ => value.number(&mut self.budget).and_then(|n| n.negate(&mut self.budget)).map(Value::Number),
+                };
+                negated.among(expr, std::slice::from_ref(operand), &[value])?
+            }
+            Op::Conditional(operands) => {
+                let [condition, if_true, if_false] = &**operands;
+                let branch = if self.test(condition, variables)? { if_true } else { if_false };
+                self.compound(branch, variables)?
+            }
+            Op::Matches(operand, pattern) => {
+                let value = self.value(operand, variables)?;
+                let text = value.text().among(expr, std::slice::from_ref(operand), &[value])?;
+                self.budget.store(text.len()).at(expr)?;
+                Value::Bool(pattern.is_match(text))
+            }
+            Op::Once(slot, operand) => self.once(*slot, operand, variables)?,
+            _ => self.compound(expr, variables)?,
+        })
+    }
+
+    fn both(&mut self, [a, b]: &'a [Expr; 2], variables: Variables<'_, 'a>) -> Outcome<[Value<'a>; 2]> {
+        Ok([self.value(a, variables)?, self.value(b, variables)?])
+    }
+
+    #[inline(always)]
+    fn path(&mut self, root: Root, keys: &'a [Key], variables: Variables<'_, 'a>) -> Result<Value<'a>, Problem> {
+        let mut node: Node<'a> = match root {
+            Root::Answer => self.subject.answer,
+            Root::Record => self.subject.record,
+            Root::Variable(depth) => {
+                match std::iter::successors(variables, |variable| variable.outer).nth(depth).map(|found| &found.value) {
+                    Some(Value::Json(node)) => *node,
+                    other => return self.fields(*other.ok_or(Problem::Absent)?, keys),
+                }
+            }
+        };
+        for key in keys {
+            // A lookup scans the object, which matters only when a loop repeats it.
+            if variables.is_some() && node.is_object() {
+                self.budget.spend(node.len() / 4)?;
+            }
+            node = node.get_key(key).ok_or(Problem::Absent)?;
+        }
+        Value::read(node, &mut self.budget)
+    }
+
+    /// Follows `keys` from a value that is not on a tape.
+    fn fields(&mut self, start: Value<'a>, keys: &'a [Key]) -> Result<Value<'a>, Problem> {
+        keys.iter().try_fold(start, |value, key| match value.sort() {
+            Sort::Map => collections::get(value, Value::Text(key.as_str()), &mut self.budget)?.ok_or(Problem::Absent),
+            _ => Err(Problem::Absent),
+        })
+    }
+
+    #[inline(always)]
+    fn compare(
+        &mut self,
+        expr: &'a Expr,
+        comparison: Comparison,
+        operands: &'a [Expr; 2],
+        variables: Variables<'_, 'a>,
+    ) -> Outcome<bool> {
+        let (a, b) = (self.value(&operands[0], variables)?, self.value(&operands[1], variables)?);
+        match (&a, &b) {
+            (Value::Number(Number::Integer(a)), Value::Number(Number::Integer(b))) => Ok(comparison.holds(a.cmp(b))),
+            _ if comparison.is_equality() => {
+                Ok(equal(a, b, &mut self.budget).at(expr)? == (comparison == Comparison::Equal))
+            }
+            _ => Ok(comparison.holds(order(a, b, &mut self.budget).among(expr, operands, &[a, b])?)),
+        }
+    }
+
+    #[inline(never)]
+    fn calculate(
+        &mut self,
+        expr: &'a Expr,
+        operation: Arithmetic,
+        operands: &'a [Expr; 2],
+        variables: Variables<'_, 'a>,
+    ) -> Outcome<Value<'a>> {
+        let (a, b) = (self.value(&operands[0], variables)?, self.value(&operands[1], variables)?);
+        self.combine(a, operation, b).among(expr, operands, &[a, b])
+    }
+
+    #[inline(always)]
+    fn combine(&mut self, a: Value<'a>, operation: Arithmetic, b: Value<'a>) -> Result<Value<'a>, Problem> {
+        if let (Value::Number(Number::Integer(a)), Value::Number(Number::Integer(b))) = (a, b)
+            && let Some(result) = operation.on_integers(a, b)
+        {
+            return Ok(Value::integer(result));
+        }
+        arithmetic(a, operation, b, &mut self.budget)
+    }
+
+    #[inline(never)]
+    fn call(
+        &mut self,
+        expr: &'a Expr,
+        function: &Function,
+        arguments: &'a [Expr],
+        variables: Variables<'_, 'a>,
+    ) -> Outcome<Value<'a>> {
+        let mut values = [Value::Null; MOST_ARGUMENTS];
+        for (value, argument) in values.iter_mut().zip(arguments) {
+            *value = self.value(argument, variables)?;
+            self.budget.read(value.text().map_or(0, str::len)).at(expr)?;
+        }
+        let values = &values[..arguments.len()];
+        (function.run)(values, &mut self.budget).among(expr, arguments, values)
+    }
+
+    fn once(&mut self, slot: usize, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+        if let Some(&Some(outcome)) = self.remembered.as_ref().and_then(|remembered| remembered.get(slot)) {
+            return outcome;
+        }
+        let outcome = self.compound(expr, variables);
+        let remembered = self.remembered.get_or_insert_with(|| ArenaVec::new_in(self.budget.arena));
+        remembered.resize(remembered.len().max(slot + 1), None);
+        remembered[slot] = Some(outcome);
+        outcome
+    }
+
+    #[inline(never)]
+    fn fold(&mut self, expr: &'a Expr, each: &'a Loop, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+        let (body, blamed) = (&each.body, std::slice::from_ref(&each.body));
+        match each.fold {
+            Fold::Sum => {
+                let mut sum = Value::integer(0);
+                self.turns(each, variables, |this, turn, inner| {
+                    let term = this.value(body, inner)?;
+                    sum = match term {
+                        Value::Duration(_) if turn.taken == 0 => term,
+                        _ => this.combine(sum, Arithmetic::Add, term).among(expr, blamed, &[term])?,
+                    };
+                    Ok(None::<()>)
+                })?;
+                Ok(sum)
+            }
+            Fold::All | Fold::Exists => {
+                let settled_by = each.fold == Fold::Exists;
+                let mut unsettled = Ok(!settled_by);
+                let settled = self.turns(each, variables, |this, _, inner| {
+                    let outcome = this.test(body, inner);
+                    unsettled = unsettled.and(outcome);
+                    Ok(outcome.ok().filter(|&outcome| outcome == settled_by))
+                })?;
+                settled.map_or(unsettled, Ok).map(Value::Bool)
+            }
+            Fold::ExistsOne | Fold::Count => {
+                let mut count = 0;
+                self.turns(each, variables, |this, _, inner| {
+                    let counts = if each.fold == Fold::Count {
+                        this.compound(body, inner).map(|_| true)
+                    } else {
+                        this.test(body, inner)
+                    };
+                    count += usize::from(counts?);
+                    Ok(None::<()>)
+                })?;
+                Ok(if each.fold == Fold::Count { Value::count(count) } else { Value::Bool(count == 1) })
+            }
+            Fold::Extreme(wanted) => {
+                let mut best = None;
+                self.turns(each, variables, |this, _, inner| {
+                    let item = this.value(body, inner)?;
+                    // The first is compared with itself, so that a lone null is no minimum.
+                    let ordering = order(item, best.unwrap_or(item), &mut this.budget).among(expr, blamed, &[item])?;
+                    if best.is_none() || ordering == wanted {
+                        best = Some(item);
+                    }
+                    Ok(None::<()>)
+                })?;
+                best.ok_or(Problem::EmptyList).at(expr)
+            }
+            Fold::Collect => self.collect(each, variables).map(Value::List),
+            Fold::Unique => {
+                let items = self.collect(each, variables)?;
+                Ok(Value::Bool(collections::first_repeat(items, &mut self.budget).at(expr)?.is_none()))
+            }
+        }
+    }
+
+    pub fn collect(&mut self, each: &'a Loop, variables: Variables<'_, 'a>) -> Outcome<&'a [Value<'a>]> {
+        let mut items = ArenaVec::new_in(self.budget.arena);
+        self.turns(each, variables, |this, _, inner| {
+            this.budget.store(size_of::<Value<'_>>()).at(&each.over)?;
+            items.push(this.value(&each.body, inner)?);
+            Ok(None::<()>)
+        })?;
+        Ok(items.into_bump_slice())
+    }
+
+    /// Calls `visit` with the variables of each turn that passes the filter, until it gives something.
+    #[inline(always)]
+    pub fn turns<T>(
+        &mut self,
+        each: &'a Loop,
+        outer: Variables<'_, 'a>,
+        mut visit: impl FnMut(&mut Self, Turn, Variables<'_, 'a>) -> Outcome<Option<T>>,
+    ) -> Outcome<Option<T>> {
+        let over = self.value(&each.over, outer)?;
+        let blamed = std::slice::from_ref(&each.over);
+        let mut items = Items::of(over, &mut self.budget).among(&each.over, blamed, &[over])?;
+        let entries = if let Items::Keys(entries) = items { Some(entries) } else { None };
+        let mut turn = Turn { position: 0, taken: 0, keyed: entries.is_some() };
+        while let Some(item) = items.next(&mut self.budget).at(&each.over)? {
+            self.budget.spend(each.weight).at(&each.body)?;
+            let first;
+            let mut variable = Variable { value: item, outer };
+            if each.paired {
+                let (key, value) =
+                    entries.map_or((Value::count(turn.position), item), |entries| entries[turn.position]);
+                first = Variable { value: key, outer };
+                variable = Variable { value, outer: Some(&first) };
+            }
+            if each.filter.as_ref().map_or(Ok(true), |filter| self.test(filter, Some(&variable)))? {
+                if let Some(found) = visit(self, turn, Some(&variable))? {
+                    return Ok(Some(found));
+                }
+                turn.taken += 1;
+            }
+            turn.position += 1;
+        }
+        Ok(None)
+    }
+}
+
+/// How far a loop has come.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub position: usize,
+    /// How many earlier turns passed the filter.
+    taken: usize,
+    /// Whether the loop is over a map.
+    pub keyed: bool,
+}

@@ -1,0 +1,181 @@
+//! Equality, order and arithmetic between values of any type.
+
+use std::cmp::Ordering;
+use std::fmt::Write;
+
+use bumpalo::collections::String as ArenaString;
+
+use super::budget::{Budget, Problem};
+use super::collections::{Items, elements, entries, gather};
+use super::number::Arithmetic;
+use super::time::Instant;
+use super::value::{Sort, Value};
+
+/// Values of different types are unequal, unless one counts as the other's type.
+pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
+    budget.spend(1)?;
+    match (a.sort(), b.sort()) {
+        (Sort::Null, Sort::Null) => Ok(true),
+        (Sort::Text | Sort::Cell, Sort::Text | Sort::Cell) => {
+            let (a, b) = (a.text()?, b.text()?);
+            budget.read(a.len().min(b.len()))?;
+            Ok(a == b)
+        }
+        (Sort::List, Sort::List) if a.size()? == b.size()? => {
+            let (mut mine, mut theirs) = (Items::of(a, budget)?, Items::of(b, budget)?);
+            while let (Some(a), Some(b)) = (mine.next(budget)?, theirs.next(budget)?) {
+                if !equal(a, b, budget)? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        }
+        (Sort::Map, Sort::Map) => {
+            let (mine, theirs) = (sorted_entries(a, budget)?, sorted_entries(b, budget)?);
+            for (&(my_key, a), &(their_key, b)) in mine.iter().zip(theirs) {
+                if my_key != their_key || !equal(a, b, budget)? {
+                    return Ok(false);
+                }
+            }
+            Ok(mine.len() == theirs.len())
+        }
+        _ => match order(a, b, budget) {
+            Ok(ordering) => Ok(ordering.is_eq()),
+            Err(Problem::Mismatch(..)) => Ok(false),
+            Err(Problem::NotADate) if a.text().is_ok() && b.text().is_ok() => {
+                equal(Value::Text(a.text()?), Value::Text(b.text()?), budget)
+            }
+            Err(problem) => Err(problem),
+        },
+    }
+}
+
+pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<Ordering, Problem> {
+    match (a, b) {
+        (Value::Number(_), Value::Number(_) | Value::Cell(..)) | (Value::Cell(..), Value::Number(_)) => {
+            a.number(budget)?.compare(b.number(budget)?, budget)
+        }
+        (Value::Text(a), Value::Text(b) | Value::Cell(b, _)) | (Value::Cell(a, _), Value::Text(b)) => {
+            budget.read(a.len().min(b.len()))?;
+            Ok(a.cmp(b))
+        }
+        (Value::Bool(a), Value::Bool(b)) => Ok(a.cmp(&b)),
+        (Value::Duration(a), Value::Duration(b)) => Ok(a.cmp(&b)),
+        _ if are_instants(a.sort(), b.sort()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
+        _ => Err(Problem::Mismatch(a.sort(), b.sort())),
+    }
+}
+
+/// Whether one is an instant and the other can be read as one.
+pub fn are_instants(a: Sort, b: Sort) -> bool {
+    may_be_instant(a) && may_be_instant(b) && [a, b].iter().any(|sort| matches!(sort, Sort::DateTime | Sort::Timestamp))
+}
+
+pub fn may_be_instant(sort: Sort) -> bool {
+    matches!(sort, Sort::Text | Sort::DateTime | Sort::Cell | Sort::Timestamp)
+}
+
+fn instant<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Instant, Problem> {
+    budget.store(value.text().map_or(0, str::len))?;
+    value.instant()
+}
+
+/// The type that `a OP b` has, if it has one. The compiler checks rules with it.
+pub fn arithmetic_sort(a: Sort, operation: Arithmetic, b: Sort) -> Option<Sort> {
+    use Arithmetic::{Add, Subtract};
+    Some(match (a, operation, b) {
+        // Either a sum or a concatenation.
+        (Sort::Cell, Add, Sort::Cell) => return None,
+        (Sort::Number | Sort::Cell, _, Sort::Number | Sort::Cell) => Sort::Number,
+        (Sort::Text | Sort::DateTime | Sort::Cell, Add, Sort::Text | Sort::DateTime | Sort::Cell) => Sort::Text,
+        (Sort::List, Add, Sort::List) => Sort::List,
+        (Sort::Duration, Add | Subtract, Sort::Duration) => Sort::Duration,
+        (_, Add | Subtract, Sort::Duration) if may_be_instant(a) => Sort::Timestamp,
+        (Sort::Duration, Add, _) if may_be_instant(b) => Sort::Timestamp,
+        (_, Subtract, _) if are_instants(a, b) => Sort::Duration,
+        _ => return None,
+    })
+}
+
+pub fn arithmetic<'a>(
+    a: Value<'a>,
+    operation: Arithmetic,
+    b: Value<'a>,
+    budget: &mut Budget<'a>,
+) -> Result<Value<'a>, Problem> {
+    match arithmetic_sort(a.sort(), operation, b.sort()).ok_or(Problem::Mismatch(a.sort(), b.sort()))? {
+        Sort::Number => a.number(budget)?.apply(operation, b.number(budget)?, budget).map(Value::Number),
+        Sort::Text => {
+            let (a, b) = (a.text()?, b.text()?);
+            budget.store(a.len() + b.len())?;
+            let mut joined = ArenaString::with_capacity_in(a.len() + b.len(), budget.arena);
+            joined.extend([a, b]);
+            Ok(Value::Text(joined.into_bump_str()))
+        }
+        Sort::List => {
+            let mut items = elements(a, budget)?.iter().chain(elements(b, budget)?).copied();
+            gather(budget, |_| Ok(items.next())).map(Value::List)
+        }
+        sort => {
+            let mut length = |value| match value {
+                Value::Duration(duration) => Ok(duration),
+                _ => instant(value, budget).map(|instant| instant.0),
+            };
+            let (a, b) = (length(a)?, length(b)?);
+            let result = if operation == Arithmetic::Add { a.checked_add(b) } else { a.checked_sub(b) };
+            let result = result.ok_or(Problem::OutOfRange)?;
+            Ok(if sort == Sort::Timestamp { Value::Timestamp(Instant(result)) } else { Value::Duration(result) })
+        }
+    }
+}
+
+/// Writes a text that equal values of one type, and only they, share.
+pub fn write_canonical<'a>(
+    out: &mut ArenaString<'a>,
+    value: Value<'a>,
+    budget: &mut Budget<'a>,
+) -> Result<(), Problem> {
+    budget.spend(8)?;
+    let written = match (value, value.sort()) {
+        (Value::Number(number), _) => number.write_canonical(out, budget).map(|()| out.write_char(';'))?,
+        (_, Sort::DateTime | Sort::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
+            write!(out, "@{};", time.as_nanos())
+        }
+        (Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _), _) => {
+            budget.store(text.len())?;
+            write!(out, "'{}:{text}", text.len())
+        }
+        (_, Sort::List) => {
+            out.push('[');
+            let mut items = Items::of(value, budget)?;
+            while let Some(item) = items.next(budget)? {
+                write_canonical(out, item, budget)?;
+            }
+            out.write_char(']')
+        }
+        (_, Sort::Map) => {
+            out.push('{');
+            for &(key, member) in sorted_entries(value, budget)? {
+                out.push_str(key);
+                write_canonical(out, member, budget)?;
+            }
+            out.write_char('}')
+        }
+        _ => write!(out, "{value};"),
+    };
+    written.map_err(|_| Problem::TooCostly)
+}
+
+/// A map's entries in the order of their keys' canonical texts.
+fn sorted_entries<'a>(map: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [(&'a str, Value<'a>)], Problem> {
+    let entries = entries(map, budget)?;
+    budget.store(size_of_val(entries))?;
+    let sorted = budget.arena.alloc_slice_fill_copy(entries.len(), ("", Value::Null));
+    for (slot, &(key, value)) in sorted.iter_mut().zip(entries) {
+        let mut text = ArenaString::new_in(budget.arena);
+        write_canonical(&mut text, key, budget)?;
+        *slot = (text.into_bump_str(), value);
+    }
+    sorted.sort_by_key(|entry| entry.0);
+    Ok(sorted)
+}

@@ -1,0 +1,82 @@
+//! Numbers as spreadsheets write them: `1234.5`, `1 234,50`, `$1,234.50`, `(12)`.
+
+use bumpalo::collections::String as ArenaString;
+
+use crate::check::rules::budget::{Budget, Problem};
+use crate::check::rules::number::Number;
+
+/// How a column writes its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    DecimalPoint,
+    DecimalComma,
+    /// Nothing tells: a cell must read the same either way, or in one way only.
+    Unknown,
+}
+
+/// What one cell tells of its column's notation.
+pub enum Evidence {
+    None,
+    For(Notation),
+    /// Such as `1,234`: it is a number in both, and not the same one. The mark that it holds.
+    Ambiguous(char),
+}
+
+impl Notation {
+    pub fn read<'a>(self, cell: &'a str, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
+        budget.store(cell.len())?;
+        if (self == Notation::DecimalPoint || !cell.contains('.'))
+            && let Some(number) = Number::parse(cell)
+        {
+            return Ok(number);
+        }
+        let notation = match (self, evidence(cell)) {
+            (_, Evidence::For(only)) => only,
+            (Notation::Unknown, Evidence::Ambiguous(_)) => return Err(Problem::AmbiguousNumber),
+            _ => self,
+        };
+        let mut plain = ArenaString::new_in(budget.arena);
+        notation.spell(cell, |piece| plain.push_str(piece)).ok_or(Problem::NotANumber)?;
+        Number::parse(plain.into_bump_str()).ok_or(Problem::NotANumber)
+    }
+
+    /// Passes on the pieces of the plain number that `cell` is in this notation, if it is one.
+    fn spell(self, cell: &str, mut write: impl FnMut(&str)) -> Option<()> {
+        let (decimal, thousands) = if self == Notation::DecimalComma { (',', '.') } else { ('.', ',') };
+        let cell = without_currency(cell);
+        let in_brackets = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let negative = in_brackets.or_else(|| cell.strip_prefix(['-', '−']));
+        let magnitude = without_currency(negative.unwrap_or(cell.strip_prefix('+').unwrap_or(cell)));
+        let (mantissa, exponent) = magnitude.split_at(magnitude.find(['e', 'E']).unwrap_or(magnitude.len()));
+        let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));
+        let are_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_separator = |c: char| c == thousands || c.is_whitespace() || matches!(c, '\'' | '’');
+        if whole.contains(is_separator) {
+            // Groups of two are India's lakhs and crores.
+            let mut groups = whole.split(is_separator);
+            let (first, last) = (groups.next()?, groups.next_back()?);
+            let regular = (1..=3).contains(&first.len()) && !first.starts_with('0') && last.len() == 3;
+            (regular && groups.all(|group| (2..=3).contains(&group.len()))).then_some(())?;
+        }
+        let power = exponent.get(1..).unwrap_or_default().trim_start_matches(['+', '-']);
+        (whole.split(is_separator).chain([fraction, power]).all(are_digits)).then_some(())?;
+        write(if negative.is_some() { "-" } else { "" });
+        whole.split(is_separator).chain([".", fraction, exponent]).for_each(write);
+        Some(())
+    }
+}
+
+pub fn evidence(cell: &str) -> Evidence {
+    let Some(mark) = cell.bytes().find(|byte| matches!(byte, b'.' | b',')) else { return Evidence::None };
+    let reads = |notation: Notation| cell.len() > 1 && notation.spell(cell, |_| ()).is_some();
+    match (reads(Notation::DecimalPoint), reads(Notation::DecimalComma)) {
+        (true, true) => Evidence::Ambiguous(mark.into()),
+        (true, false) => Evidence::For(Notation::DecimalPoint),
+        (false, true) => Evidence::For(Notation::DecimalComma),
+        (false, false) => Evidence::None,
+    }
+}
+
+fn without_currency(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '$' | '€' | '£' | '¥' | '₹'))
+}

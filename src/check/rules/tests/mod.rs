@@ -1,0 +1,70 @@
+mod language;
+mod properties;
+mod refusals;
+mod tables;
+
+use std::sync::Arc;
+
+use super::{Condition, Decision, Scope, Subject, Table};
+use crate::check::Detail;
+use crate::json::{self, Arena};
+
+const RECORD: &str = r#"{"input": {"text": "Le  Règlement entre en vigueur lundi.", "ids": [4, 9]}, "score": NaN}"#;
+
+/// What an expression is compiled against.
+#[derive(Default)]
+struct Setting {
+    schema: serde_json::Value,
+    tables: Vec<(String, Arc<Table>)>,
+}
+
+impl Setting {
+    fn with_schema(schema: serde_json::Value) -> Self {
+        Setting { schema, tables: Vec::new() }
+    }
+
+    fn outcome(&self, source: &str, answer: &str) -> String {
+        let outcome = self.worded(source, answer, Detail::Full);
+        let verdict = |outcome: &str| outcome.split(':').next().map(str::to_owned);
+        assert_eq!(verdict(&outcome), verdict(&self.worded(source, answer, Detail::Count)), "{source}");
+        outcome
+    }
+
+    /// `holds`, `fails: REASON`, `undecided: REASON` or `refused: MESSAGE [MARKED] HINT`.
+    fn worded(&self, source: &str, answer: &str, detail: Detail) -> String {
+        let condition = match Condition::compile(source, &Scope { schemas: &[&self.schema], tables: &self.tables }) {
+            Ok(condition) => condition,
+            Err(refusal) => {
+                let hint = refusal.hint.map(|hint| format!(" {hint}")).unwrap_or_default();
+                return format!("refused: {} [{}]{hint}", refusal.message, &source[refusal.span]);
+            }
+        };
+        let arena = Arena::new();
+        let subject = Subject {
+            answer: json::parse(answer, &arena).unwrap(),
+            record: json::parse_lenient(RECORD, &arena).unwrap(),
+        };
+        match condition.decide(subject, detail, &arena) {
+            Decision::Holds => "holds".into(),
+            Decision::Fails(reason) => format!("fails: {reason}"),
+            Decision::Undecided(reason) => format!("undecided: {reason}"),
+        }
+    }
+
+    /// Each line of `cases` is `EXPRESSION => OUTCOME`, or an expression alone that holds.
+    #[track_caller]
+    fn check(&self, answer: &str, cases: &str) {
+        let wrong = cases.lines().map(str::trim).filter(|case| !case.is_empty()).filter_map(|case| {
+            let (source, expected) = case.split_once(" => ").unwrap_or((case, "holds"));
+            let outcome = self.outcome(source, answer);
+            (outcome != expected).then(|| format!("{source} => {outcome}\n"))
+        });
+        let wrong: String = wrong.collect();
+        assert!(wrong.is_empty(), "\n{wrong}");
+    }
+}
+
+#[track_caller]
+fn check(answer: &str, cases: &str) {
+    Setting::default().check(answer, cases);
+}

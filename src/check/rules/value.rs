@@ -1,0 +1,202 @@
+//! What an expression evaluates to.
+
+use std::fmt;
+
+use jiff::SignedDuration;
+
+use super::budget::{Budget, Problem};
+use super::number::Number;
+use super::table::{Notation, Table};
+use super::time::Instant;
+use crate::json::{Node, Type, write_string};
+
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Number(Number<'a>),
+    Text(&'a str),
+    /// A string that the schema marks `date-time`, which compares as an instant.
+    DateTime(&'a str),
+    /// A string from a CSV file, which counts as a number where it meets one.
+    Cell(&'a str, Notation),
+    Timestamp(Instant),
+    Duration(SignedDuration),
+    /// An array or an object, still on its tape.
+    Json(Node<'a>),
+    List(&'a [Value<'a>]),
+    Map(&'a [(Value<'a>, Value<'a>)]),
+    Table(&'a Table),
+    Row(&'a Table, usize),
+}
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Null,
+    Bool,
+    Number,
+    Text,
+    DateTime,
+    Cell,
+    Timestamp,
+    Duration,
+    List,
+    Map,
+}
+
+impl Sort {
+    pub const ALL: [Sort; 10] = {
+        use Sort::*;
+        [Null, Bool, Number, Text, DateTime, Cell, Timestamp, Duration, List, Map]
+    };
+
+    pub fn described(self) -> &'static str {
+        match self {
+            Sort::Null => "null",
+            Sort::Bool => "a boolean",
+            Sort::Number => "a number",
+            Sort::Text => "a string",
+            Sort::DateTime => "a date-time string",
+            Sort::Cell => "a CSV cell",
+            Sort::Timestamp => "a timestamp",
+            Sort::Duration => "a duration",
+            Sort::List => "a list",
+            Sort::Map => "a map",
+        }
+    }
+
+    /// What `type(x)` gives.
+    pub fn name(self) -> &'static str {
+        match self {
+            Sort::Null => "null",
+            Sort::Bool => "bool",
+            Sort::Number => "number",
+            Sort::Text | Sort::DateTime | Sort::Cell => "string",
+            Sort::Timestamp => "timestamp",
+            Sort::Duration => "duration",
+            Sort::List => "list",
+            Sort::Map => "map",
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    pub fn integer(value: i64) -> Self {
+        Value::Number(Number::Integer(value))
+    }
+
+    pub fn count(count: usize) -> Self {
+        Value::integer(count as i64)
+    }
+
+    #[inline(always)]
+    pub fn read(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+        if let Some(value) = node.as_i64() {
+            Ok(Value::integer(value))
+        } else if let Some(text) = node.plain_str() {
+            Ok(Value::Text(text))
+        } else if node.is_array() || node.is_object() {
+            Ok(Value::Json(node))
+        } else {
+            Value::decode(node, budget)
+        }
+    }
+
+    fn decode(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+        budget.store(node.source().len())?;
+        match node.kind() {
+            Type::Number => Number::parse(node.source()).map(Value::Number).ok_or(Problem::NotANumber),
+            Type::String => Ok(Value::Text(node.str_in(budget.arena).unwrap_or_default())),
+            _ => Ok(node.as_bool().map_or(Value::Null, Value::Bool)),
+        }
+    }
+
+    pub fn sort(self) -> Sort {
+        match self {
+            Value::Null => Sort::Null,
+            Value::Bool(_) => Sort::Bool,
+            Value::Number(_) => Sort::Number,
+            Value::Text(_) => Sort::Text,
+            Value::DateTime(_) => Sort::DateTime,
+            Value::Cell(..) => Sort::Cell,
+            Value::Timestamp(_) => Sort::Timestamp,
+            Value::Duration(_) => Sort::Duration,
+            Value::Json(node) if node.is_array() => Sort::List,
+            Value::List(_) => Sort::List,
+            Value::Json(_) | Value::Map(_) | Value::Table(_) | Value::Row(..) => Sort::Map,
+        }
+    }
+
+    pub fn unsuited(self) -> Problem {
+        Problem::Unsuited(self.sort())
+    }
+
+    #[inline]
+    pub fn text(self) -> Result<&'a str, Problem> {
+        match self {
+            Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => Ok(text),
+            _ => Err(self.unsuited()),
+        }
+    }
+
+    #[inline]
+    pub fn number(self, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
+        match self {
+            Value::Number(number) => Ok(number),
+            Value::Cell(text, notation) => notation.read(text, budget),
+            _ => Err(self.unsuited()),
+        }
+    }
+
+    /// A whole number, as positions and counts are.
+    pub fn whole(self, budget: &mut Budget<'a>) -> Result<i64, Problem> {
+        self.number(budget)?.as_i64().ok_or(Problem::OutOfRange)
+    }
+
+    pub fn instant(self) -> Result<Instant, Problem> {
+        match self {
+            Value::Timestamp(instant) => Ok(instant),
+            _ => Instant::parse(self.text()?).ok_or(Problem::NotADate),
+        }
+    }
+
+    /// The number of elements, members or characters.
+    pub fn size(self) -> Result<usize, Problem> {
+        Ok(match self {
+            Value::Json(node) => node.len(),
+            Value::List(items) => items.len(),
+            Value::Map(entries) => entries.len(),
+            Value::Table(table) => table.rows(),
+            Value::Row(table, _) => table.columns().len(),
+            _ => self.text()?.chars().count(),
+        })
+    }
+}
+
+/// As a message shows it.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Value::Null => f.write_str("null"),
+            Value::Bool(value) => value.fmt(f),
+            Value::Number(number) => number.fmt(f),
+            Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => write_string(f, text),
+            Value::Timestamp(instant) => match instant.civil(None) {
+                Ok(civil) => write!(f, "{civil}Z"),
+                Err(_) => f.write_str("a time out of range"),
+            },
+            Value::Duration(duration) => write!(f, "{duration:#}"),
+            Value::Json(node) => node.fmt(f),
+            Value::List(items) => {
+                f.write_str("[")?;
+                for (position, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", if position == 0 { "" } else { "," })?;
+                }
+                f.write_str("]")
+            }
+            Value::Map(_) | Value::Table(_) | Value::Row(..) => f.write_str("{…}"),
+        }
+    }
+}
