@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Call;
 use super::value::Value;
-use crate::json::Arena;
+use crate::json::{Arena, Node};
 
 /// Room for a UUID.
 const ID_CHARS: usize = 36;
@@ -40,19 +40,23 @@ impl<'a> Attempt<'a> {
     }
 }
 
+/// Whether `record` is the result of a request that `tamis retry` wrote.
+#[inline]
+pub(super) fn is_result(record: Node<'_>) -> bool {
+    record.get("custom_id").is_some_and(|id| Attempt::parse(id.word()).is_some())
+}
+
 impl<'a> Call<'a> {
     /// Whether this is the result of a request that `tamis retry` wrote.
+    #[inline]
     pub fn is_retry(&self) -> bool {
-        self.retry().is_some()
-    }
-
-    fn retry(&self) -> Option<Attempt<'a>> {
-        Attempt::parse(self.record.at("custom_id").word())
+        is_result(self.record)
     }
 
     /// Any call that is no retry is a first attempt. Only one that has no id is known by its `line`.
     pub fn attempt(&self, line: u64, arena: &'a Arena) -> Attempt<'a> {
-        self.retry().unwrap_or_else(|| Attempt { request: self.request_name(line, arena), number: 1 })
+        Attempt::parse(self.record.at("custom_id").word())
+            .unwrap_or_else(|| Attempt { request: self.request_name(line, arena), number: 1 })
     }
 
     fn request_name(&self, line: u64, arena: &'a Arena) -> &'a str {

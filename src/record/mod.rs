@@ -59,9 +59,10 @@ impl Reader {
             return self.read_batch(record, arena, each);
         }
         let mut call = match &self.locations.response {
-            None => recognise(record, arena),
             Some(path) if path.is_root() => whole(Answer::of(record, arena), arena),
-            Some(path) => read_at(path, record, arena),
+            // The results of a retry are in the provider's layout, whatever that of the first log.
+            Some(path) if !attempt::is_result(record) => read_at(path, record, arena),
+            _ => recognise(record, arena),
         };
         self.locate(&mut call, record, arena);
         each(&call);
@@ -123,7 +124,8 @@ impl Reader {
         if [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column)) {
             return true;
         }
-        let is_read = if response.is_some() { columns::is_context(column) } else { columns::is_read(column, all) };
+        let may_recognise = response.is_none() || all.iter().any(|leaf| leaf == &["custom_id"]);
+        let is_read = if may_recognise { columns::is_read(column, all) } else { columns::is_context(column) };
         is_read && !columns::is_bulk(column, all)
     }
 }

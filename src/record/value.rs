@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::time::time_of;
 use crate::json::{self, Arena, Node, Type};
 
-pub trait Value<'a>: Sized {
+pub trait Value<'a>: Copy {
     /// An object's value for `key`, or null.
     fn at(self, key: &str) -> Node<'a>;
 

@@ -180,6 +180,17 @@ fn each_rejected_choice_and_each_twin_has_an_id_of_its_own() {
 }
 
 #[test]
+fn results_are_read_whatever_the_first_log_needed() {
+    let dir = Workdir::new();
+    dir.write("day.jsonl", jsonl([json!({"request": request("p"), "said": BAD})]));
+    let (_, sent) = retry(&dir, &["day.jsonl", "--response", "said"], "sent.jsonl");
+    let result = json!({"custom_id": sent[0]["custom_id"], "response": {"status_code": 200, "body": says(GOOD)}});
+    dir.write("results.jsonl", jsonl([result]));
+    let report = dir.report(&["audit", "day.jsonl", "results.jsonl", "-c", "label.json", "--response", "said"]);
+    assert_eq!([&report["retries"]["requests"], &report["retries"]["accepted_finally"]], [1, 1]);
+}
+
+#[test]
 fn a_retry_that_expired_is_sent_again_as_it_was() {
     let dir = Workdir::new();
     dir.write("day.jsonl", jsonl([json!({"request": request("p"), "response": BAD})]));

@@ -22,6 +22,7 @@ use super::{Call, Outcome, reason};
 use crate::json::{Arena, Node};
 
 pub struct Layout {
+    /// Empty if `read` names the layout itself, as one of several.
     pub name: &'static str,
     /// Keys of which a record in this layout has at least one that is not null.
     pub marks: &'static [&'static str],
@@ -29,14 +30,6 @@ pub struct Layout {
     pub columns: &'static [&'static str],
     /// Gives `None` if the marked value turns out not to have the layout's shape.
     pub read: for<'a> fn(Node<'a>, &'a Arena) -> Option<Call<'a>>,
-}
-
-impl Layout {
-    /// A layout without a name has several, and says itself which one a record is in.
-    #[inline(always)]
-    fn named<'a>(&self, call: Call<'a>) -> Call<'a> {
-        if self.name.is_empty() { call } else { Call { layout: self.name, ..call } }
-    }
 }
 
 /// Parts of a body that its layout does not read.
@@ -48,46 +41,78 @@ pub struct Bulk {
 
 pub const BULK: [Bulk; 4] = [openai::CHAT_BULK, openai::RESPONSES_BULK, anthropic::BULK, gemini::BULK];
 
-/// Defines a list of layouts, and a function that tries them in order. It is unrolled so that each
-/// mark is a literal key, which a record rules out with one bit test.
-macro_rules! layouts {
-    ($(#[$doc:meta])* $list:ident, $read:ident: $($layout:path),+) => {
-        $(#[$doc])*
-        const $list: &[Layout] = &[$($layout),+];
-
-        #[inline]
-        fn $read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
-            $(if is_marked(value, $layout.marks) && let Some(call) = ($layout.read)(value, arena) {
-                return Some($layout.named(call));
-            })+
-            None
-        }
-    };
-}
-
-layouts! {
-    /// What batch jobs and tracers write around a body. Only a whole record can be one.
-    WRAPPERS, read_wrapper:
-    bedrock::INVOCATION_LOG, bedrock::BATCH, litellm::LAYOUT, langchain::LANGSMITH, langfuse::LAYOUT,
+/// What batch jobs and tracers write around a body, in the order tried. Only a whole record can be one.
+const WRAPPERS: &[Layout] = &[
+    bedrock::INVOCATION_LOG,
+    bedrock::BATCH,
+    litellm::LAYOUT,
+    langchain::LANGSMITH,
+    langfuse::LAYOUT,
     span::LAYOUT,
-    gemini::VERTEX_BATCH, anthropic::BATCH, openai::BATCH, gemini::BATCH, stream::EVENT
+    gemini::VERTEX_BATCH,
+    anthropic::BATCH,
+    openai::BATCH,
+    gemini::BATCH,
+    stream::EVENT,
+];
+
+/// What a provider or its client returns: a whole record, or the value of a field.
+const BODIES: &[Layout] = &[
+    openai::CHAT,
+    openai::RESPONSES,
+    anthropic::MESSAGES,
+    gemini::LAYOUT,
+    bedrock::CONVERSE,
+    bedrock::NATIVE,
+    ollama::LAYOUT,
+    langchain::RESULT,
+    message::LAYOUT,
+];
+
+#[inline]
+const fn nth(position: usize) -> &'static Layout {
+    if position < WRAPPERS.len() { &WRAPPERS[position] } else { &BODIES[position - WRAPPERS.len()] }
 }
 
-layouts! {
-    /// What a provider or its client returns: a whole record, or the value of a field.
-    BODIES, read_object:
-    openai::CHAT, openai::RESPONSES, anthropic::MESSAGES, gemini::LAYOUT, bedrock::CONVERSE, bedrock::NATIVE,
-    ollama::LAYOUT, langchain::RESULT, message::LAYOUT
-}
+/// For the [`slot`] of each mark, one bit for each layout that has it. One pass over a record's keys
+/// then rules out nearly every layout, however many there are.
+static MARKED: [u32; SLOTS] = {
+    let (mut marked, mut layout) = ([0; SLOTS], 0);
+    while layout < WRAPPERS.len() + BODIES.len() {
+        let mut marks = nth(layout).marks;
+        while let [mark, rest @ ..] = marks {
+            marked[slot(mark)] |= 1 << layout;
+            marks = rest;
+        }
+        layout += 1;
+    }
+    marked
+};
+
+const SLOTS: usize = 1024;
 
 #[inline(always)]
-fn is_marked(value: Node<'_>, marks: &[&str]) -> bool {
-    for mark in marks {
-        if !value.at(mark).is_null() {
-            return true;
-        }
+const fn slot(key: &str) -> usize {
+    match key.as_bytes() {
+        [first, .., last] => (key.len() * 151 + *first as usize * 29 + *last as usize) % SLOTS,
+        _ => 0,
     }
-    false
+}
+
+/// Reads `value` in the first layout, from `first` on, whose mark and shape it has.
+#[inline]
+fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let mut candidates = value.members().fold(0, |bits, (key, _)| bits | MARKED[slot(key)]) >> first << first;
+    while candidates != 0 {
+        let layout = nth(candidates.trailing_zeros() as usize);
+        if layout.marks.iter().any(|mark| !value.at(mark).is_null())
+            && let Some(call) = (layout.read)(value, arena)
+        {
+            return Some(if layout.name.is_empty() { call } else { Call { layout: layout.name, ..call } });
+        }
+        candidates &= candidates - 1;
+    }
+    None
 }
 
 pub fn all() -> impl Iterator<Item = &'static Layout> {
@@ -97,7 +122,12 @@ pub fn all() -> impl Iterator<Item = &'static Layout> {
 /// Reads a record that is in a known layout.
 #[inline]
 pub fn read_record<'a>(record: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
-    read_wrapper(record, arena).or_else(|| read_object(record, arena))
+    read_from(0, record, arena)
+}
+
+#[inline]
+fn read_object<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    read_from(WRAPPERS.len(), body, arena)
 }
 
 /// Reads the value of a field, if it is a provider's body and not a bare answer.
