@@ -29,6 +29,9 @@ pub use request::logged_request;
 pub use time::parse_time;
 pub use value::Value;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::json::{self, Arena, Node};
 use ending::Ending;
 use flat::Flat;
@@ -43,14 +46,16 @@ pub struct Locations {
 }
 
 /// Finds the calls in records.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Reader {
     locations: Locations,
+    /// Whether any record has had a value at the path of the id, of the time and of the finish reason.
+    found: [AtomicBool; 3],
 }
 
 impl Reader {
     pub fn new(locations: Locations) -> Self {
-        Reader { locations }
+        Reader { locations, found: Default::default() }
     }
 
     /// Calls `each` at least once: for every call in `record`, or to say that it is none.
@@ -92,17 +97,36 @@ impl Reader {
     /// Applies `--id`, `--time` and `--finish` to a record that has those fields.
     #[inline]
     fn locate<'a>(&self, call: &mut Call<'a>, record: Node<'a>, arena: &'a Arena) {
-        let find = |path: &Option<FieldPath>| path.as_ref()?.find(record, arena);
+        let find = |path: &Option<FieldPath>| path.as_ref()?.find(record, arena).filter(|value| !value.is_null());
+        // Reading first keeps the workers from writing to one cache line at every record.
+        let note = |found: &AtomicBool| {
+            if !found.load(Relaxed) {
+                found.store(true, Relaxed);
+            }
+        };
+        let [id_found, time_found, finish_found] = &self.found;
         call.record = record;
-        if let Some(id) = find(&self.locations.id) {
-            call.id = id.label(arena).or(call.id);
+        if let Some(id) = find(&self.locations.id).and_then(|id| id.label(arena)) {
+            call.id = Some(id);
+            note(id_found);
         }
-        if let Some(time) = find(&self.locations.time) {
-            call.time = time.time(arena).or(call.time);
+        if let Some(time) = find(&self.locations.time).and_then(|time| time.time(arena)) {
+            call.time = Some(time);
+            note(time_found);
         }
         if let Some(reason) = find(&self.locations.finish) {
             call.outcome = call.outcome.ended(Ending::of(reason), arena);
+            note(finish_found);
         }
+    }
+
+    /// A sentence for each of `--id`, `--time` and `--finish` that found nothing in the records read so far.
+    pub fn fruitless_paths(&self) -> impl Iterator<Item = String> {
+        let Locations { id, time, finish, .. } = &self.locations;
+        let sought =
+            [(id, "an id"), (time, "a time (RFC 3339, or epoch seconds to nanoseconds)"), (finish, "a finish reason")];
+        let unfound = sought.into_iter().zip(&self.found).filter(|(_, found)| !found.load(Relaxed));
+        unfound.filter_map(|((path, what), _)| Some(format!("no record has {what} at `{}`", path.as_ref()?)))
     }
 
     /// Whether `--response '$'` is in force, so that a line is an answer and not a record.

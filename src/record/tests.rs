@@ -244,6 +244,15 @@ fn attributes_may_be_nested_listed_or_in_a_string() {
     assert_eq!(read_with(&reader, &events.to_string()), ["(A)"]);
 }
 
+#[test]
+fn a_path_that_finds_nothing_is_named() {
+    let path = |text: &str| text.parse().ok();
+    let reader = Reader::new(Locations { id: path("n"), time: path("at"), finish: path("wy"), response: None });
+    read_with(&reader, r#"{"response": "A", "n": 1, "at": "10/21/2026", "why": "stop"}"#);
+    let sentences: Vec<_> = reader.fruitless_paths().collect();
+    assert!(matches!(&sentences[..], [time, finish] if time.ends_with("`at`") && finish.ends_with("`wy`")));
+}
+
 /// The records of every file in tests/data/layouts, by file.
 fn files() -> Vec<Vec<Json>> {
     let paths = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/layouts")).unwrap();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use anyhow::{bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 
 use super::spool::{Spool, Stored};
 use super::{ensure_whole, request};
@@ -26,7 +26,8 @@ impl Requests {
 
     pub fn load(scan: &Scan) -> anyhow::Result<Self> {
         let mut requests = Requests::none()?;
-        let mut keep = |block: Vec<Found>| block.into_iter().try_for_each(|found| requests.insert(found));
+        let mut keep =
+            |block: anyhow::Result<Vec<Found>>| block?.into_iter().try_for_each(|found| requests.insert(found));
         ensure_whole(&scan.visit(Collector::default, Some(&mut keep))?.inputs)?;
         ensure!(
             !requests.by_id.is_empty(),
@@ -62,26 +63,33 @@ struct Found {
 }
 
 #[derive(Default)]
-struct Collector(Vec<Found>);
+struct Collector {
+    found: Vec<Found>,
+    damage: Option<anyhow::Error>,
+}
 
 impl Visitor for Collector {
-    type Block = Vec<Found>;
+    type Block = anyhow::Result<Vec<Found>>;
 
     fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
         // Anthropic's endpoint takes all of its requests in one object.
         for line in call.record.at("requests").elements().chain([call.record]) {
             if let (Some(id), Some(body)) = (line.at("custom_id").label(arena), record::logged_request(line, arena)) {
                 let (place, body) = (format!("{}:{}", place.file, place.line), request::to_value(body).to_string());
-                self.0.push(Found { place, custom_id: id.into(), body });
+                self.found.push(Found { place, custom_id: id.into(), body });
             }
         }
         Ok(())
     }
 
-    /// The result that belongs to a damaged line is listed as having no request.
-    fn unreadable(&mut self, _: Place<'_>, _: &str) {}
+    /// A provider takes no file with a damaged line, so this is not the file that it was sent.
+    fn unreadable(&mut self, Place { file, line }: Place<'_>, reason: &str) {
+        self.damage
+            .get_or_insert_with(|| anyhow!("{file}:{line}: {reason}; name the file as it was sent to the provider"));
+    }
 
-    fn end_block(&mut self) -> anyhow::Result<Vec<Found>> {
-        Ok(std::mem::take(&mut self.0))
+    fn end_block(&mut self) -> anyhow::Result<Self::Block> {
+        let Collector { found, damage } = std::mem::take(self);
+        Ok(damage.map_or(Ok(found), Err))
     }
 }

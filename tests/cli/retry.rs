@@ -244,6 +244,7 @@ fn trouble_leaves_every_file_as_it_was() {
     let sent = ["p", "q"].map(|prompt| json!({"custom_id": "a", "body": request(prompt)}));
     dir.write("sent.jsonl", jsonl(sent));
     dir.write("log.jsonl", jsonl([json!({"custom_id": "a", "response": BAD})]));
+    dir.write("torn.jsonl", r#"{"custom_id": "a", "bo"#);
     dir.write("old.jsonl", "yesterday");
     let gemini = repository("tests/data/layouts/vertex-batch.jsonl");
     for (args, expected) in [
@@ -251,6 +252,7 @@ fn trouble_leaves_every_file_as_it_was() {
         (&["sent.jsonl", "-o", "old.jsonl"], "no response"),
         (&["log.jsonl", "--requests", "log.jsonl", "-o", "old.jsonl"], "no batch request"),
         (&["log.jsonl", "--requests", "sent.jsonl", "-o", "old.jsonl"], "sent.jsonl:2"),
+        (&["log.jsonl", "--requests", "torn.jsonl", "-o", "old.jsonl"], "torn.jsonl:1"),
         (&["log.jsonl", "--requests", "old.jsonl", "-o", "old.jsonl"], "overwrite"),
     ] {
         let message = dir.trouble(&[&["retry", "-c", "label.json"], args].concat());
