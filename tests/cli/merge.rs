@@ -1,1 +1,114 @@
+//! `tamis merge`.
 
+use serde_json::{Value, json};
+
+use crate::workdir::{BAD, GOOD, Workdir, jsonl, repository};
+
+/// A folder with the logs `a`, `b` and `c`, each beside its report.
+fn parts() -> Workdir {
+    let dir = Workdir::new();
+    for (index, name) in ["a", "b", "c"].into_iter().enumerate() {
+        let invented = format!(r#"{{"label": "bug", "priority": 1, "canary_{name}": 0}}"#);
+        let responses = [GOOD, BAD, &format!("```json\n{GOOD}\n```"), &invented];
+        let time = format!("2026-10-21T0{index}:30:00Z");
+        let records = (0..9).map(|n| json!({"id": n, "v": n % 2, "timestamp": time, "response": responses[(n + index) % 4]}));
+        dir.write(&format!("{name}.jsonl"), jsonl(records) + "{\"torn\n");
+        save(&dir, &format!("{name}.jsonl"), &format!("{name}.json"), &[]);
+    }
+    dir
+}
+
+fn save(dir: &Workdir, log: &str, report: &str, options: &[&str]) {
+    dir.stdout(&[&["audit", log, "-c", "label.json", "--by", "v", "-o", report], options].concat());
+}
+
+#[test]
+fn parts_add_up_to_the_bytes_of_the_whole() {
+    let dir = parts();
+    save(&dir, "*.jsonl", "whole.json", &[]);
+    dir.stdout(&["merge", "c.json", "a.json", "-o", "ca.json"]);
+    dir.stdout(&["merge", "b.json", "ca.json", "-o", "merged.json"]);
+    assert_eq!(dir.read("merged.json"), dir.read("whole.json"));
+}
+
+#[test]
+fn parts_that_do_not_belong_together_are_refused_by_name() {
+    let dir = parts();
+    dir.stdout(&["audit", "b.jsonl", "--by", "v", "-o", "contract.json"]);
+    dir.stdout(&["compare", "b.jsonl", "-c", "label.json", "--by", "v", "-o", "comparison.json"]);
+    save(&dir, "b.jsonl", "tolerant.json", &["--tolerate", "code_fence"]);
+    save(&dir, "b.jsonl", "grouped.json", &["--by", "id"]);
+    save(&dir, "b.jsonl", "filtered.json", &["--since", "2026-01-01"]);
+    save(&dir, "b.jsonl", "retries.json", &["--request-id", "id", "--attempt", "v"]);
+    save(&dir, dir.path("a.jsonl").to_str().unwrap(), "again.json", &[]);
+    dir.write("newer.json", dir.read("b.json").replace("\"format\": 1", "\"format\": 2"));
+    dir.write("edited.json", dir.read("b.json").replacen("\"accepted\": 2", "\"accepted\": 9", 1));
+    dir.write("cut.json", &dir.read("b.json")[..500]);
+    for (report, reason) in [
+        ("a.json", "both count a.jsonl"),
+        ("again.json", "both count"),
+        ("contract.json", "different contracts"),
+        ("tolerant.json", "--tolerate"),
+        ("grouped.json", "grouped by v, id"),
+        ("filtered.json", "--since"),
+        ("retries.json", "holds retries"),
+        ("comparison.json", "is a comparison"),
+        ("newer.json", "upgrade tamis"),
+        ("edited.json", "damaged or was edited"),
+        ("cut.json", "not one whole JSON report"),
+        ("label.json", "not a tamis report"),
+    ] {
+        let refusal = dir.trouble(&["merge", "a.json", report]);
+        assert!(refusal.contains(report) && refusal.contains(reason), "{refusal}");
+    }
+}
+
+#[test]
+fn one_name_with_other_content_is_another_input() {
+    let dir = parts();
+    dir.write("a.jsonl", dir.read("b.jsonl"));
+    save(&dir, "a.jsonl", "next.json", &[]);
+    assert_eq!(dir.report(&["merge", "a.json", "next.json"])["responses"], 18);
+}
+
+#[test]
+fn a_lone_report_renders_again_with_what_cannot_be_added() {
+    let dir = parts();
+    let options = ["--by", "v", "--request-id", "id", "--attempt", "v", "-o", "saved.json"];
+    let shown = dir.stdout(&[&["compare", "a.jsonl", "-c", "label.json"], &options[..]].concat());
+    assert_eq!(dir.stdout(&["merge", "saved.json", "-o", "again.json"]), shown);
+    assert_eq!(dir.read("again.json"), dir.read("saved.json"));
+}
+
+#[test]
+fn no_text_strips_saved_reports() {
+    let dir = parts();
+    save(&dir, "b.jsonl", "quiet.json", &["--no-text"]);
+    dir.stdout(&["compare", "a.json", "b.json", "-o", "comparison.json"]);
+    assert!(dir.read("a.json").contains("canary") && dir.read("comparison.json").contains("canary"));
+    for args in [&["a.json", "--no-text"][..], &["comparison.json", "--no-text"], &["a.json", "quiet.json"]] {
+        let merged = dir.report(&[&["merge"], args].concat()).to_string();
+        assert!(!merged.contains("canary") && !merged.contains("bug") && merged.contains("$.*"), "{merged}");
+    }
+}
+
+#[test]
+fn the_sum_can_be_gated() {
+    let dir = parts();
+    let gate = |rate| dir.run(&["merge", "a.json", "b.json", "--min-acceptance", rate]).status;
+    assert_eq!([gate("0.25"), gate("0.27"), gate("0.3")], [0, 3, 1]);
+}
+
+/// The files are never made again: they stand for the reports that users have saved.
+#[test]
+fn reports_of_format_1_open() {
+    let dir = Workdir::new();
+    for name in ["audit", "comparison"] {
+        let path = repository(&format!("tests/data/format-1/{name}.json"));
+        let saved: Value = serde_json::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        let opened = dir.report(&["merge", &path, "-o", "r.html", "-o", "r.xlsx", "-o", "r.csv", "-o", "r.md", "-o", "r.xml"]);
+        for part in ["/records", "/accepted", "/groups/0/layers", "/failures/0/examples", "/time/periods", "/retries", "/comparisons"] {
+            assert_eq!(opened.pointer(part), saved.pointer(part), "{name}{part}");
+        }
+    }
+}
