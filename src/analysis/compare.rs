@@ -128,7 +128,7 @@ fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::
     let without = unnamed.iter().filter(|&&id| id != baseline && versions[id].outcomes.total > 0);
     let notes = (without
         .map(|&id| format!("Left out: {} with no {by}.", counted(versions[id].outcomes.total, "response"))))
-    .chain(silent.iter().map(|&id| format!("Left out: {}, which has no response.", versions[id].name)));
+    .chain(silent.iter().map(|&id| format!("Left out: {}, which has no response to compare.", versions[id].name)));
     Ok(Lineup { baseline, candidates, notes: notes.collect(), all_answered: silent.is_empty() })
 }
 
@@ -284,8 +284,12 @@ impl Sides<'_> {
                 p: fisher(before, after),
                 significant: false,
             };
-            // The candidate's responses that the change accounts for.
-            changes.push((change.difference.abs() * after.total as f64, change));
+            // On the smaller side, so that a rate drawn from a handful of responses does not lead the list.
+            let affected = match before.total.min(after.total) {
+                0 => (before.failed + after.failed) as f64,
+                smaller => change.difference.abs() * smaller as f64,
+            };
+            changes.push((affected, change));
         }
         changes.sort_by(|(a_affected, a), (b_affected, b)| {
             let by_name = (a.layer, &a.field, &a.error).cmp(&(b.layer, &b.field, &b.error));

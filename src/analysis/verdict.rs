@@ -29,7 +29,7 @@ pub fn summary(comparison: &Comparison) -> String {
     match &comparison.paired {
         Some(Paired { pairs, fixed, broken, p, .. }) => {
             let (inputs, fixed, broken) = (counted(*pairs, "shared input"), count(*fixed), count(*broken));
-            let p = if *p < 0.001 { "p < 0.001".into() } else { format!("p = {p:.3}") };
+            let p = if *p < 0.001 { "p<0.001".into() } else { format!("p={p:.3}") };
             format!("{verdict}, with {fixed} fixed and {broken} broken among {inputs} ({p}).")
         }
         None => format!(

@@ -37,10 +37,12 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
     }
     let mut versions = every_response(tally);
     for (version, retries) in versions.iter_mut().zip(&followed.groups) {
-        if let Some(retries) = retries {
+        // Of two logs, one may hold no retry: all its responses are first attempts.
+        if retries.is_some() || !apart {
             let counts = GroupCounts { records: version.counts.records, ..GroupCounts::default() };
             let name = std::mem::take(&mut version.name);
-            *version = Version { name, counts, finally: Some(retries.shares()[1]), ..Version::default() };
+            let finally = retries.as_ref().map(|retries| retries.shares()[1]);
+            *version = Version { name, counts, finally, ..Version::default() };
         }
     }
     for ((group, stratum, outcome), times) in first_outcomes {

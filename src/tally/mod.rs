@@ -103,17 +103,22 @@ impl Tally {
             if aside == Aside::Skipped {
                 return Ok(());
             }
+        } else {
+            self.layouts.add(seen.call.layout, seen.call.field, 1);
         }
-        self.layouts.add(seen.call.layout, seen.call.field, 1);
-        self.current.0 = self.keys.observe(seen.group)?;
+        self.current = self.keys_of(seen)?;
         self.counts(self.current.0).records.count(aside);
-        if self.tracking.stratify.is_some() {
-            self.current.1 = self.strata.observe(&[seen.stratum])?;
-        }
         for (present, value) in self.present.iter_mut().zip([seen.pair, seen.request, seen.attempt]) {
             *present |= value.is_some();
         }
         Ok(())
+    }
+
+    /// The group and the stratum.
+    #[inline]
+    fn keys_of(&mut self, seen: &Observation<'_>) -> anyhow::Result<(KeyId, KeyId)> {
+        let stratum = if self.tracking.stratify.is_some() { self.strata.observe(&[seen.stratum])? } else { 0 };
+        Ok((self.keys.observe(seen.group)?, stratum))
     }
 
     /// Counts the response numbered `nth`, from 0, of a record. `verdict` may lack wording;
@@ -128,18 +133,20 @@ impl Tally {
         explain: impl FnOnce() -> Verdict<'a>,
     ) -> anyhow::Result<()> {
         let one = Share { failed: verdict.layer.is_some().into(), total: 1 };
-        self.counts(self.current.0).responses += 1;
+        // The responses of one record may call different tools. The record stays with the first.
+        let (group, stratum) = if nth == 0 { self.current } else { self.keys_of(seen)? };
+        self.counts(group).responses += 1;
         if let Some(time) = seen.call.time {
             self.hours.count(time, verdict);
         }
         if let Some(layer) = verdict.layer {
-            self.reject(seen, answer, layer, verdict, explain);
+            self.reject(seen, (group, layer), answer, verdict, explain);
         }
         if !verdict.tolerated.is_empty() {
             verdict.tolerated.iter().for_each(|kind| *self.tolerated.entry(kind).or_default() += one);
         }
         if self.tracking.stratify.is_some() {
-            *self.stratified.entry(self.current).or_default() += one;
+            *self.stratified.entry((group, stratum)).or_default() += one;
         }
         let attempts = self.tracking.request_id.is_some();
         if attempts || self.tracking.pair.is_some() {
@@ -154,12 +161,12 @@ impl Tally {
     fn reject<'a>(
         &mut self,
         seen: &Observation<'a>,
+        (group, layer): (KeyId, Layer),
         answer: &Answer<'a>,
-        layer: Layer,
         verdict: &Verdict<'a>,
         explain: impl FnOnce() -> Verdict<'a>,
     ) {
-        let (group, place, no_text) = (self.current.0, seen.place, self.tracking.no_text);
+        let (place, no_text) = (seen.place, self.tracking.no_text);
         self.counts(group).failed[layer as usize] += 1;
 
         let text = answer.text.unwrap_or_default();

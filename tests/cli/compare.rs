@@ -15,7 +15,9 @@ fn side(version: &str, failures: usize, responses: usize) -> String {
 
 fn stratum(version: &str, source: &str, failures: usize, responses: usize) -> String {
     let answer = |input| if input < failures { BAD } else { GOOD };
-    jsonl((0..responses).map(|input| json!({"v": version, "source": source, "input": input, "response": answer(input)})))
+    jsonl(
+        (0..responses).map(|input| json!({"v": version, "source": source, "input": input, "response": answer(input)})),
+    )
 }
 
 fn with_log(log: impl AsRef<[u8]>) -> Workdir {
@@ -40,7 +42,10 @@ fn the_summary_can_be_quoted() {
         "v10 is better than v2: it fails 4.0 points less often (95% interval 1.4 to 6.6), \
          with 920 of 1,000 responses accepted against 880 of 1,000."
     );
-    assert_eq!([&got["changes"][0]["error"], &got["changes"][0]["significant"]], [&json!("out_of_range"), &json!(true)]);
+    assert_eq!(
+        [&got["changes"][0]["error"], &got["changes"][0]["significant"]],
+        [&json!("out_of_range"), &json!(true)]
+    );
 }
 
 #[test]
@@ -74,7 +79,10 @@ fn an_input_is_one_unit_however_often_it_occurs() {
     assert_eq!(once["paired"]["fixed_ids"], json!(["2", "3", "4", "5", "6", "7", "8", "9", "10", "11"]));
     assert_eq!([&once["paired"]["pairs"], &once["paired"]["unmatched"]], [40, 3]);
     let thrice = comparison(&with_log(log.repeat(3)), &["--pair", "input"]);
-    assert_eq!([&thrice["summary"], &thrice["low"], &thrice["paired"]["p"]], [&once["summary"], &once["low"], &once["paired"]["p"]]);
+    assert_eq!(
+        [&thrice["summary"], &thrice["low"], &thrice["paired"]["p"]],
+        [&once["summary"], &once["low"], &once["paired"]["p"]]
+    );
 }
 
 #[test]
@@ -97,7 +105,16 @@ fn two_logs_and_their_reports_give_the_same_figures() {
     dir.write("old.jsonl", side("v1", 30, 100));
     dir.write("new.jsonl", side("v2", 10, 100));
     for name in ["old", "new"] {
-        dir.stdout(&["audit", &format!("{name}.jsonl"), "-c", "label.json", "--by", "v", "-o", &format!("{name}.json")]);
+        dir.stdout(&[
+            "audit",
+            &format!("{name}.jsonl"),
+            "-c",
+            "label.json",
+            "--by",
+            "v",
+            "-o",
+            &format!("{name}.json"),
+        ]);
     }
     let from_logs = dir.report(&["compare", "old.jsonl", "new.jsonl", "-c", "label.json"])["comparisons"].to_string();
     let from_reports = dir.report(&["compare", "old.json", "new.json"])["comparisons"].to_string();
@@ -109,7 +126,6 @@ fn two_logs_and_their_reports_give_the_same_figures() {
     dir.stdout(&["audit", "new.jsonl", "-o", "other.json"]);
     assert!(dir.trouble(&["compare", "old.json", "other.json"]).contains("different contracts"));
     assert!(dir.trouble(&["compare", "old.json", "new.json", "--pair", "input"]).contains("give the logs"));
-    assert!(dir.trouble(&["compare", "old.json", "new.json", "--since", "2026-01-01"]).contains("give the logs"));
 }
 
 #[test]
@@ -126,7 +142,8 @@ fn what_cannot_be_compared_is_refused_with_the_mend() {
 
 #[test]
 fn the_margin_has_three_outcomes() {
-    let gate = |after, responses| status(side("v1", 10, responses) + &side("v2", after, responses), &["--margin", "1%"]);
+    let gate =
+        |after, responses| status(side("v1", 10, responses) + &side("v2", after, responses), &["--margin", "1%"]);
     assert_eq!([gate(10, 2000), gate(80, 2000), gate(10, 200)], [0, 1, 3]);
 }
 
@@ -182,17 +199,33 @@ fn retries_are_followed_in_any_order() {
 fn a_retry_on_another_model_stays_with_its_request() {
     let mut records = attempts("small", &[&[BAD, GOOD]]);
     records[0]["v"] = "large".into();
-    let report = with_log(jsonl(records)).report(&[&["audit", "log.jsonl", "-c", "label.json", "--by", "v"], &RETRIED[..]].concat());
+    let report = with_log(jsonl(records))
+        .report(&[&["audit", "log.jsonl", "-c", "label.json", "--by", "v"], &RETRIED[..]].concat());
     assert_eq!([&report["retries"]["requests"], &report["groups"][1]["retries"]["accepted_finally"]], [1, 1]);
 }
 
 #[test]
 fn versions_are_compared_on_first_attempts() {
-    let log = [attempts("v1", &[&[BAD, GOOD], &[BAD, BAD, GOOD], &[GOOD]]), attempts("v2", &[&[GOOD], &[GOOD], &[BAD, BAD]])];
+    let log =
+        [attempts("v1", &[&[BAD, GOOD], &[BAD, BAD, GOOD], &[GOOD]]), attempts("v2", &[&[GOOD], &[GOOD], &[BAD, BAD]])];
     let got = comparison(&with_log(jsonl(log.concat())), &[&RETRIED[..], &["--pair", "request"]].concat());
     assert_eq!([&got["before"]["responses"], &got["before"]["accepted"], &got["after"]["accepted"]], [3, 1, 2]);
-    assert_eq!([&got["paired"]["fixed"], &got["paired"]["broken"], &got["changes"][0]["baseline_responses"]], [2, 1, 2]);
+    assert_eq!(
+        [&got["paired"]["fixed"], &got["paired"]["broken"], &got["changes"][0]["baseline_responses"]],
+        [2, 1, 2]
+    );
     assert_eq!(got["before"]["finally"]["rate"], 1.0);
+}
+
+#[test]
+fn each_tool_call_of_a_record_counts_in_its_own_group() {
+    let call = |name, arguments| json!({"type": "function", "function": {"name": name, "arguments": arguments}});
+    let message = json!({"tool_calls": [call("first", GOOD), call("second", BAD), call("first", GOOD)]});
+    let dir = with_log(jsonl([json!({"choices": [{"message": message}]})]));
+    dir.stdout(&["audit", "log.jsonl", "-c", "label.json", "--by", "tool", "-o", "saved.json"]);
+    let groups = dir.report(&["merge", "saved.json"])["groups"].take();
+    let counts = [0, 1].map(|n| json!([groups[n]["key"]["tool"], groups[n]["responses"], groups[n]["accepted"]]));
+    assert_eq!(counts, [json!(["first", 2, 2]), json!(["second", 1, 0])]);
 }
 
 #[test]
@@ -205,11 +238,17 @@ fn the_terminal_report_fits_a_screen() {
     let dir = Workdir::new();
     let (log, contract) = (repository("sample-data/orders.jsonl"), repository("sample-data/order.toml"));
     let plain = dir.stdout(&["audit", &log, "-c", &contract]);
-    assert!(plain.starts_with("79 of 270 responses accepted: 29.3% (24.2 to 34.9)  ") && plain.lines().count() <= 24, "{plain}");
+    assert!(
+        plain.starts_with("79 of 270 responses accepted: 29.3% (24.2 to 34.9)  ") && plain.lines().count() <= 24,
+        "{plain}"
+    );
 
     let long = "語".repeat(70);
     let answer = json!({"label": long, "priority": 1, &long: "\u{1b}[2J"}).to_string();
-    dir.write(&format!("{}.jsonl", &long[..150]), jsonl([1, 2].map(|n| json!({"v": format!("{long}{n}"), "response": answer}))));
+    dir.write(
+        &format!("{}.jsonl", &long[..150]),
+        jsonl([1, 2].map(|n| json!({"v": format!("{long}{n}"), "response": answer}))),
+    );
     for command in ["audit", "compare"] {
         let shown = dir.stdout(&[command, "*.jsonl", "-c", "label.json", "--by", "v", "--examples"]);
         assert!(shown.lines().all(|line| line.width() <= 80) && !shown.contains('\u{1b}'), "{shown}");

@@ -11,7 +11,8 @@ fn parts() -> Workdir {
         let invented = format!(r#"{{"label": "bug", "priority": 1, "canary_{name}": 0}}"#);
         let responses = [GOOD, BAD, &format!("```json\n{GOOD}\n```"), &invented];
         let time = format!("2026-10-21T0{index}:30:00Z");
-        let records = (0..9).map(|n| json!({"id": n, "v": n % 2, "timestamp": time, "response": responses[(n + index) % 4]}));
+        let records =
+            (0..9).map(|n| json!({"id": n, "v": n % 2, "timestamp": time, "response": responses[(n + index) % 4]}));
         dir.write(&format!("{name}.jsonl"), jsonl(records) + "{\"torn\n");
         save(&dir, &format!("{name}.jsonl"), &format!("{name}.json"), &[]);
     }
@@ -106,8 +107,17 @@ fn reports_of_format_1_open() {
     for name in ["audit", "comparison"] {
         let path = repository(&format!("tests/data/format-1/{name}.json"));
         let saved: Value = serde_json::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
-        let opened = dir.report(&["merge", &path, "-o", "r.html", "-o", "r.xlsx", "-o", "r.csv", "-o", "r.md", "-o", "r.xml"]);
-        for part in ["/records", "/accepted", "/groups/0/layers", "/failures/0/examples", "/time/periods", "/retries", "/comparisons"] {
+        let opened =
+            dir.report(&["merge", &path, "-o", "r.html", "-o", "r.xlsx", "-o", "r.csv", "-o", "r.md", "-o", "r.xml"]);
+        for part in [
+            "/records",
+            "/accepted",
+            "/groups/0/layers",
+            "/failures/0/examples",
+            "/time/periods",
+            "/retries",
+            "/comparisons",
+        ] {
             assert_eq!(opened.pointer(part), saved.pointer(part), "{name}{part}");
         }
     }

@@ -155,7 +155,19 @@ impl Trend {
     }
 }
 
+impl Side {
+    /// The count and the share of the responses that were rejected.
+    pub fn failed(&self) -> (u64, f64) {
+        (self.responses.saturating_sub(self.accepted), 1.0 - self.acceptance.rate)
+    }
+}
+
 impl Comparison {
+    /// The difference over all responses, neither paired nor adjusted.
+    pub fn raw(&self) -> f64 {
+        self.before.acceptance.rate - self.after.acceptance.rate
+    }
+
     /// The difference that the summary quotes and the gate tests: the adjusted one, if there is one.
     pub fn deciding(&self) -> Difference {
         match &self.adjusted {

@@ -58,7 +58,7 @@ pub struct Report {
     pub time: Option<Timeline>,
     /// Why records gave no response.
     pub set_aside: Vec<SetAside>,
-    /// Most records first.
+    /// Of the answered records, most first.
     pub layouts: Vec<LayoutUse>,
     /// Sorted by name.
     pub inputs: Vec<Identity>,

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::screen::Column::{Name, Number, Word};
 use super::screen::{BAD, BOLD, DIM, GOOD, PLAIN, Screen, WIDTH, cell, plain, without_middle};
 use super::{alerts, footer, more, rate};
-use crate::analysis::words::{count, counted, percent, points};
+use crate::analysis::words::{count, counted, points};
 use crate::analysis::{Adjusted, Change, Comparison, Failure, Report, Trend};
 use crate::text::visible;
 
@@ -69,6 +69,12 @@ fn layers(screen: &mut Screen, comparison: &Comparison) {
         let moved = plain(row.difference.map_or_else(|| "-".into(), points));
         [plain(row.layer.name())].into_iter().chain(before).chain(after).chain([moved]).collect()
     });
+    let [before, after] = [comparison.before, comparison.after].map(|whole| {
+        let (failed, share) = whole.failed();
+        side(failed, whole.responses, Some(share))
+    });
+    let overall = [plain("overall")].into_iter().chain(before).chain(after).chain([plain(points(comparison.raw()))]);
+    let rows = rows.chain([overall.collect()]);
     let [before, after] = titles(comparison, 18);
     let columns =
         [("failed", Word), (&*before, Number), ("", Number), (&*after, Number), ("", Number), ("points", Number)];
@@ -111,11 +117,13 @@ fn changes<'a>(screen: &mut Screen, comparison: &'a Comparison, most: usize) -> 
             (true, false) => BAD,
         };
         let word = Some(change.movement()).filter(|&word| word == "new" || word == "gone").unwrap_or_default();
+        let layer = comparison.layers.iter().find(|row| row.layer == change.layer);
+        let (before, after) = layer.map_or((None, None), |row| (row.baseline_rate, row.candidate_rate));
         vec![
             plain(&change.field),
             cell(&change.error, BOLD),
-            plain(percent(change.baseline_rate)),
-            plain(percent(change.candidate_rate)),
+            plain(rate(before.map(|_| change.baseline_rate))),
+            plain(rate(after.map(|_| change.candidate_rate))),
             cell(points(change.difference), style),
             cell(format!("{} {word}", if change.significant { "*" } else { " " }).trim_end(), style),
         ]

@@ -187,9 +187,14 @@ fn sparkline(screen: &mut Screen, time: &Timeline) {
     let level = |rate: f64| LEVELS[(7.0 - 7.0 * (high - rate) / scale).round() as usize];
     let line: String = steps.iter().map(|(_, step)| step.map_or(' ', |step| level(step.rate))).collect();
     let hours = steps[1].0.duration_since(first).as_hours();
-    let step = if hours < 48 { format!("{hours} h") } else { format!("{} d", hours / 24) };
-    let legend = format!("  {} to {}, by {step} from {} UTC", percent(low), percent(high), time.label(first));
-    screen.line([cell(line, GOOD), cell(screen::start_of(&legend, screen::WIDTH - steps.len()), DIM)]);
+    let title = match hours {
+        1 => "accepted by hour ".into(),
+        ..48 => format!("accepted by {hours} h "),
+        _ => format!("accepted by {} d ", hours / 24),
+    };
+    let legend = format!(" {} to {}, from {}", percent(low), percent(high), time.label(first));
+    let legend = screen::start_of(&legend, screen::WIDTH - title.len() - steps.len());
+    screen.line([plain(title), cell(line, GOOD), cell(legend, DIM)]);
 }
 
 fn more(screen: &mut Screen, hidden: usize, what: &str) {
