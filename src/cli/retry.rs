@@ -77,7 +77,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     super::print(summary(&plan, &written, args.max_attempts).as_bytes())?;
     if !args.split && plan.batches.len() > 1 {
         super::warn(format_args!(
-            "{} takes these requests as {} batches, for their models, endpoints or size; --split writes a file for each",
+            "{} takes these requests as {} batches, for their models, endpoints or size; \
+             --split writes a file for each",
             plan.batches[0].provider(),
             plan.batches.len()
         ));

@@ -46,7 +46,8 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Call<'a> {
 fn may_be_body(text: &str) -> bool {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
         let marks = "role|choices|candidates|promptFeedback|prompt_feedback|stop_reason|object|done|error|outputText\
-                     |generations|kwargs|response_metadata|call_id|summary_text|thinking|tool_use|message_start|citations";
+                     |generations|kwargs|response_metadata|call_id|summary_text|thinking|tool_use\
+                     |message_start|citations";
         Regex::new(&format!("\"(?:{marks})\"")).expect("the pattern is a list of words")
     });
     first_key(text.as_bytes()).is_some_and(opens_body) && MARKS.is_match(text)
