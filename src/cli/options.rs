@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 use jiff::Timestamp;
+use unicode_width::UnicodeWidthStr;
 
 use super::progress::Bar;
 use crate::analysis::Audit;
 use crate::check::Kind;
-use crate::check::rules::Condition;
+use crate::check::rules::{Condition, Refusal};
 use crate::contract::Contract;
 use crate::pipeline::{self, Filter, Scan};
 use crate::record::{self, FieldPath, Locations};
@@ -121,7 +122,11 @@ impl LogOptions {
         }
         let compile = |source: &String| match Condition::compile_filter(source) {
             Ok(condition) => Ok((source.clone(), condition)),
-            Err(refusal) => Err(anyhow!("--where: {}", refusal.message)),
+            Err(Refusal { message, span, hint }) => {
+                let (before, marked) = (source[..span.start].width(), source[span].width().max(1));
+                let caret = format!("{:before$}{:^<marked$} {}", "", "", hint.unwrap_or_default());
+                Err(anyhow!("--where: {message}\n  {source}\n  {}", caret.trim_end()))
+            }
         };
         Ok(Filter {
             condition: self.condition.as_ref().map(compile).transpose()?,

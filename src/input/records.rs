@@ -180,7 +180,7 @@ impl<'t> Records<'t> {
             let is_record = match after.as_bytes() {
                 [b'\n', ..] if object.newlines > 0 => is_like_the_torn(),
                 [] | [b'\n' | b'{', ..] => is_like_the_torn() || stands_alone(),
-                [b',', rest @ ..] => rest.trim_ascii_start().starts_with(b"{") && is_like_the_torn(),
+                [b',', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'{', ..]) && is_like_the_torn(),
                 [b']', ..] => is_like_the_torn(),
                 _ => false,
             };
