@@ -37,7 +37,7 @@ pub fn margin(
     let results = comparisons.iter_mut().map(|(comparison, worst_high)| {
         let (seen, candidate) = (comparison.deciding(), &comparison.candidate);
         let interval = format!("the interval of {candidate}, {} to {} points,", points(seen.low), points(seen.high));
-        let limit = format!("the margin of {}", threshold(margin));
+        let limit = format!("the {}-point margin", threshold(margin));
         let (outcome, reason) = if seen.low > margin {
             (Gate::Failed, format!("{interval} lies above {limit}."))
         } else if seen.high >= margin {

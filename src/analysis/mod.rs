@@ -8,6 +8,7 @@ mod order;
 mod pairs;
 mod retries;
 mod saved;
+mod sides;
 mod statistics;
 mod summary;
 #[cfg(test)]

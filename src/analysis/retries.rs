@@ -18,11 +18,12 @@ pub struct Followed {
     pub groups: Vec<Option<Retries>>,
 }
 
-/// Uses up the audit's ledger, and shows `first` each call of a first attempt.
+/// Uses up the audit's ledger, and shows `each` request: the calls of its first attempt, and whether any
+/// attempt was accepted.
 ///
 /// A request belongs to the group of its first attempt, even if a later one went to another model. But an id
 /// that has the same attempt in several groups is a request in each, and so is any id if groups are `apart`.
-pub fn follow(audit: &mut Audit, apart: bool, mut first: impl FnMut(&Entry)) -> Followed {
+pub fn follow(audit: &mut Audit, apart: bool, mut each: impl FnMut(&[Entry], bool)) -> Followed {
     if audit.tracking.request_id.is_none() {
         return Followed::default();
     }
@@ -43,8 +44,8 @@ pub fn follow(audit: &mut Audit, apart: bool, mut first: impl FnMut(&Entry)) -> 
                 calls.sort_unstable_by_key(|entry| (entry.group, entry.attempt));
             }
             for request in calls.chunk_by(|a, b| !apart || a.group == b.group) {
-                request.iter().take_while(|entry| entry.attempt == request[0].attempt).for_each(&mut first);
-                counter.request(request);
+                let first = request.partition_point(|entry| entry.attempt == request[0].attempt);
+                each(&request[..first], counter.request(request));
             }
         }
     }
@@ -61,8 +62,8 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    /// `calls` are in order of attempt.
-    fn request(&mut self, calls: &[Entry]) {
+    /// `calls` are in order of attempt. Returns whether any attempt was accepted.
+    fn request(&mut self, calls: &[Entry]) -> bool {
         let group = &mut self.groups[usize::from(calls[0].group)];
         let mut rejected: Option<&[Entry]> = None;
         let mut succeeded = false;
@@ -90,6 +91,7 @@ impl Counter<'_> {
             rejected = (!accepted).then_some(attempt);
             succeeded |= accepted;
         }
+        succeeded
     }
 
     fn cures(&self, failures: &Failures) -> Vec<Cure> {

@@ -13,7 +13,7 @@ use crate::tally::{GroupCounts, Row, RowCounts};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
-        let followed = retries::follow(&mut audit, false, |_| {});
+        let followed = retries::follow(&mut audit, false, |_, _| {});
         Ok(Report::assemble(audit, followed))
     }
 

@@ -33,7 +33,8 @@ pub fn summary(comparison: &Comparison) -> String {
             format!("{verdict}, with {fixed} fixed and {broken} broken among {inputs} ({p}).")
         }
         None => format!(
-            "{verdict}, with {} of {} accepted against {} of {}.",
+            "{verdict}{} {} of {} accepted against {} of {}.",
+            if comparison.adjusted.is_some() { "; raw counts are" } else { ", with" },
             count(after.accepted),
             counted(after.responses, if comparison.finally.is_some() { "first attempt" } else { "response" }),
             count(before.accepted),
@@ -59,9 +60,11 @@ pub fn notes(comparison: &Comparison) -> Vec<String> {
         (comparison.finally, comparison.before.finally, comparison.after.finally)
     {
         notes.push(format!(
-            "That is for first attempts. After retries, {} of requests are accepted against {}: failures move by {} points ({} to {}).",
+            "That is for first attempts. After retries, {} of requests are accepted against {}; \
+             {}failures move by {} points ({} to {}).",
             percent(after.rate),
             percent(before.rate),
+            if comparison.adjusted.is_some() { "like for like, " } else { "" },
             points(finally.difference),
             points(finally.low),
             points(finally.high)
@@ -82,6 +85,9 @@ fn mix(comparison: &Comparison, adjusted: &Adjusted) -> Vec<String> {
         }
         (false, false) => format!("The traffic mix by {field} is much the same: on raw counts {crude}."),
     }];
+    if adjusted.mix_differs {
+        notes[0] += " Layers and failure rows are raw too.";
+    }
     let one_sided = adjusted.strata.iter().filter(|stratum| stratum.difference.is_none());
     let responses: u64 = one_sided.map(|stratum| stratum.baseline_responses + stratum.candidate_responses).sum();
     if responses > 0 {

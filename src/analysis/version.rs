@@ -17,6 +17,8 @@ pub struct Version {
     /// The responses of each shown row.
     pub rows: HashMap<RowId, u64>,
     pub strata: HashMap<KeyId, Share>,
+    /// With retries, the first calls of each stratum and those whose request never was accepted.
+    pub final_strata: HashMap<KeyId, Share>,
 }
 
 /// One version for each group, and the retry figures. The ledger is left with the calls to pair, spread by input.
@@ -24,10 +26,14 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
     let paired = audit.tracking.pair.is_some();
     let mut first_calls = Buckets::default();
     let mut first_outcomes: HashMap<(KeyId, KeyId, u32), u64> = HashMap::default();
-    let followed = retries::follow(audit, apart, |call| {
-        *first_outcomes.entry((call.group, call.stratum, call.outcome)).or_default() += 1;
-        if paired {
-            first_calls.push(call.input, *call);
+    let mut endings: HashMap<(KeyId, KeyId), Share> = HashMap::default();
+    let followed = retries::follow(audit, apart, |first, succeeded| {
+        for call in first {
+            *endings.entry((call.group, call.stratum)).or_default() += Share { failed: (!succeeded).into(), total: 1 };
+            *first_outcomes.entry((call.group, call.stratum, call.outcome)).or_default() += 1;
+            if paired {
+                first_calls.push(call.input, *call);
+            }
         }
     });
 
@@ -59,6 +65,9 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
                 *version.rows.entry(row).or_default() += times;
             }
         }
+    }
+    for ((group, stratum), share) in endings {
+        versions[usize::from(group)].final_strata.insert(stratum, share);
     }
     (versions, followed)
 }

@@ -85,11 +85,13 @@ impl Report {
     pub fn notes(&self) -> Vec<String> {
         let shift = self.time.as_ref().and_then(Timeline::shift_sentence);
         let retries = self.retries.as_ref().map(Retries::sentence);
-        [self.unwrapping_sentence(), self.tolerated_sentence(), shift, retries]
-            .into_iter()
-            .chain(Aside::ALL.map(|outcome| self.set_aside_sentence(outcome)))
-            .flatten()
-            .collect()
+        [self.unwrapping_sentence(), shift, retries].into_iter().flatten().chain(self.accounting_notes()).collect()
+    }
+
+    /// Those of the notes that say what the rate leaves out or lets through.
+    pub fn accounting_notes(&self) -> Vec<String> {
+        let set_aside = Aside::ALL.map(|outcome| self.set_aside_sentence(outcome));
+        [self.tolerated_sentence()].into_iter().chain(set_aside).flatten().collect()
     }
 
     /// `Read 270 records from orders.jsonl as openai-chat in response.`

@@ -48,7 +48,7 @@ pub struct Row {
     pub examples: Examples,
     /// The row that covers this one.
     pub cover: Option<RowId>,
-    /// The rows that this one covers; `None` once it stands for them, as an ordinary row does from the start.
+    /// The rows that this one covers; `None` once it stands for them, and in any row that covers none.
     names: Option<Vec<RowId>>,
     last_counted: u64,
 }

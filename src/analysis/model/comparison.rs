@@ -29,7 +29,7 @@ pub struct Comparison {
     pub paired: Option<Paired>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adjusted: Option<Adjusted>,
-    /// With retries, the difference in requests that were never accepted.
+    /// With retries, the difference in requests that were never accepted; adjusted under `--stratify`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finally: Option<Difference>,
     /// Under `--margin`.

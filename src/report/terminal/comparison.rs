@@ -48,7 +48,7 @@ pub fn all<'a>(screen: &mut Screen, report: &'a Report) -> Vec<&'a Failure> {
         screen.gap();
     }
     more(screen, report.comparisons.len().saturating_sub(MOST_IN_DETAIL), "more comparison");
-    footer(screen, report);
+    footer(screen, report, &report.accounting_notes());
     screen.paragraph(0, &format!("* is more than chance. {}", crate::report::caveat(report)), DIM);
 
     let moved = |row: &&Failure| shown.iter().any(|change| change.field == row.field && change.error == row.error);

@@ -42,7 +42,7 @@ fn audit<'a>(screen: &mut Screen, report: &'a Report) -> Vec<&'a Failure> {
     if let Some(time) = &report.time {
         sparkline(&mut rest, time);
     }
-    footer(&mut rest, report);
+    footer(&mut rest, report, &report.notes());
 
     let room = HEIGHT.saturating_sub(screen.height() + rest.height() + 3).max(FEWEST_ROWS);
     let shown = if report.failures.len() <= room + 1 { &report.failures } else { &report.failures[..room] };
@@ -65,8 +65,8 @@ fn alerts(screen: &mut Screen, report: &Report) {
     screen.gap();
 }
 
-fn footer(screen: &mut Screen, report: &Report) {
-    report.notes().iter().for_each(|note| screen.paragraph(0, note, PLAIN));
+fn footer(screen: &mut Screen, report: &Report, notes: &[String]) {
+    notes.iter().for_each(|note| screen.paragraph(0, note, PLAIN));
     screen.paragraph(0, &report.source_sentence(), DIM);
 }
 
