@@ -249,3 +249,18 @@ impl fmt::Display for Kinds {
         f.write_str(&self.iter().map(Kind::name).collect::<Vec<_>>().join(", "))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_holds_the_table() {
+        for layer in [Layer::Syntax, Layer::Schema] {
+            let kinds = Kind::ALL.iter().filter(|kind| kind.layer() == layer);
+            let rows = kinds.map(|kind| format!("| `{}` | {} | {} |\n", kind.name(), kind.meaning(), kind.cure()));
+            let table = format!("| Error | Meaning | Usual cure |\n|---|---|---|\n{}\n", rows.collect::<String>());
+            assert!(include_str!("../../docs/errors.md").contains(&table), "docs/errors.md should hold:\n\n{table}");
+        }
+    }
+}

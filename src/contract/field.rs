@@ -44,12 +44,12 @@ impl Field {
             if let Some(value) = &reading
                 && let Err(refusal) = Condition::compile(&format!("{value} == {value}"), scope)
             {
-                let message = format!("the schema has no field `{text}`");
-                return Err(Refusal {
-                    message,
-                    span: start..text.len() - rest.len(),
-                    hint: refusal.hint.or(Some(refusal.message)),
-                });
+                let hint = match refusal.hint {
+                    Some(hint) if hint.contains(".map(") => Some("the items of a list are written `[*]`".into()),
+                    hint => hint,
+                };
+                let span = start..text.len() - rest.len();
+                return Err(Refusal { message: format!("the schema has no field `{text}`"), span, hint });
             }
             field.push(part);
         }

@@ -1,5 +1,7 @@
 //! Takes one answer through the layers, and stops at the first that objects.
 
+use std::ops::Range;
+
 use super::{Check, Contract};
 use crate::check::rules::{Decision, Subject};
 use crate::check::schema::{self, Schema};
@@ -52,6 +54,14 @@ impl Contract {
                 verdict.tolerated = verdict.tolerated.union(tolerated);
                 verdict
             }
+        }
+    }
+
+    /// Where the JSON is in an answer that has intact JSON.
+    pub fn json_span<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
+        match syntax::read(answer, self.max_response_bytes, arena) {
+            Reading::Sound(root) | Reading::Wrapped(root, _) => span_of(root, answer.text?),
+            Reading::Broken(_) => None,
         }
     }
 }
@@ -138,7 +148,7 @@ fn rejected(layer: Layer, finding: Finding<'_>) -> Verdict<'_> {
 }
 
 /// Where `value` stands in `text`, quotes included, if it was parsed from there.
-fn span_of(value: Node<'_>, text: &str) -> Option<std::ops::Range<usize>> {
+fn span_of(value: Node<'_>, text: &str) -> Option<Range<usize>> {
     let quote = usize::from(value.is_string());
     let start = value.source().as_ptr().addr().checked_sub(text.as_ptr().addr() + quote)?;
     let end = start + value.source().len() + 2 * quote;

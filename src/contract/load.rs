@@ -1,7 +1,7 @@
 //! From a contract file to a [`Contract`]. Whatever can be refused is refused here, before any log is read.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -64,7 +64,7 @@ impl Contract {
         }
         contract.locations = locations(source, &file.log)?;
         if let Some(path) = &file.schema {
-            contract.schemas = Some(contract.read(source, folder, path, Schemas::load)?);
+            contract.schemas = Some(Schemas::load(&existing(source, folder, path)?, contract.tolerated)?);
         }
         let mut tables = Vec::new();
         for (name, entry) in &file.table {
@@ -76,7 +76,9 @@ impl Contract {
                     hint,
                 ));
             }
-            let table = contract.read(source, folder, &entry.path, |path, _| Table::load(path, entry.key.get_ref()))?;
+            let path = existing(source, folder, &entry.path)?;
+            let table = Table::load(&path, entry.key.get_ref())?;
+            contract.files.push(path);
             tables.push((name.get_ref().clone(), Arc::new(table)));
         }
         contract.checks = checks(source, &file, contract.schemas(), &tables)?;
@@ -96,29 +98,12 @@ impl Contract {
         }
     }
 
-    /// Loads a file that the contract names.
-    fn read<T>(
-        &mut self,
-        source: Source<'_>,
-        folder: &Path,
-        name: &Text,
-        load: impl FnOnce(&Path, Kinds) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        let path = folder.join(name.get_ref());
-        if let Err(error) = path.metadata() {
-            let hint = Some("a path is relative to the contract file".into());
-            return Err(source.refuse(format!("cannot read {}: {error}", path.display()), name.span(), hint));
-        }
-        let loaded = load(&path, self.tolerated)?;
-        self.files.push(path);
-        Ok(loaded)
-    }
-
     /// Works out what follows from the parts. Where the files are, and how they are worded, is not in the fingerprint.
     fn seal(mut self, tables: &Tables) -> Self {
         self.layers.extend(self.schemas.is_some().then_some(Layer::Schema));
         self.layers.extend(self.checks.iter().map(|check| check.layer));
         self.layers.dedup();
+        self.files.extend(self.schemas.iter().flat_map(Schemas::files).cloned());
 
         let mut checks: Vec<_> = (self.checks.iter())
             .map(|check| {
@@ -147,6 +132,18 @@ fn is_toml(path: &Path, text: &str) -> bool {
         Some("toml") => true,
         Some("json" | "yaml" | "yml") => false,
         _ => !text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),
+    }
+}
+
+/// The path of a file that the contract names.
+fn existing(source: Source<'_>, folder: &Path, name: &Text) -> anyhow::Result<PathBuf> {
+    let path = folder.join(name.get_ref());
+    match path.metadata() {
+        Ok(_) => Ok(path),
+        Err(error) => {
+            let hint = Some("a path is relative to the contract file".into());
+            Err(source.refuse(format!("cannot read {}: {error}", path.display()), name.span(), hint))
+        }
     }
 }
 

@@ -13,6 +13,15 @@ use crate::text;
 /// Keys of the top level, which TOML files under whichever table header precedes them.
 const TOP_LEVEL_KEYS: [&str; 3] = ["schema", "max_response_bytes", "tolerate"];
 
+/// The TOML reader speaks of Rust's types.
+const PLAINER_WORDS: [(&str, &str); 5] = [
+    ("unknown field", "unknown key"),
+    ("missing field", "missing key"),
+    ("expected usize", "expected a number of bytes"),
+    ("expected a sequence", "expected a list in [brackets]"),
+    ("sequence, expected a map", "list, expected one table, such as [log] or [table.catalog]"),
+];
+
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub name: &'a str,
@@ -24,7 +33,7 @@ impl Source<'_> {
         toml::from_str(self.text).map_err(|error| {
             let span = error.span().unwrap_or_default();
             let message =
-                error.message().replace("unknown field", "unknown key").replace("missing field", "missing key");
+                PLAINER_WORDS.iter().fold(error.message().to_owned(), |text, (from, to)| text.replace(from, to));
             let hint = self.hint(&message, span.start);
             self.refuse(message, span, hint)
         })

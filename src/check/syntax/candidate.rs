@@ -6,6 +6,9 @@ use super::markup::{self, Markup};
 use super::token::{self, is_typographic};
 use crate::json::{Fault, Node, Problem};
 
+/// How far into nested lists an object is looked for.
+const OPENING: usize = 256;
+
 pub struct Candidate<'a> {
     pub span: Range<usize>,
     pub rank: Rank,
@@ -53,7 +56,8 @@ pub type Parsed<'a> = Result<(Node<'a>, usize), Fault<'a>>;
 impl<'a> Candidate<'a> {
     /// Weighs what was parsed at `start`. If it is only prose, the error is where to read on.
     pub fn weigh(text: &str, start: usize, lead: Lead, parsed: Parsed<'a>) -> Result<Self, usize> {
-        let inside = text[start..].trim_start_matches(|c: char| c == '[' || c.is_ascii_whitespace());
+        let inside = text[start..text.floor_char_boundary(start + OPENING)]
+            .trim_start_matches(|c: char| c == '[' || c.is_ascii_whitespace());
         let has_object = inside.strip_prefix(['{', '｛']).is_some_and(|rest| !rest.trim_ascii_start().starts_with('}'));
         let is_container = text[start..].starts_with(['{', '[', '｛']);
         let (content, end) = match parsed {
@@ -112,7 +116,12 @@ pub fn opens_json(text: &str) -> bool {
         Some('[') => inside.starts_with(']') || token::begins_value(inside) || token::begins_foreign_literal(inside),
         _ => match inside.strip_prefix(['{', '[']) {
             Some(deeper) => is_quoted(deeper.trim_ascii_start()) || deeper.trim_ascii_start().starts_with('{'),
-            None => inside.starts_with('}') || token::bare_key(inside).is_some(),
+            None => {
+                inside.starts_with('}')
+                    || inside.starts_with("u'")
+                    || inside.starts_with("b'")
+                    || token::bare_key(inside).is_some()
+            }
         },
     }
 }
@@ -141,7 +150,10 @@ pub fn shifted(fault: Fault<'_>, start: usize) -> Fault<'_> {
 
 fn ends_line(rest: &str) -> bool {
     let rest = rest.trim_start_matches([' ', '\t', '\r']);
-    rest.is_empty() || rest.starts_with('\n') || markup::leading(rest).is_some()
+    rest.is_empty()
+        || rest.starts_with('\n')
+        || rest.starts_with('[') && rest.trim_ascii_end().ends_with(']')
+        || markup::leading(rest).is_some()
 }
 
 /// [`extent`] for a value at `start`, less the part that the parser has been over wherever the fault tells the depth.

@@ -95,6 +95,9 @@ impl<'a> Site<'_, 'a> {
                 self.here(Kind::InvalidJson, "expected a value, found none")
             }
             (_, Some(b'}' | b']')) => self.wrong_bracket(),
+            (_, Some(b'(')) if !self.text[self.scalar(self.at)].contains(')') => {
+                scalar(Kind::PythonLiteral, "expected a list, found a tuple")
+            }
             _ if token::begins_non_finite(self.rest) || token::begins_number(self.rest) => {
                 self.number(self.at).in_field(self.fault.path.clone())
             }

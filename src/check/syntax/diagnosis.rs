@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::prose::is_invisible;
 use crate::check::{Detail, Kind};
 use crate::json::Step;
 
@@ -49,11 +50,15 @@ impl<'a> Diagnosis<'a> {
         let before = &text[..span.start];
         let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        let place = format!("{} at line {line}, column {column}", self.note);
-        match excerpt(text, span.clone()) {
-            Some(excerpt) if detail == Detail::Full => format!("{place}: {excerpt}"),
-            _ => place,
-        }
+        let found = match text[span.clone()].chars().next() {
+            _ if detail != Detail::Full => None,
+            Some(first) if !first.is_ascii() && is_invisible(first) => {
+                Some(format!("the invisible U+{:04X}", u32::from(first)))
+            }
+            _ => excerpt(text, span.clone()),
+        };
+        let found = found.map(|found| format!(": {found}")).unwrap_or_default();
+        format!("{} (line {line}, column {column}{found})", self.note)
     }
 }
 

@@ -3,6 +3,9 @@
 /// No special token or tag is longer.
 const LONGEST: usize = 48;
 
+/// A longer run of marks counts as several fences.
+const LONGEST_FENCE: usize = 16;
+
 const REASONING_TAGS: &[&str] = &[
     "think",
     "thinking",
@@ -107,7 +110,7 @@ pub fn plain_reasoning(text: &str) -> Option<usize> {
 }
 
 fn fence(text: &str, mark: u8) -> Option<(Markup, usize)> {
-    let marks = text.bytes().take_while(|&byte| byte == mark).count();
+    let marks = text.bytes().take(LONGEST_FENCE).take_while(|&byte| byte == mark).count();
     if marks < 3 {
         return (mark == b'`').then_some((Markup::Tick, marks));
     }
@@ -125,7 +128,9 @@ fn angled(text: &str) -> Option<(Markup, usize)> {
     let is_barred = bare.len() < name.len();
     let after = &text[length..];
     let word = &after[..after.bytes().take_while(u8::is_ascii_alphabetic).count()];
-    let markup = if is_barred && bare == "channel" {
+    let markup = if name == "channel|" {
+        Markup::AnswerChannel
+    } else if is_barred && bare == "channel" {
         length += word.len();
         if matches!(word, "analysis" | "thought") { Markup::ReasoningStart } else { Markup::AnswerChannel }
     } else if let Some(markup) = reasoning_tag(bare) {

@@ -9,7 +9,7 @@ use super::markup::{self, Markup};
 use crate::json::{self, Arena, Fault, Problem};
 
 /// Bounds the memory of a text made of brackets or markup. Past it, the rest of the text is prose.
-const MOST_STEPS: usize = 4096;
+const MOST_STEPS: usize = 2048;
 
 /// The bytes at which something other than prose can begin.
 const STOPS: [bool; 256] = {

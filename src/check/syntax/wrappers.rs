@@ -128,14 +128,18 @@ fn leftover(pieces: &Pieces<'_>, position: usize) -> Option<Diagnosis<'static>> 
         return (opened == 0).then(|| stray(at));
     }
     let member = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
-    if member.starts_with('"')
+    // Without a comma or a last brace, a quoted key after the JSON is more likely a remark on it.
+    let goes_on = rest.starts_with(',') || !text[end..at].contains('\n') || rest.trim_ascii_end().ends_with('}');
+    if goes_on
+        && member.starts_with('"')
         && token::after_key(member).is_some_and(token::begins_value)
         && text[..end].ends_with(['}', ']'])
     {
         let note = "expected more members, found a bracket that closes the JSON before them";
         return Some(Diagnosis::at(Kind::UnbalancedBrackets, note, text, end - 1));
     }
-    let is_last_comma = rest.starts_with(',') && (prose::is_blank(member) || super::candidate::interrupts(member));
+    let is_last_comma = rest.starts_with(',')
+        && (prose::is_blank(member) || rest[1..].starts_with(['\r', '\n']) || super::candidate::interrupts(member));
     match member.bytes().next() {
         Some(b'}' | b']') => Some(stray(text.len() - member.len())),
         _ if is_last_comma && last == position => {

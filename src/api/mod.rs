@@ -1,0 +1,186 @@
+//! The public library. Its types own their data and hide the stages, so that those can change.
+
+mod report;
+mod verdict;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use report::{Failure, Group, Report};
+pub use verdict::{Answer, Finding, Verdict};
+
+pub use crate::check::Layer;
+pub use crate::record::Finish;
+
+use crate::check::Detail;
+use crate::json::{self, Arena, Node};
+use crate::pipeline::{self, Scan};
+use crate::tally::Tracking;
+use crate::{analysis, contract, input};
+
+/// A thread keeps this much scratch memory from one answer to the next.
+const KEPT_BYTES: usize = 1 << 20;
+
+/// What an answer must be to be accepted: strict JSON, a schema, rules and facts.
+///
+/// Load it once. It is `Send` and `Sync`, and judging does no I/O.
+///
+/// ```
+/// let contract = tamis::Contract::load("sample-data/order.toml")?;
+/// let verdict = contract.judge(r#"{"currency": "EUR",}"#);
+/// assert_eq!(verdict.findings()[0].error, "trailing_comma");
+/// # Ok::<(), tamis::Error>(())
+/// ```
+pub struct Contract(contract::Contract);
+
+/// A contract or a log could not be used. The message names the file, the place and the mend.
+///
+/// A bad answer is never an error: it gets a [`Verdict`].
+pub struct Error(anyhow::Error);
+
+impl Contract {
+    /// Reads a TOML contract or a bare schema file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        contract::Contract::load(path.as_ref(), &[]).map(Contract).map_err(Error)
+    }
+
+    /// A contract from the text of a JSON Schema, a provider's wrapper around one, or a list of tools.
+    ///
+    /// ```
+    /// let contract = tamis::Contract::from_schema(r#"{"type": "integer"}"#)?;
+    /// assert!(contract.judge("2").is_accepted());
+    /// assert_eq!(contract.judge(r#""2""#).findings()[0].error, "quoted_scalar");
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    pub fn from_schema(text: &str) -> Result<Self, Error> {
+        contract::Contract::from_schema(text, "<schema>", Path::new(""), &[]).map(Contract).map_err(Error)
+    }
+
+    /// A contract from the text of a TOML contract. The files that it names are sought from the
+    /// working directory. An empty text checks syntax alone.
+    ///
+    /// ```
+    /// let error = tamis::Contract::from_toml("tolerate = ['code_fense']").unwrap_err();
+    /// assert!(error.to_string().contains("did you mean `code_fence`?"));
+    /// ```
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        contract::Contract::from_toml(text, "<contract>", Path::new(""), &[]).map(Contract).map_err(Error)
+    }
+
+    /// Judges one answer: its text, or an [`Answer`] that says more about it.
+    pub fn judge<'a>(&self, answer: impl Into<Answer<'a>>) -> Verdict {
+        thread_local!(static ARENA: RefCell<Arena> = RefCell::default());
+        let Answer { answer, record } = answer.into();
+        let record = record.map(ToString::to_string);
+        ARENA.with_borrow_mut(|arena| {
+            let record = record.as_deref().and_then(|text| json::parse_lenient(text, arena).ok()).unwrap_or(Node::NULL);
+            let judged = self.0.judge(&answer, record, Detail::Full, arena);
+            let json = match judged.layer {
+                Some(_) => None,
+                None if judged.tolerated.is_empty() => answer.text.map(|text| 0..text.len()),
+                None => self.0.json_span(&answer, arena),
+            };
+            let verdict = Verdict::new(&answer, judged, json);
+            arena.reset();
+            if arena.allocated_bytes() > KEPT_BYTES {
+                *arena = Arena::new();
+            }
+            verdict
+        })
+    }
+
+    /// Judges every answer in some logs, on all cores, as `tamis audit` does.
+    ///
+    /// A log is a file, a folder, a glob or `s3://bucket/prefix`. It is an error if the logs hold
+    /// no response, or if one cannot be read to its end. The call blocks.
+    ///
+    /// ```
+    /// let contract = tamis::Contract::load("sample-data/order.toml")?;
+    /// let report = contract.audit(["sample-data/orders.jsonl"])?;
+    /// assert_eq!((report.accepted, report.responses), (79, 270));
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    pub fn audit(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Report, Error> {
+        self.audit_by(logs, &[])
+    }
+
+    /// [`Contract::audit`], with a [`Group`] for each value of some fields, as with `--by`.
+    ///
+    /// ```
+    /// let contract = tamis::Contract::load("sample-data/order.toml")?;
+    /// let report = contract.audit_by(["sample-data/orders.jsonl"], &["prompt_version"])?;
+    /// assert_eq!(report.groups[0].key, [Some("v1-prompt-only".to_owned())]);
+    /// assert_eq!(report.groups[0].responses, 90);
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    pub fn audit_by(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>, by: &[&str]) -> Result<Report, Error> {
+        let logs: Vec<_> = logs.into_iter().map(|log| log.as_ref().to_owned()).collect();
+        self.report(&logs, by).map_err(Error)
+    }
+
+    fn report(&self, logs: &[PathBuf], by: &[&str]) -> anyhow::Result<Report> {
+        let mut scan = Scan::new(input::discover(logs, self.0.files())?.sources, self.0.locations().clone());
+        scan.is_our_output = crate::report::is_our_output;
+        let firsts = by.iter().enumerate().filter(|&(index, name)| !by[..index].contains(name));
+        let tracking = Tracking { by: firsts.map(|(_, &name)| name.into()).collect(), ..Tracking::default() };
+        let audit = pipeline::audit(&scan, &self.0, tracking, None)?;
+        if let Some((name, error)) = audit.inputs.iter().find_map(|input| Some((&input.name, input.error.as_ref()?))) {
+            anyhow::bail!("{name} was not read to its end: {error}");
+        }
+        Report::new(&analysis::Report::new(audit)?)
+    }
+}
+
+impl fmt::Debug for Contract {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Contract").field("layers", &self.0.layers()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+/// The same as `Display`, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Has `cargo test` run the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_contract_serves_many_threads() {
+        let contract = std::sync::Arc::new(Contract::from_schema(r#"{"maximum": 1}"#).unwrap());
+        let judge = |text: &'static str| {
+            let contract = contract.clone();
+            std::thread::spawn(move || contract.judge(text))
+        };
+        let layers = ["1", "2", "{"].map(judge).map(|thread| thread.join().unwrap().layer());
+        assert_eq!(layers, [None, Some(Layer::Schema), Some(Layer::Syntax)]);
+    }
+
+    #[test]
+    fn a_log_that_is_cut_short_is_an_error_and_not_a_smaller_count() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = "{\"response\": \"1\"}\n";
+        let packed = zstd::encode_all(line.repeat(100).as_bytes(), 1).unwrap();
+        std::fs::write(folder.path().join("a.jsonl"), line).unwrap();
+        std::fs::write(folder.path().join("b.jsonl.zst"), &packed[..packed.len() - 4]).unwrap();
+        let error = Contract::from_toml("").unwrap().audit([folder.path()]).unwrap_err();
+        assert!(error.to_string().contains("b.jsonl.zst was not read to its end"), "{error}");
+    }
+}
