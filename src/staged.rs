@@ -1,7 +1,8 @@
 //! Files that appear whole or not at all.
 //!
 //! Each is written beside its destination and renamed at the end, so a failed run, a full disk or
-//! Ctrl-C leaves what was there before, and nothing else.
+//! Ctrl-C leaves what was there before, and nothing else. Where the system allows, the file has no
+//! name until then, and so even a process that is killed leaves nothing.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -19,7 +20,8 @@ pub struct Staged {
     /// With links followed, so that a link to the report stays a link.
     target: PathBuf,
     file: BufWriter<File>,
-    temporary: Temporary,
+    /// `None` while the file has no name.
+    temporary: Option<TempPath>,
 }
 
 impl Staged {
@@ -38,11 +40,25 @@ impl Staged {
             None => {}
         }
         let target = resolve(path)?;
-        let (file, temporary) = Temporary::make(&target, |name| File::create_new(name))?;
+        let (file, temporary) = match unnamed::create(folder(&target)) {
+            Some(file) => (file, None),
+            None => temporary(&target, |name| File::create_new(name)).map(|(file, name)| (file, Some(name)))?,
+        };
         if let Some(old) = old {
             file.set_permissions(old.permissions())?;
         }
         Ok(Staged { path: path.to_owned(), target, file: BufWriter::with_capacity(64 << 10, file), temporary })
+    }
+
+    /// The whole file under its temporary name, its target, and the target as the user named it.
+    fn close(mut self) -> anyhow::Result<(TempPath, PathBuf, PathBuf)> {
+        self.flush()?;
+        let link = |name: &Path| unnamed::link(self.file.get_ref(), name);
+        let name = match self.temporary {
+            Some(name) => name,
+            None => temporary(&self.target, link).with_context(|| cannot_write(&self.path))?.1,
+        };
+        Ok((name, self.target, self.path))
     }
 
     fn named(&self, error: io::Error) -> io::Error {
@@ -62,12 +78,11 @@ impl Write for Staged {
 
 /// Puts files in place. None is renamed until all are written.
 pub fn commit(files: impl IntoIterator<Item = Staged>) -> anyhow::Result<()> {
-    let mut files: Vec<Staged> = files.into_iter().collect();
-    files.iter_mut().try_for_each(Staged::flush)?;
+    let files = files.into_iter().map(Staged::close).collect::<anyhow::Result<Vec<_>>>()?;
     // An interrupt waits for this lock, so it cannot come between two renames.
     let _uninterrupted = temporaries();
-    for file in &files {
-        fs::rename(&file.temporary.0, &file.target).with_context(|| cannot_write(&file.path))?;
+    for (temporary, target, path) in files {
+        temporary.persist(target).map_err(|failure| failure.error).with_context(|| cannot_write(&path))?;
     }
     Ok(())
 }
@@ -99,13 +114,17 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// The one name of the file that `path` leads to, whether or not that file exists yet.
 fn resolve(path: &Path) -> anyhow::Result<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let Some(name) = path.file_name() else { bail!("it is a folder; name a file") };
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder(&path);
         if !folder.is_dir() {
             bail!("there is no folder {}; create it first", folder.display());
         }
@@ -118,21 +137,15 @@ fn resolve(path: &Path) -> anyhow::Result<PathBuf> {
     bail!("its links go round in a circle")
 }
 
-/// The name of a hidden file that is removed when this is dropped, or when the run is interrupted.
-struct Temporary(TempPath);
-
-impl Temporary {
-    fn make<T>(beside: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, Self)> {
-        static HANDLER: Once = Once::new();
-        // This fails under `nohup` or in a program with a handler of its own, and both should stand.
-        HANDLER.call_once(|| drop(ctrlc::try_set_handler(interrupted)));
-        let mut temporaries = temporaries();
-        let folder = beside.parent().unwrap_or(beside);
-        let (made, path) = tempfile::Builder::new().prefix(".tamis-").make_in(folder, create)?.into_parts();
-        temporaries.retain(|path| path.exists());
-        temporaries.push(path.to_path_buf());
-        Ok((made, Temporary(path)))
-    }
+/// Makes a hidden file that is removed when its path is dropped, or when the run is interrupted.
+fn temporary<T>(beside: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    static HANDLER: Once = Once::new();
+    // This fails under `nohup` or in a program with a handler of its own, and both should stand.
+    HANDLER.call_once(|| drop(ctrlc::try_set_handler(interrupted)));
+    let mut temporaries = temporaries();
+    let (made, path) = tempfile::Builder::new().prefix(".tamis-").make_in(folder(beside), create)?.into_parts();
+    temporaries.push(path.to_path_buf());
+    Ok((made, path))
 }
 
 fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
@@ -147,4 +160,44 @@ fn interrupted() {
         let _ = fs::remove_file(path);
     }
     std::process::exit(130);
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// `None` if the file system has no such files, or there is no /proc through which to name one.
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        descriptor(&file).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, descriptor(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn descriptor(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
