@@ -36,9 +36,9 @@ fn failure_columns<'a, T: Copy>(rows: Rows<'a, T>, of: impl Fn(T) -> &'a Failure
 pub fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
     let rows = Rows::largest("Groups", report.groups.iter().collect(), |group| group.responses, room);
     let mut rows = key_columns(rows, report, |group| group)
-        .column("Responses", |group| group.responses)
-        .detail("Accepted", |group| group.accepted)
         .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
+        .detail("Accepted", |group| group.accepted)
+        .column("Responses", |group| group.responses)
         .column("In the end", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
     for (index, row) in report.layers.iter().enumerate() {
         rows =
@@ -125,7 +125,8 @@ pub fn comparisons(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .column("Candidate", |row| Cell::name(&row.candidate))
         .column("Baseline", |row| Cell::name(&row.baseline))
         .column("Verdict", |row| Cell::text(row.verdict.name()))
-        .column("Change in failures", |row| Cell::Difference(row.deciding()))
+        .column("Failure change (points)", |row| Cell::Difference(row.deciding()))
+        .detail("Interval level", |row| Cell::Percent(row.level))
         .detail("Before adjustment", |row| row.adjusted.as_ref().map(|_| Cell::Points(row.difference)))
         .column("Gate", |row| row.gate.map(|gate| Cell::text(gate.name())))
         .detail("Baseline responses", |row| row.before.responses)
@@ -162,7 +163,7 @@ pub fn layer_changes(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .column("Checked after", |(_, row)| row.candidate_checked)
         .detail("Failed after", |(_, row)| row.candidate_failed)
         .column("Failing after", |(_, row)| row.candidate_rate.map(Cell::Percent))
-        .column("Change", |(_, row)| row.difference.map(Cell::Points))
+        .column("Change (points)", |(_, row)| row.difference.map(Cell::Points))
         .finish()
 }
 
@@ -170,6 +171,15 @@ pub fn changes(all: &[Comparison], room: Room) -> Option<Table<'_>> {
     let movement = |row: &Change| match row.movement() {
         movement if row.significant || movement == "same" => Cell::text(movement),
         movement => Cell::text(format!("{movement}, may be chance")),
+    };
+    // A side that never reached the layer has no rate to move from, or to.
+    let unreached = |comparison: &Comparison, row: &Change| {
+        let layer = comparison.layers.iter().find(|layer| layer.layer == row.layer)?;
+        match (layer.baseline_checked, layer.candidate_checked) {
+            (0, _) => Some("not reached before"),
+            (_, 0) => Some("no longer reached"),
+            _ => None,
+        }
     };
     within("What moved", all, room, |comparison| &comparison.changes)
         .column("Layer", |(_, row)| Cell::Layer(row.layer))
@@ -179,9 +189,9 @@ pub fn changes(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .column("After", |(_, row)| row.candidate_responses)
         .detail("Rate before", |(_, row)| Cell::Percent(row.baseline_rate))
         .detail("Rate after", |(_, row)| Cell::Percent(row.candidate_rate))
-        .column("Change", |(_, row)| Cell::Points(row.difference))
+        .column("Change (points)", |(of, row)| unreached(of, row).is_none().then_some(Cell::Points(row.difference)))
         .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
-        .column("Movement", |(_, row)| movement(row))
+        .column("Movement", |(of, row)| unreached(of, row).map_or_else(|| movement(row), Cell::text))
         .finish()
 }
 
@@ -192,7 +202,7 @@ pub fn strata(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .column("Failed before", |(_, row)| row.baseline_failed)
         .column("Responses after", |(_, row)| row.candidate_responses)
         .column("Failed after", |(_, row)| row.candidate_failed)
-        .column("Change", |(_, row)| row.difference.map(Cell::Points))
+        .column("Change (points)", |(_, row)| row.difference.map(Cell::Points))
         .finish()
 }
 

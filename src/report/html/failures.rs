@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::{name, prose, table};
 use crate::analysis::{Failure, Report, words};
+use crate::check::Layer;
 use crate::report::table::{Room, shown};
 use crate::report::tables;
 use crate::tally::Example;
@@ -50,22 +51,27 @@ fn explanation(failure: &Failure) -> Markup {
                     "."
                 }
             }
-            div { @for example in &failure.examples { (figure(example)) } }
+            div { @for example in &failure.examples { (figure(failure, example)) } }
         }
     }
 }
 
-fn figure(example: &Example) -> Markup {
+fn figure(failure: &Failure, example: &Example) -> Markup {
+    let (layer, field) = (failure.layer, failure.field.as_str());
     // Line breaks are shown as they are, and other control characters spelt out.
     let lines = |text: &str| text.split('\n').map(|line| shown(line, 400)).collect::<Vec<_>>().join("\n");
     html! {
         figure {
             figcaption {
-                span { @if example.path != "$" { code { (name(&example.path)) } " " } (prose(&example.message)) }
-                small { @if let Some(id) = &example.id { (name(id)) " · " } (prose(&example.at.to_string())) }
+                // Only a check's message quotes in backticks. In others they may be the answer's own.
+                span { @if layer >= Layer::Rules { (super::quoting(&example.message)) } @else { (prose(&example.message)) } }
+                small {
+                    @if example.path != field { (name(&example.path)) " · " }
+                    @if let Some(id) = &example.id { (name(id)) " · " } (prose(&example.at.to_string()))
+                }
             }
             @if let Some(excerpt) = &example.excerpt {
-                pre { code { (lines(&excerpt.before)) mark { (lines(&excerpt.marked)) } (lines(&excerpt.after)) } }
+                pre { code { (lines(&excerpt.before)) mark { (lines(&excerpt.marked)) } (lines(excerpt.after.trim_end())) } }
             }
         }
     }
@@ -88,7 +94,7 @@ pub fn heat_map(report: &Report) -> Markup {
     errors.sort_by_key(|&(layer, _)| layer);
     // By the square root, or one large count would leave the rest blank.
     let heat = |failure: &Failure| {
-        format!("--heat:{:.0}%", 12.0 + 58.0 * (failure.responses as f64 / top.responses as f64).sqrt())
+        format!("--heat:{:.0}%", 12.0 + 46.0 * (failure.responses as f64 / top.responses as f64).sqrt())
     };
     html! {
         section.card #heat {

@@ -1,5 +1,6 @@
 //! Native charts. Their figures have a sheet of their own, so that sorting a table leaves them right.
 
+use jiff::Timestamp;
 use rust_xlsxwriter::{
     Chart, ChartDataLabel, ChartFont, ChartFormat, ChartLine, ChartMarker, ChartMarkerType, ChartSolidFill, ChartType,
     Format, Worksheet, XlsxError,
@@ -9,7 +10,7 @@ use super::{GOOD, INK, MUTED, sheet};
 use crate::analysis::{Report, Timeline};
 use crate::check::Layer;
 use crate::report::scale::Scale;
-use crate::report::table::shown;
+use crate::report::table::{Cell, shown};
 
 pub const WIDTH: u32 = 560;
 pub const HEIGHT: u32 = 320;
@@ -46,7 +47,7 @@ pub fn draw(report: &Report) -> Result<(Vec<Chart>, Worksheet), XlsxError> {
     let style = sheet::percent(groups.iter().map(|&(_, rate)| rate));
     charts.bars(&title, style, groups.into_iter().map(|(group, rate)| (group.name(), rate, GOOD)).collect())?;
 
-    if let Some(time) = report.time.as_ref().filter(|time| time.periods.len() > 1) {
+    if let Some(time) = &report.time {
         charts.trend(time)?;
     }
     Ok((charts.drawn, charts.sheet))
@@ -74,8 +75,8 @@ impl Charts {
         if bars.is_empty() {
             return Ok(());
         }
-        let (labels, values) =
-            self.figures(title, style, bars.iter().map(|(label, value, _)| (&**label, Some(*value))))?;
+        let points = bars.iter().map(|(label, value, _)| (Cell::name(shown(label, 60)), Some(*value)));
+        let (labels, values) = self.figures(title, ["@", style], points)?;
         let mut chart = frame(ChartType::Bar, title);
         (chart.add_series().set_name(title).set_categories(labels).set_values(values).set_gap(55))
             .set_point_colors(&bars.iter().map(|bar| bar.2).collect::<Vec<_>>())
@@ -88,22 +89,31 @@ impl Charts {
 
     fn trend(&mut self, time: &Timeline) -> Result<(), XlsxError> {
         let steps = time.condensed(168);
-        let points: Vec<_> =
-            steps.iter().map(|(start, rate)| (time.label(*start), rate.map(|rate| rate.rate))).collect();
-        let scale = Scale::holding(steps.iter().filter_map(|step| step.1).flat_map(|rate| [rate.low, rate.high]));
+        let days = |step: Option<&(Timestamp, _)>| sheet::serial(step?.0);
+        let (Some(first), Some(last)) = (days(steps.first()), days(steps.last())) else { return Ok(()) };
+        if steps.len() < 2 {
+            return Ok(());
+        }
         let title = "Acceptance over time (UTC)";
-        let (labels, values) = self.figures(title, "0.0%", points.iter().map(|(label, rate)| (&**label, *rate)))?;
-        let mut chart = frame(ChartType::Line, title);
+        let points = steps.iter().map(|(start, rate)| (Cell::Time(*start), rate.map(|rate| rate.rate)));
+        let (times, values) = self.figures(title, [sheet::TIME, "0.0%"], points)?;
+
+        // A scatter chart, since only its axis of time has hours and keeps its labels apart.
+        let mut chart = frame(ChartType::ScatterStraightWithMarkers, title);
         let mut dot = ChartMarker::new();
         dot.set_type(ChartMarkerType::Circle).set_size(3);
         dot.set_format(ChartFormat::new().set_solid_fill(ChartSolidFill::new().set_color(GOOD)).set_no_border());
-        (chart.add_series().set_name(title).set_categories(labels).set_values(values))
+        (chart.add_series().set_name(title).set_categories(times).set_values(values))
             .set_format(ChartLine::new().set_color(GOOD).set_width(2))
             .set_marker(&dot);
-        chart
-            .x_axis()
-            .set_label_interval(points.len().div_ceil(4) as u16)
-            .set_tick_interval(points.len().div_ceil(4) as u16);
+        let gaps = steps.len() - 1;
+        let unit = (last - first) / gaps as f64 * gaps.div_ceil(4) as f64;
+        (chart.x_axis().set_min(first).set_max(last).set_major_unit(unit)).set_num_format(if time.step_hours < 24 {
+            "d mmm hh:mm"
+        } else {
+            "yyyy-mm-dd"
+        });
+        let scale = Scale::holding(steps.iter().filter_map(|step| step.1).flat_map(|rate| [rate.low, rate.high]));
         (chart.y_axis().set_min(scale.low).set_max(scale.high).set_major_unit(scale.step))
             .set_num_format(["0%", "0.0%", "0.00%"][scale.decimals()])
             .set_major_gridlines_line(ChartLine::new().set_color(RULE));
@@ -111,23 +121,23 @@ impl Charts {
         Ok(())
     }
 
-    /// Writes a chart's labels and values, and gives where they are.
+    /// Writes a chart's labels and values, each in its style, and gives where they are.
     fn figures<'a>(
         &mut self,
         title: &str,
-        style: &str,
-        points: impl Iterator<Item = (&'a str, Option<f64>)>,
+        styles: [&str; 2],
+        points: impl Iterator<Item = (Cell<'a>, Option<f64>)>,
     ) -> Result<(Range, Range), XlsxError> {
         let column = self.drawn.len() as u16 * 3;
         self.sheet.set_column_width(column, 44)?.set_column_width(column + 1, 12)?;
         self.sheet.write_string_with_format(0, column, title, &Format::new().set_bold())?;
-        let (text, number) = (Format::new().set_num_format("@"), Format::new().set_num_format(style));
+        let formats = styles.map(|style| Format::new().set_num_format(style));
         let mut last = 0;
         for (label, value) in points {
             last += 1;
-            self.sheet.write_string_with_format(last, column, shown(label, 60), &text)?;
+            sheet::write_cell(&mut self.sheet, last, column, &label, &formats[0])?;
             if let Some(value) = value {
-                self.sheet.write_number_with_format(last, column + 1, value, &number)?;
+                self.sheet.write_number_with_format(last, column + 1, value, &formats[1])?;
             }
         }
         Ok(((SHEET, 1, column, last, column), (SHEET, 1, column + 1, last, column + 1)))

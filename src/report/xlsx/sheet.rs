@@ -11,8 +11,7 @@ use crate::report::table::{Cell, Column, Table, shown};
 use crate::tally::Excerpt;
 
 pub const COUNT: &str = "#,##0";
-const TIME: &str = "yyyy-mm-dd hh:mm";
-const POINTS: &str = "+0.0%;-0.0%;0.0%";
+pub const TIME: &str = "yyyy-mm-dd hh:mm";
 
 /// A cell holds 32,767 UTF-16 units, and a character can take two.
 const MAX_CHARACTERS: usize = 16_000;
@@ -27,6 +26,11 @@ pub fn percent(rates: impl IntoIterator<Item = f64>) -> &'static str {
     }
 }
 
+/// A time as Excel counts it, in days. It has none before 1900.
+pub fn serial(time: jiff::Timestamp) -> Option<f64> {
+    ExcelDateTime::from_timestamp(time.as_second()).ok().map(|time| time.to_excel())
+}
+
 pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
     let mut sheet = Worksheet::new();
     sheet.set_name(table.title)?.set_landscape().set_print_fit_to_pages(1, 0).set_repeat_rows(0, 0)?;
@@ -37,6 +41,13 @@ pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
         for end in interval_ends(column) {
             write_column(&mut sheet, next, &end)?;
             next += 1;
+        }
+    }
+    // LibreOffice does not fit rows to wrapped text when it opens a file.
+    for row in 0..table.rows {
+        let texts = table.columns.iter().filter(|column| !column.is_numeric()).map(|column| column.cells[row].words());
+        if let lines @ 2.. = texts.map(|text| shown(&text, 1000).width().div_ceil(MAX_WIDTH - 8)).max().unwrap_or(1) {
+            sheet.set_row_height(row as u32 + 1, lines as u32 * 14 + 4)?;
         }
     }
     sheet.set_row_height(0, 22)?.set_freeze_panes(1, 0)?.autofilter(0, 0, table.rows as u32, next - 1)?;
@@ -67,30 +78,28 @@ fn interval_ends(column: &Column<'_>) -> Vec<Column<'static>> {
 }
 
 fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(), XlsxError> {
-    let header = Format::new().set_bold().set_font_color(0xffffff).set_background_color(INK);
-    let header = header.set_align(FormatAlign::VerticalCenter);
-    // The indent keeps the name clear of the filter's button.
-    let header = if column.is_numeric() { header.set_align(FormatAlign::Right).set_indent(2) } else { header };
+    // The indent on the right keeps the name clear of the filter's button.
+    let (side, indent) = if column.is_numeric() { (FormatAlign::Right, 2) } else { (FormatAlign::Left, 1) };
+    let format = Format::new().set_align(FormatAlign::VerticalCenter).set_align(side).set_indent(indent);
+    let header = format.clone().set_bold().set_font_color(0xffffff).set_background_color(INK);
     let name = shown(&column.name, 200);
     sheet.write_string_with_format(0, at, &*name, &header)?;
 
     let sample = column.sample().unwrap_or(&Cell::Empty);
     let drawn = matches!(sample, Cell::Bar(_) | Cell::Rate(_));
     let widest = column.cells.iter().take(500).map(|cell| shown(&cell.words(), MAX_WIDTH).width()).max().unwrap_or(0);
-    let width = (widest + 2).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
+    let width = (widest + 4).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
     sheet.set_column_width(at, width as f64)?;
 
-    let format = Format::new().set_align(FormatAlign::Top);
+    let percent = percent(column.cells.iter().filter_map(Cell::number).map(f64::abs));
     let format = match sample {
         Cell::Count(_) => format.set_num_format(COUNT),
         Cell::Probability(_) => format.set_num_format("[<0.001]0.0E+00;0.000"),
-        Cell::Percent(_) | Cell::Bar(_) | Cell::Rate(_) => {
-            format.set_num_format(percent(column.cells.iter().filter_map(Cell::number)))
-        }
-        Cell::Points(_) | Cell::Difference(_) => format.set_num_format(POINTS),
-        Cell::Time(_) => format.set_num_format(TIME).set_align(FormatAlign::Left),
+        Cell::Percent(_) | Cell::Bar(_) | Cell::Rate(_) => format.set_num_format(percent),
+        Cell::Points(_) | Cell::Difference(_) => format.set_num_format(format!("+{percent};-{percent};{percent}")),
+        Cell::Time(_) => format.set_num_format(TIME),
         // With this format a cell stays text even when someone edits it.
-        _ if widest + 2 > MAX_WIDTH => format.set_num_format("@").set_text_wrap(),
+        _ if width == MAX_WIDTH => format.set_num_format("@").set_text_wrap(),
         _ => format.set_num_format("@"),
     };
     for (row, cell) in (1..).zip(&column.cells) {
@@ -105,16 +114,14 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     Ok(())
 }
 
-fn write_cell(sheet: &mut Worksheet, row: u32, at: u16, cell: &Cell<'_>, format: &Format) -> Result<(), XlsxError> {
-    // Excel has no date before 1900; such a time is written as text.
-    let date = if let Cell::Time(time) = cell { ExcelDateTime::from_timestamp(time.as_second()).ok() } else { None };
+pub fn write_cell(sheet: &mut Worksheet, row: u32, at: u16, cell: &Cell<'_>, format: &Format) -> Result<(), XlsxError> {
+    let date = if let Cell::Time(time) = cell { serial(*time) } else { None };
     match (cell, cell.number(), date) {
         (Cell::Empty, ..) => return Ok(()),
         (Cell::Excerpt(excerpt), ..) if !excerpt.marked.is_empty() => {
             return write_marked(sheet, row, at, excerpt, format);
         }
-        (_, Some(number), _) => sheet.write_number_with_format(row, at, number, format),
-        (_, _, Some(date)) => sheet.write_datetime_with_format(row, at, date, format),
+        (_, Some(number), _) | (_, _, Some(number)) => sheet.write_number_with_format(row, at, number, format),
         _ => sheet.write_string_with_format(row, at, shown(&cell.words(), MAX_CHARACTERS), format),
     }
     .map(drop)
