@@ -58,7 +58,8 @@ fn whole_answer_causes_replace_their_symptoms() {
             (NOTE, "schema_echo $"),
             (r#"{"title": {"type": "string"}, "score": {"type": "integer", "value": 4}}"#, "schema_echo $"),
             (&format!(r#"{{"name": "note", "schema": {NOTE}}}"#), "schema_echo $"),
-            (r#"{"type": "object", "properties": {"title": "a", "score": 4}}"#, "wrapper_key $"),
+            (r#"{"type": "object", "properties": {"title": "a", "score": 4}}"#, "schema_echo $"),
+            (r#"{"properties": {"title": "a", "score": 4}}"#, "wrapper_key $"),
             (r#"{"note": {"title": "a", "score": "4"}}"#, "wrapper_key $"),
             (r#"{"title": "Note", "data": {"title": "a", "score": 4}}"#, "wrapper_key $"),
             (r#"{"name": "rate", "arguments": "{\"title\": \"a\", \"score\": 4}"}"#, "wrapper_key $"),
@@ -149,6 +150,15 @@ fn types_and_values() {
         ],
     );
     check(r#"{"prefixItems": [{"type": "string"}], "items": false}"#, &[("[1, 2]", "wrong_length $, wrong_type $[*]")]);
+    check(
+        r#"{"anyOf": [{"const": "all"}, {"type": "integer"}]}"#,
+        &[("true", "wrong_type $"), (r#""ALL""#, "enum_case $")],
+    );
+    check(r#"{"pattern": "^x"}"#, &[(r#""null""#, "pattern_mismatch $")]);
+    check(
+        r#"{"contains": {"const": 1}, "items": {"type": "integer"}}"#,
+        &[("[true]", "other_constraint $, wrong_type $[*]")],
+    );
     check(r#"{"not": {"const": 1}}"#, &[("1", "other_constraint $")]);
     check(r#"{"if": {"required": ["a"]}, "then": {"required": ["b"]}}"#, &[(r#"{"a": 1}"#, "missing_field $.b")]);
     check(r#"{"format": "duration"}"#, &[(r#""-P1Y35DT1.5S""#, ""), (r#""PT""#, "bad_format $")]);
@@ -401,4 +411,40 @@ fn large_and_deep_answers_are_diagnosed() {
     );
 
     check(r#"{"pattern": "^(?=a)(a+)+\\1$"}"#, &[(&format!("\"{}!\"", "a".repeat(60)), "pattern_mismatch $")]);
+}
+
+/// Our keywords and rewrites against the crate on its own, for every pair of fragments in every frame.
+#[test]
+fn rewriting_a_schema_changes_no_verdict() {
+    let fragments = [
+        r#""type": "integer""#,
+        r#""type": ["integer", "string"]"#,
+        r#""type": "string""#,
+        r#""enum": ["a", "b"]"#,
+        r#""enum": [1, "a", null]"#,
+        r#""const": "a""#,
+        r#""exclusiveMinimum": 1.5"#,
+        r#""multipleOf": 0.5"#,
+        r#""not": {"type": "null"}"#,
+    ];
+    let frames = [
+        r#"{"anyOf": [@, {"type": "null"}]}"#,
+        r##"{"items": {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/A"}]}, "$defs": {"A": @}}"##,
+    ];
+    let scalars = ["null", "1", "1.0", "2", "2.25", "-3", "true", "\"a\"", "\"c\""];
+    let answers: Vec<_> = scalars.iter().flat_map(|scalar| [scalar.to_string(), format!("[{scalar}]")]).collect();
+    for (index, first) in fragments.iter().enumerate() {
+        for second in fragments[..index].iter().filter(|second| second[..6] != first[..6]) {
+            for text in frames.map(|frame| frame.replace('@', &format!("{{{first}, {second}}}"))) {
+                let plain = jsonschema::validator_for(&serde_json::from_str(&text).unwrap()).unwrap();
+                let ours = load(&text, &[]).unwrap();
+                for answer in &answers {
+                    let accepted = with_checked(&ours, answer, Origin::Inline, Detail::Count, |checked| {
+                        checked.findings.is_empty()
+                    });
+                    assert_eq!(accepted, plain.is_valid(&serde_json::from_str(answer).unwrap()), "{text} on {answer}");
+                }
+            }
+        }
+    }
 }

@@ -22,14 +22,20 @@ impl Outline {
         }
         let lacks_values = refused > 0 || named == 0 || scope.required(root).any(|key| root.get_key(key).is_none());
         let undeclared = |key| root.get(key).filter(|_| !scope.names(key));
-        lacks_values
-            && (["properties", "$defs", "definitions"].into_iter().filter_map(undeclared).any(holds_schemas)
-                || (named == 0
-                    && is_schema(root)
-                    && ["items", "anyOf", "oneOf", "enum"].into_iter().any(|key| root.get(key).is_some()))
-                || root.members().any(|(key, value)| {
-                    !scope.names(key) && is_schema(value) && value.get("properties").is_some_and(holds_schemas)
-                }))
+        let frames_values = undeclared("properties").is_some_and(Node::is_object)
+            && (undeclared("$schema").is_some()
+                || undeclared("type").is_some_and(|name| name.plain_str() == Some("object")));
+        let lists_schemas =
+            ["properties", "$defs", "definitions"].into_iter().filter_map(undeclared).any(holds_schemas);
+        let is_of_no_object = named == 0
+            && is_schema(root)
+            && ["items", "anyOf", "oneOf", "enum"].into_iter().any(|key| root.get(key).is_some());
+        let wraps_schema = || {
+            root.members().any(|(key, value)| {
+                is_schema(value) && value.get("properties").is_some_and(holds_schemas) && !scope.names(key)
+            })
+        };
+        lacks_values && (frames_values || lists_schemas || is_of_no_object || wraps_schema())
     }
 
     /// The key under which the answer sits, if it is one level down.
@@ -37,6 +43,7 @@ impl Outline {
         let named =
             |scope: &Scope<'_, '_>, object: Node<'_>| object.members().filter(|(key, _)| scope.names(key)).count();
         let outside = named(scope, root);
+        let is_whole_outside = scope.required(root).all(|key| root.get_key(key).is_some());
         let alone = root.len() == 1;
         let wraps = |key, value: Node<'a>| {
             let member = scope.member(key);
@@ -57,7 +64,6 @@ impl Outline {
                 return alone && !inner.is_empty() && self[ROOT].accepts(inner) && (inside > 0 || !member.is_named);
             }
             let is_complete = inner_scope.required(inner).all(|key| inner.get_key(key).is_some());
-            let is_whole_outside = scope.required(root).all(|key| root.get_key(key).is_some());
             (is_complete && inside >= outside && (inside > outside || !is_whole_outside))
                 || (outside == 0 && inside * 2 > inner.len())
         };

@@ -78,7 +78,12 @@ impl<'a> Diagnosis<'a> {
             self.explain_elements(&scope, node);
         }
         if self.findings.len() == before {
-            let words = || (unmet(&scope, node).to_owned(), words::found(Kind::OtherConstraint, node, detail));
+            let expected = if scope.parts().any(|part| !part.unions.is_empty()) {
+                "a value that fits exactly one of the schema's alternatives"
+            } else {
+                "a value that the schema allows"
+            };
+            let words = || (expected.to_owned(), words::found(Kind::OtherConstraint, node, detail));
             self.report(Kind::OtherConstraint, None, node, words);
         }
     }
@@ -232,21 +237,5 @@ impl<'a> Diagnosis<'a> {
         let start = piece.as_ptr().addr().checked_sub(self.text.as_ptr().addr() + usize::from(with_quotes))?;
         let span = start..start + piece.len() + 2 * usize::from(with_quotes);
         self.text.get(span.clone()).map(|_| span)
-    }
-}
-
-/// What the keywords that have no kind of their own expect.
-fn unmet(scope: &Scope<'_, '_>, node: Node<'_>) -> &'static str {
-    let has = |test: fn(&outline::Shape) -> bool| scope.parts().any(test);
-    if has(|part| part.forbids) {
-        "no value here"
-    } else if node.is_array() && has(|part| part.contains.is_some()) {
-        "a list with as many items of one sort as `contains` asks for"
-    } else if has(|part| part.excludes) {
-        "a value other than those that `not` excludes"
-    } else if has(|part| !part.unions.is_empty()) {
-        "a value that fits exactly one of the schema's alternatives"
-    } else {
-        "a value that the schema allows"
     }
 }

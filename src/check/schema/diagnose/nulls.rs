@@ -38,10 +38,7 @@ impl<'a> Copier<'_, 'a> {
     fn copy(&mut self, node: Node<'a>, bare: Node<'a>, shapes: &[Id]) {
         let shapes = if self.keep == Keep::None { &[] } else { shapes };
         match node.kind() {
-            Type::Null => self.builder.null(),
-            Type::Boolean => self.builder.boolean(node.as_bool() == Some(true)),
-            Type::Number => self.builder.number(node.source()),
-            Type::String => self.builder.string(node.str_in(self.arena).unwrap_or_default()),
+            Type::Null | Type::Boolean | Type::Number | Type::String => self.builder.copy(node),
             Type::Array => {
                 let scope = Scope::new(self.outline, shapes, Some(bare), self.arena);
                 let mut inner = bumpalo::collections::Vec::new_in(self.arena);

@@ -27,8 +27,7 @@ pub struct Shape {
     validator: Option<Validator>,
     /// Whether this is the schema `false`.
     pub forbids: bool,
-    /// Whether it has `not`.
-    pub excludes: bool,
+
     /// What `type` allows, here and in every subschema that applies to the same value.
     pub types: Types,
     /// The only values allowed, likewise.
@@ -38,6 +37,8 @@ pub struct Shape {
     /// `$ref` and `allOf`.
     pub all: Vec<Id>,
     pub unions: Vec<Union>,
+    /// `not`.
+    pub excluded: Option<Id>,
     pub condition: Option<Id>,
     pub then: Option<Id>,
     pub otherwise: Option<Id>,
@@ -56,6 +57,8 @@ pub struct Shape {
     pub items: Option<Id>,
     pub unevaluated_items: Option<Id>,
     pub contains: Option<Id>,
+    pub min_contains: Option<f64>,
+    pub max_contains: Option<f64>,
 }
 
 /// A value of `const` or `enum`.
@@ -71,6 +74,17 @@ pub struct Literal {
 impl Shape {
     pub fn accepts(&self, node: Node<'_>) -> bool {
         self.validator.as_ref().is_none_or(|validator| validator.is_valid(node))
+    }
+
+    /// The types of the values that can pass.
+    pub fn possible_types(&self) -> Types {
+        match &self.literals {
+            _ if self.forbids => Types::NONE,
+            Some(literals) => {
+                literals.iter().map(|literal| Types::only(literal.kind)).fold(Types::NONE, Types::or).and(self.types)
+            }
+            None => self.types,
+        }
     }
 
     pub fn property(&self, key: &str) -> Option<Id> {
@@ -129,8 +143,10 @@ impl Outline {
         let choices: Vec<_> = alone.chain(self[id].unions.iter().map(|union| union.branches.clone())).collect();
         for branches in choices {
             branches.iter().for_each(|&branch| self.inherit(branch, settled));
-            let types = branches.iter().fold(Types::NONE, |types, &branch| types.or(self[branch].types));
             let literals: Option<Vec<_>> = branches.iter().map(|&branch| self[branch].literals.clone()).collect();
+            // Where all that is allowed can be listed, anything else is `not_in_enum` unless `type` objects.
+            let types_of = |branch: &Shape| if literals.is_some() { branch.types } else { branch.possible_types() };
+            let types = branches.iter().fold(Types::NONE, |types, &branch| types.or(types_of(&self[branch])));
             let shape = &mut self.shapes[id];
             shape.types = shape.types.and(types);
             shape.narrow(literals.map(|lists| lists.concat()));
@@ -151,6 +167,8 @@ impl Shape {
             types: Types::of(&schema["type"]),
             constraints: Constraint::all(object, leniency),
             required: keys(&schema["required"]),
+            min_contains: schema["minContains"].as_f64(),
+            max_contains: schema["maxContains"].as_f64(),
             dependent_required: dependent
                 .flat_map(|(key, needs)| keys(needs).into_iter().map(|needed| (Key::new(key), needed)))
                 .collect(),
@@ -169,7 +187,7 @@ impl Shape {
             "allOf" => self.all.push(child),
             "anyOf" | "oneOf" if name == "0" => self.unions.push(Union::new(child)),
             "anyOf" | "oneOf" => self.unions.last_mut().into_iter().for_each(|union| union.branches.push(child)),
-            "not" => self.excludes = true,
+            "not" => self.excluded = Some(child),
             "if" => self.condition = Some(child),
             "then" => self.then = Some(child),
             "else" => self.otherwise = Some(child),

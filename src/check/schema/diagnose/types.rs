@@ -7,21 +7,29 @@ use crate::json::{Node, Type};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Types(u8);
 
-/// `number` has the bit of `integer` and one more, so that sets can be intersected.
-const NAMES: [(&str, u8, &str); 7] = [
-    ("object", 1, "an object"),
-    ("array", 2, "a list"),
-    ("string", 4, "a string"),
-    ("number", INTEGER | 16, "a number"),
-    ("integer", INTEGER, "an integer"),
-    ("boolean", 32, "a boolean"),
-    ("null", 64, "null"),
-];
-const INTEGER: u8 = 8;
+const OBJECT: u8 = 1;
+const ARRAY: u8 = 1 << 1;
+const STRING: u8 = 1 << 2;
+const INTEGER: u8 = 1 << 3;
+/// Any number that is not an integer.
+const FRACTION: u8 = 1 << 4;
+const BOOLEAN: u8 = 1 << 5;
+const NULL: u8 = 1 << 6;
 
+const NAMES: [(&str, u8, &str); 7] = [
+    ("object", OBJECT, "an object"),
+    ("array", ARRAY, "a list"),
+    ("string", STRING, "a string"),
+    ("number", INTEGER | FRACTION, "a number"),
+    ("integer", INTEGER, "an integer"),
+    ("boolean", BOOLEAN, "a boolean"),
+    ("null", NULL, "null"),
+];
+
+/// Every type.
 impl Default for Types {
     fn default() -> Self {
-        Types(127)
+        Types(OBJECT | ARRAY | STRING | INTEGER | FRACTION | BOOLEAN | NULL)
     }
 }
 
@@ -44,26 +52,32 @@ impl Types {
         Types(self.0 & other.0)
     }
 
+    pub fn only(kind: Type) -> Types {
+        Types(match kind {
+            Type::Object => OBJECT,
+            Type::Array => ARRAY,
+            Type::String => STRING,
+            Type::Number => INTEGER | FRACTION,
+            Type::Boolean => BOOLEAN,
+            Type::Null => NULL,
+        })
+    }
+
     /// Whether some values of this type are allowed: `integer` admits numbers.
     pub fn admits(self, kind: Type) -> bool {
-        let bit = match kind {
-            Type::Object => 1,
-            Type::Array => 2,
-            Type::String => 4,
-            Type::Number => INTEGER,
-            Type::Boolean => 32,
-            Type::Null => 64,
-        };
-        self.0 & bit != 0
+        self.and(Types::only(kind)) != Types::NONE
     }
 
     /// Whether `node` is a number with a fraction or an exponent where only integers are allowed.
     pub fn refuses_spelling(self, node: Node<'_>) -> bool {
-        self.0 & 16 == 0 && node.is_number() && !node.is_written_as_integer()
+        self.0 & FRACTION == 0 && node.is_number() && !node.is_written_as_integer()
     }
 
     /// Such as "an integer or null".
     pub fn describe(self) -> String {
+        if self == Types::default() {
+            return "another value".to_owned();
+        }
         let mut left = self.0;
         let mut take = |bits: u8| (left & bits == bits).then(|| left &= !bits).is_some();
         super::alternatives(NAMES.iter().filter(|known| take(known.1)).map(|known| known.2))

@@ -56,9 +56,7 @@ impl Outline {
     }
 
     fn admits(&self, id: Id, kind: Type) -> bool {
-        let shape = &self[id];
-        let listed = shape.literals.as_ref().is_none_or(|literals| literals.iter().any(|literal| literal.kind == kind));
-        !shape.forbids && shape.types.admits(kind) && listed
+        self[id].possible_types().admits(kind)
     }
 
     /// Looks one level down only: trying each branch in depth takes exponential time on a recursive union.

@@ -1,6 +1,6 @@
 //! What is wrong with a value itself, apart from its members and elements.
 
-use super::outline::{Id, Literal, Outline};
+use super::outline::{Id, Literal, Outline, Shape};
 use super::scope::Scope;
 use super::types::Types;
 use crate::check::Kind;
@@ -82,14 +82,29 @@ impl Outline {
         let failed = scope.parts().flat_map(|part| &part.constraints).filter_map(|constraint| {
             Some(Fault { kind: constraint.fault(node)?, expected: Expected::Words(&constraint.expected) })
         });
-        failed.chain(too_long).min_by_key(|fault| fault.kind)
+        let other = scope.parts().filter_map(|part| self.unmet(part, node));
+        let other = other.map(|words| Fault { kind: Kind::OtherConstraint, expected: Expected::Words(words) });
+        failed.chain(too_long).chain(other).min_by_key(|fault| fault.kind)
+    }
+
+    /// What `not` or `contains` expects, if `node` fails it.
+    fn unmet(&self, part: &Shape, node: Node<'_>) -> Option<&'static str> {
+        if part.excluded.is_some_and(|excluded| self[excluded].accepts(node)) {
+            return Some("a value other than those that `not` excludes");
+        }
+        let sought = &self[part.contains.filter(|_| node.is_array())?];
+        let count = node.elements().filter(|&element| sought.accepts(element)).count() as f64;
+        let is_off = count < part.min_contains.unwrap_or(1.0) || part.max_contains.is_some_and(|most| count > most);
+        is_off.then_some("a list with as many items of one sort as `contains` asks for")
     }
 
     /// Whether `node` is a string that holds the JSON of what was asked for.
     fn quoting(&self, shapes: &[Id], types: Types, node: Node<'_>, arena: &Arena) -> Option<Kind> {
         let inner = unquote(node, arena)?;
         let is_asked = if types.admits(node.kind()) {
-            self.accept(shapes, inner)
+            // A schema that says nothing of types accepts the content without having asked for it.
+            let is_specific = |&id: &Id| self[id].types != Types::default() || self[id].literals.is_some();
+            shapes.iter().any(is_specific) && self.accept(shapes, inner)
         } else {
             shapes.iter().all(|&id| self[id].types.admits(inner.kind()))
         };

@@ -54,7 +54,7 @@ pub fn check_is_schema(root: &Value) -> Result<(), String> {
         Some(key) if !is_sure => Err(format!(
             "this is not a JSON Schema: it has no `type` or `properties`, and `{key}` is no keyword; {MEND}"
         )),
-        _ if (has("$defs") || has("definitions")) && !converted.keys().any(|key| KEYWORDS.contains(&key.as_str())) => {
+        _ if (has("$defs") || has("definitions")) && !KEYWORDS.iter().chain(COUNTS).any(|keyword| has(keyword)) => {
             Err("this holds only definitions: add a `$ref` to the one that answers must follow".into())
         }
         _ => Ok(()),
