@@ -70,6 +70,10 @@ impl Scan {
         }
     }
 
+    pub fn locations(&self) -> &Locations {
+        &self.locations
+    }
+
     /// The local files among the logs, which no output may overwrite.
     pub fn files(&self) -> Vec<PathBuf> {
         self.sources.iter().filter_map(Source::path).map(PathBuf::from).collect()

@@ -1,1 +1,135 @@
+//! `tamis init`.
 
+use serde_json::{Value, json};
+
+use crate::workdir::{Workdir, jsonl, parse_jsonl, repository};
+
+fn order(number: usize) -> Value {
+    let line = |item: usize| json!({"item": format!("item {}", number * item), "quantity": 1 + item, "price": item as f64 + 0.5});
+    let mut order = json!({
+        "status": (["open", "paid", "sent"][number % 3]),
+        "ordered": format!("2026-10-{:02}", 1 + number % 14),
+        "due": format!("2026-10-{:02}", 15 + number % 14),
+        "lines": (0..=number % 3).map(line).collect::<Value>(),
+        "note": number.is_multiple_of(4).then(|| format!("note {number}")),
+        "stock": {format!("sku{number}"): number},
+    });
+    if number.is_multiple_of(5) {
+        order["gift"] = true.into();
+    }
+    order
+}
+
+fn flat_log(answers: impl IntoIterator<Item = String>) -> String {
+    jsonl(answers.into_iter().map(|answer| json!({"response": answer})))
+}
+
+fn schema(dir: &Workdir) -> Value {
+    serde_json::from_str(&dir.read("tamis.schema.json")).unwrap()
+}
+
+#[test]
+fn an_inferred_contract_accepts_the_clean_answers_and_rejects_the_planted_faults() {
+    type Plant = fn(&mut Value);
+    let faults: [(&str, Plant); 7] = [
+        ("quoted_scalar", |order| order["lines"][0]["quantity"] = "2".into()),
+        ("wrong_type", |order| order["note"] = 7.into()),
+        ("extra_field", |order| order["confidence"] = 0.9.into()),
+        ("missing_field", |order| drop(order.as_object_mut().unwrap().shift_remove("note"))),
+        ("null_not_allowed", |order| order["lines"] = Value::Null),
+        ("bad_format", |order| order["due"] = "soon".into()),
+        ("enum_case", |order| order["status"] = "Open".into()),
+    ];
+    let fault = |number: usize| faults.get(number % 37);
+    let answers = (0..1000).map(|number| {
+        let mut order = order(number);
+        fault(number).inspect(|(_, plant)| plant(&mut order));
+        format!("```json\n{order}\n```")
+    });
+    let dir = Workdir::new();
+    dir.write("log.jsonl", flat_log(answers));
+    let said = dir.stdout(&["init", "log.jsonl"]);
+    assert!(said.contains("draft") && said.contains("$.confidence is present (27 of 1,000)"), "{said}");
+
+    // What is commented out works once it is switched on.
+    let contract = dir.read("tamis.toml");
+    assert!(contract.contains("# check = \"due >= ordered\""), "{contract}");
+    let switched_on = ["tolerate", "[[rule]]", "name", "check", "field"]
+        .iter()
+        .fold(contract, |text, start| text.replace(&format!("# {start}"), start));
+    dir.write("tamis.toml", switched_on);
+    for (number, row) in dir.verdicts(&["log.jsonl"]).iter().enumerate() {
+        assert_eq!(row["findings"][0]["error"].as_str(), fault(number).map(|fault| fault.0), "{row}");
+    }
+}
+
+#[test]
+fn the_sample_log_gives_back_the_schema_that_was_requested() {
+    let (dir, log) = (Workdir::new(), repository("sample-data/orders.jsonl"));
+    dir.stdout(&["init", &log]);
+    let records = parse_jsonl(&std::fs::read_to_string(log).unwrap());
+    let requested = records.iter().find_map(|record| record.pointer("/request/response_format/json_schema/schema"));
+    assert_eq!(Some(&schema(&dir)), requested);
+}
+
+#[test]
+fn tools_come_from_the_requests_or_from_the_calls() {
+    let tools = json!([{"name": "rate", "input_schema": {"type": "object", "properties": {"stars": {"maximum": 5}}}}]);
+    let response = json!({"type": "message", "role": "assistant", "stop_reason": "tool_use",
+        "content": [{"type": "tool_use", "id": "t", "name": "rate", "input": {"stars": 4}}]});
+    for (request, stars) in
+        [(json!({"messages": [], "tools": tools}), json!({"maximum": 5})), (Value::Null, json!({"type": "integer"}))]
+    {
+        let dir = Workdir::new();
+        dir.write("log.jsonl", jsonl([json!({"request": request, "response": response})]));
+        dir.stdout(&["init", "log.jsonl"]);
+        let drafted = schema(&dir);
+        assert_eq!((&drafted[0]["name"], &drafted[0]["parameters"]["properties"]["stars"]), (&json!("rate"), &stars));
+        assert_eq!(dir.report(&["audit", "log.jsonl"])["accepted"], 1);
+    }
+}
+
+#[test]
+fn a_tag_that_decides_the_keys_gives_a_union() {
+    let payment = |number: usize| match number {
+        0 => json!({"kind": "cash", "last4": "1234"}),
+        _ if number.is_multiple_of(3) => json!({"kind": "cash", "change": number}),
+        _ => json!({"kind": "card", "last4": format!("{number:04}")}),
+    };
+    let dir = Workdir::new();
+    dir.write("log.jsonl", flat_log((0..120).map(|number| payment(number).to_string())));
+    dir.stdout(&["init", "log.jsonl"]);
+    assert_eq!(dir.report(&["audit", "log.jsonl"])["accepted"], 119);
+}
+
+#[test]
+fn the_draft_is_the_same_on_any_number_of_threads() {
+    let log = flat_log((0..25_000).map(|number| json!({"n": number, format!("k{}", number % 997): 1}).to_string()));
+    let drafted = |threads| {
+        let dir = Workdir::new();
+        dir.write("log.jsonl", &log);
+        (dir.stdout(&["init", "log.jsonl", "-j", threads]), schema(&dir))
+    };
+    assert_eq!(drafted("1"), drafted("4"));
+}
+
+#[test]
+fn where_the_answers_are_is_remembered() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl([json!({"llm": {"said": "{\"a\": 1}"}})]));
+    assert!(dir.trouble(&["init", "log.jsonl"]).contains("--response"));
+    dir.stdout(&["init", "log.jsonl", "--response", "llm.said", "-o", "mine.toml"]);
+    assert_eq!(dir.report(&["audit", "log.jsonl", "-c", "mine.toml"])["accepted"], 1);
+}
+
+#[test]
+fn nothing_is_overwritten_and_nothing_is_left_after_a_refusal() {
+    let dir = Workdir::new();
+    dir.write("prose.jsonl", flat_log(["Sure!".to_owned()]));
+    assert!(dir.trouble(&["init", "prose.jsonl"]).contains("nothing to draft from"));
+    dir.write("log.jsonl", flat_log(["{}".to_owned()]));
+    dir.write("tamis.schema.json", "mine");
+    assert!(dir.trouble(&["init", "log.jsonl"]).contains("tamis.schema.json already exists"));
+    assert_eq!(dir.read("tamis.schema.json"), "mine");
+    assert!(!dir.path("tamis.toml").exists());
+}

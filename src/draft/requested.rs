@@ -1,0 +1,80 @@
+//! The schema that the logged requests asked for.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::sample::Example;
+use crate::check::schema::{Declaration, declarations};
+use crate::json::{Arena, Node};
+use crate::record::{Value as _, logged_request};
+
+pub struct Requested {
+    /// One schema, or a list of tools.
+    pub schema: Value,
+    /// How many of the answers were asked for with a schema.
+    pub answers: usize,
+    /// How many other schemas were asked for, less often.
+    pub others: usize,
+}
+
+/// The members of a record's request that declare its tools, or else its response format.
+pub fn schema_fields<'a>(record: Node<'a>, is_tool_call: bool, arena: &'a Arena) -> Option<String> {
+    let words: &[&str] = if is_tool_call { &["tool", "functions", "config"] } else { &["format", "text", "config"] };
+    let is_relevant = |key: &str| {
+        let key = key.to_ascii_lowercase();
+        words.iter().any(|word| key.contains(word)) && (is_tool_call || !key.contains("tool"))
+    };
+    // LiteLLM and LangSmith keep the options apart from the messages, and a Responses body repeats them.
+    let apart =
+        [record.at("model_parameters"), record.at("extra").at("invocation_params"), record.at("response"), record];
+    logged_request(record, arena).into_iter().chain(apart).find_map(|request| {
+        let members: Vec<_> = (request.members())
+            .filter(|&(key, value)| (value.is_object() || value.is_array()) && is_relevant(key))
+            .map(|(key, value)| format!("{}:{value}", json!(key)))
+            .collect();
+        (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
+    })
+}
+
+/// The most frequent response format, or each tool in its most frequent form.
+pub fn requested(examples: &[&Example], as_tools: bool) -> Option<Requested> {
+    let mut requests = BTreeMap::<&str, usize>::new();
+    for request in examples.iter().filter_map(|example| example.request.as_deref()) {
+        *requests.entry(request).or_default() += 1;
+    }
+    let (mut answers, mut forms) = (0, BTreeMap::<String, BTreeMap<String, (usize, Value)>>::new());
+    for (request, count) in requests {
+        let request = serde_json::from_str(request).unwrap_or_default();
+        let Some((declared, _)) = declarations(&request).filter(|&(_, is_list)| is_list == as_tools) else { continue };
+        answers += count;
+        for declaration in declared {
+            let name = declaration.name.filter(|_| as_tools).unwrap_or_default();
+            let form =
+                if as_tools { tool(name, declaration.description, schema(declaration)) } else { schema(declaration) };
+            forms.entry(name.to_owned()).or_default().entry(form.to_string()).or_insert((0, form)).0 += count;
+        }
+    }
+    let others = forms.values().map(|forms| forms.len() - 1).sum();
+    let mut chosen: Vec<_> =
+        forms.into_values().filter_map(|forms| Some(forms.into_values().max_by_key(|form| form.0)?.1)).collect();
+    let schema = if as_tools && !chosen.is_empty() { chosen.into() } else { chosen.pop()? };
+    Some(Requested { schema, answers, others })
+}
+
+pub fn tool(name: &str, description: Option<&str>, parameters: Value) -> Value {
+    let mut tool = json!({"name": name});
+    if let Some(description) = description {
+        tool["description"] = description.into();
+    }
+    tool["parameters"] = parameters;
+    tool
+}
+
+fn schema(declaration: Declaration<'_>) -> Value {
+    match declaration.schema {
+        Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_default(),
+        Some(schema) => schema.clone(),
+        None => json!({"type": "object"}),
+    }
+}

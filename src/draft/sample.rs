@@ -1,0 +1,119 @@
+//! A bounded sample of a log's answers, the same on any number of threads.
+
+use std::collections::BTreeMap;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::input::Place;
+use crate::json::Arena;
+use crate::pipeline::Visitor;
+use crate::record::{Call, Origin};
+
+const MAX_ANSWERS: usize = 20_000;
+const MAX_BYTES: usize = 32 << 20;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Example {
+    pub text: String,
+    pub tool: Option<String>,
+    /// The fields of its request that can hold a schema for it, as JSON.
+    pub request: Option<String>,
+    pub from_columns: bool,
+}
+
+impl Example {
+    fn bytes(&self) -> usize {
+        self.text.len() + self.request.as_ref().map_or(0, String::len)
+    }
+}
+
+/// As many of the answers with the lowest hashes as fit.
+#[derive(Default)]
+pub struct Sample {
+    by_hash: BTreeMap<u64, Vec<Example>>,
+    /// The lowest hash that did not fit.
+    cut: Option<u64>,
+    answers: usize,
+    bytes: usize,
+}
+
+impl Sample {
+    pub fn merge(mut self, other: Sample) -> Sample {
+        self.cut = self.cut.into_iter().chain(other.cut).min();
+        self.trim();
+        for (hash, examples) in other.by_hash {
+            examples.into_iter().for_each(|example| self.add(hash, example));
+        }
+        self
+    }
+
+    pub fn into_examples(self) -> Vec<Example> {
+        let mut examples: Vec<_> = self.by_hash.into_values().flatten().collect();
+        examples.sort_unstable();
+        examples
+    }
+
+    fn wants(&self, hash: u64) -> bool {
+        self.cut.is_none_or(|cut| hash < cut)
+    }
+
+    fn add(&mut self, hash: u64, example: Example) {
+        if self.wants(hash) {
+            (self.answers, self.bytes) = (self.answers + 1, self.bytes + example.bytes());
+            self.by_hash.entry(hash).or_default().push(example);
+            self.trim();
+        }
+    }
+
+    fn trim(&mut self) {
+        while let Some((&hash, examples)) = self.by_hash.last_key_value()
+            && (self.answers > MAX_ANSWERS || self.bytes > MAX_BYTES || !self.wants(hash))
+        {
+            self.answers -= examples.len();
+            self.bytes -= examples.iter().map(Example::bytes).sum::<usize>();
+            self.cut = Some(self.cut.map_or(hash, |cut| cut.min(hash)));
+            self.by_hash.pop_last();
+        }
+    }
+}
+
+impl Visitor for Sample {
+    type Block = ();
+
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+        for answer in call.outcome.answers() {
+            let text = answer.text.unwrap_or_default();
+            let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(place.file.as_bytes(), place.line));
+            if self.wants(hash) && text.len() <= MAX_BYTES / 2 {
+                let request = super::requested::schema_fields(call.record, answer.tool.is_some(), arena);
+                let (tool, from_columns) = (answer.tool.map(str::to_owned), answer.origin == Origin::Columns);
+                self.add(hash, Example { text: text.to_owned(), tool, request, from_columns });
+            }
+        }
+        Ok(())
+    }
+
+    fn unreadable(&mut self, _: Place<'_>, _: &str) {}
+
+    fn end_block(&mut self) -> anyhow::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_sample_does_not_depend_on_how_the_answers_were_shared_out() {
+    let sampled = |workers: u64| {
+        let share = |worker: u64| {
+            let mut sample = Sample::default();
+            for number in (0..3 * MAX_ANSWERS as u64).filter(|number| number % workers == worker) {
+                let example = Example { text: number.to_string(), tool: None, request: None, from_columns: false };
+                sample.add(xxh3_64_with_seed(b"", number) % 40_000, example);
+            }
+            sample
+        };
+        (0..workers).map(share).fold(Sample::default(), Sample::merge).into_examples()
+    };
+    let alone = sampled(1);
+    assert!((MAX_ANSWERS - 20..=MAX_ANSWERS).contains(&alone.len()));
+    assert!(alone == sampled(2) && alone == sampled(5));
+}
