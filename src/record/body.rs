@@ -9,14 +9,13 @@ use super::{Answer, Call, Outcome, layout};
 use crate::json::{self, Arena, Node};
 
 /// The call that `value` tells of if it is a body, inline or as a JSON string; else the answer that it is.
-#[inline]
+#[inline(always)]
 pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
     let Some(text) = value.str_in(arena) else {
         return layout::read_body(value, arena).ok_or_else(|| Answer::of(value, arena));
     };
-    if may_be_body(text)
-        && let Ok(body) = json::parse_lenient(text, arena)
-        && let Some(call) = layout::read_body(body, arena)
+    if first_key(text.as_bytes()).is_some_and(opens_body)
+        && let Some(call) = encoded(text, arena)
     {
         return Ok(call);
     }
@@ -40,17 +39,19 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Call<'a> {
     layout::read_body(body, arena).unwrap_or(Call::of(Outcome::NoOutput(super::reason::UNKNOWN_BODY)))
 }
 
-/// Most strings are answers, and must not be parsed twice. A body opens with a key that some
-/// provider or client writes first, and holds one that a layout is known by.
-#[inline]
-fn may_be_body(text: &str) -> bool {
+/// Most strings are answers, and must not be parsed twice. A body not only opens with a key that some
+/// provider or client writes first, but also holds one that a layout is known by.
+fn encoded<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
         let marks = "role|choices|candidates|promptFeedback|prompt_feedback|stop_reason|object|done|error|outputText\
                      |generations|kwargs|response_metadata|call_id|summary_text|thinking|tool_use\
                      |message_start|citations";
         Regex::new(&format!("\"(?:{marks})\"")).expect("the pattern is a list of words")
     });
-    first_key(text.as_bytes()).is_some_and(opens_body) && MARKS.is_match(text)
+    if !MARKS.is_match(text) {
+        return None;
+    }
+    layout::read_body(json::parse_lenient(text, arena).ok()?, arena)
 }
 
 #[inline]

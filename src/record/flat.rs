@@ -144,16 +144,15 @@ impl<'a> Flat<'a> {
     }
 
     /// Reads the field that the record's names point to.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, record: Node<'a>, arena: &'a Arena) -> Call<'a> {
         let held = self.field.filter(|(_, value)| !value.is_null());
         let in_doubt = self.contested || (self.has_lesser && (held.is_none() || self.claim < Claim::Sure));
         if in_doubt && let Some(call) = self.settle(record, arena) {
             return self.around(call);
         }
-        match self.field {
-            Some(("content", _)) if self.is_prompt => self.around(Call::of(Outcome::Skipped(reason::NOT_A_CALL))),
-            None if self.tool_calls.is_some() => self.read_field("tool_calls", Node::NULL, arena),
+        match self.field.or(self.tool_calls.map(|_| ("tool_calls", Node::NULL))) {
+            Some(("content", _)) if self.is_prompt => self.around(Call::not_a_call()),
             Some((key, value)) => self.read_field(key, value, arena),
             None => self.without_response(layout::unanswered(record), arena),
         }
@@ -175,7 +174,8 @@ impl<'a> Flat<'a> {
     }
 
     /// Reads `value` as the record's response: a provider's body, or the answer itself.
-    #[inline]
+    /// A call is too large to be returned through several frames at every record.
+    #[inline(always)]
     pub fn read_field(&self, field: &'a str, value: Node<'a>, arena: &'a Arena) -> Call<'a> {
         if self.error.is_some() && value.is_null() && self.tool_calls.is_none() {
             return self.without_response(Outcome::ProviderError, arena);
@@ -220,7 +220,7 @@ impl<'a> Flat<'a> {
     }
 
     /// The record's own id, model, time and tokens win, so that failed calls group with the others.
-    #[inline]
+    #[inline(always)]
     fn around(&self, inner: Call<'a>) -> Call<'a> {
         Call {
             id: self.id.map(|(_, id)| id).or(inner.id),

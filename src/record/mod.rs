@@ -154,7 +154,7 @@ impl Reader {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn recognise<'a>(record: Node<'a>, arena: &'a Arena) -> Call<'a> {
     match layout::read_record(record, arena) {
         Some(call) if call.id.is_some() && call.model.is_some() && call.time.is_some() => call,

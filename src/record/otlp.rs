@@ -16,8 +16,8 @@ const BATCHES: [([&str; 3], bool); 3] = [
 
 #[inline]
 pub fn is_batch(record: Node<'_>) -> bool {
-    let has = |batch: usize| !record.at(BATCHES[batch].0[0]).is_null();
-    has(0) || has(1) || has(2)
+    let [([spans, ..], _), ([snake_case_spans, ..], _), ([logs, ..], _)] = BATCHES;
+    !(record.at(spans).is_null() && record.at(snake_case_spans).is_null() && record.at(logs).is_null())
 }
 
 pub fn is_batch_column(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Times, as logs and users write them.
 
 use jiff::Timestamp;
-use jiff::civil::Time;
+use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
@@ -18,8 +18,32 @@ pub(super) fn time_of(value: Node<'_>, arena: &Arena) -> Option<Timestamp> {
     match value.as_i64() {
         Some(seconds @ 100_000_000..10_000_000_000) => Timestamp::from_second(seconds).ok(),
         _ if value.is_number() => epoch(value.source()),
-        _ => parse_time(value.str_in(arena)?),
+        _ => {
+            let text = value.str_in(arena)?;
+            utc(text.as_bytes()).or_else(|| parse_time(text))
+        }
     }
+}
+
+/// The one spelling that nearly every record has, at a fraction of the cost of [`calendar`].
+#[inline]
+fn utc(text: &[u8]) -> Option<Timestamp> {
+    let (head, rest) = text.split_first_chunk::<19>()?;
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = head else {
+        return None;
+    };
+    let number = |digits: &[u8]| {
+        digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i32::from(digit - b'0')))
+    };
+    let nanosecond = match rest.strip_suffix(b"Z").or_else(|| rest.strip_suffix(b"+00:00")).unwrap_or(rest) {
+        [] => 0,
+        [b'.', digits @ ..] if matches!(digits.len(), 1..=9) => number(digits)? * 10_i32.pow(9 - digits.len() as u32),
+        _ => return None,
+    };
+    let pair = |at: usize| Some(number(&head[at..at + 2])? as i8);
+    let civil =
+        DateTime::new(number(&head[..4])? as i16, pair(5)?, pair(8)?, pair(11)?, pair(14)?, pair(17)?, nanosecond);
+    Offset::UTC.to_timestamp(civil.ok()?).ok()
 }
 
 fn calendar(text: &str) -> Option<Timestamp> {
@@ -50,7 +74,20 @@ fn epoch(text: &str) -> Option<Timestamp> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_time;
+    use proptest::prelude::*;
+
+    use super::{calendar, parse_time, utc};
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn the_common_spelling_is_read_as_jiff_reads_it(
+            text in r"[12][0-9]{3}-[01][0-9]-[0-3][0-9][T ][0-2][0-9]:[0-6][0-9]:[0-5][0-9](\.[0-9]{0,10})?(Z|\+00:00)?"
+        ) {
+            prop_assert_eq!(utc(text.as_bytes()), calendar(&text));
+        }
+    }
 
     #[test]
     fn every_spelling_gives_the_same_instant() {

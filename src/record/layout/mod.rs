@@ -100,7 +100,7 @@ const fn slot(key: &str) -> usize {
 }
 
 /// Reads `value` in the first layout, from `first` on, whose mark and shape it has.
-#[inline]
+#[inline(always)]
 fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let mut candidates = value.members().fold(0, |bits, (key, _)| bits | MARKED[slot(key)]) >> first << first;
     while candidates != 0 {

@@ -117,7 +117,7 @@ fn responses<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     Some(described(outcome, body, body.at("created_at"), arena))
 }
 
-#[inline]
+#[inline(always)]
 fn described<'a>(outcome: Outcome<'a>, body: Node<'a>, time: Node<'a>, arena: &'a Arena) -> Call<'a> {
     Call {
         id: body.at("id").label(arena),
