@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, bail, ensure};
 use foldhash::HashMap;
 
+use super::shards::Unfinished;
 use super::{Audit, Saved};
 use crate::input::Identity;
 use crate::tally::{Tally, Tracking};
@@ -12,21 +13,28 @@ use crate::tally::{Tally, Tracking};
 impl Saved {
     /// Adds up reports, each given with its name. The result is the same in any order and nesting.
     pub fn sum(parts: impl IntoIterator<Item = anyhow::Result<(String, Saved)>>) -> anyhow::Result<Saved> {
-        let mut parts = parts.into_iter();
-        let (first_name, mut sum) = parts.next().context("no report was given")??;
-        let mut counted = Counted::default();
-        counted.add(&first_name, &sum.audit.inputs);
+        let (mut sum, mut counted, mut unfinished) =
+            (None::<(String, Saved)>, Counted::default(), Unfinished::default());
         for part in parts {
             let (name, part) = part?;
-            sum.check_addable(&first_name)?;
-            part.check_addable(&name)?;
-            sum.audit.check_alike(&part.audit).with_context(|| format!("cannot add {name} to {first_name}"))?;
-            counted.check(&name, &part.audit.inputs)?;
-            counted.add(&name, &part.audit.inputs);
-            sum.audit.add(part.audit).with_context(|| format!("cannot add {name}"))?;
-            sum.gate = None;
+            let Some((name, part)) = unfinished.add(name, part)? else { continue };
+            let inputs = part.audit.inputs.clone();
+            match &mut sum {
+                Some((first_name, sum)) => sum.add(first_name, &name, part)?,
+                None => sum = Some((name.clone(), part)),
+            }
+            counted.check(&name, &inputs)?;
+            counted.add(&name, &inputs);
         }
-        Ok(sum)
+        unfinished.finish(sum.map(|(_, sum)| sum))
+    }
+
+    pub(super) fn add(&mut self, own_name: &str, name: &str, part: Saved) -> anyhow::Result<()> {
+        self.check_addable(own_name)?;
+        part.check_addable(name)?;
+        self.audit.check_alike(&part.audit).with_context(|| format!("cannot add {name} to {own_name}"))?;
+        self.gate = None;
+        self.audit.add(part.audit).with_context(|| format!("cannot add {name}"))
     }
 
     fn check_addable(&self, name: &str) -> anyhow::Result<()> {
@@ -56,7 +64,9 @@ impl Audit {
         let request_id = old.1.tracking.request_id.clone().or_else(|| new.1.tracking.request_id.clone());
         let tracking = Tracking { by: vec!["log".into()], no_text, request_id, ..old.1.tracking.clone() };
         let (layers, checks) = (old.1.layers.clone(), old.1.checks.clone());
-        let mut both = Audit { tally: Tally::new(&tracking), tracking, inputs: Vec::new(), layers, checks, ..old.1 };
+        let shards = old.1.shards.clone().or_else(|| new.1.shards.clone());
+        let mut both =
+            Audit { tally: Tally::new(&tracking), tracking, inputs: Vec::new(), shards, layers, checks, ..old.1 };
         for (name, mut side) in [old, new] {
             if no_text {
                 side.forget_text();

@@ -8,6 +8,7 @@ mod order;
 mod pairs;
 mod retries;
 mod saved;
+mod shards;
 mod sides;
 mod statistics;
 mod summary;
@@ -23,7 +24,7 @@ pub use model::*;
 pub use saved::Saved;
 
 use crate::check::{Kinds, Layer};
-use crate::input::Identity;
+use crate::input::{Identity, Shards};
 use crate::tally::{Tally, Tracking};
 
 /// A finished pass over some logs.
@@ -32,6 +33,8 @@ pub struct Audit {
     pub tracking: Tracking,
     /// Sorted by name.
     pub inputs: Vec<Identity>,
+    /// Set if it covers only some shards of the inputs.
+    pub shards: Option<Shards>,
     pub layers: Vec<Layer>,
     /// The layer, name and `message` of every rule and fact.
     pub checks: Vec<(Layer, String, Option<String>)>,

@@ -90,9 +90,13 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
     let tracking = Tracking { by: report.by.clone(), no_text: report.settings.no_text, ..Tracking::default() };
     ensure!(report.by.iter().collect::<BTreeSet<_>>().len() == report.by.len(), "`by` repeats a field");
     ensure!(
-        report.complete == report.inputs.iter().all(|input| input.error.is_none()),
+        report.complete == (report.shards.is_none() && report.inputs.iter().all(|input| input.error.is_none())),
         "`complete` contradicts `inputs`"
     );
+    if let Some(shards) = &report.shards {
+        let in_range = shards.held.iter().all(|number| (1..=shards.of).contains(number));
+        ensure!(in_range && (1..shards.of as usize).contains(&shards.held.len()), "`shards` do not add up");
+    }
     let layers: Vec<Layer> = report.layers.iter().map(|row| row.layer).collect();
     ensure!(layers.first() == Some(&Layer::Syntax) && layers.is_sorted_by(|a, b| a < b), "`layers` are out of order");
 
@@ -130,6 +134,7 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
         tally,
         tracking,
         inputs: report.inputs,
+        shards: report.shards,
         layers,
         tolerate,
         contract_fingerprint: fingerprint(&report.settings.contract)?,

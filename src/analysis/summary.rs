@@ -23,7 +23,7 @@ impl Report {
         let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole)));
         let folds = ranked(audit.tally.failures.covers().map(|row| explained(&audit, row, &whole)));
         let groups = groups(&audit, &followed);
-        let Audit { tally, tracking, inputs, layers, checks, tolerate, .. } = audit;
+        let Audit { tally, tracking, inputs, shards, layers, checks, tolerate, .. } = audit;
 
         let names = |kinds: &[Kind]| kinds.iter().map(|kind| kind.name().into()).collect();
         let wrappers = tally.wrapped.iter().map(|(kinds, &responses)| Wrapped { tolerate: names(kinds), responses });
@@ -41,7 +41,7 @@ impl Report {
 
         let mut report = Report {
             format: FORMAT,
-            complete: inputs.iter().all(|input| input.error.is_none()),
+            complete: shards.is_none() && inputs.iter().all(|input| input.error.is_none()),
             facts_checked: layers.contains(&Layer::Facts),
             records: tally.records,
             responses: whole.responses,
@@ -61,6 +61,7 @@ impl Report {
             set_aside: set_aside.collect(),
             layouts: layouts.collect(),
             inputs,
+            shards,
             settings: Settings {
                 contract: format!("{:016x}", audit.contract_fingerprint),
                 selection: format!("{:016x}", audit.selection_fingerprint),

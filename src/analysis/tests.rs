@@ -94,6 +94,7 @@ fn audit(tracking: &Tracking, tally: Tally) -> Audit {
         tally,
         tracking: tracking.clone(),
         inputs: Vec::new(),
+        shards: None,
         layers: vec![Layer::Syntax, Layer::Schema],
         checks: Vec::new(),
         tolerate: Kinds::default(),

@@ -25,6 +25,16 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
+/// `shard 2`, `shards 2, 5, 6 and 9 more`.
+pub(super) fn shard_list(mut shards: impl Iterator<Item = u32>) -> String {
+    let first: Vec<_> = shards.by_ref().take(8).map(|number| number.to_string()).collect();
+    let named = format!("shard{} {}", if first.len() == 1 { "" } else { "s" }, first.join(", "));
+    match shards.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
 /// `29.3%`.
 pub fn percent(rate: f64) -> String {
     format!("{}%", hundredths(rate))
@@ -78,7 +88,14 @@ impl Report {
             0 => {}
             more => warnings.push(format!("Incomplete: {} not read to the end.", counted(more as u64, "more input"))),
         }
+        warnings.extend(self.shards_sentence());
         warnings
+    }
+
+    pub fn shards_sentence(&self) -> Option<String> {
+        let shards = self.shards.as_ref()?;
+        let (held, missing) = (shards.held.len(), shard_list(shards.missing()));
+        Some(format!("Incomplete: this is {held} of {} shards; merge it with {missing}.", shards.of))
     }
 
     /// What else a reader should know: wrappers, tolerated errors, a shift, retries, records set aside.

@@ -6,6 +6,7 @@ use super::Exit;
 use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
 use super::output::{Outputs, ReportOptions, RowOptions};
 use crate::analysis::Report;
+use crate::input::Shard;
 
 /// Judge every answer in some logs, and report what failed and where
 #[derive(clap::Args)]
@@ -30,6 +31,10 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = super::compare::rate)]
     min_acceptance: Option<f64>,
 
+    /// Audit only part I of N equal parts of the logs, from 1/N to N/N; `tamis merge` adds their reports up
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["request_id", "min_acceptance"])]
+    shard: Option<Shard>,
+
     #[command(flatten)]
     report: ReportOptions,
 
@@ -42,9 +47,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
-    let scan = args.log.resolve(&args.logs, Some(&contract))?;
+    let mut scan = args.log.resolve(&args.logs, Some(&contract))?;
     let tracking = args.tracking.resolve(args.report.no_text);
     let inputs = [&scan.files(), contract.files()].concat();
+    args.shard.map_or(Ok(()), |shard| scan.narrow(shard))?;
     let mut outputs = Outputs::prepare(&args.report, &args.rows, &tracking.by, &inputs)?;
 
     let mut report = Report::new(options::audit(&scan, &contract, tracking, outputs.rows())?)?;

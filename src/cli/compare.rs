@@ -175,7 +175,9 @@ fn margin(text: &str) -> Result<f64, String> {
 impl Exit {
     /// An incomplete report is trouble, whatever its gate says.
     pub(super) fn after(report: &Report, gate: Option<Gate>) -> Exit {
-        if report.complete { gate.map_or(Exit::Done, Exit::from) } else { Exit::Trouble }
+        // Lacking some shards is no trouble: it is how shards are audited, and merged as a tree.
+        let all_read = report.inputs.iter().all(|input| input.error.is_none());
+        if all_read { gate.map_or(Exit::Done, Exit::from) } else { Exit::Trouble }
     }
 }
 

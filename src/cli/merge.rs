@@ -37,6 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let gate = args.min_acceptance.and(report.gate.as_ref());
     outputs.finish(&report)?;
+    report.shards_sentence().into_iter().for_each(super::note);
     Ok(Exit::after(&report, gate.map(|gate| gate.outcome)))
 }
 

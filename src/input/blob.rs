@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +12,12 @@ pub(super) trait Blob: Send + Sync {
 
     /// Fills `buffer` from `offset`, or fails.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    /// The same bytes, for a reader that will go through `range` roughly in order, and no further.
+    fn stretch(self: Arc<Self>, range: Range<u64>) -> Arc<dyn Blob>;
+
+    /// Says that a stretch will soon be read.
+    fn prefetch(&self) {}
 }
 
 /// Read rather than mapped, so that a file that shrinks is an error and not a crash.
@@ -45,6 +52,11 @@ impl Blob for LocalFile {
             }
         }
         Ok(())
+    }
+
+    /// The kernel reads ahead by itself.
+    fn stretch(self: Arc<Self>, _: Range<u64>) -> Arc<dyn Blob> {
+        self
     }
 }
 

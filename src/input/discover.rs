@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use walkdir::WalkDir;
 
-use super::Source;
+use super::{Source, s3};
 
 /// Endings of files that lie beside logs and are none.
 const NOT_LOGS: &[&str] = &[
@@ -24,7 +24,7 @@ pub struct Found {
     pub passed_over: Vec<PathBuf>,
 }
 
-/// Expands files, folders, globs and `-`. The files in `except` are read only if named outright.
+/// Expands files, folders, globs, `s3://` and `-`. The files in `except` are read only if named outright.
 pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
     let except = except.iter().filter_map(|path| path.canonicalize().ok()).collect();
     let mut search = Search { found: Found::default(), seen: HashSet::new(), except };
@@ -50,6 +50,9 @@ impl Search {
         }
         let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
         let logs = match (fs::metadata(log), pattern) {
+            _ if let Some(location) = s3::location(log) => {
+                self.bucket(location).with_context(|| format!("cannot read {}", log.display()))?
+            }
             (Ok(metadata), _) if metadata.is_dir() => self.walk(log)?,
             (Ok(metadata), _) => self.add(log, &metadata, true),
             (Err(_), Some(pattern)) => self.glob(pattern)?,
@@ -64,14 +67,31 @@ impl Search {
         Ok(())
     }
 
+    fn bucket(&mut self, location: &str) -> anyhow::Result<usize> {
+        let listing = s3::list(location)?;
+        let mut logs = 0;
+        for object in listing.objects {
+            let url = PathBuf::from(&object.url);
+            if url.iter().any(|name| is_bookkeeping(name) && !is_spelt(name, location)) {
+                continue;
+            } else if !listing.exact && is_no_log(&url) {
+                self.found.passed_over.push(url);
+                continue;
+            }
+            logs += 1;
+            if self.seen.insert(url) {
+                self.found.sources.push(Source::object(object, listing.exact));
+            }
+        }
+        Ok(logs)
+    }
+
     fn glob(&mut self, pattern: &str) -> anyhow::Result<usize> {
         let mut logs = 0;
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         for path in glob::glob_with(pattern, options).with_context(|| format!("{pattern} is not a valid glob"))? {
             let path = path?;
-            // What the pattern spells out is wanted; what a wildcard met is held to the rule for folders.
-            let spelt = |name: &std::ffi::OsStr| Path::new(pattern).iter().any(|part| part == name);
-            if path.iter().all(|name| spelt(name) || !is_bookkeeping(name)) {
+            if path.iter().all(|name| is_spelt(name, pattern) || !is_bookkeeping(name)) {
                 logs += self.walk(&path)?;
             }
         }
@@ -112,6 +132,11 @@ impl Search {
         }
         1
     }
+}
+
+/// What a pattern spells out is wanted; what a wildcard met is held to the rule for folders.
+fn is_spelt(name: &std::ffi::OsStr, pattern: &str) -> bool {
+    Path::new(pattern).iter().any(|part| part == name)
 }
 
 /// Dot files, and what Spark, Hadoop and Bedrock leave beside their output, such as `_SUCCESS`.

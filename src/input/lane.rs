@@ -1,6 +1,7 @@
 //! Opens a source as lanes: runs of blocks that workers can take side by side.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::blob::{Blob, BlobReader};
@@ -8,6 +9,7 @@ use super::block::{Block, Body, Buffer};
 use super::format::{self, Format};
 use super::framer::Framer;
 use super::identity::Edges;
+use super::shard::Portion;
 use super::source::Content;
 use super::{Identity, Source, parquet};
 
@@ -72,11 +74,12 @@ impl Source {
                 if !self.named && file.is_our_output() {
                     return Ok(no_input);
                 }
-                file.row_groups(reading)
+                file.row_groups(reading, &self.portion)
             }
-            (Content::Random(blob), Format::Utf8) => vec![Arc::new(Ranges::new(blob, reading))],
+            (Content::Random(blob), Format::Utf8) => Ranges::lane(blob, reading, &self.portion).into_iter().collect(),
+            (Content::Random(blob), _) if !self.portion.has_middle_of(0..blob.size()) => Vec::new(),
             (Content::Random(blob), _) => {
-                let bytes = Box::new(BlobReader { blob, offset: 0 });
+                let bytes = Box::new(BlobReader { blob: blob.stretch(0..u64::MAX), offset: 0 });
                 vec![Arc::new(Stream::new(format, bytes, &self.name, reading)?)]
             }
             (Content::Serial { head, rest }, _) => {
@@ -96,8 +99,13 @@ impl Source {
 }
 
 /// A plain text file. Each worker reads its own range, then takes its turn at the framer.
+///
+/// The blocks before a shard's own are framed too, but not parsed: nothing else can tell on which
+/// line, and in which record, its first one begins.
 struct Ranges {
     blob: Arc<dyn Blob>,
+    size: u64,
+    own_blocks: Range<u64>,
     block_bytes: u64,
     turn: Mutex<Turn>,
     turn_taken: Condvar,
@@ -110,19 +118,22 @@ struct Turn {
 }
 
 impl Ranges {
-    fn new(blob: Arc<dyn Blob>, reading: Reading<'_>) -> Self {
+    fn lane(blob: Arc<dyn Blob>, reading: Reading<'_>, portion: &Portion) -> Option<Arc<dyn Lane>> {
+        let (size, block_bytes) = (blob.size(), reading.block_bytes as u64);
+        let own_blocks = Some(portion.blocks(size, block_bytes)).filter(|blocks| !blocks.is_empty())?;
+        let blob = blob.stretch(0..own_blocks.end * block_bytes);
         let turn = Mutex::new(Turn { next: 0, framer: Some(Framer::new(reading.lines)) });
-        Ranges { blob, block_bytes: reading.block_bytes as u64, turn, turn_taken: Condvar::new() }
+        Some(Arc::new(Ranges { blob, size, own_blocks, block_bytes, turn, turn_taken: Condvar::new() }))
     }
 }
 
 impl Lane for Ranges {
     fn blocks(&self) -> Option<u64> {
-        Some(self.blob.size().div_ceil(self.block_bytes).max(1))
+        Some(self.own_blocks.end)
     }
 
     fn fetch(&self, number: u64, buffer: &mut Buffer) -> (Block, bool) {
-        let (start, size) = (number * self.block_bytes, self.blob.size());
+        let (start, size) = (number * self.block_bytes, self.size);
         let progress = self.block_bytes.min(size - start);
         let last = start + progress == size;
         let read = self.blob.read_at(buffer.chunk(progress as usize), start);
@@ -133,15 +144,16 @@ impl Lane for Ranges {
         self.turn_taken.notify_all();
         let framed =
             turn.framer.as_mut().map(|framer| read.map_err(Into::into).and_then(|()| framer.frame(buffer, last)));
+        let is_own = self.own_blocks.contains(&number);
         let (body, error) = match framed {
-            Some(Ok(text)) => (Body::Text(text), None),
+            Some(Ok(text)) if is_own => (Body::Text(text), None),
             Some(Err(error)) => {
                 turn.framer = None;
                 (Body::Empty, Some(error))
             }
-            None => (Body::Empty, None),
+            Some(Ok(_)) | None => (Body::Empty, None),
         };
-        (Block { progress, error, body }, last)
+        (Block { progress: if is_own { progress } else { 0 }, error, body }, number + 1 == self.own_blocks.end)
     }
 }
 

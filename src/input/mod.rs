@@ -1,6 +1,6 @@
 //! Finds logs, and cuts them into blocks of whole records.
 //!
-//! Knows nothing of layouts or contracts, and starts no threads.
+//! Knows nothing of layouts or contracts, and starts no threads but those that fetch from S3.
 
 mod blob;
 mod block;
@@ -12,13 +12,16 @@ mod identity;
 mod lane;
 mod parquet;
 mod records;
+mod s3;
+mod shard;
 mod source;
 
 pub use block::{Block, Buffer, Item};
 pub use discover::{Found, discover};
 pub use identity::{Identity, Place};
 pub use lane::{Identify, Lane, Needs, Opened, Reading};
-pub use source::Source;
+pub use shard::{Shard, Shards};
+pub use source::{Source, prefetch};
 
 /// The longest record, in bytes. A longer one is unreadable, and is not held in memory.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -1,8 +1,9 @@
 //! Reads the needed columns of a Parquet file, one lane for each row group.
 
 use std::io::BufReader;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::anyhow;
 use arrow::array::RecordBatch;
@@ -13,11 +14,14 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::blob::{Blob, BlobReader};
 use super::block::{Block, Body, Buffer};
 use super::lane::{Lane, Reading, lock};
+use super::s3::PIECE_BYTES;
+use super::shard::Portion;
 
 const MAX_BATCH_ROWS: u64 = 8192;
 
@@ -35,7 +39,7 @@ impl File {
             .with_skip_arrow_metadata(true)
             .with_arrow_string_type(Some(ArrowStringType::Utf8View))
             .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
-        let bytes = Pages(blob);
+        let bytes = Pages { blob, stretches: Arc::default() };
         let metadata = guarded(|| Ok(ArrowReaderMetadata::load(&bytes, options)?)).map_err(|error| {
             anyhow!("its Parquet footer cannot be read ({error}); copy it again, or wait for its writer")
         })?;
@@ -47,7 +51,7 @@ impl File {
         entries.is_some_and(|entries| entries.iter().any(|entry| entry.key == "tamis"))
     }
 
-    pub fn row_groups(self, reading: Reading<'_>) -> Vec<Arc<dyn Lane>> {
+    pub fn row_groups(self, reading: Reading<'_>, portion: &Portion) -> Vec<Arc<dyn Lane>> {
         let mut leaves = Vec::new();
         for field in self.metadata.schema().fields() {
             collect_leaves(field.data_type(), &mut vec![field.name()], false, &mut leaves);
@@ -55,9 +59,9 @@ impl File {
         let needed: Vec<_> = (0..leaves.len()).filter(|&leaf| (reading.needs)(&leaves[leaf], &leaves)).collect();
         let columns = Arc::new(ProjectionMask::leaves(self.metadata.parquet_schema(), needed.iter().copied()));
 
-        let mut next_row = 1_u64;
+        let (mut next_row, mut next_byte) = (1_u64, 0_u64);
         let groups = self.metadata.metadata().row_groups().iter().enumerate();
-        let lanes = groups.map(|(index, group)| {
+        let lanes = groups.filter_map(|(index, group)| {
             let rows = u64::try_from(group.num_rows()).unwrap_or(0);
             let sizes =
                 needed.iter().filter_map(|&leaf| group.columns().get(leaf)).map(|column| column.uncompressed_size());
@@ -65,18 +69,36 @@ impl File {
             let batch_rows = (2 * reading.block_bytes as u64 / bytes.div_ceil(rows.max(1))).clamp(1, MAX_BATCH_ROWS);
             let first_row = next_row;
             next_row = first_row.saturating_add(rows);
-            Arc::new(RowGroup {
-                file: self.clone(),
+            let (first_byte, stored_bytes) = (next_byte, group.compressed_size().unsigned_abs());
+            next_byte = first_byte.saturating_add(stored_bytes).min(self.bytes.len() - 1);
+            portion.has_middle_of(first_byte..next_byte).then(|| RowGroup {
+                file: File { bytes: self.bytes.narrowed(group, &needed), metadata: self.metadata.clone() },
+                following: Vec::new(),
                 index,
                 columns: Arc::clone(&columns),
                 rows: first_row..next_row,
                 batch_rows,
-                stored_bytes: group.compressed_size().unsigned_abs(),
+                stored_bytes,
                 state: Mutex::new((None, first_row)),
-            }) as Arc<dyn Lane>
+            })
         });
-        lanes.collect()
+        let mut lanes: Vec<RowGroup> = lanes.collect();
+        for at in 0..lanes.len() {
+            lanes[at].following = worth_prefetching(&lanes[at + 1..]);
+        }
+        lanes.into_iter().map(|lane| Arc::new(lane) as Arc<dyn Lane>).collect()
     }
+}
+
+/// The first stretches of `upcoming`, as many as may wait in memory.
+fn worth_prefetching(upcoming: &[RowGroup]) -> Vec<Weak<dyn Blob>> {
+    let mut bytes = 0;
+    let stretches = upcoming.iter().take(32).flat_map(|group| group.file.bytes.stretches.iter()).take(32);
+    let within = stretches.take_while(|(range, _)| {
+        bytes += (range.end - range.start).min(2 * PIECE_BYTES);
+        bytes <= 12 * PIECE_BYTES
+    });
+    within.map(|(_, stretch)| Arc::downgrade(stretch)).collect()
 }
 
 /// Lists the names of the struct fields that lead to each leaf, in Parquet's order. Lists add no
@@ -99,10 +121,12 @@ fn collect_leaves<'a>(kind: &'a DataType, names: &mut Vec<&'a str>, in_map: bool
 
 struct RowGroup {
     file: File,
+    /// The columns of the next row groups, to be fetched while this one is read.
+    following: Vec<Weak<dyn Blob>>,
     index: usize,
     columns: Arc<ProjectionMask>,
     /// Row numbers, from 1.
-    rows: std::ops::Range<u64>,
+    rows: Range<u64>,
     batch_rows: u64,
     stored_bytes: u64,
     /// The reader, while there is one, and the next row.
@@ -111,6 +135,10 @@ struct RowGroup {
 
 impl RowGroup {
     fn next_batch(&self, reader: &mut Option<ParquetRecordBatchReader>) -> anyhow::Result<RecordBatch> {
+        if reader.is_none() {
+            self.file.bytes.stretches.iter().for_each(|(_, stretch)| stretch.prefetch());
+            self.following.iter().filter_map(Weak::upgrade).for_each(|stretch| stretch.prefetch());
+        }
         let reader = match reader {
             Some(reader) => reader,
             None => reader.insert(
@@ -155,11 +183,41 @@ fn guarded<T>(decode: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
 
 /// The `parquet` crate's reader for a `File` shares one cursor between threads; this one has none.
 #[derive(Clone)]
-struct Pages(Arc<dyn Blob>);
+struct Pages {
+    blob: Arc<dyn Blob>,
+    /// The needed columns of one row group, in the order of the file.
+    stretches: Arc<[Stretch]>,
+}
+
+type Stretch = (Range<u64>, Arc<dyn Blob>);
+
+impl Pages {
+    /// For reading some leaves of a row group. Small neighbours share a stretch, and so a request.
+    fn narrowed(&self, group: &RowGroupMetaData, leaves: &[usize]) -> Pages {
+        let columns = leaves.iter().filter_map(|&leaf| group.columns().get(leaf));
+        let ranges = columns.map(|column| {
+            let start = column.dictionary_page_offset().unwrap_or(column.data_page_offset()).unsigned_abs();
+            start..start.saturating_add(column.compressed_size().unsigned_abs())
+        });
+        let mut ranges: Vec<_> = ranges.collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|next, kept| {
+            let joins = next.start.saturating_sub(kept.end) <= 16 << 10 && next.end - kept.start <= PIECE_BYTES;
+            kept.end = kept.end.max(if joins { next.end } else { 0 });
+            joins
+        });
+        let stretches = ranges.into_iter().map(|range| (range.clone(), Arc::clone(&self.blob).stretch(range)));
+        Pages { blob: Arc::clone(&self.blob), stretches: stretches.collect() }
+    }
+
+    fn holding(&self, offset: u64) -> &Arc<dyn Blob> {
+        self.stretches.iter().find(|(range, _)| range.contains(&offset)).map_or(&self.blob, |(_, stretch)| stretch)
+    }
+}
 
 impl Length for Pages {
     fn len(&self) -> u64 {
-        self.0.size()
+        self.blob.size()
     }
 }
 
@@ -167,7 +225,7 @@ impl ChunkReader for Pages {
     type T = BufReader<BlobReader>;
 
     fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::new(BlobReader { blob: Arc::clone(&self.0), offset }))
+        Ok(BufReader::new(BlobReader { blob: Arc::clone(self.holding(offset)), offset }))
     }
 
     fn get_bytes(&self, offset: u64, length: usize) -> Result<Bytes, ParquetError> {
@@ -175,7 +233,7 @@ impl ChunkReader for Pages {
             return Err(ParquetError::EOF("a page runs past the end of the file".into()));
         }
         let mut bytes = vec![0; length];
-        self.0.read_at(&mut bytes, offset)?;
+        self.holding(offset).read_at(&mut bytes, offset)?;
         Ok(bytes.into())
     }
 }

@@ -7,24 +7,28 @@ use std::sync::{Arc, OnceLock};
 
 use super::blob::{Blob, LocalFile};
 use super::identity::{EDGE_BYTES, Edges};
+use super::s3::{PIECE_BYTES, Remote};
+use super::shard::Portion;
 
-/// A file, or standard input.
+/// A file, an object, or standard input.
 #[derive(Debug)]
 pub struct Source {
     /// As reports show it.
     pub name: String,
-    /// When it was found; unknown for a pipe.
+    /// When it was found, and only of a shard's portion; unknown for a pipe.
     pub size: Option<u64>,
     /// What its Hive `key=value` folders say of every record in it.
     pub partition: Vec<(String, Option<String>)>,
     /// Named outright, and not met in a folder or by a glob.
     pub named: bool,
+    pub(super) portion: Portion,
     location: Location,
 }
 
 #[derive(Debug)]
 enum Location {
     File(PathBuf),
+    Object(Remote),
     /// A named pipe or a device, or standard input if there is no path. It can be read only once,
     /// so its head is kept for a second look.
     Pipe(Option<PathBuf>, OnceLock<Vec<u8>>),
@@ -45,17 +49,31 @@ impl Source {
         };
         let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
         let folders = path.parent().into_iter().flatten().filter_map(|folder| folder.to_str());
-        Source { name, size, partition: partition(folders), named, location }
+        Source { name, size, partition: partition(folders), named, portion: Portion::WHOLE, location }
+    }
+
+    pub(super) fn object(object: Remote, named: bool) -> Self {
+        let (name, size) = (object.url.clone(), Some(object.size()));
+        let partition = partition(name.rsplit_once('/').unwrap_or_default().0.split('/'));
+        Source { name, size, partition, named, portion: Portion::WHOLE, location: Location::Object(object) }
     }
 
     pub(super) fn stdin() -> Self {
         let location = Location::Pipe(None, OnceLock::new());
-        Source { name: "<stdin>".into(), size: None, partition: Vec::new(), named: true, location }
+        Source {
+            name: "<stdin>".into(),
+            size: None,
+            partition: Vec::new(),
+            named: true,
+            portion: Portion::WHOLE,
+            location,
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {
         match &self.location {
             Location::File(path) => Some(path),
+            Location::Object(_) => None,
             Location::Pipe(path, _) => path.as_deref(),
         }
     }
@@ -68,6 +86,7 @@ impl Source {
     pub(super) fn open(&self) -> io::Result<Content> {
         match &self.location {
             Location::File(path) => Ok(Content::Random(Arc::new(LocalFile::open(path)?))),
+            Location::Object(object) => Ok(Content::Random(object.open())),
             Location::Pipe(path, kept) => {
                 if let Some(head) = kept.get() {
                     return Ok(Content::Serial { head: head.clone(), rest: Box::new(io::empty()) });
@@ -81,6 +100,20 @@ impl Source {
                 Ok(Content::Serial { head: kept.get_or_init(|| head).clone(), rest })
             }
         }
+    }
+}
+
+/// Starts to fetch the first few of the sources that are to be opened next, if they are remote.
+/// A folder of small objects would otherwise be read at the pace of one round trip for each.
+pub fn prefetch(upcoming: &[Source]) {
+    let mut bytes = 0;
+    for source in upcoming.iter().take(48) {
+        let Location::Object(object) = &source.location else { return };
+        bytes += object.size().min(PIECE_BYTES);
+        if bytes > 6 * PIECE_BYTES {
+            return;
+        }
+        object.prefetch();
     }
 }
 

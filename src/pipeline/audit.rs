@@ -17,6 +17,7 @@ use crate::tally::{Observation, Tally, Tracking};
 const RETRY_ID: &str = "custom_id";
 
 /// It is an error if the logs hold no response, or if no record has one of the tracked fields.
+/// A shard cannot know either, nor follow retries, which may lie in other shards.
 pub fn audit(
     scan: &Scan,
     contract: &Contract,
@@ -25,22 +26,25 @@ pub fn audit(
 ) -> anyhow::Result<Audit> {
     let mut count = count_all(scan, contract, &tracking, Fields::new(&tracking)?, rows)?;
     // Following requests takes memory for each, so it is done, in a second pass, only for logs that prove to need it.
-    if count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable) {
+    let is_whole = scan.shards.is_none();
+    if is_whole && count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable)
+    {
         let fields = Fields { follows_retries: true, ..Fields::new(&tracking)? };
         (tracking.request_id, tracking.attempt) = (Some(RETRY_ID.into()), Some(RETRY_ID.into()));
         count = count_all(scan, contract, &tracking, fields, None)?;
     }
     let Count { tally, inputs, .. } = count;
-    if tally.responses() == 0 {
+    if is_whole && tally.responses() == 0 {
         bail!(advice::no_response(scan, tally, &inputs));
     }
-    if let Some(name) = tally.absent_field(&tracking) {
+    if let Some(name) = tally.absent_field(&tracking).filter(|_| is_whole) {
         bail!(advice::absent_field(scan, name));
     }
     Ok(Audit {
         tally,
         tracking,
         inputs,
+        shards: scan.shards.clone(),
         layers: contract.layers().to_vec(),
         checks: contract.checks().map(|(layer, name, message)| (layer, name.into(), message.map(Into::into))).collect(),
         tolerate: contract.tolerated(),

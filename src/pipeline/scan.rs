@@ -7,7 +7,7 @@ use anyhow::Context;
 
 use super::Filter;
 use super::schedule::{InOrder, Schedule};
-use crate::input::{Buffer, Identity, Item, Needs, Place, Reading, Source};
+use crate::input::{Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Call, Locations, Outcome, Reader};
 
@@ -43,6 +43,8 @@ pub struct Scan {
     pub progress: Option<Box<dyn Progress>>,
     /// Whether a file that begins so is one of our own reports, to be passed over in a folder.
     pub is_our_output: fn(&[u8]) -> bool,
+    /// Set if the sources are one shard's portion of the logs.
+    pub(super) shards: Option<Shards>,
     locations: Locations,
     pub(super) reader: Reader,
 }
@@ -65,6 +67,7 @@ impl Scan {
             block_bytes: BLOCK_BYTES,
             progress: None,
             is_our_output: |_| false,
+            shards: None,
             reader: Reader::new(locations.clone()),
             locations,
         }
@@ -72,6 +75,12 @@ impl Scan {
 
     pub fn locations(&self) -> &Locations {
         &self.locations
+    }
+
+    /// Leaves only one shard of the logs to be read.
+    pub fn narrow(&mut self, shard: Shard) -> anyhow::Result<()> {
+        self.shards = shard.select(&mut self.sources, &mut self.block_bytes)?;
+        Ok(())
     }
 
     /// The local files among the logs, which no output may overwrite.

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use crate::input::{Block, Buffer, Identify, Identity, Lane, Opened, Reading, Source};
+use crate::input::{self, Block, Buffer, Identify, Identity, Lane, Opened, Reading, Source};
 
 /// Takes what each block leaves, in input order.
 pub type InOrder<'a, B> = &'a mut (dyn FnMut(B) -> anyhow::Result<()> + Send);
@@ -145,6 +145,7 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
         state.next_source += 1;
         state.lanes.insert((source, 0), Slot::new(None));
         drop(state);
+        input::prefetch(&self.sources[source..]);
         let Opened { lanes, identity } = self.sources[source].lanes(self.reading);
         let mut state = self.lock();
         state.lanes.remove(&(source, 0));

@@ -3,7 +3,7 @@ use std::num::NonZero;
 use proptest::prelude::*;
 
 use super::*;
-use crate::analysis::Report;
+use crate::analysis::{Report, Saved};
 use crate::contract::Contract;
 use crate::input::{self, Place};
 use crate::json::Arena;
@@ -104,5 +104,55 @@ proptest! {
         let counts = report.records;
         prop_assert_eq!(counts.read, listed.len() as u64);
         prop_assert_eq!(counts.read, counts.answered + counts.unreadable + counts.provider_error + counts.no_output + counts.skipped);
+    }
+}
+
+fn parquet(rows: usize) -> Vec<u8> {
+    let answers =
+        arrow::array::StringArray::from_iter_values((0..rows).map(|row| format!("[{row}{}", &"]"[..row % 2])));
+    let batch = arrow::array::RecordBatch::try_from_iter([("response", std::sync::Arc::new(answers) as _)]).unwrap();
+    let properties = parquet::file::properties::WriterProperties::builder().set_max_row_group_row_count(Some(3));
+    let mut writer =
+        parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+    writer.write(&batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+fn saved(folder: &std::path::Path, shard: input::Shard, block_bytes: usize) -> String {
+    let mut scan = Scan::new(input::discover(&[folder.into()], &[]).unwrap().sources, Locations::default());
+    scan.block_bytes = block_bytes;
+    scan.narrow(shard).unwrap();
+    let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
+    let audit = audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None).unwrap();
+    serde_json::to_string(&Report::new(audit).unwrap()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn any_sharding_merges_to_the_whole_in_any_order_and_nesting(
+        files in prop::collection::vec((prop::collection::vec(piece(), 0..16), 0..4), 1..4),
+        of in 2..9_u32,
+        block_bytes in 1..300_usize,
+        picks: [prop::sample::Index; 16],
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("sound"), r#"{"v": 0, "response": "1"}"#).unwrap();
+        for (index, (pieces, kind)) in files.iter().enumerate() {
+            let content = match kind {
+                0 => zstd::encode_all(&pieces.concat()[..], 1).unwrap(),
+                1 => parquet(pieces.len()),
+                _ => pieces.concat(),
+            };
+            std::fs::write(folder.path().join(index.to_string()), content).unwrap();
+        }
+        let mut reports: Vec<_> = (1..=of).map(|number| saved(folder.path(), input::Shard { number, of }, block_bytes)).collect();
+        for pair in picks.chunks(2).take(of as usize - 1) {
+            let parts = pair.iter().map(|pick| reports.swap_remove(pick.index(reports.len())));
+            let sum = Saved::sum(parts.map(|text| Ok((String::new(), Saved::parse(&text)?)))).unwrap();
+            reports.push(serde_json::to_string(&sum.into_report().unwrap()).unwrap());
+        }
+        prop_assert_eq!(reports, [saved(folder.path(), input::Shard { number: 1, of: 1 }, 1 << 20)]);
     }
 }

@@ -16,7 +16,7 @@ pub use retries::{AttemptRow, Cure, Retries};
 pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
-use crate::input::Identity;
+use crate::input::{Identity, Shards};
 pub use crate::tally::Records;
 use crate::tally::{Aside, Example, Location};
 
@@ -26,7 +26,7 @@ pub const FORMAT: u64 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub format: u64,
-    /// False if an input was not read to its end.
+    /// False if an input was not read to its end, or a shard is missing.
     pub complete: bool,
     pub facts_checked: bool,
     pub records: Records,
@@ -62,6 +62,9 @@ pub struct Report {
     pub layouts: Vec<LayoutUse>,
     /// Sorted by name.
     pub inputs: Vec<Identity>,
+    /// Set until every shard of an audit is added.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shards: Option<Shards>,
     pub settings: Settings,
     /// The rows that others name in `folds_into`. Only merging needs them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

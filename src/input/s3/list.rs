@@ -1,0 +1,83 @@
+//! From an `s3://` location to the objects that it names.
+
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use glob::{MatchOptions, Pattern};
+use object_store::aws::AmazonS3;
+use object_store::list::{PaginatedListOptions, PaginatedListStore};
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStoreExt};
+
+use super::errors::describe;
+use super::task::Task;
+use super::{Remote, settings};
+
+pub struct Listing {
+    /// In the order in which a folder of the same files is read.
+    pub objects: Vec<Remote>,
+    /// The location is the key of the one object.
+    pub exact: bool,
+}
+
+/// `location` is a bucket, then a folder, a key, a glob or the beginning of some keys: the first that there is.
+pub fn list(location: &str) -> anyhow::Result<Listing> {
+    let (bucket, key) = location.split_once('/').unwrap_or((location, ""));
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
+    ensure!(!bucket.is_empty() && bucket.bytes().all(is_plain), "write it as s3://bucket/prefix");
+    let store = Arc::new(settings::connect(bucket)?);
+    let wildcard = key.find(['*', '?', '[']);
+    let search = Task::spawn(search(Arc::clone(&store), key.to_owned(), wildcard));
+    let (found, exact) = search.wait()?;
+
+    let pattern = wildcard.filter(|_| !exact).map(|_| Pattern::new(key.trim_end_matches('/'))).transpose();
+    let pattern = pattern.context("it is not a valid glob")?;
+    let matches = |object: &&ObjectMeta| {
+        let (found, options) =
+            (object.location.as_ref(), MatchOptions { require_literal_separator: true, ..MatchOptions::new() });
+        let mut enclosing = found.match_indices('/').map(|(end, _)| &found[..end]).chain([found]);
+        pattern.as_ref().is_none_or(|pattern| {
+            enclosing.any(|path| path == key.trim_end_matches('/') || pattern.matches_with(path, options))
+        })
+    };
+    let mut found: Vec<_> = found.iter().filter(matches).collect();
+    found.sort_by(|a, b| a.location.parts().cmp(b.location.parts()));
+    let objects = found.into_iter().map(|object| Remote::new(Arc::clone(&store), bucket, object)).collect();
+    Ok(Listing { objects, exact: *exact })
+}
+
+/// The candidates, and whether `key` is that of the only one.
+async fn search(store: Arc<AmazonS3>, key: String, wildcard: Option<usize>) -> Result<(Vec<ObjectMeta>, bool), String> {
+    let is_folder = key.is_empty() || key.ends_with('/');
+    let inside = beginning_with(&store, &if is_folder { key.clone() } else { format!("{key}/") }).await;
+    if inside.as_ref().is_ok_and(|objects| !objects.is_empty()) {
+        return Ok((inside.unwrap_or_default(), false));
+    }
+    // Someone who may not list the bucket may still read an object; someone who cannot reach it may not.
+    let reachable = inside.as_ref().err().is_none_or(|error| error.starts_with("access is denied"));
+    if let (true, Ok(path)) = (reachable && !is_folder, Path::parse(&key)) {
+        match store.head(&path).await {
+            Ok(object) => return Ok((vec![object], true)),
+            Err(object_store::Error::NotFound { .. }) => {}
+            Err(error) if wildcard.is_none() => return Err(inside.err().unwrap_or_else(|| describe(&error))),
+            Err(_) => {}
+        }
+    }
+    inside?;
+    Ok((beginning_with(&store, &key[..wildcard.unwrap_or(key.len())]).await?, false))
+}
+
+async fn beginning_with(store: &AmazonS3, prefix: &str) -> Result<Vec<ObjectMeta>, String> {
+    let (mut objects, mut page_token) = (Vec::new(), None);
+    loop {
+        let options = PaginatedListOptions { page_token, ..PaginatedListOptions::default() };
+        let page = store.list_paginated(Some(prefix).filter(|prefix| !prefix.is_empty()), options).await;
+        let page = page.map_err(|error| describe(&error))?;
+        // What consoles show as a folder is an empty object.
+        objects.extend(page.result.objects.into_iter().filter(|object| object.size > 0));
+        page_token = page.page_token;
+        if page_token.is_none() {
+            return Ok(objects);
+        }
+    }
+}
