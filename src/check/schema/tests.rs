@@ -161,6 +161,7 @@ fn types_and_values() {
     );
     check(r#"{"not": {"const": 1}}"#, &[("1", "other_constraint $")]);
     check(r#"{"if": {"required": ["a"]}, "then": {"required": ["b"]}}"#, &[(r#"{"a": 1}"#, "missing_field $.b")]);
+    check(r#"{"pattern": "^[\\w-.]{,3}\\Z"}"#, &[(r#""a-.""#, ""), (r#""a-.b""#, "pattern_mismatch $")]);
     check(r#"{"format": "duration"}"#, &[(r#""-P1Y35DT1.5S""#, ""), (r#""PT""#, "bad_format $")]);
     check(
         r#"{"anyOf": [{"type": "string", "format": "date"}, {"type": "string", "format": "date-time"}]}"#,

@@ -3,6 +3,7 @@
 use jsonschema::Draft;
 use serde_json::{Map, Value, json};
 
+use super::pattern;
 use super::source::{MARK, number_text};
 use super::vocabulary::{COUNTS, KEYWORDS};
 use crate::check::schema::walk::{ANNOTATIONS, children_mut};
@@ -23,6 +24,12 @@ pub fn convert(schema: &mut Object, draft: Draft) {
         });
     }
     read_protobuf(schema);
+    if let Some(Value::String(text)) = schema.get_mut("pattern") {
+        *text = pattern::respell(text);
+    }
+    if let Some(Value::Object(map)) = schema.get_mut("patternProperties") {
+        *map = std::mem::take(map).into_iter().map(|(text, schema)| (pattern::respell(&text), schema)).collect();
+    }
     for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if let Some(exclusive) = schema.get(flag).and_then(Value::as_bool) {
             schema.shift_remove(flag);

@@ -3,6 +3,7 @@
 mod bundle;
 mod dialect;
 mod files;
+mod pattern;
 mod source;
 mod vocabulary;
 mod wrapper;

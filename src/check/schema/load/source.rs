@@ -113,6 +113,7 @@ fn not_json(problem: Problem, text: &str, at: usize) -> &'static str {
     match problem {
         _ if text.trim().is_empty() => "the schema file is empty: export the schema again",
         _ if rest.is_empty() => "the JSON ends too soon: close its brackets, or export the schema again",
+        _ if rest.starts_with('`') => "JSON has no code fences: remove the lines with backticks",
         _ if rest.starts_with(['/', '#']) => "JSON has no comments: remove this one",
         _ if rest.starts_with(['\'', 'T', 'F', 'N']) => {
             "this is Python's notation, not JSON: write the schema with json.dumps rather than print"
