@@ -24,7 +24,13 @@ pub struct Matched {
 }
 
 /// Returns one for each group. `entries` are spread by input.
-pub fn against(baseline: KeyId, groups: usize, entries: Buckets, outcomes: &Outcomes, names: &Names) -> Vec<Matched> {
+pub fn against(
+    baseline: KeyId,
+    groups: usize,
+    entries: Buckets<Entry>,
+    outcomes: &Outcomes,
+    names: &Names,
+) -> Vec<Matched> {
     let mut matched = vec![Matched::default(); groups];
     let share = |calls: &[Entry]| Share {
         failed: calls.iter().filter(|call| !outcomes.is_accepted(call.outcome)).count() as u64,

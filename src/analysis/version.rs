@@ -32,7 +32,7 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
             *endings.entry((call.group, call.stratum)).or_default() += Share { failed: (!succeeded).into(), total: 1 };
             *first_outcomes.entry((call.group, call.stratum, call.outcome)).or_default() += 1;
             if paired {
-                first_calls.push(call.input, *call);
+                first_calls.room(call.input, 1).push(*call);
             }
         }
     });

@@ -1,6 +1,6 @@
 //! One small entry for each answered call, for the figures that join records: retries and pairs.
 //!
-//! Entries are only appended, to buckets chosen by hash, so that joining them is a sort that fits the cache.
+//! Entries are only appended, to buckets chosen by hash, so that joining them is many small sorts.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -9,10 +9,10 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Observation;
+use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
 
-const BUCKETS: usize = 512;
 const LONGEST_NAME: usize = 100;
 /// Ends each response in an outcome.
 const END: RowId = RowId::MAX;
@@ -33,14 +33,10 @@ pub struct Entry {
     pub stratum: KeyId,
 }
 
-/// Entries, spread by a hash.
-#[derive(Clone, Debug, Default)]
-pub struct Buckets(Vec<Vec<Entry>>);
-
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     /// By request if there are attempts, else by input.
-    pub entries: Buckets,
+    pub entries: Buckets<Entry>,
     pub outcomes: Outcomes,
     pub names: Names,
     /// The outcome of the call being counted.
@@ -57,9 +53,9 @@ pub struct Outcomes {
 }
 
 /// The ids of the inputs with a rejected response, as only those can be fixed or broken. Each
-/// bucket holds a run of: the hash, a byte of length, the text.
+/// is a byte of length, then the text.
 #[derive(Clone, Debug, Default)]
-pub struct Names(Vec<Vec<u8>>);
+pub struct Names(Buckets<u8>);
 
 impl Ledger {
     /// Adds one response, with the rows of its findings, to the call being counted.
@@ -81,14 +77,15 @@ impl Ledger {
     ) -> anyhow::Result<()> {
         let outcome = self.outcomes.id(&self.pending);
         self.pending.clear();
-        let input = seen.pair.map_or(0, hash);
-        if let Some(name) = seen.pair
+        let name = seen.pair.map(|name| shorten(name, LONGEST_NAME));
+        let input = name.as_ref().map_or(0, |name| hash(name.as_bytes()));
+        if let Some(name) = &name
             && !self.outcomes.is_accepted(outcome)
         {
             self.names.push(input, name);
         }
         let request = match seen.request {
-            Some(request) if attempts => hash(request),
+            Some(request) if attempts => hash(request.as_bytes()),
             _ if attempts || input == 0 => self.request_of_its_own(),
             _ => input,
         };
@@ -102,7 +99,7 @@ impl Ledger {
             })
         })?;
         let output_tokens = seen.call.output_tokens.map_or(0, |tokens| tokens.try_into().unwrap_or(u32::MAX));
-        self.entries.push(request, Entry { request, input, attempt, output_tokens, outcome, group, stratum });
+        self.entries.room(request, 1).push(Entry { request, input, attempt, output_tokens, outcome, group, stratum });
         Ok(())
     }
 
@@ -122,60 +119,24 @@ impl Ledger {
         let renumber = |&row: &RowId| if row == END { END } else { rows[row as usize] };
         let outcomes = other.outcomes.all.iter().map(|outcome| outcome.iter().map(renumber).collect::<Vec<_>>());
         let outcomes: Vec<u32> = outcomes.map(|outcome| self.outcomes.id(&outcome)).collect();
-        let mut buckets = other.entries.0;
-        for entry in buckets.iter_mut().flatten() {
+        let mut entries = other.entries;
+        for entry in entries.items_mut() {
             entry.outcome = outcomes[entry.outcome as usize];
             entry.group = groups[usize::from(entry.group)];
             entry.stratum = strata.get(usize::from(entry.stratum)).copied().unwrap_or_default();
         }
-        append_buckets(&mut self.entries.0, buckets);
-        append_buckets(&mut self.names.0, other.names.0);
+        self.entries.merge(entries);
+        self.names.0.merge(other.names.0);
     }
 }
 
-fn hash(id: &str) -> u64 {
-    xxh3_64(id.as_bytes()).max(1)
+fn hash(id: &[u8]) -> u64 {
+    xxh3_64(id).max(1)
 }
 
 /// Dataframes write 2 as `2.0` once a column has a gap.
 fn whole_number(text: &str) -> Option<u32> {
     text.trim().strip_suffix(".0").unwrap_or(text.trim()).parse().ok()
-}
-
-fn bucket<T>(buckets: &mut Vec<Vec<T>>, hash: u64) -> &mut Vec<T> {
-    buckets.resize_with(BUCKETS, Vec::new);
-    &mut buckets[hash as usize % BUCKETS]
-}
-
-fn append_buckets<T>(ours: &mut Vec<Vec<T>>, theirs: Vec<Vec<T>>) {
-    for (number, mut items) in (0..).zip(theirs) {
-        match bucket(ours, number) {
-            ours if ours.is_empty() => *ours = items,
-            ours => {
-                ours.reserve_exact(items.len());
-                ours.append(&mut items);
-            }
-        }
-    }
-}
-
-/// Grows by a quarter, not by doubling: the buckets are most of the memory, and all fill at once.
-fn make_room<T>(items: &mut Vec<T>, more: usize) {
-    if items.capacity() - items.len() < more {
-        items.reserve_exact(more + 16 + items.len() / 4);
-    }
-}
-
-impl Buckets {
-    pub fn push(&mut self, hash: u64, entry: Entry) {
-        let entries = bucket(&mut self.0, hash);
-        make_room(entries, 1);
-        entries.push(entry);
-    }
-
-    pub fn into_buckets(self) -> impl Iterator<Item = Vec<Entry>> {
-        self.0.into_iter()
-    }
 }
 
 impl Default for Outcomes {
@@ -210,22 +171,20 @@ impl Outcomes {
 
 impl Names {
     fn push(&mut self, input: u64, name: &str) {
-        let name = shorten(name, LONGEST_NAME);
-        let names = bucket(&mut self.0, input);
-        make_room(names, 9 + name.len());
-        names.extend(input.to_le_bytes());
-        names.push(name.len() as u8);
-        names.extend(name.as_bytes());
+        let chunk = self.0.room(input, 1 + name.len());
+        chunk.push(name.len() as u8);
+        chunk.extend(name.as_bytes());
     }
 
     /// The ids of the inputs that share a bucket with `input`, by their hash.
     pub fn beside(&self, input: u64) -> HashMap<u64, &[u8]> {
-        let mut rest = self.0.get(input as usize % BUCKETS).map_or(&[][..], Vec::as_slice);
         let mut names = HashMap::default();
-        while let Some((hash, [length, text @ ..])) = rest.split_first_chunk() {
-            let name;
-            (name, rest) = text.split_at((*length).into());
-            names.insert(u64::from_le_bytes(*hash), name);
+        for mut rest in self.0.beside(input).iter().map(Vec::as_slice) {
+            while let [length, text @ ..] = rest {
+                let name;
+                (name, rest) = text.split_at((*length).into());
+                names.insert(hash(name), name);
+            }
         }
         names
     }

@@ -1,6 +1,7 @@
 //! Counts and examples. Threads, files and saved reports all combine through [`Tally::merge`], so
 //! nothing here may depend on the order in which records arrive.
 
+mod buckets;
 mod example;
 mod failures;
 mod hours;
@@ -16,11 +17,12 @@ use std::ops::AddAssign;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+pub use buckets::Buckets;
 pub use example::{Example, Excerpt, Location};
 pub use failures::{Failures, Row, RowCounts, RowId};
 pub use hours::{Hours, PeriodCounts, STEP_HOURS};
 pub use keys::{Key, KeyId, Keys, label};
-pub use ledger::{Buckets, Entry, Ledger, Names, Outcomes};
+pub use ledger::{Entry, Ledger, Names, Outcomes};
 pub use observation::{Observation, Tracking};
 pub use records::{Aside, Layouts, Reason, Reasons, Records};
 
