@@ -55,7 +55,7 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
             layout: "flat",
             field: "response",
             record: node,
-            id: None,
+            id: record.unit.as_deref(),
             model: None,
             time,
             output_tokens: Some(7),
@@ -124,7 +124,7 @@ fn coin() -> impl FnMut(f64) -> bool {
     }
 }
 
-/// Records, each with the part that it falls in. Invented keys number about as many as a row may cover.
+/// Records, many to a line, each with the part that it falls in. Invented keys are about as many as a row may cover.
 fn split_logs() -> impl Strategy<Value = Vec<(Record, usize)>> {
     let fault = prop_oneof![
         (0..3_u8).prop_map(|key| (format!("$.known{key}"), false)),
@@ -134,11 +134,16 @@ fn split_logs() -> impl Strategy<Value = Vec<(Record, usize)>> {
     let (group, hour) = (prop::option::of(0..3_u8), prop::option::of(0..30_i64));
     let parts = (group, hour, 0..20_u8, prop::collection::vec(fault, 0..4), 0..20_u8, (0..40_u8, 1..4_u8), 0..4_usize);
     prop::collection::vec(parts, 0..300).prop_map(|records| {
-        let numbered = (1..).zip(records).map(|(line, (group, hour, text, faults, aside, (unit, attempt), part))| {
-            let (group, text) = (group.map(|group| format!("v{group}")), text.to_string());
-            let (unit, attempt) = (Some(unit.to_string()), Some(attempt.to_string()));
-            (Record { line, group, hour, text, faults, aside: if aside < 4 { aside } else { 0 }, unit, attempt }, part)
-        });
+        let numbered = (1..).map(|n| 1 + n / 40).zip(records).map(
+            |(line, (group, hour, text, faults, aside, (unit, attempt), part))| {
+                let (group, text) = (group.map(|group| format!("v{group}")), text.to_string());
+                let (unit, attempt) = (Some(unit.to_string()), Some(attempt.to_string()));
+                (
+                    Record { line, group, hour, text, faults, aside: if aside < 4 { aside } else { 0 }, unit, attempt },
+                    part,
+                )
+            },
+        );
         numbered.collect()
     })
 }

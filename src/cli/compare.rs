@@ -26,7 +26,7 @@ pub struct Args {
     logs: Vec<PathBuf>,
 
     #[command(flatten)]
-    contract: ContractOptions,
+    contract: Option<ContractOptions>,
 
     #[command(flatten)]
     tracking: TrackingOptions,
@@ -51,7 +51,7 @@ pub struct Args {
     report: ReportOptions,
 
     #[command(flatten)]
-    log: LogOptions,
+    log: Option<LogOptions>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -73,12 +73,19 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             "a saved report holds no single records, which --pair and --request-id need: give the logs instead"
         );
     }
+    let reads_a_log = saved.contains(&false);
+    ensure!(
+        reads_a_log || args.log.is_none(),
+        "options for reading, such as --where and --since, cannot apply to saved reports: give the logs instead"
+    );
 
-    let contract = saved.contains(&false).then(|| args.contract.load()).transpose()?;
+    let log = or_default(args.log)?;
+    let contract = if reads_a_log { Some(or_default(args.contract)?) } else { args.contract };
+    let contract = contract.map(|options| options.load()).transpose()?;
     let mut inputs = args.logs.clone();
     let mut scans = Vec::new();
     for (paths, saved) in parts.iter().zip(saved) {
-        let scan = (!saved).then(|| args.log.resolve(paths, contract.as_ref())).transpose()?;
+        let scan = (!saved).then(|| log.resolve(paths, contract.as_ref())).transpose()?;
         inputs.extend(scan.iter().flat_map(|scan| scan.files()));
         scans.push(scan);
     }
@@ -92,6 +99,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             Some((scan, contract)) => options::audit(scan, contract, tracking.clone(), None)?,
             None => regrouped(merge::sum(paths, tracking.no_text)?, &name, &tracking, &mut question)?,
         };
+        ensure!(
+            contract.as_ref().is_none_or(|contract| contract.fingerprint() == audit.contract_fingerprint),
+            "{name} was made under another contract or --tolerate than this run has: use the same, or give the logs instead"
+        );
         audits.push((name, audit));
     }
     let mut audits = audits.into_iter();
@@ -106,6 +117,11 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let report = Report::comparing(audit, &question)?;
     outputs.finish(&report)?;
     Ok(Exit::after(&report, report.gate.as_ref().map(|gate| gate.outcome)))
+}
+
+/// The options as they are when none of them is given.
+fn or_default<T: clap::Args>(given: Option<T>) -> Result<T, clap::Error> {
+    given.map_or_else(|| T::from_arg_matches(&T::augment_args(clap::Command::new("")).try_get_matches_from([""])?), Ok)
 }
 
 /// The audit of a saved report, grouped as `tracking` asks. Its retry figures go to `question`.

@@ -13,6 +13,8 @@ use crate::input::Place;
 
 /// How many examples a row keeps.
 const KEPT: usize = 3;
+/// The bytes that an id, a path or a message may take.
+const LONGEST: usize = 400;
 
 /// Where a record begins.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,7 +72,6 @@ impl Example {
         finding: &Finding<'_>,
         text: Option<&str>,
     ) -> Self {
-        const LONGEST: usize = 400;
         Example {
             rank,
             at: place.into(),
@@ -120,9 +121,13 @@ fn tail(text: &str, characters: usize) -> String {
 pub struct Examples(Vec<Example>);
 
 impl Examples {
-    pub(super) fn wants(&self, rank: u32, place: Place<'_>) -> bool {
-        match self.0.binary_search_by_key(&rank, |kept| kept.rank) {
-            Ok(alike) => place < self.0[alike].at.place(),
+    pub(super) fn wants(&self, rank: u32, place: Place<'_>, id: Option<&str>) -> bool {
+        match self.0.binary_search_by_key(&rank, |kept| kept.rank).map(|alike| &self.0[alike]) {
+            // A line may hold several records. If their ids tie too, `add` decides by the rest of the example.
+            Ok(alike) if place == alike.at.place() => {
+                id.map(|id| shorten(id, LONGEST)).as_deref() <= alike.id.as_deref()
+            }
+            Ok(alike) => place < alike.at.place(),
             Err(position) => position < KEPT,
         }
     }

@@ -76,6 +76,7 @@ pub(super) struct Rejected<'a> {
     pub findings: &'a [Finding<'a>],
     pub group: KeyId,
     pub place: Place<'a>,
+    pub id: Option<&'a str>,
     pub rank: u32,
     pub no_text: bool,
 }
@@ -138,7 +139,7 @@ impl Failures {
                     sole_cause: sole.into(),
                 };
                 row.seen_at(response.place);
-                if row.examples.wants(response.rank, response.place) {
+                if row.examples.wants(response.rank, response.place, response.id) {
                     row.examples.add([example(index)]);
                 }
             }

@@ -178,7 +178,7 @@ impl Tally {
             false => xxh3_64(text.as_bytes()),
         } as u32;
         let explained = LazyCell::new(explain);
-        let rejected = Rejected { layer, findings: &verdict.findings, group, place, rank, no_text };
+        let rejected = Rejected { layer, findings: &verdict.findings, group, place, id: seen.call.id, rank, no_text };
         self.failures.count(&rejected, |index| {
             let finding = in_words(&verdict.findings[index], index, &explained.findings);
             Example::new(rank, place, seen.call.id, finding, answer.text.filter(|_| !no_text))

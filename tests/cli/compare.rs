@@ -125,6 +125,9 @@ fn two_logs_and_their_reports_give_the_same_figures() {
 
     dir.stdout(&["audit", "new.jsonl", "-o", "other.json"]);
     assert!(dir.trouble(&["compare", "old.json", "other.json"]).contains("different contracts"));
+    assert!(dir.trouble(&["compare", "old.json", "new.json", "--since", "2026-01-01"]).contains("give the logs"));
+    assert!(dir.trouble(&["compare", "old.json", "new.json", "--tolerate", "code_fence"]).contains("another contract"));
+    assert!(dir.stdout(&["compare", "old.json", "new.jsonl", "-c", "label.json"]).starts_with("new.jsonl is better"));
     assert!(dir.trouble(&["compare", "old.json", "new.json", "--pair", "input"]).contains("give the logs"));
 }
 

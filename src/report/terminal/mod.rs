@@ -178,7 +178,7 @@ fn cures(screen: &mut Screen, retries: &Retries) {
 fn sparkline(screen: &mut Screen, time: &Timeline) {
     const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let steps = time.condensed(24);
-    let [(first, _), _, ..] = steps[..] else { return };
+    let [(first, _), _, _, ..] = steps[..] else { return };
     let rates = || steps.iter().filter_map(|step| step.1);
     let (low, high) = rates().fold((1.0_f64, 0.0_f64), |(low, high), step| (low.min(step.rate), high.max(step.rate)));
     // The scale spans a few intervals at least, so that noise does not look like a storm.
