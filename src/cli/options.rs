@@ -182,5 +182,6 @@ pub fn audit(
             super::error(format_args!("{} was not read to its end: {error}", input.name));
         }
     }
+    scan.reader.fruitless_paths().for_each(super::warn);
     Ok(audit)
 }

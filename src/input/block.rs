@@ -24,6 +24,8 @@ pub struct Buffer {
     pub(super) bytes: Vec<u8>,
     /// The part of `bytes` in use. What lies before it is room for the end of the previous chunk.
     pub(super) used: Range<usize>,
+    /// For what the parser notes about the whole text.
+    marks: Arena,
 }
 
 /// Enough for the torn end of a chunk in all but logs of very long records.
@@ -34,7 +36,7 @@ impl Buffer {
     pub(super) fn chunk(&mut self, length: usize) -> &mut [u8] {
         self.used = HEADROOM..HEADROOM + length;
         if self.bytes.len() > 32 * self.used.end {
-            self.bytes = Vec::new();
+            (self.bytes, self.marks) = Default::default();
         }
         if self.bytes.len() < self.used.end {
             self.bytes.resize(self.used.end, 0);
@@ -91,7 +93,8 @@ impl Block {
                             bare_line(text).map_or(Ok(()), |item| each(line, item, arena))
                         });
                     }
-                    let mut records = Records::new(text, *first_line);
+                    buffer.marks.reset();
+                    let mut records = Records::new(text, *first_line, &buffer.marks);
                     loop {
                         arena.reset();
                         let Some((line, item)) = records.next(arena) else { return Ok(()) };

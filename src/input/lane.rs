@@ -64,7 +64,7 @@ impl Source {
         let edges = content.edges()?;
         *known = edges.identity(&self.name);
         let no_input = Opened { lanes: Vec::new(), identity: Box::new(|| None) };
-        if !self.named && !edges.head.is_empty() && (reading.is_our_output)(&edges.head[..edges.head.len().min(4096)]) {
+        if !self.named && (reading.is_our_output)(&edges.head[..edges.head.len().min(4096)]) {
             return Ok(no_input);
         }
         let format = Format::of(&edges.head, &self.name)?;

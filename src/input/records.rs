@@ -6,7 +6,7 @@
 use memchr::{memchr, memchr_iter};
 
 use super::{Item, MAX_RECORD_BYTES};
-use crate::json::{self, Arena};
+use crate::json::{Arena, Sequence};
 
 pub(super) const TOO_LONG: &str = "the record is over 64 MiB";
 pub(super) const NOT_UTF8: &str = "the record is not UTF-8";
@@ -37,6 +37,7 @@ pub(super) fn with_text<T>(bytes: &mut [u8], then: impl FnOnce(&str) -> T) -> T 
 
 pub(super) struct Records<'t> {
     text: &'t str,
+    values: Sequence<'t>,
     at: usize,
     line: u64,
     /// Some decision so far would perhaps have gone otherwise, had the text gone on.
@@ -44,13 +45,14 @@ pub(super) struct Records<'t> {
 }
 
 impl<'t> Records<'t> {
-    pub fn new(text: &'t str, first_line: u64) -> Self {
-        Records { text, at: 0, line: first_line, met_the_end: false }
+    pub fn new(text: &'t str, first_line: u64, arena: &'t Arena) -> Self {
+        Records { text, values: Sequence::new(text, arena), at: 0, line: first_line, met_the_end: false }
     }
 
     /// How much of `text`, which more will follow, can be read now with the same result as later.
     pub fn settled(text: &str) -> usize {
-        let (mut records, mut arena, mut settled) = (Records::new(text, 0), Arena::new(), 0);
+        let marks = Arena::new();
+        let (mut records, mut arena, mut settled) = (Records::new(text, 0, &marks), Arena::new(), 0);
         loop {
             let start = records.at;
             records.skip_gap();
@@ -80,17 +82,15 @@ impl<'t> Records<'t> {
             b'{' => self.line,
             _ => return Some((self.line, self.skip_damage(None))),
         };
-        match json::parse_lenient_prefix(&self.text[self.at..], arena) {
+        let item = match self.values.value_at(self.at, arena) {
             Ok(record) => {
-                self.at += record.end;
-                self.line += record.newlines;
-                Some((
-                    line,
-                    if record.end > MAX_RECORD_BYTES { Item::Unreadable(TOO_LONG) } else { Item::Record(record.value) },
-                ))
+                let length = record.end - self.at;
+                (self.at, self.line) = (record.end, line + record.newlines);
+                if length > MAX_RECORD_BYTES { Item::Unreadable(TOO_LONG) } else { Item::Record(record.value) }
             }
-            Err(fault) => Some((line, self.skip_damage(Some(self.at + fault.at)))),
-        }
+            Err(fault) => self.skip_damage(Some(fault.at)),
+        };
+        Some((line, item))
     }
 
     /// Moves to the first byte of whatever comes next, and returns it.
@@ -153,7 +153,7 @@ impl<'t> Records<'t> {
     fn sound_record(&mut self, fault_at: usize, reach: usize) -> Option<usize> {
         let (text, start) = (self.text, self.at);
         let torn_keys = Arena::new();
-        let torn_keys: Vec<_> = json::keys_before_fault(&text[start..], &torn_keys).collect();
+        let torn_keys: Vec<_> = self.values.keys_before_fault(start, &torn_keys).collect();
         let (mut from, mut false_starts, mut arena) = (start + 1, 0, Arena::new());
         while let Some(found) = memchr(b'{', text.as_bytes().get(from..reach)?) {
             let open = from + found;
@@ -162,16 +162,16 @@ impl<'t> Records<'t> {
                 continue;
             }
             arena.reset();
-            let object = match json::parse_lenient_prefix(&text[open..], &arena) {
+            let object = match self.values.value_at(open, &arena) {
                 Ok(object) => object,
                 Err(_) if false_starts == FALSE_STARTS => return None,
                 Err(fault) => {
-                    self.note_fault(open + fault.at);
+                    self.note_fault(fault.at);
                     false_starts += 1;
                     continue;
                 }
             };
-            from = open + object.end;
+            from = object.end;
             let after = text[from..].trim_start_matches([' ', '\t', '\r', '\0']);
             self.met_the_end |= after.trim_start_matches(|c: char| c == ',' || c.is_ascii_whitespace()).is_empty();
             let is_like_the_torn =

@@ -3,7 +3,7 @@
 use bumpalo::collections::Vec;
 
 use super::tape::{Members, Tag, Token, key_bit};
-use super::{Arena, Node};
+use super::{Arena, Node, unchecked};
 
 /// Takes values in document order. Inside an object, each value follows its key.
 pub struct Builder<'a> {
@@ -21,34 +21,39 @@ impl<'a> Builder<'a> {
     }
 
     pub fn null(&mut self) {
-        self.tokens.push(Token::scalar(Tag::Null, "null"));
+        unchecked::push(&mut self.tokens, Token::scalar(Tag::Null, "null"));
     }
 
     pub fn boolean(&mut self, value: bool) {
-        self.tokens.push(if value { Token::scalar(Tag::True, "true") } else { Token::scalar(Tag::False, "false") });
+        unchecked::push(
+            &mut self.tokens,
+            if value { Token::scalar(Tag::True, "true") } else { Token::scalar(Tag::False, "false") },
+        );
     }
 
     pub fn integer(&mut self, value: i64) {
         let text = self.arena.alloc_str(itoa::Buffer::new().format(value));
-        self.tokens.push(Token { payload: value.cast_unsigned(), ..Token::scalar(Tag::SmallInteger, text) });
+        unchecked::push(
+            &mut self.tokens,
+            Token { payload: value.cast_unsigned(), ..Token::scalar(Tag::SmallInteger, text) },
+        );
     }
 
     /// A number in JSON's spelling, or `NaN`, `Infinity` or `-Infinity`.
     pub fn number(&mut self, text: &'a str) {
         let whole = text.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
-        self.tokens.push(Token::scalar(if whole { Tag::LongInteger } else { Tag::Decimal }, text));
+        unchecked::push(&mut self.tokens, Token::scalar(if whole { Tag::LongInteger } else { Tag::Decimal }, text));
     }
 
     /// A string or a key.
     #[inline]
     pub fn string(&mut self, value: &'a str) {
-        self.tokens.push(Token::scalar(Tag::Plain, value));
+        unchecked::push(&mut self.tokens, Token::scalar(Tag::Plain, value));
     }
 
     /// A copy of a value from another tape.
     pub fn copy(&mut self, value: Node<'a>) {
-        self.tokens.push(*value.token);
-        self.tokens.extend_from_slice_copy(value.content());
+        self.tokens.extend_from_slice_copy(value.0);
     }
 
     #[inline]
@@ -58,23 +63,21 @@ impl<'a> Builder<'a> {
     }
 
     pub fn end_array(&mut self, Open(start): Open, length: usize) {
-        let span = (self.tokens.len() - start) as u32;
-        self.tokens[start] = Token { text: "", payload: length as u64, span, members: 0, tag: Tag::Array };
+        self.tokens[start] = Token::container(Tag::Array, "", self.tokens.len() - start, length as u64, 0);
     }
 
     pub fn end_object(&mut self, Open(start): Open) {
-        let (mut keys, mut shared, mut members) = (0, 0, 0_u16);
+        let (mut keys, mut shared, mut members) = (0, 0, 0);
         for (key, _) in Members(&self.tokens[start + 1..]) {
             shared |= keys & key_bit(key);
             keys |= key_bit(key);
-            members = members.saturating_add(1);
+            members += 1;
         }
-        let span = (self.tokens.len() - start) as u32;
         let tag = if shared == 0 { Tag::Object } else { Tag::LooseObject };
-        self.tokens[start] = Token { text: "", payload: keys, span, members, tag };
+        self.tokens[start] = Token::container(tag, "", self.tokens.len() - start, keys, members);
     }
 
     pub fn finish(self) -> Node<'a> {
-        Node::first(self.tokens.into_bump_slice())
+        Node(self.tokens.into_bump_slice())
     }
 }

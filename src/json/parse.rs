@@ -1,11 +1,13 @@
 //! Text to tape.
 
-use bumpalo::collections::Vec;
-use hashbrown::HashSet;
+use std::ops::ControlFlow;
 
-use super::string;
-use super::tape::{Members, Tag, Token, key_bit, same_text};
-use super::{Arena, Fault, Node, Problem, Step};
+use bumpalo::collections::Vec;
+
+use super::repeat::first_repeat;
+use super::tape::{Members, Tag, Token, key_bit};
+use super::text::Text;
+use super::{Arena, Fault, Node, Problem, Step, string, unchecked};
 
 /// The deepest nesting that an answer may have.
 pub const MAX_DEPTH: usize = 128;
@@ -13,38 +15,58 @@ pub const MAX_DEPTH: usize = 128;
 /// Parses exactly one RFC 8259 value, with no repeated key and no lone surrogate.
 #[inline]
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
-    Parser::<true>::run(text, arena, Extent::Whole).map(|prefix| prefix.value)
+    Parser::<true>::new(Text::new::<true>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
 }
 
 /// [`parse`] for a text that may go on after its first value. Also gives where that value ends.
+/// Takes time in proportion to what it parses, however long the text.
 pub fn parse_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<(Node<'a>, usize), Fault<'a>> {
-    Parser::<true>::run(text, arena, Extent::Prefix).map(|prefix| (prefix.value, prefix.end))
+    let mut length = 1024;
+    loop {
+        let head = &text[..text.floor_char_boundary(length)];
+        let parsed = Parser::<true>::new(Text::new::<true>(head, arena), arena).run(0, Extent::Prefix);
+        let reached = parsed.as_ref().map_or_else(|fault| fault.at, |prefix| prefix.end);
+        if head.len() == text.len() || reached + "false".len() < head.len() {
+            return parsed.map(|prefix| (prefix.value, prefix.end));
+        }
+        length *= 8;
+    }
 }
 
 /// Parses one value as loggers write them: `NaN`, `Infinity`, repeated keys, lone surrogates, raw
 /// tabs and any nesting pass.
 pub fn parse_lenient<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
-    Parser::<false>::run(text, arena, Extent::Whole).map(|prefix| prefix.value)
+    Parser::<false>::new(Text::new::<false>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
 }
 
-/// [`parse_lenient`] for a text that may go on after its first value.
-#[inline]
-pub fn parse_lenient_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<Prefix<'a>, Fault<'a>> {
-    Parser::<false>::run(text, arena, Extent::Prefix)
+/// A text that holds many values, any of which can be parsed as [`parse_lenient`] would.
+#[derive(Clone, Copy)]
+pub struct Sequence<'a>(Text<'a>);
+
+impl<'a> Sequence<'a> {
+    pub fn new(text: &'a str, arena: &'a Arena) -> Self {
+        Sequence(Text::new::<false>(text, arena))
+    }
+
+    /// The value that begins at `start`. Positions count from the start of the whole text.
+    #[inline]
+    pub fn value_at(self, start: usize, arena: &'a Arena) -> Result<Prefix<'a>, Fault<'a>> {
+        Parser::<false>::new(self.0, arena).run(start, Extent::Prefix)
+    }
+
+    /// The keys that a damaged object at `start` shows before its first fault.
+    pub fn keys_before_fault(self, start: usize, arena: &'a Arena) -> impl Iterator<Item = &'a str> {
+        let mut parser = Parser::<false>::new(self.0, arena);
+        let torn = parser.text.byte(start) == b'{' && parser.object(start, 1).is_err();
+        Members(if torn { &parser.tokens.into_bump_slice()[1..] } else { &[] }).map(|(key, _)| key)
+    }
 }
 
-/// The keys that a damaged record shows at its top level before its first fault.
-pub fn keys_before_fault<'a>(text: &'a str, arena: &'a Arena) -> impl Iterator<Item = &'a str> {
-    let mut parser = Parser::<false>::new(text, arena);
-    let torn = text.starts_with('{') && parser.value(0, 0).is_err();
-    Members(if torn { &parser.tokens.into_bump_slice()[1..] } else { &[] }).map(|(key, _)| key)
-}
-
-/// The first value of a text.
+/// A value, of a text that may go on.
 pub struct Prefix<'a> {
     pub value: Node<'a>,
     pub end: usize,
-    /// How many line feeds lie before `end`.
+    /// How many line feeds lie inside it.
     pub newlines: u64,
 }
 
@@ -56,7 +78,7 @@ enum Extent {
 
 /// Each step takes the position of its first byte and returns the position after its last.
 struct Parser<'a, const STRICT: bool> {
-    text: &'a str,
+    text: Text<'a>,
     arena: &'a Arena,
     tokens: Vec<'a, Token<'a>>,
     newlines: u64,
@@ -70,49 +92,70 @@ type Parsed = Result<usize, Stopped>;
 
 impl<'a, const STRICT: bool> Parser<'a, STRICT> {
     #[inline(always)]
-    fn new(text: &'a str, arena: &'a Arena) -> Self {
-        let tokens = Vec::with_capacity_in((text.len() / 4 + 2).min(256), arena);
+    fn new(text: Text<'a>, arena: &'a Arena) -> Self {
+        let tokens = Vec::with_capacity_in((text.source.len() / 4 + 2).min(256), arena);
         let fault = Fault { problem: Problem::ExpectedValue, at: 0, token: 0, path: std::vec::Vec::new() };
         Self { text, arena, tokens, newlines: 0, fault }
     }
 
     #[inline(always)]
-    fn run(text: &'a str, arena: &'a Arena, extent: Extent) -> Result<Prefix<'a>, Fault<'a>> {
-        let mut parser = Self::new(text, arena);
-        match parser.document(extent) {
-            Ok(end) => {
-                Ok(Prefix { value: Node::first(parser.tokens.into_bump_slice()), end, newlines: parser.newlines })
-            }
+    fn run(mut self, start: usize, extent: Extent) -> Result<Prefix<'a>, Fault<'a>> {
+        match self.document(start, extent) {
+            Ok(end) => Ok(Prefix { value: Node(self.tokens.into_bump_slice()), end, newlines: self.newlines }),
             Err(Stopped) => {
-                parser.fault.path.reverse();
-                Err(parser.fault)
+                self.fault.path.reverse();
+                Err(self.fault)
             }
         }
     }
 
-    fn document(&mut self, extent: Extent) -> Parsed {
-        let end = self.value(0, 0)?;
+    #[inline(always)]
+    fn document(&mut self, start: usize, extent: Extent) -> Parsed {
+        let end = if self.text.byte(start) == b'{' { self.object(start, 1) } else { self.other_value(start, 0) }?;
         if extent == Extent::Whole {
             let (after, _) = self.next(end);
-            if after < self.text.len() {
-                return self.stop(Problem::ExpectedEnd, after, after);
+            if after < self.text.source.len() {
+                return Err(self.stop(Problem::ExpectedEnd, after, after));
             }
         }
         Ok(end)
     }
 
+    /// Also gives the two bytes after the value. Takes `self.text` again, so that a loop can keep it in registers.
     #[inline(always)]
-    fn value(&mut self, at: usize, depth: usize) -> Parsed {
-        match self.next(at) {
-            (at, b'"') => {
-                let (close, tag) = self.string::<32>(at)?;
-                self.tokens.push(Token::scalar(tag, &self.text[at + 1..close]));
-                Ok(close + 1)
+    fn value(&mut self, text: Text<'a>, at: usize, depth: usize) -> Result<(usize, [u8; 2]), Stopped> {
+        let byte = text.byte(at);
+        if byte == b'"' {
+            if let Some((string, after)) = text.short_string::<56>(at) {
+                self.push(Token::scalar(Tag::Plain, string));
+                return Ok((at + string.len() + 2, after));
             }
-            (at, b'0'..=b'9') => self.number(at),
-            (at, b'{') => self.object(at, depth + 1),
-            (at, b'[') => self.array(at, depth + 1),
-            (at, _) => self.word(at),
+        } else if matches!(byte, b'-'..=b'9') {
+            if let Some((digits, value, after)) = text.short_integer(at) {
+                self.push(Token { payload: value, ..Token::scalar(Tag::SmallInteger, digits) });
+                return Ok((at + digits.len(), after));
+            } else if let Some((number, after)) = text.short_decimal(at) {
+                self.push(Token::scalar(Tag::Decimal, number));
+                return Ok((at + number.len(), after));
+            }
+        }
+        let end = if byte == b'{' { self.object(at, depth + 1) } else { self.other_value(at, depth) }?;
+        Ok((end, text.pair(end)))
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, at: usize, depth: usize) -> Parsed {
+        let (at, byte) = self.next(at);
+        match byte {
+            b'"' => {
+                let (string, tag) = self.string(at)?;
+                self.push(Token::scalar(tag, string));
+                Ok(at + string.len() + 2)
+            }
+            b'0'..=b'9' | b'-' if STRICT || self.text.byte(at + 1) != b'I' => self.number(at),
+            b'[' => self.array(at, depth + 1),
+            b'{' => self.object(at, depth + 1),
+            _ => self.word(at),
         }
     }
 
@@ -120,69 +163,96 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         if depth > Self::DEEPEST {
             return self.too_deep(open);
         }
-        let index = self.begin();
-        let (mut keys, mut shared, mut members) = (0, 0, 0_usize);
-        let (mut at, mut byte) = self.next(open + 1);
-        if byte != b'}' {
-            loop {
-                let member = self.tokens.len();
-                let Ok(key) = self.key(at, byte) else {
-                    return self.leave_object(index, member);
-                };
-                let bit = key_bit(key.0);
-                (keys, shared, members) = (keys | bit, shared | keys & bit, members + 1);
-                let Ok(end) = self.value(key.1, depth) else {
-                    self.fault.path.push(Step::Key(key.0));
-                    return self.leave_object(index, member);
-                };
-                (at, byte) = self.next(end);
-                match byte {
-                    b',' => (at, byte) = self.next(at + 1),
-                    b'}' => break,
-                    _ => {
-                        let _: Parsed = self.stop(Problem::ExpectedCommaOrBrace, at, at);
-                        return self.leave_object(index, self.tokens.len());
-                    }
+        let (text, index) = (self.text, self.begin());
+        let (mut keys, mut shared, mut members) = (0, 0, 0);
+        let (mut at, first) = self.next(open + 1);
+        let mut more = first != b'}';
+        while more {
+            let (key, end) = match text.short_string::<32>(at) {
+                Some((key, after)) => (key, (at + key.len() + 2, after)),
+                None => {
+                    let (key, end) = self.other_key(at).map_err(|Stopped| self.leave_object(index, members, false))?;
+                    (key, (end, text.pair(end)))
                 }
-            }
+            };
+            self.push(Token::scalar(Tag::Plain, key));
+            let bit = key_bit(key);
+            (shared, keys) = (shared | keys & bit, keys | bit);
+            let ControlFlow::Continue(start) = self.separator(end, b':') else {
+                let (at, _) = self.next(end.0);
+                self.stop(Problem::ExpectedColon, at, at);
+                return Err(self.leave_object(index, members, false));
+            };
+            let end = self.value(text, start, depth).map_err(|Stopped| self.leave_object(index, members, true))?;
+            members += 1;
+            (at, more) = match self.separator(end, b',') {
+                ControlFlow::Continue(next) => (next, true),
+                ControlFlow::Break(close) => (close, false),
+            };
         }
+        let Some(source) = unchecked::enclosed(text.source, open, at, *b"{}") else {
+            self.stop(Problem::ExpectedCommaOrBrace, at, at);
+            return Err(self.leave_object(index, members, false));
+        };
         if STRICT && shared != 0 {
             self.distinct_keys(index, members)?;
         }
         let tag = if STRICT || shared == 0 { Tag::Object } else { Tag::LooseObject };
-        let (text, span) = (&self.text[open..=at], (self.tokens.len() - index) as u32);
-        self.tokens[index] = Token { text, payload: keys, span, members: members.try_into().unwrap_or(u16::MAX), tag };
+        self.tokens[index] = Token::container(tag, source, self.tokens.len() - index, keys, members);
         Ok(at + 1)
     }
 
-    /// A key and its colon: the decoded key, and where its value may begin.
+    /// Crosses `separator` and the usual white space after it. If something else comes, says where.
     #[inline(always)]
-    fn key(&mut self, open: usize, byte: u8) -> Result<(&'a str, usize), Stopped> {
-        if byte != b'"' {
-            return self.stop(Problem::ExpectedKey, open, open);
-        }
-        let (close, tag) = self.string::<16>(open)?;
-        let mut key = &self.text[open + 1..close];
-        if tag == Tag::Escaped {
-            key = string::unescape_in(key, self.arena);
-        }
-        self.tokens.push(Token::scalar(Tag::Plain, key));
-        match self.next(close + 1) {
-            (colon, b':') => Ok((key, colon + 1)),
-            (at, _) => self.stop(Problem::ExpectedColon, at, at),
+    fn separator(&mut self, (at, [first, second]): (usize, [u8; 2]), separator: u8) -> ControlFlow<usize, usize> {
+        if first == separator {
+            ControlFlow::Continue(if separator == b',' && second == b'\n' {
+                self.line_break(at + 1)
+            } else if second == b' ' {
+                at + 2
+            } else {
+                at + 1
+            })
+        } else if first > b' ' {
+            ControlFlow::Break(at)
+        } else {
+            let (at, byte) = self.skip_space(at);
+            if byte == separator { ControlFlow::Continue(at + 1) } else { ControlFlow::Break(at) }
         }
     }
 
-    /// Leaves the members so far readable, with a null for the unfinished value of the key at `member`.
-    /// Repeated keys are sought when an object ends, so the fault must give way to one that came before it.
-    #[cold]
-    fn leave_object(&mut self, index: usize, member: usize) -> Parsed {
-        self.tokens.truncate(member + 1);
-        self.tokens.push(Token::scalar(Tag::Null, ""));
-        if STRICT && self.fault.problem != Problem::TooDeep {
-            self.distinct_keys(index, Members(&self.tokens[index + 1..]).count())?;
+    /// A key that is long, escaped, indented or near the end of the text: its value, and the position after it.
+    #[inline(never)]
+    fn other_key(&mut self, at: usize) -> Result<(&'a str, usize), Stopped> {
+        let (open, byte) = self.next(at);
+        if byte != b'"' {
+            return Err(self.stop(Problem::ExpectedKey, open, open));
         }
-        Err(Stopped)
+        let (source, tag) = self.string(open)?;
+        Ok((if tag == Tag::Plain { source } else { string::unescape_in(source, self.arena) }, open + source.len() + 2))
+    }
+
+    /// Leaves the `whole` members of the object at `index` readable, and then any key whose value
+    /// is unfinished, with a null. Repeated keys are sought when an object ends, so the fault must
+    /// give way to one that came before it.
+    #[cold]
+    fn leave_object(&mut self, index: usize, whole: usize, in_value: bool) -> Stopped {
+        let key = self.member(index, whole);
+        if in_value {
+            self.fault.path.push(Step::Key(self.tokens[key].text));
+        }
+        let count = whole + usize::from(key < self.tokens.len());
+        self.tokens.truncate(key + 1);
+        self.push(Token::scalar(Tag::Null, ""));
+        if STRICT && self.fault.problem != Problem::TooDeep {
+            let _: Result<(), Stopped> = self.distinct_keys(index, count);
+        }
+        Stopped
+    }
+
+    /// The index of the key of the `nth` member of the object at `index`.
+    fn member(&self, index: usize, nth: usize) -> usize {
+        (0..nth).fold(index + 1, |key, _| key + 1 + self.tokens[key + 1].span.get() as usize)
     }
 
     #[inline(never)]
@@ -191,42 +261,35 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         let Some(repeat) = first_repeat(members.map(|(key, _)| key), count) else {
             return Ok(());
         };
-        let (mut key, mut before) = (index + 1, index);
-        for _ in 0..repeat {
-            (key, before) = (key + 1 + self.tokens[key + 1].span as usize, key + 1);
-        }
+        let (key, before) = (self.member(index, repeat), self.member(index, repeat - 1) + 1);
         // A decoded key no longer points into the text, but the value before it does.
         let source = self.tokens[before].text;
-        let after = source.as_ptr().addr() - self.text.as_ptr().addr() + source.len() + 1;
-        let at = after + self.text[after..].find('"').unwrap_or(0);
+        let after = source.as_ptr().addr() - self.text.source.as_ptr().addr() + source.len() + 1;
+        let at = after + self.text.source[after..].find('"').unwrap_or(0);
         self.fault.path = vec![Step::Key(self.tokens[key].text)];
-        self.stop(Problem::DuplicateKey, at, at)
+        Err(self.stop(Problem::DuplicateKey, at, at))
     }
 
     fn array(&mut self, open: usize, depth: usize) -> Parsed {
         if depth > Self::DEEPEST {
             return self.too_deep(open);
         }
-        let index = self.begin();
+        let (text, index) = (self.text, self.begin());
         let mut length = 0;
-        let (mut at, mut byte) = self.next(open + 1);
-        if byte != b']' {
-            loop {
-                let Ok(end) = self.value(at, depth) else {
-                    self.fault.path.push(Step::Index(length));
-                    return Err(Stopped);
-                };
-                length += 1;
-                (at, byte) = self.next(end);
-                match byte {
-                    b',' => at += 1,
-                    b']' => break,
-                    _ => return self.stop(Problem::ExpectedCommaOrBracket, at, at),
-                }
-            }
+        let (mut at, first) = self.next(open + 1);
+        let mut more = first != b']';
+        while more {
+            let end = self.value(text, at, depth).inspect_err(|Stopped| self.fault.path.push(Step::Index(length)))?;
+            length += 1;
+            (at, more) = match self.separator(end, b',') {
+                ControlFlow::Continue(next) => (next, true),
+                ControlFlow::Break(close) => (close, false),
+            };
         }
-        let (text, span) = (&self.text[open..=at], (self.tokens.len() - index) as u32);
-        self.tokens[index] = Token { text, payload: length as u64, span, members: 0, tag: Tag::Array };
+        let Some(source) = unchecked::enclosed(text.source, open, at, *b"[]") else {
+            return Err(self.stop(Problem::ExpectedCommaOrBracket, at, at));
+        };
+        self.tokens[index] = Token::container(Tag::Array, source, self.tokens.len() - index, length as u64, 0);
         Ok(at + 1)
     }
 
@@ -238,10 +301,10 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
     fn too_deep(&mut self, open: usize) -> Parsed {
         let (mut at, mut depth) = (open, 0_usize);
         loop {
-            match self.byte(at) {
-                _ if STRICT => return self.stop(Problem::TooDeep, open, open),
-                0 | b'\n' => return self.stop(Problem::TooDeep, at, open),
-                b'"' => at = self.string::<16>(at)?.0,
+            match self.text.byte(at) {
+                _ if STRICT => return Err(self.stop(Problem::TooDeep, open, open)),
+                0 | b'\n' => return Err(self.stop(Problem::TooDeep, at, open)),
+                b'"' => at += self.string(at)?.0.len() + 1,
                 b'[' | b'{' => depth += 1,
                 b']' | b'}' if depth == 1 => break,
                 b']' | b'}' => depth -= 1,
@@ -249,225 +312,144 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
             }
             at += 1;
         }
-        self.tokens.push(Token::scalar(Tag::Array, &self.text[open..=at]));
+        self.push(Token::scalar(Tag::Array, &self.text.source[open..=at]));
         Ok(at + 1)
     }
 
     /// Holds a container's place until its end is known.
     #[inline(always)]
     fn begin(&mut self) -> usize {
-        self.tokens.push(Token::scalar(Tag::Null, ""));
+        self.push(Token::scalar(Tag::Null, ""));
         self.tokens.len() - 1
     }
 
-    /// The position of the closing quote, and whether there are escapes before it.
     #[inline(always)]
-    fn string<const WIDTH: usize>(&mut self, open: usize) -> Result<(usize, Tag), Stopped> {
-        let at = string::plain_prefix::<WIDTH>(self.text.as_bytes(), open + 1);
-        if self.byte(at) == b'"' { Ok((at, Tag::Plain)) } else { self.long_string(open, at) }
+    fn push(&mut self, token: Token<'a>) {
+        unchecked::push(&mut self.tokens, token);
     }
 
-    #[inline(never)]
-    fn long_string(&mut self, open: usize, mut at: usize) -> Result<(usize, Tag), Stopped> {
-        let bytes = self.text.as_bytes();
-        let mut tag = Tag::Plain;
+    /// What lies between the quotes, and whether it has escapes.
+    #[inline(always)]
+    fn string(&mut self, open: usize) -> Result<(&'a str, Tag), Stopped> {
+        let bytes = self.text.source.as_bytes();
+        let (mut at, mut tag) = (self.text.marks.next(open + 1), Tag::Plain);
         loop {
-            let stop = string::scan::<STRICT>(bytes, at);
-            if stop.escapes {
-                tag = Tag::Escaped;
-            }
-            if stop.doubtful {
-                self.unicode_escapes(open, stop.at)?;
-            }
-            at = stop.at;
-            let escaped = || bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-            match bytes.get(at) {
-                Some(b'"') => return Ok((at, tag)),
-                None => return self.stop(Problem::UnclosedString, at, open),
-                Some(_) if escaped() => return self.stop(Problem::BadEscape, at - 1, open),
-                Some(b'\t') if !STRICT => at += 1,
-                Some(_) => return self.stop(Problem::ControlCharacter, at, open),
-            }
+            let is_escaped = || bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+            let after = match bytes.get(at) {
+                Some(b'"') => return Ok((&self.text.source[open + 1..at], tag)),
+                Some(b'\\') => {
+                    tag = Tag::Escaped;
+                    at + 1
+                }
+                None => return Err(self.stop(Problem::UnclosedString, at, open)),
+                Some(b'u') => self.unicode_escape(open, at - 1)?,
+                Some(_) if is_escaped() => return Err(self.stop(Problem::BadEscape, at - 1, open)),
+                Some(b'\t') if !STRICT => at + 1,
+                Some(_) => return Err(self.stop(Problem::ControlCharacter, at, open)),
+            };
+            at = self.text.marks.next(after);
         }
     }
 
-    /// Checks each `\u` between `open` and `end`.
-    fn unicode_escapes(&mut self, open: usize, end: usize) -> Result<(), Stopped> {
-        let bytes = self.text.as_bytes();
-        let mut at = open;
-        while let Some(skipped) = bytes.get(at..end).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
-            at += skipped;
-            let rest = &bytes[at..];
-            if !rest.starts_with(b"\\u") {
-                at += 2;
-            } else if let Some((_, length)) = string::unicode_escape(rest) {
-                at += length;
-            } else {
-                let cut = |rest: &[u8]| {
-                    let fits = |(index, byte): (usize, &u8)| {
-                        b"\\u".get(index).map_or(byte.is_ascii_hexdigit(), |lead| lead == byte)
-                    };
-                    rest.len() < 6 && rest.iter().enumerate().all(fits)
-                };
-                return match string::code_unit(rest) {
-                    None if cut(rest) => self.stop(Problem::UnclosedString, bytes.len(), open),
-                    None => self.stop(Problem::BadEscape, at, open),
-                    Some(..0xDC00) if cut(&rest[6..]) => self.stop(Problem::UnclosedString, bytes.len(), open),
-                    Some(_) => self.stop(Problem::LoneSurrogate, at, open),
-                };
-            }
+    /// The `\u` escape or surrogate pair at `at`, in the string that begins at `open`.
+    fn unicode_escape(&mut self, open: usize, at: usize) -> Parsed {
+        let rest = &self.text.source.as_bytes()[at..];
+        if let Some((_, length)) = string::unicode_escape(rest) {
+            return Ok(at + length);
         }
-        Ok(())
+        let is_cut = |rest: &[u8]| {
+            let fits =
+                |(index, byte): (usize, &u8)| b"\\u".get(index).map_or(byte.is_ascii_hexdigit(), |lead| lead == byte);
+            rest.len() < 6 && rest.iter().enumerate().all(fits)
+        };
+        Err(match string::code_unit(rest) {
+            None if is_cut(rest) => self.stop(Problem::UnclosedString, self.text.source.len(), open),
+            None => self.stop(Problem::BadEscape, at, open),
+            Some(..0xDC00) if is_cut(&rest[6..]) => self.stop(Problem::UnclosedString, self.text.source.len(), open),
+            Some(_) => self.stop(Problem::LoneSurrogate, at, open),
+        })
     }
 
-    /// Reads the commonest number, a whole one of under eight digits, without a branch on its length.
     #[inline(always)]
     fn number(&mut self, start: usize) -> Parsed {
-        let (count, digits) = leading_digits(self.eight(start));
-        let end = start + count;
-        if count == 8 || matches!(self.byte(end), b'.' | b'e' | b'E') || (count > 1) & (digits as u8 == 0) {
-            return self.any_number(start);
-        }
-        let token = Token::scalar(Tag::SmallInteger, &self.text[start..end]);
-        self.tokens.push(Token { payload: digits_value(digits, count), ..token });
-        Ok(end)
-    }
-
-    #[inline(never)]
-    fn any_number(&mut self, start: usize) -> Parsed {
-        let first = start + usize::from(self.byte(start) == b'-');
+        let first = start + usize::from(self.text.byte(start) == b'-');
         let whole = self.digits(start, first)?;
-        if self.byte(first) == b'0' && whole > first + 1 {
-            return self.stop(Problem::BadNumber, first + 1, start);
+        if self.text.byte(first) == b'0' && whole > first + 1 {
+            return Err(self.stop(Problem::BadNumber, first + 1, start));
         }
         let mut end = whole;
-        if self.byte(end) == b'.' {
+        if self.text.byte(end) == b'.' {
             end = self.digits(start, end + 1)?;
         }
-        if matches!(self.byte(end), b'e' | b'E') {
-            end = self.digits(start, end + 1 + usize::from(matches!(self.byte(end + 1), b'+' | b'-')))?;
+        if matches!(self.text.byte(end), b'e' | b'E') {
+            end = self.digits(start, end + 1 + usize::from(matches!(self.text.byte(end + 1), b'+' | b'-')))?;
         }
         let mut token =
-            Token::scalar(if end > whole { Tag::Decimal } else { Tag::LongInteger }, &self.text[start..end]);
+            Token::scalar(if end > whole { Tag::Decimal } else { Tag::LongInteger }, &self.text.source[start..end]);
         if end == whole && whole - first <= 18 {
-            let digits = self.text.as_bytes()[first..whole].iter();
+            let digits = self.text.source.as_bytes()[first..whole].iter();
             let value = digits.fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
             (token.tag, token.payload) = (Tag::SmallInteger, if first > start { value.wrapping_neg() } else { value });
         }
-        self.tokens.push(token);
+        self.push(token);
         Ok(end)
     }
 
     /// One digit or more from `first`, in the number that begins at `start`.
     #[inline(always)]
     fn digits(&mut self, start: usize, first: usize) -> Parsed {
-        let mut end = first;
-        loop {
-            let (count, _) = leading_digits(self.eight(end));
-            end += count;
-            if count < 8 {
-                return if end > first { Ok(end) } else { self.stop(Problem::BadNumber, first, start) };
-            }
-        }
+        let end = self.text.after_digits(first);
+        if end > first { Ok(end) } else { Err(self.stop(Problem::BadNumber, first, start)) }
     }
 
+    #[inline(always)]
     fn word(&mut self, at: usize) -> Parsed {
-        let (tag, length) = match &self.text.as_bytes()[at..] {
+        let (tag, length) = match &self.text.source.as_bytes()[at..] {
             [b'n', b'u', b'l', b'l', ..] => (Tag::Null, 4),
             [b't', b'r', b'u', b'e', ..] => (Tag::True, 4),
             [b'f', b'a', b'l', b's', b'e', ..] => (Tag::False, 5),
             rest if !STRICT && rest.starts_with(b"NaN") => (Tag::Decimal, 3),
             rest if !STRICT && rest.starts_with(b"Infinity") => (Tag::Decimal, 8),
             rest if !STRICT && rest.starts_with(b"-Infinity") => (Tag::Decimal, 9),
-            [b'-', ..] => return self.any_number(at),
-            _ => return self.stop(Problem::ExpectedValue, at, at),
+            _ => return Err(self.stop(Problem::ExpectedValue, at, at)),
         };
-        self.tokens.push(Token::scalar(tag, &self.text[at..at + length]));
+        self.push(Token::scalar(tag, &self.text.source[at..at + length]));
         Ok(at + length)
     }
 
     /// The first byte from `at` that is not white space, and its position.
     #[inline(always)]
-    fn next(&mut self, mut at: usize) -> (usize, u8) {
+    fn next(&mut self, at: usize) -> (usize, u8) {
+        match self.text.byte(at) {
+            byte @ 0x21.. => (at, byte),
+            _ => self.skip_space(at),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_space(&mut self, mut at: usize) -> (usize, u8) {
         loop {
-            match self.byte(at) {
-                byte @ 0x21.. => return (at, byte),
-                b' ' => at += 1,
-                b'\n' => {
-                    if !STRICT {
-                        self.newlines += 1;
-                    }
-                    let indent = (self.eight(at + 1) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() / 8;
-                    at += 1 + indent as usize;
-                }
-                b'\t' | b'\r' => at += 1,
-                byte => return (at, byte),
+            let byte = self.text.byte(at);
+            if byte == b'\n' {
+                at = self.line_break(at);
+            } else if matches!(byte, b' ' | b'\t' | b'\r') {
+                at += 1;
+            } else {
+                return (at, byte);
             }
         }
     }
 
-    /// NUL past the end of the text, where it is as out of place as anywhere.
+    /// Crosses the line feed at `at`, and up to eight spaces.
     #[inline(always)]
-    fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(0)
-    }
-
-    /// The eight [`Self::byte`]s from `at`, the first lowest.
-    #[inline(always)]
-    fn eight(&self, at: usize) -> u64 {
-        let rest = &self.text.as_bytes()[at..];
-        match rest.first_chunk() {
-            Some(eight) => u64::from_le_bytes(*eight),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        }
+    fn line_break(&mut self, at: usize) -> usize {
+        self.newlines += u64::from(!STRICT);
+        at + 1 + (self.text.eight(at + 1) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
     }
 
     #[cold]
-    fn stop<T>(&mut self, problem: Problem, at: usize, token: usize) -> Result<T, Stopped> {
+    fn stop(&mut self, problem: Problem, at: usize, token: usize) -> Stopped {
         (self.fault.problem, self.fault.at, self.fault.token) = (problem, at, token);
-        Err(Stopped)
+        Stopped
     }
-}
-
-/// How many of eight bytes are digits before the first that is not, and their values, a byte each.
-#[inline(always)]
-fn leading_digits(eight: u64) -> (usize, u64) {
-    let values = eight ^ u64::from_le_bytes([b'0'; 8]);
-    let above_nine = (values.wrapping_add(u64::from_le_bytes([0x76; 8])) | values) & u64::from_le_bytes([0x80; 8]);
-    (above_nine.trailing_zeros() as usize / 8, values)
-}
-
-/// The number that the first `count` (1 to 8) of [`leading_digits`] spell: pairs, then fours, then all.
-#[inline(always)]
-fn digits_value(values: u64, count: usize) -> u64 {
-    let ones = values << (64 - 8 * count);
-    let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff
-}
-
-/// The position of the first of `count` keys that repeats an earlier one.
-fn first_repeat<'a>(keys: impl Iterator<Item = &'a str> + Clone, count: usize) -> Option<usize> {
-    if count > 96 {
-        let mut seen = HashSet::with_capacity(count);
-        return keys.clone().position(|key| !seen.insert(key));
-    }
-    // A filter far wider than the object's own leaves next to nothing to compare.
-    let mut filter = [0_u64; 64];
-    keys.clone().enumerate().position(|(index, key)| {
-        let bytes = key.as_bytes();
-        let ends = match (bytes.first_chunk(), bytes.last_chunk()) {
-            (Some(&first), Some(&last)) => {
-                u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last))
-            }
-            _ => bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        let middle = u64::from(bytes.get(bytes.len() / 2).copied().unwrap_or(0));
-        let hash =
-            (ends ^ (middle << 8 | bytes.len() as u64).rotate_left(23)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52;
-        let (word, bit) = (&mut filter[hash as usize / 64], 1 << (hash % 64));
-        let suspect = *word & bit != 0;
-        *word |= bit;
-        suspect && keys.clone().take(index).any(|earlier| same_text(earlier, key))
-    })
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroU32;
 
 use super::{Arena, string};
 
@@ -24,7 +25,7 @@ pub enum Step<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
+#[repr(u16)]
 pub(super) enum Tag {
     Null,
     False,
@@ -53,7 +54,7 @@ pub(super) struct Token<'a> {
     /// The value of a small integer, the union of an object's [`key_bit`]s, or an array's length.
     pub payload: u64,
     /// How many tokens the value spans, itself included, so that skipping it is one jump.
-    pub span: u32,
+    pub span: NonZeroU32,
     /// An object's length, when it is under `u16::MAX`.
     pub members: u16,
     pub tag: Tag,
@@ -62,7 +63,14 @@ pub(super) struct Token<'a> {
 impl<'a> Token<'a> {
     #[inline]
     pub const fn scalar(tag: Tag, text: &'a str) -> Self {
-        Token { text, payload: 0, span: 1, members: 0, tag }
+        Token { text, payload: 0, span: NonZeroU32::MIN, members: 0, tag }
+    }
+
+    /// A container of `span` tokens, itself included.
+    #[inline(always)]
+    pub fn container(tag: Tag, text: &'a str, span: usize, payload: u64, members: usize) -> Self {
+        let span = NonZeroU32::new(span as u32).unwrap_or(NonZeroU32::MIN);
+        Token { text, payload, span, members: members.try_into().unwrap_or(u16::MAX), tag }
     }
 }
 
@@ -94,36 +102,31 @@ impl Key {
     }
 }
 
-/// A value in a document.
+/// A value in a document: its own token, then those of its content. Two words, so it travels in registers.
 #[derive(Clone, Copy)]
-pub struct Node<'a> {
-    pub(super) token: &'a Token<'a>,
-    /// The tokens after `token`, which begin with its content.
-    rest: &'a [Token<'a>],
-}
+pub struct Node<'a>(pub(super) &'a [Token<'a>]);
 
 impl<'a> Node<'a> {
-    pub const NULL: Node<'static> = Node { token: &Token::scalar(Tag::Null, "null"), rest: &[] };
-
-    /// The value with which `tokens` begin.
-    #[inline]
-    pub(super) fn first(tokens: &'a [Token<'a>]) -> Self {
-        tokens.split_first().map_or(Node::NULL, |(token, rest)| Node { token, rest })
-    }
+    pub const NULL: Node<'static> = Node(&[Token::scalar(Tag::Null, "null")]);
 
     /// A string on its own, outside any document.
     pub fn string(value: &'a str, arena: &'a Arena) -> Self {
-        Node { token: arena.alloc(Token::scalar(Tag::Plain, value)), rest: &[] }
+        Node(arena.alloc([Token::scalar(Tag::Plain, value)]))
     }
 
     /// Calls `with` on a string that needs no arena.
     pub fn with_string<T>(value: &str, with: impl FnOnce(Node<'_>) -> T) -> T {
-        with(Node { token: &Token::scalar(Tag::Plain, value), rest: &[] })
+        with(Node(&[Token::scalar(Tag::Plain, value)]))
+    }
+
+    #[inline(always)]
+    fn token(self) -> &'a Token<'a> {
+        &self.0[0]
     }
 
     #[inline]
     pub fn kind(self) -> Type {
-        match self.token.tag {
+        match self.token().tag {
             Tag::Null => Type::Null,
             Tag::False | Tag::True => Type::Boolean,
             Tag::SmallInteger | Tag::LongInteger | Tag::Decimal => Type::Number,
@@ -135,32 +138,32 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn is_null(self) -> bool {
-        self.token.tag == Tag::Null
+        self.token().tag == Tag::Null
     }
 
     #[inline]
     pub fn is_number(self) -> bool {
-        matches!(self.token.tag, Tag::SmallInteger | Tag::LongInteger | Tag::Decimal)
+        matches!(self.token().tag, Tag::SmallInteger | Tag::LongInteger | Tag::Decimal)
     }
 
     #[inline]
     pub fn is_string(self) -> bool {
-        matches!(self.token.tag, Tag::Plain | Tag::Escaped)
+        matches!(self.token().tag, Tag::Plain | Tag::Escaped)
     }
 
     #[inline]
     pub fn is_array(self) -> bool {
-        self.token.tag == Tag::Array
+        self.token().tag == Tag::Array
     }
 
     #[inline]
     pub fn is_object(self) -> bool {
-        matches!(self.token.tag, Tag::Object | Tag::LooseObject)
+        matches!(self.token().tag, Tag::Object | Tag::LooseObject)
     }
 
     #[inline]
     pub fn as_bool(self) -> Option<bool> {
-        match self.token.tag {
+        match self.token().tag {
             Tag::False => Some(false),
             Tag::True => Some(true),
             _ => None,
@@ -170,15 +173,15 @@ impl<'a> Node<'a> {
     /// Whether this is a number written with neither fraction nor exponent.
     #[inline]
     pub fn is_written_as_integer(self) -> bool {
-        matches!(self.token.tag, Tag::SmallInteger | Tag::LongInteger)
+        matches!(self.token().tag, Tag::SmallInteger | Tag::LongInteger)
     }
 
     /// The value of a number that is written as an integer and fits.
     #[inline]
     pub fn as_i64(self) -> Option<i64> {
-        match self.token.tag {
-            Tag::SmallInteger => Some(self.token.payload.cast_signed()),
-            Tag::LongInteger => self.token.text.parse().ok(),
+        match self.token().tag {
+            Tag::SmallInteger => Some(self.token().payload.cast_signed()),
+            Tag::LongInteger => self.token().text.parse().ok(),
             _ => None,
         }
     }
@@ -186,15 +189,15 @@ impl<'a> Node<'a> {
     /// A number as it is written, which is its exact value.
     #[inline]
     pub fn number_text(self) -> Option<&'a str> {
-        self.is_number().then_some(self.token.text)
+        self.is_number().then_some(self.token().text)
     }
 
     /// The value of a string. Allocates only if it has escapes.
     #[inline]
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        match self.token.tag {
-            Tag::Plain => Some(Cow::Borrowed(self.token.text)),
-            Tag::Escaped => Some(Cow::Owned(string::unescape(self.token.text))),
+        match self.token().tag {
+            Tag::Plain => Some(Cow::Borrowed(self.token().text)),
+            Tag::Escaped => Some(Cow::Owned(string::unescape(self.token().text))),
             _ => None,
         }
     }
@@ -204,9 +207,9 @@ impl<'a> Node<'a> {
     /// A lone surrogate, which only a lenient parse lets through, stays as its six characters.
     #[inline]
     pub fn str_in(self, arena: &'a Arena) -> Option<&'a str> {
-        match self.token.tag {
-            Tag::Plain => Some(self.token.text),
-            Tag::Escaped => Some(string::unescape_in(self.token.text, arena)),
+        match self.token().tag {
+            Tag::Plain => Some(self.token().text),
+            Tag::Escaped => Some(string::unescape_in(self.token().text, arena)),
             _ => None,
         }
     }
@@ -214,29 +217,29 @@ impl<'a> Node<'a> {
     /// The value of a string that needs no decoding.
     #[inline]
     pub fn plain_str(self) -> Option<&'a str> {
-        (self.token.tag == Tag::Plain).then_some(self.token.text)
+        (self.token().tag == Tag::Plain).then_some(self.token().text)
     }
 
     /// The value as it stands in the source; for a string, what lies between the quotes.
     /// Empty for a container that was built rather than parsed.
     #[inline]
     pub fn source(self) -> &'a str {
-        self.token.text
+        self.token().text
     }
 
     /// How many elements or members a container has; 0 for a scalar.
     #[inline]
     pub fn len(self) -> usize {
-        match self.token.tag {
-            Tag::Array => self.token.payload as usize,
-            _ if self.token.members == u16::MAX => self.members().count(),
-            _ => usize::from(self.token.members),
+        match self.token().tag {
+            Tag::Array => self.token().payload as usize,
+            _ if self.token().members == u16::MAX => self.members().count(),
+            _ => usize::from(self.token().members),
         }
     }
 
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.token.span == 1
+        self.0.len() == 1
     }
 
     /// An object's members in source order; none for any other value.
@@ -258,7 +261,7 @@ impl<'a> Node<'a> {
     }
 
     /// [`Node::get`] for a key that is not known until run time.
-    #[inline]
+    #[inline(always)]
     pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
         self.find(&key.name, key.bit)
     }
@@ -266,19 +269,19 @@ impl<'a> Node<'a> {
     /// A number that no other value alive at the same time has.
     #[inline]
     pub fn address(self) -> usize {
-        std::ptr::from_ref(self.token).addr()
+        self.0.as_ptr().addr()
     }
 
     #[inline(always)]
     fn find(self, key: &str, bit: u64) -> Option<Node<'a>> {
-        if self.token.payload & bit == 0 {
+        if self.token().payload & bit == 0 {
             return None;
         }
         let mut found = None;
         for (name, value) in self.members() {
             if same_text(name, key) {
                 found = Some(value);
-                if self.token.tag == Tag::Object {
+                if self.token().tag == Tag::Object {
                     break;
                 }
             }
@@ -287,17 +290,18 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    pub(super) fn content(self) -> &'a [Token<'a>] {
-        self.rest.get(..self.token.span as usize - 1).unwrap_or_default()
+    fn content(self) -> &'a [Token<'a>] {
+        &self.0[1..]
     }
 }
 
 /// Equality that compares the short texts that keys are without a call to `memcmp`.
 #[inline(always)]
-pub(super) fn same_text(a: &str, b: &str) -> bool {
+pub fn same_text(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
     a.len() == b.len()
         && match b.len() {
+            1..4 => a[0] == b[0] && a[b.len() / 2] == b[b.len() / 2] && a[b.len() - 1] == b[b.len() - 1],
             4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
             8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
             _ => a == b,
@@ -323,13 +327,12 @@ pub struct Members<'a>(pub(super) &'a [Token<'a>]);
 impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Node<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let [key, token, rest @ ..] = self.0 else {
-            return None;
-        };
-        self.0 = rest.get(token.span as usize - 1..).unwrap_or_default();
-        Some((key.text, Node { token, rest }))
+        let (key, rest) = self.0.split_first()?;
+        let value;
+        (value, self.0) = rest.split_at_checked(rest.first()?.span.get() as usize)?;
+        Some((key.text, Node(value)))
     }
 }
 
@@ -339,10 +342,10 @@ pub struct Elements<'a>(&'a [Token<'a>]);
 impl<'a> Iterator for Elements<'a> {
     type Item = Node<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (token, rest) = self.0.split_first()?;
-        self.0 = rest.get(token.span as usize - 1..).unwrap_or_default();
-        Some(Node { token, rest })
+        let value;
+        (value, self.0) = self.0.split_at_checked(self.0.first()?.span.get() as usize)?;
+        Some(Node(value))
     }
 }

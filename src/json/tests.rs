@@ -53,7 +53,7 @@ fn a_record_is_read_leniently() {
     let arena = Arena::new();
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
     let text = format!("{{\"a\": 1, \"a\": 2,\n\"n\": -Infinity, \"s\": \"\t\\ud83d\", \"deep\": {deep}}} rest");
-    let Prefix { value, end, newlines } = parse_lenient_prefix(&text, &arena).unwrap();
+    let Prefix { value, end, newlines } = Sequence::new(&text, &arena).value_at(0, &arena).unwrap();
     assert_eq!((&text[end..], newlines), (" rest", 1));
     assert_eq!(value.get("a").unwrap().as_i64(), Some(2));
     assert_eq!(value.get("s").unwrap().as_str().unwrap(), "\t\\ud83d");
@@ -70,7 +70,7 @@ fn string_source(faulty: bool) -> impl Strategy<Value = String> {
 
 fn document() -> impl Strategy<Value = String> {
     let leaf = prop_oneof![
-        "null|true|false|-?(0|[1-9][0-9]{0,21})(\\.[0-9]{1,20})?([eE][+-]?[0-9]{1,2})?|[1-9][0-9]{0,8}",
+        "null|true|false|-?(0|[1-9][0-9]{0,21})(\\.[0-9]{1,20})?([eE][+-]?[0-9]{1,2})?|[1-9][0-9]{0,8}|-?[0-9]\\.[0-9]{1,32}",
         string_source(false).prop_map(|source| format!("\"{source}\"")),
     ];
     let gap = || "| |\n {0,11}|\t|\r\n";
@@ -131,6 +131,10 @@ proptest! {
         let damaged = [&text[..at], &slip, &text[text.ceil_char_boundary(at + cut)..]].concat();
         prop_assert!(agrees_with_serde(&damaged), "{}", damaged);
         prop_assert!(agrees_with_serde(&text[..at]));
+
+        let padded = format!("{}{text} and more", " ".repeat(1024_usize.saturating_sub(at)));
+        let end = parse_prefix(&padded, &Arena::new()).unwrap().1;
+        prop_assert_eq!(&padded[end..], " and more");
     }
 
     #[test]
@@ -142,17 +146,43 @@ proptest! {
     #[test]
     #[cfg(target_arch = "x86_64")]
     fn avx2_agrees_with_the_portable_code(sound in string_source(false), faulty in string_source(true)) {
-        let Some(avx2) = avx2::Avx2::detect() else { return Ok(()) };
+        let Some(avx2) = unchecked::Avx2::detect() else { return Ok(()) };
         for source in [sound, faulty] {
             // A box ends where its text does, so that a memory checker sees any read beyond it.
             let source = source.into_boxed_str();
-            let stop = string::scan_portable::<false>(source.as_bytes(), 0);
-            prop_assert_eq!(avx2.scan::<false>(source.as_bytes(), 0), stop);
-            prop_assert_eq!(avx2.scan::<true>(source.as_bytes(), 0), string::scan_portable::<true>(source.as_bytes(), 0));
-            let scanned = &source[..stop.at];
-            let (mut ours, mut theirs) = (vec![0; stop.at + string::SLACK], vec![0; stop.at + string::SLACK]);
-            prop_assert_eq!(avx2.decode(scanned, &mut ours), string::decode_portable(scanned, &mut theirs));
+            let words = || [(); 2].map(|()| vec![[0; 8]; source.len() / 64 + 1]);
+            let ([mut strict, mut lenient], mut portable) = (words(), words());
+            avx2.mark::<true>(source.as_bytes(), &mut strict);
+            avx2.mark::<false>(source.as_bytes(), &mut lenient);
+            marks::mark_portable::<true>(source.as_bytes(), &mut portable[0]);
+            marks::mark_portable::<false>(source.as_bytes(), &mut portable[1]);
+            prop_assert_eq!([strict, lenient], portable);
+
+            if parse_lenient(&format!("\"{source}\""), &Arena::new()).is_ok() {
+                let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; source.len() + string::SLACK]);
+                prop_assert_eq!(avx2.decode(&source, &mut ours), string::decode_portable(&source, &mut theirs));
+            }
             prop_assert!(str::from_utf8(avx2.decode(&source, &mut vec![0; source.len() + string::SLACK]).as_bytes()).is_ok());
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn the_unchecked_helpers_agree_with_their_safe_forms(text in "[\"aé🙂]{0,12}", open in 0..6_usize, close in 0..10_usize) {
+        let safe = text.get(open..=close).filter(|piece| piece.len() > 1 && piece.starts_with('"') && piece.ends_with('"'));
+        prop_assert_eq!(unchecked::enclosed(&text, open, close, [b'"'; 2]), safe);
+        if let (Some(window), Some(length @ 0..5)) = (unchecked::Window::<6>::at(&text, open), close.checked_sub(open + 1)) {
+            prop_assert_eq!(window.quoted(length), safe.map(|piece| &piece[1..=length]));
+            let ends_are_ascii = [open, close].iter().all(|&at| text.as_bytes()[at].is_ascii());
+            prop_assert_eq!(window.head(length + 1), text.get(open..close).filter(|_| ends_are_ascii));
+        }
+
+        let arena = Arena::new();
+        let mut pushed = bumpalo::collections::Vec::with_capacity_in(open, &arena);
+        text.chars().for_each(|c| unchecked::push(&mut pushed, c));
+        prop_assert!(pushed.into_iter().eq(text.chars()));
     }
 }

@@ -46,7 +46,7 @@ pub struct Scan {
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
     locations: Locations,
-    pub(super) reader: Reader,
+    pub reader: Reader,
 }
 
 /// A finished scan.

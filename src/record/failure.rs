@@ -40,7 +40,8 @@ fn discarded<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a>> {
     };
     if message.contains("failed_generation") {
         // Clients quote the body in their message, as JSON or as Python prints it.
-        let quoted = message.find('{').and_then(|start| json::parse_lenient_prefix(&message[start..], arena).ok());
+        let quoted =
+            message.find('{').and_then(|start| json::Sequence::new(message, arena).value_at(start, arena).ok());
         return Some(malformed(quoted.and_then(|body| failed_generation(body.value)).unwrap_or(Node::NULL)));
     }
     // The `parse` helper of OpenAI's client raises these in place of a cut or filtered answer.

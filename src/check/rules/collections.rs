@@ -41,6 +41,20 @@ impl<'a> Items<'a> {
             Items::Keys(entries) => Ok(entries.split_off_first().map(|entry| entry.0)),
         }
     }
+
+    /// [`Items::next`] for a loop's variable, which spares each object a copy. False at the end.
+    #[inline(always)]
+    pub fn next_into(&mut self, item: &mut Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
+        if let Items::Tape(elements) = self {
+            match elements.next() {
+                Some(node) if node.is_object() => *item = Value::Json(node),
+                Some(node) => *item = Value::read(node, budget)?,
+                None => return Ok(false),
+            }
+            return Ok(true);
+        }
+        Ok(self.next(budget)?.map(|next| *item = next).is_some())
+    }
 }
 
 /// Gathers values in the arena, and pays for them.

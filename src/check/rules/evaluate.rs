@@ -21,6 +21,10 @@ pub struct Stop {
 
 pub type Outcome<T> = Result<T, Stop>;
 
+/// An integer, or none if the outcome is anything else, which is then in the evaluator's `aside`.
+/// This fits in registers, whereas an [`Outcome`] goes through memory at every step.
+type Quick = Option<i64>;
+
 trait Locate<T> {
     fn at(self, expr: &Expr) -> Outcome<T>;
 
@@ -54,6 +58,8 @@ pub type Variables<'v, 'a> = Option<&'v Variable<'v, 'a>>;
 pub struct Evaluator<'a> {
     subject: Subject<'a>,
     pub budget: Budget<'a>,
+    /// The outcome of the last evaluation that gave [`Quick`] no integer.
+    aside: Outcome<Value<'a>>,
     /// Made on first need, which most evaluations never have.
     remembered: Option<ArenaVec<'a, Option<Outcome<Value<'a>>>>>,
     indexes: Option<Box<Indexes<'a>>>,
@@ -62,7 +68,7 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     #[inline]
     pub fn new(subject: Subject<'a>, arena: &'a Arena) -> Self {
-        Evaluator { subject, budget: Budget::new(arena), remembered: None, indexes: None }
+        Evaluator { subject, budget: Budget::new(arena), aside: Ok(Value::Null), remembered: None, indexes: None }
     }
 
     /// Evaluates a condition.
@@ -95,12 +101,81 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// [`Evaluator::value`] where an integer is likely.
+    #[inline(always)]
+    fn quick(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+        match &expr.op {
+            Op::Path(root, keys) if let Some(start) = self.tape(*root, variables) => {
+                match self.follow(start, keys, variables) {
+                    Ok(node) => node.as_i64().or_else(|| self.read_aside(node, expr)),
+                    Err(problem) => self.set_aside(Err(problem).at(expr)),
+                }
+            }
+            Op::Constant(Value::Number(Number::Integer(value))) => Some(*value),
+            Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
+            Op::Loop(each) if each.fold == Fold::Sum => self.sum(expr, each, variables),
+            _ => self.evaluate_aside(expr, variables),
+        }
+    }
+
+    #[inline(never)]
+    fn read_aside(&mut self, node: Node<'a>, expr: &Expr) -> Quick {
+        self.aside = Value::read(node, &mut self.budget).at(expr);
+        None
+    }
+
+    #[inline(never)]
+    fn evaluate_aside(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+        let outcome = match &expr.op {
+            Op::Loop(each) => self.fold(expr, each, variables),
+            _ => self.value(expr, variables),
+        };
+        self.set_aside(outcome)
+    }
+
+    #[inline(always)]
+    fn set_aside(&mut self, outcome: Outcome<Value<'a>>) -> Quick {
+        if let Ok(Value::Number(Number::Integer(value))) = outcome {
+            return Some(value);
+        }
+        self.aside = outcome;
+        None
+    }
+
+    #[inline(always)]
+    fn outcome(&self, quick: Quick) -> Outcome<Value<'a>> {
+        quick.map_or_else(|| self.aside, |value| Ok(Value::integer(value)))
+    }
+
+    /// Calls `on_integers` if both operands are integers, and `otherwise` if not, or if that gives nothing.
+    #[inline(always)]
+    fn binary<T>(
+        &mut self,
+        [a, b]: &'a [Expr; 2],
+        variables: Variables<'_, 'a>,
+        on_integers: impl FnOnce(i64, i64) -> Option<T>,
+        otherwise: impl FnOnce(&mut Self, &Outcome<Value<'a>>, &Outcome<Value<'a>>) -> T,
+    ) -> T {
+        let Some(left) = self.quick(a, variables) else {
+            let left = self.aside;
+            let right = if left.is_ok() { self.value(b, variables) } else { left };
+            return otherwise(self, &left, &right);
+        };
+        let right = self.quick(b, variables);
+        match right.and_then(|right| on_integers(left, right)) {
+            Some(result) => result,
+            None => otherwise(self, &Ok(Value::integer(left)), &self.outcome(right)),
+        }
+    }
+
     fn compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
         match &expr.op {
             Op::Constant(value) => Ok(*value),
             Op::Text(text) => Ok(Value::Text(text)),
-            Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
-            Op::Loop(each) => self.fold(expr, each, variables),
+            Op::Arithmetic(..) | Op::Loop(_) => {
+                let quick = self.quick(expr, variables);
+                self.outcome(quick)
+            }
             Op::Call(function, arguments) => self.call(expr, function, arguments, variables),
             Op::Compare(..) | Op::Not(_) | Op::Logic { .. } => self.test(expr, variables).map(Value::Bool),
             _ => self.uncommon(expr, variables),
@@ -180,16 +255,33 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     fn path(&mut self, root: Root, keys: &'a [Key], variables: Variables<'_, 'a>) -> Result<Value<'a>, Problem> {
-        let mut node: Node<'a> = match root {
-            Root::Answer => self.subject.answer,
-            Root::Record => self.subject.record,
-            Root::Variable(depth) => {
-                match std::iter::successors(variables, |variable| variable.outer).nth(depth).map(|found| &found.value) {
-                    Some(Value::Json(node)) => *node,
-                    other => return self.fields(*other.ok_or(Problem::Absent)?, keys),
-                }
-            }
-        };
+        match (self.tape(root, variables), root) {
+            (Some(start), _) => Value::read(self.follow(start, keys, variables)?, &mut self.budget),
+            (None, Root::Variable(depth)) => self.fields(*variable(variables, depth).ok_or(Problem::Absent)?, keys),
+            (None, _) => Err(Problem::Absent),
+        }
+    }
+
+    /// What `root` stands for, if that is on a tape.
+    #[inline(always)]
+    fn tape(&self, root: Root, variables: Variables<'_, 'a>) -> Option<Node<'a>> {
+        match root {
+            Root::Answer => Some(self.subject.answer),
+            Root::Record => Some(self.subject.record),
+            Root::Variable(depth) => match variable(variables, depth) {
+                Some(&Value::Json(node)) => Some(node),
+                _ => None,
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        mut node: Node<'a>,
+        keys: &'a [Key],
+        variables: Variables<'_, 'a>,
+    ) -> Result<Node<'a>, Problem> {
         for key in keys {
             // A lookup scans the object, which matters only when a loop repeats it.
             if variables.is_some() && node.is_object() {
@@ -197,7 +289,7 @@ impl<'a> Evaluator<'a> {
             }
             node = node.get_key(key).ok_or(Problem::Absent)?;
         }
-        Value::read(node, &mut self.budget)
+        Ok(node)
     }
 
     /// Follows `keys` from a value that is not on a tape.
@@ -216,14 +308,16 @@ impl<'a> Evaluator<'a> {
         operands: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
     ) -> Outcome<bool> {
-        let (a, b) = (self.value(&operands[0], variables)?, self.value(&operands[1], variables)?);
-        match (&a, &b) {
-            (Value::Number(Number::Integer(a)), Value::Number(Number::Integer(b))) => Ok(comparison.holds(a.cmp(b))),
-            _ if comparison.is_equality() => {
-                Ok(equal(a, b, &mut self.budget).at(expr)? == (comparison == Comparison::Equal))
+        let on_integers = |a: i64, b| Some(Ok(comparison.holds(a.cmp(&b))));
+        self.binary(operands, variables, on_integers, |this, a, b| match (a, b) {
+            (Ok(Value::Text(a)), Ok(Value::Text(b))) => {
+                this.budget.read(a.len().min(b.len())).at(expr).map(|()| comparison.holds(a.cmp(b)))
             }
-            _ => Ok(comparison.holds(order(a, b, &mut self.budget).among(expr, operands, &[a, b])?)),
-        }
+            (&a, &b) if comparison.is_equality() => {
+                Ok(equal(a?, b?, &mut this.budget).at(expr)? == (comparison == Comparison::Equal))
+            }
+            (&a, &b) => Ok(comparison.holds(order(a?, b?, &mut this.budget).among(expr, operands, &[a?, b?])?)),
+        })
     }
 
     #[inline(never)]
@@ -233,19 +327,53 @@ impl<'a> Evaluator<'a> {
         operation: Arithmetic,
         operands: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
-    ) -> Outcome<Value<'a>> {
-        let (a, b) = (self.value(&operands[0], variables)?, self.value(&operands[1], variables)?);
-        self.combine(a, operation, b).among(expr, operands, &[a, b])
+    ) -> Quick {
+        let on_integers = |a, b| operation.on_integers(a, b).map(Some);
+        self.binary(operands, variables, on_integers, |this, a, b| this.combine(a, operation, b, expr, operands))
     }
 
-    #[inline(always)]
-    fn combine(&mut self, a: Value<'a>, operation: Arithmetic, b: Value<'a>) -> Result<Value<'a>, Problem> {
-        if let (Value::Number(Number::Integer(a)), Value::Number(Number::Integer(b))) = (a, b)
-            && let Some(result) = operation.on_integers(a, b)
-        {
-            return Ok(Value::integer(result));
+    #[inline(never)]
+    fn combine(
+        &mut self,
+        a: &Outcome<Value<'a>>,
+        operation: Arithmetic,
+        b: &Outcome<Value<'a>>,
+        expr: &Expr,
+        operands: &[Expr],
+    ) -> Quick {
+        let outcome = match (*a, *b) {
+            (Ok(a), Ok(b)) => {
+                arithmetic(a, operation, b, &mut self.budget).among(expr, operands, &[a, b][2 - operands.len()..])
+            }
+            (Err(stop), _) | (_, Err(stop)) => Err(stop),
+        };
+        self.set_aside(outcome)
+    }
+
+    #[inline(never)]
+    fn sum(&mut self, expr: &'a Expr, each: &'a Loop, variables: Variables<'_, 'a>) -> Quick {
+        // The sum so far is `whole`, or else `other`.
+        let (mut whole, mut other) = (Some(0), Ok(Value::Null));
+        let added = self.turns(each, variables, |this, turn, inner| {
+            let term = this.quick(&each.body, inner);
+            if let Some(sum) = whole.zip(term).and_then(|(sum, term)| Arithmetic::Add.on_integers(sum, term)) {
+                whole = Some(sum);
+                return Ok(None::<()>);
+            }
+            whole = match this.outcome(term) {
+                Ok(Value::Duration(_)) if turn.taken == 0 => None,
+                term => {
+                    let sum = whole.map_or(other, |sum| Ok(Value::integer(sum)));
+                    this.combine(&sum, Arithmetic::Add, &term, expr, std::slice::from_ref(&each.body))
+                }
+            };
+            other = this.outcome(whole);
+            other.map(|_| None)
+        });
+        match added {
+            Ok(_) => whole.or_else(|| self.set_aside(other)),
+            Err(stop) => self.set_aside(Err(stop)),
         }
-        arithmetic(a, operation, b, &mut self.budget)
     }
 
     #[inline(never)]
@@ -281,16 +409,8 @@ impl<'a> Evaluator<'a> {
         let (body, blamed) = (&each.body, std::slice::from_ref(&each.body));
         match each.fold {
             Fold::Sum => {
-                let mut sum = Value::integer(0);
-                self.turns(each, variables, |this, turn, inner| {
-                    let term = this.value(body, inner)?;
-                    sum = match term {
-                        Value::Duration(_) if turn.taken == 0 => term,
-                        _ => this.combine(sum, Arithmetic::Add, term).among(expr, blamed, &[term])?,
-                    };
-                    Ok(None::<()>)
-                })?;
-                Ok(sum)
+                let sum = self.sum(expr, each, variables);
+                self.outcome(sum)
             }
             Fold::All | Fold::Exists => {
                 let settled_by = each.fold == Fold::Exists;
@@ -359,18 +479,20 @@ impl<'a> Evaluator<'a> {
         let mut items = Items::of(over, &mut self.budget).among(&each.over, blamed, &[over])?;
         let entries = if let Items::Keys(entries) = items { Some(entries) } else { None };
         let mut turn = Turn { position: 0, taken: 0, keyed: entries.is_some() };
-        while let Some(item) = items.next(&mut self.budget).at(&each.over)? {
+        let mut innermost = Variable { value: Value::Null, outer };
+        while items.next_into(&mut innermost.value, &mut self.budget).at(&each.over)? {
             self.budget.spend(each.weight).at(&each.body)?;
-            let first;
-            let mut variable = Variable { value: item, outer };
+            let (first, second);
+            let mut variable = &innermost;
             if each.paired {
-                let (key, value) =
-                    entries.map_or((Value::count(turn.position), item), |entries| entries[turn.position]);
+                let numbered = (Value::count(turn.position), innermost.value);
+                let (key, value) = entries.map_or(numbered, |entries| entries[turn.position]);
                 first = Variable { value: key, outer };
-                variable = Variable { value, outer: Some(&first) };
+                second = Variable { value, outer: Some(&first) };
+                variable = &second;
             }
-            if each.filter.as_ref().map_or(Ok(true), |filter| self.test(filter, Some(&variable)))? {
-                if let Some(found) = visit(self, turn, Some(&variable))? {
+            if each.filter.as_ref().map_or(Ok(true), |filter| self.test(filter, Some(variable)))? {
+                if let Some(found) = visit(self, turn, Some(variable))? {
                     return Ok(Some(found));
                 }
                 turn.taken += 1;
@@ -379,6 +501,12 @@ impl<'a> Evaluator<'a> {
         }
         Ok(None)
     }
+}
+
+/// The variable `depth` loops out from the innermost.
+#[inline(always)]
+fn variable<'v, 'a>(variables: Variables<'v, 'a>, depth: usize) -> Option<&'v Value<'a>> {
+    (0..depth).try_fold(variables?, |variable, _| variable.outer).map(|variable| &variable.value)
 }
 
 /// How far a loop has come.

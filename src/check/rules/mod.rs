@@ -82,6 +82,7 @@ impl Condition {
         &self.record_paths
     }
 
+    #[inline]
     pub fn decide<'a>(&'a self, subject: Subject<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
         match Evaluator::new(subject, arena).test(&self.root, None) {
             Ok(true) => Decision::Holds,

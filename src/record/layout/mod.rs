@@ -19,7 +19,7 @@ pub use span::read as read_span;
 
 use super::value::Value;
 use super::{Call, Outcome, reason};
-use crate::json::{Arena, Node};
+use crate::json::{Arena, Node, same_text};
 
 pub struct Layout {
     /// Empty if `read` names the layout itself, as one of several.
@@ -74,14 +74,16 @@ const fn nth(position: usize) -> &'static Layout {
     if position < WRAPPERS.len() { &WRAPPERS[position] } else { &BODIES[position - WRAPPERS.len()] }
 }
 
-/// For the [`slot`] of each mark, one bit for each layout that has it. One pass over a record's keys
+/// Each mark at its [`slot`], with one bit for each layout that has it. One pass over a record's keys
 /// then rules out nearly every layout, however many there are.
-static MARKED: [u32; SLOTS] = {
-    let (mut marked, mut layout) = ([0; SLOTS], 0);
+static MARKED: [(&str, u32); SLOTS] = {
+    let (mut marked, mut layout) = ([("", 0); SLOTS], 0);
     while layout < WRAPPERS.len() + BODIES.len() {
         let mut marks = nth(layout).marks;
         while let [mark, rest @ ..] = marks {
-            marked[slot(mark)] |= 1 << layout;
+            let (name, layouts) = marked[slot(mark)];
+            assert!(name.is_empty() || name.eq_ignore_ascii_case(mark), "two marks share a slot: change its factors");
+            marked[slot(mark)] = (mark, layouts | 1 << layout);
             marks = rest;
         }
         layout += 1;
@@ -89,12 +91,12 @@ static MARKED: [u32; SLOTS] = {
     marked
 };
 
-const SLOTS: usize = 1024;
+const SLOTS: usize = 256;
 
 #[inline(always)]
 const fn slot(key: &str) -> usize {
     match key.as_bytes() {
-        [first, .., last] => (key.len() * 151 + *first as usize * 29 + *last as usize) % SLOTS,
+        [first, .., last] => (key.len() * 4 + *first as usize * 5 + *last as usize) % SLOTS,
         _ => 0,
     }
 }
@@ -102,13 +104,21 @@ const fn slot(key: &str) -> usize {
 /// Reads `value` in the first layout, from `first` on, whose mark and shape it has.
 #[inline(always)]
 fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
-    let mut candidates = value.members().fold(0, |bits, (key, _)| bits | MARKED[slot(key)]) >> first << first;
+    let mut candidates = 0;
+    for (key, member) in value.members() {
+        let (mark, layouts) = MARKED[slot(key)];
+        if same_text(key, mark) && !member.is_null() {
+            candidates |= layouts >> first << first;
+        }
+    }
     while candidates != 0 {
         let layout = nth(candidates.trailing_zeros() as usize);
-        if layout.marks.iter().any(|mark| !value.at(mark).is_null())
-            && let Some(call) = (layout.read)(value, arena)
-        {
-            return Some(if layout.name.is_empty() { call } else { Call { layout: layout.name, ..call } });
+        let mut read = (layout.read)(value, arena);
+        if let Some(call) = &mut read {
+            if !layout.name.is_empty() {
+                call.layout = layout.name;
+            }
+            return read;
         }
         candidates &= candidates - 1;
     }

@@ -65,7 +65,7 @@ impl Sources {
     pub fn error(&self, mark: Mark, keyword: Option<&str>, problem: &str) -> anyhow::Error {
         let (files, arena) = (self.files(), Arena::new());
         let file = &files[mark.file];
-        let object = json::parse_lenient_prefix(&file.text[mark.offset..], &arena).ok();
+        let object = json::Sequence::new(&file.text, &arena).value_at(mark.offset, &arena).ok();
         let value = object.and_then(|object| object.value.get(keyword?));
         file.error(value.map_or(mark.offset, |value| file.offset(value)), problem)
     }

@@ -1,19 +1,17 @@
-//! The string loops for processors with AVX2: the only `unsafe` code in tamis.
+//! The string loops for processors with AVX2.
 //!
-//! It is needed to call a function compiled for features that are detected at run time, and to skip
-//! a second UTF-8 check. Every load and store goes through a checked slice. Property tests hold both
-//! loops against the portable ones.
-
-#![allow(unsafe_code)]
+//! `unsafe` is needed to call a function compiled for features that are detected at run time, and to skip
+//! a second UTF-8 check. Every load and store goes through a checked slice.
 
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
-use super::string::{Classes, Stop, decode_portable, decode_unicode_run, escape_openers, scan_with};
+use crate::json::marks::{Classes, escape_openers, mark_with};
+use crate::json::string::decode_unicode_run;
 
 /// Proof that the processor has AVX2, BMI1, BMI2 and POPCNT.
 #[derive(Clone, Copy)]
-pub(super) struct Avx2(());
+pub struct Avx2(());
 
 impl Avx2 {
     /// `TAMIS_PORTABLE` turns it off, so that the portable code can be timed on any machine.
@@ -30,16 +28,13 @@ impl Avx2 {
     }
 
     #[inline]
-    pub fn scan<const STRICT: bool>(self, bytes: &[u8], at: usize) -> Stop {
+    pub fn mark<const STRICT: bool>(self, bytes: &[u8], words: &mut [[u8; 8]]) {
         // SAFETY: `self` proves that the processor has the features.
-        unsafe { scan::<STRICT>(bytes, at) }
+        unsafe { mark::<STRICT>(bytes, words) }
     }
 
     #[inline]
     pub fn decode<'a>(self, source: &str, out: &'a mut [u8]) -> &'a str {
-        if source.len() < 32 {
-            return decode_portable(source, out);
-        }
         // SAFETY: `self` proves that the processor has the features.
         let written = unsafe { decode(source.as_bytes(), out) };
         debug_assert!(str::from_utf8(&out[..written]).is_ok());
@@ -50,10 +45,10 @@ impl Avx2 {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn scan<const STRICT: bool>(bytes: &[u8], at: usize) -> Stop {
+fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
     // Each escapable letter sits at its low four bits; `r` and the quote share theirs with `b`.
     let letters = both_lanes(*b"\x01\0b\0tuf\0\0\0\0\0\\\0n/");
-    scan_with::<STRICT>(bytes, at, |chunk| {
+    mark_with::<STRICT>(bytes, words, |chunk| {
         let halves = [load(&chunk[..32]), load(&chunk[32..])];
         let join = |[low, high]: [__m256i; 2]| bits(low) | bits(high) << 32;
         let ends = |half| {
@@ -69,40 +64,56 @@ fn scan<const STRICT: bool>(bytes: &[u8], at: usize) -> Stop {
             backslashes: join([equal(halves[0], b'\\'), equal(halves[1], b'\\')]),
             escapable: join([escapable(halves[0]), escapable(halves[1])]),
         }
-    })
+    });
 }
 
-/// Decodes at least 32 bytes, 32 at a time, with no branch but for `\u`. Returns the length written.
+/// Decodes 64 bytes at a time, with no branch for each escape. Returns the length written.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn decode(source: &[u8], out: &mut [u8]) -> usize {
-    // Indexed by (letter - 0x5f) / 2: what turns b, f, n, r and t into their control characters.
-    let changes = both_lanes([0, b'b' ^ 8, 0, b'f' ^ 12, 0, 0, 0, b'n' ^ 10, 0, b'r' ^ 13, b't' ^ 9, 0, 0, 0, 0, 0]);
     let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
+    let mut padded = [0; 64];
     while read < source.len() {
-        // The last chunk overlaps the one before; the bytes that are `done` are left out.
-        let start = read.min(source.len() - 32);
-        let done = read - start;
-        let chunk = load(&source[start..start + 32]);
-        let openers = escape_openers(bits(equal(chunk, b'\\')) >> done, first_is_escaped) << done;
-        let escaped = openers << 1 | first_is_escaped << done;
+        let rest = &source[read..];
+        let (chunk, mut kept) = match rest.first_chunk::<64>() {
+            Some(chunk) => (chunk, u64::MAX),
+            None => {
+                padded[..rest.len()].copy_from_slice(rest);
+                (&padded, (1 << rest.len()) - 1)
+            }
+        };
+        let (mut low, mut high) = (load(&chunk[..32]), load(&chunk[32..]));
+        let openers = escape_openers(bits(equal(low, b'\\')) | bits(equal(high, b'\\')) << 32, first_is_escaped);
+        let escaped = (openers << 1 | first_is_escaped) & kept;
+        (kept, first_is_escaped) = (kept & !openers, openers >> 63);
 
-        let slots = _mm256_avg_epu8(_mm256_subs_epu8(chunk, splat(0x60)), splat(0));
-        let escaped_ascii = spread((escaped & !bits(chunk)) as u32);
-        let decoded = _mm256_xor_si256(chunk, _mm256_and_si256(_mm256_shuffle_epi8(changes, slots), escaped_ascii));
-
-        let kept = !openers & u64::MAX << done;
-        let unicode = escaped & bits(equal(chunk, b'u'));
+        let above_a = |half| bits(_mm256_cmpgt_epi8(half, splat(b'a')));
+        let (letters, mut unicode) = (escaped & (above_a(low) | above_a(high) << 32), 0);
+        if letters != 0 {
+            unicode = letters & (bits(equal(low, b'u')) | bits(equal(high, b'u')) << 32);
+            kept &= unicode.wrapping_sub(1) & !unicode;
+            (low, high) = (to_controls(low, letters as u32), to_controls(high, (letters >> 32) as u32));
+        }
+        let room = &mut out[written..written + 64];
+        let count = pack(low, kept as u32, &mut room[..32]);
+        written += count + pack(high, (kept >> 32) as u32, &mut room[count..count + 32]);
         if unicode == 0 {
-            written += pack(decoded, kept as u32, &mut out[written..written + 32]);
-            (read, first_is_escaped) = (start + 32, escaped >> 32);
+            read += 64;
         } else {
-            let letter = unicode.trailing_zeros();
-            written += pack(decoded, kept as u32 & ((1 << letter) - 1), &mut out[written..written + 32]);
-            (read, written) = decode_unicode_run(source, start + letter as usize - 1, out, written);
+            (read, written) = decode_unicode_run(source, read + unicode.trailing_zeros() as usize - 1, out, written);
             first_is_escaped = 0;
         }
     }
     written
+}
+
+/// Turns b, f, n, r and t into their control characters, among the ASCII bytes whose bits are `letters`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn to_controls(bytes: __m256i, letters: u32) -> __m256i {
+    // Indexed by (letter - 0x5f) / 2.
+    let changes = both_lanes([0, b'b' ^ 8, 0, b'f' ^ 12, 0, 0, 0, b'n' ^ 10, 0, b'r' ^ 13, b't' ^ 9, 0, 0, 0, 0, 0]);
+    let slots = _mm256_avg_epu8(_mm256_subs_epu8(bytes, splat(0x60)), splat(0));
+    _mm256_xor_si256(bytes, _mm256_and_si256(_mm256_shuffle_epi8(changes, slots), spread(letters)))
 }
 
 /// Writes the bytes of `chunk` whose bits are `kept` to the front of 32 bytes, and counts them.

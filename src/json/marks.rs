@@ -1,0 +1,165 @@
+//! One bit for each byte of a text, set wherever a string may end or need a closer look.
+//!
+//! They are found 64 bytes at a time, before parsing, so that the parser crosses a string, however
+//! long and however full of escapes, by counting zeros. This is the portable code (SSE2 or NEON,
+//! through `wide`); `unchecked::avx2` classifies the bytes where the processor allows.
+
+use wide::u8x16;
+
+use super::Arena;
+#[cfg(target_arch = "x86_64")]
+use super::unchecked::Avx2;
+
+/// Set for each quote that is not escaped, each control character, the first backslash after
+/// either, the letter of each unknown escape, and the end of the text. Under `STRICT`, also for the
+/// `u` of each escape that may lack its four digits or be half of a surrogate pair.
+#[derive(Clone, Copy)]
+pub(super) struct Marks<'a>(&'a [u8]);
+
+/// One bit for each of 64 bytes.
+pub(super) struct Classes {
+    /// Quotes and control characters.
+    pub ends: u64,
+    pub backslashes: u64,
+    /// The characters that may follow a backslash.
+    pub escapable: u64,
+}
+
+impl<'a> Marks<'a> {
+    #[inline]
+    pub fn of<const STRICT: bool>(text: &str, arena: &'a Arena) -> Self {
+        // A word for each chunk, one for the rest, and one so that eight bytes can be read anywhere.
+        let words = arena.alloc_slice_fill_copy(text.len() / 64 + 2, [0xff; 8]);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = Avx2::detect() {
+            avx2.mark::<STRICT>(text.as_bytes(), words);
+            return Marks(words.as_flattened());
+        }
+        mark_portable::<STRICT>(text.as_bytes(), words);
+        Marks(words.as_flattened())
+    }
+
+    /// The marks of at least 57 bytes from `at`, the first lowest.
+    #[inline(always)]
+    pub fn from(self, at: usize) -> Option<u64> {
+        Some(u64::from_le_bytes(*self.0.get(at / 8..at / 8 + 8)?.first_chunk()?) >> (at % 8))
+    }
+
+    /// The first mark from `at`, which is at most the length of the text.
+    #[inline(always)]
+    pub fn next(self, at: usize) -> usize {
+        let (words, _) = self.0.as_chunks::<8>();
+        let (mut index, mut wanted) = (at / 64, u64::MAX << (at % 64));
+        while let Some(&word) = words.get(index) {
+            let marks = u64::from_le_bytes(word) & wanted;
+            if marks != 0 {
+                return 64 * index + marks.trailing_zeros() as usize;
+            }
+            (index, wanted) = (index + 1, u64::MAX);
+        }
+        at
+    }
+}
+
+#[inline(never)]
+pub(super) fn mark_portable<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
+    mark_with::<STRICT>(bytes, words, |chunk| {
+        let backslashes = mask(chunk, |part| equal(part, b'\\'));
+        let escapable = |part| b"\"\\/bfnrtu".iter().fold(u8x16::splat(0), |any, &letter| any | equal(part, letter));
+        // With no backslash here, only the first byte can be escaped.
+        let escapable =
+            if backslashes == 0 { u64::from(b"\"/bfnrtu".contains(&chunk[0])) } else { mask(chunk, escapable) };
+        Classes { ends: mask(chunk, ends), backslashes, escapable }
+    });
+}
+
+#[inline(always)]
+pub(super) fn mark_with<const STRICT: bool>(
+    bytes: &[u8],
+    words: &mut [[u8; 8]],
+    classify: impl Fn(&[u8; 64]) -> Classes,
+) {
+    let (chunks, rest) = bytes.as_chunks();
+    // NUL is a control character, so the end of the text is marked.
+    let mut padded = [0; 64];
+    padded[..rest.len()].copy_from_slice(rest);
+    let (mut first_is_escaped, mut has_escapes) = (0, false);
+    for (index, word) in words.iter_mut().enumerate().take(chunks.len() + 1) {
+        let chunk = chunks.get(index).unwrap_or(&padded);
+        let classes = classify(chunk);
+        let openers = escape_openers(classes.backslashes, first_is_escaped);
+        let escaped = openers << 1 | first_is_escaped;
+        first_is_escaped = openers >> 63;
+
+        let ends = classes.ends & !escaped;
+        // Added to a run of ones, the first backslash clears its own bit, and carries on to the next end.
+        let carried;
+        (carried, has_escapes) = (!ends).carrying_add(openers, has_escapes);
+        let mut marks = ends | (openers & !carried) | (escaped & !classes.escapable);
+        if STRICT && escaped & !(classes.ends | classes.backslashes) != 0 {
+            marks |= doubtful_unicode(chunk, escaped);
+        }
+        *word = marks.to_le_bytes();
+    }
+}
+
+/// The backslashes that open an escape: the first, third, fifth... of each run.
+#[inline(always)]
+pub(super) fn escape_openers(backslashes: u64, first_is_escaped: u64) -> u64 {
+    const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    let runs = backslashes & !first_is_escaped;
+    // The borrow of the subtraction travels along a run that starts on an even bit, and flips its parity.
+    (((runs << 1) | ODD).wrapping_sub(runs) ^ ODD) & runs
+}
+
+/// Each escaped `u` but those that the chunk shows to have four hex digits, of which the first is not `d`.
+#[inline(always)]
+fn doubtful_unicode(chunk: &[u8; 64], escaped: u64) -> u64 {
+    let letters = escaped & mask(chunk, |part| equal(part, b'u'));
+    if letters == 0 {
+        return 0;
+    }
+    let lower = |part| part | u8x16::splat(0x20);
+    let hex = mask(chunk, |part| is_digit(part) | at_most(lower(part) - u8x16::splat(b'a'), 5));
+    let first = hex & !mask(chunk, |part| equal(lower(part), b'd'));
+    letters & !(first >> 1 & hex >> 2 & hex >> 3 & hex >> 4)
+}
+
+/// One bit for each digit.
+#[inline(always)]
+pub(super) fn digits(bytes: &[u8; 32]) -> u32 {
+    mask(bytes, is_digit) as u32
+}
+
+/// One bit for each quote, backslash and control character.
+#[inline(always)]
+pub(super) fn needing_escape(bytes: &[u8; 32]) -> u32 {
+    mask(bytes, |part| ends(part) | equal(part, b'\\')) as u32
+}
+
+#[inline(always)]
+fn is_digit(part: u8x16) -> u8x16 {
+    at_most(part - u8x16::splat(b'0'), 9)
+}
+
+#[inline(always)]
+fn mask<const WIDTH: usize>(chunk: &[u8; WIDTH], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let parts = chunk.as_chunks().0.iter().enumerate();
+    parts.fold(0, |mask, (index, part)| mask | (test(u8x16::from_array(*part)).to_bitmask() as u64) << (16 * index))
+}
+
+#[inline(always)]
+fn equal(part: u8x16, byte: u8) -> u8x16 {
+    part.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn at_most(part: u8x16, byte: u8) -> u8x16 {
+    part.min(u8x16::splat(byte)).simd_eq(part)
+}
+
+/// Quotes and control characters. Flipping one bit puts the quote just above the control characters.
+#[inline(always)]
+fn ends(part: u8x16) -> u8x16 {
+    at_most(part ^ u8x16::splat(0x02), 0x20)
+}

@@ -1,0 +1,79 @@
+//! The only `unsafe` code in tamis, behind safe functions. Property tests hold each against a safe path.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
+use bumpalo::collections::Vec;
+
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+
+/// `WIDTH` bytes from the middle of a text. Their number is known to the compiler, so that reading
+/// them needs no checks, and a piece between ASCII characters is known to be text.
+#[derive(Clone, Copy)]
+pub struct Window<'a, const WIDTH: usize>(&'a [u8; WIDTH]);
+
+impl<'a, const WIDTH: usize> Window<'a, WIDTH> {
+    #[inline(always)]
+    pub fn at(text: &'a str, at: usize) -> Option<Self> {
+        // No position is near `usize::MAX`; saying so spares a check for overflow.
+        let at = at & isize::MAX.cast_unsigned();
+        text.as_bytes().get(at..at + WIDTH)?.first_chunk().map(Window)
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8; WIDTH] {
+        self.0
+    }
+
+    /// The first `length` bytes, if they begin with an ASCII character and are followed by one.
+    #[inline(always)]
+    pub fn head(self, length: usize) -> Option<&'a str> {
+        // SAFETY: the bytes come from a `str`, in which a character begins at each ASCII byte.
+        (self.0[0] | self.0.get(length)?).is_ascii().then(|| unsafe { str::from_utf8_unchecked(&self.0[..length]) })
+    }
+
+    /// The `length` bytes after the first, if there is a quote on each side of them.
+    #[inline(always)]
+    pub fn quoted(self, length: usize) -> Option<&'a str> {
+        match self.0.split_first()? {
+            // SAFETY: the bytes come from a `str`, in which an ASCII byte is a whole character.
+            (b'"', rest) if rest.get(length) == Some(&b'"') => {
+                Some(unsafe { str::from_utf8_unchecked(&rest[..length]) })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The text from `open` to `close`, both included, if those are these two ASCII `brackets`.
+#[inline(always)]
+pub fn enclosed(text: &str, open: usize, close: usize, brackets: [u8; 2]) -> Option<&str> {
+    let bytes = text.as_bytes();
+    let enclosed =
+        brackets.is_ascii() && bytes.get(close) == Some(&brackets[1]) && open < close && bytes[open] == brackets[0];
+    // SAFETY: the range is in order and in bounds, and begins and ends with an ASCII character.
+    enclosed.then(|| unsafe { text.get_unchecked(open..close + 1) })
+}
+
+/// `Vec::push`, which the compiler does not inline for an arena's vector.
+#[inline(always)]
+pub fn push<T: Copy>(items: &mut Vec<'_, T>, item: T) {
+    #[cold]
+    #[inline(never)]
+    fn grow<T>(items: &mut Vec<'_, T>) {
+        items.reserve(1);
+    }
+
+    let length = items.len();
+    if length == items.capacity() {
+        grow(items);
+    }
+    // SAFETY: there is room for one more item, which is written before it is counted.
+    unsafe {
+        items.as_mut_ptr().add(length).write(item);
+        items.set_len(length + 1);
+    }
+}
