@@ -35,7 +35,7 @@ impl Contract {
             Ok(_) => case.judge_value(root),
             Err(unknown_tool) => rejected(Layer::Schema, unknown_tool.clone()),
         };
-        match syntax::read(answer, self.max_response_bytes, arena) {
+        match self.read(answer, arena) {
             Reading::Sound(root) => judge_value(case, root),
             Reading::Broken(diagnosis) => case.reject_syntax(&diagnosis),
             Reading::Wrapped(root, wrappers) => {
@@ -59,10 +59,16 @@ impl Contract {
 
     /// Where the JSON is in an answer that has intact JSON.
     pub fn json_span<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
-        match syntax::read(answer, self.max_response_bytes, arena) {
+        match self.read(answer, arena) {
             Reading::Sound(root) | Reading::Wrapped(root, _) => span_of(root, answer.text?),
             Reading::Broken(_) => None,
         }
+    }
+
+    #[inline]
+    fn read<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
+        let reading = syntax::read(answer, self.max_response_bytes, arena);
+        if self.wants_object { reading.for_object(answer) } else { reading }
     }
 }
 

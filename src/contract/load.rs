@@ -91,6 +91,7 @@ impl Contract {
             max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
             tolerated,
             schemas: None,
+            wants_object: false,
             checks: Vec::new(),
             locations: Locations::default(),
             files: Vec::new(),
@@ -103,6 +104,9 @@ impl Contract {
         self.layers.extend(self.schemas.is_some().then_some(Layer::Schema));
         self.layers.extend(self.checks.iter().map(|check| check.layer));
         self.layers.dedup();
+        self.wants_object = self
+            .schemas()
+            .is_some_and(|schemas| schemas.iter().all(|(_, schema)| schema.document()["type"] == "object"));
         self.files.extend(self.schemas.iter().flat_map(Schemas::files).cloned());
 
         let mut checks: Vec<_> = (self.checks.iter())

@@ -20,6 +20,8 @@ pub struct Contract {
     max_response_bytes: usize,
     tolerated: Kinds,
     schemas: Option<Schemas>,
+    /// Whether every schema says that the answer is an object.
+    wants_object: bool,
     /// The rules, then the facts.
     checks: Vec<Check>,
     locations: Locations,

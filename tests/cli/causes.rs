@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::workdir::{BAD, GOOD, Workdir, jsonl, parse_jsonl, repository};
@@ -27,8 +28,10 @@ fn assert_check_agrees(dir: &Workdir, contract: &str, row: &Value) {
 #[test]
 fn every_case_gets_its_cause_from_audit_and_from_check() {
     let mut by_schema = BTreeMap::<_, Vec<_>>::new();
-    for case in parse_jsonl(include_str!("../data/causes.jsonl")) {
-        by_schema.entry(case["schema"].to_string()).or_default().push(case);
+    for line in include_str!("../data/causes.jsonl").lines() {
+        // As text, or a bound beyond 64 bits would be rounded.
+        let members: BTreeMap<&str, &RawValue> = serde_json::from_str(line).unwrap();
+        by_schema.entry(members["schema"].get()).or_default().push(serde_json::from_str::<Value>(line).unwrap());
     }
     let dir = Workdir::new();
     for (schema, cases) in by_schema {
@@ -108,6 +111,17 @@ fn wrapped_json_is_rejected_counted_as_recoverable_and_accepted_on_request() {
     let rows = dir.verdicts(&["log.jsonl", "-c", "label.json", "--tolerate", "code_fence"]);
     assert_eq!(named(&rows[2]), [("out_of_range", "$.priority")].into());
     assert_eq!(named(&rows[3]), [("surrounding_text", "$")].into());
+}
+
+#[test]
+fn a_list_in_passing_is_prose_when_an_object_is_wanted() {
+    let dir = Workdir::new();
+    let answers = ["A bug, of priority 1 on the scale [1, 3].", "label: bug\ntags: [\"a\", \"b\"]", "Answer: [1, 3]"];
+    dir.write("log.jsonl", jsonl(answers.map(|answer| json!({"response": answer}))));
+    let errors =
+        |args: &[&str]| dir.verdicts(args).iter().map(|row| row["findings"][0]["error"].clone()).collect::<Vec<_>>();
+    assert_eq!(errors(&["log.jsonl", "-c", "label.json"]), ["no_json", "no_json", "surrounding_text"]);
+    assert_eq!(errors(&["log.jsonl"]), ["surrounding_text"; 3]);
 }
 
 #[test]

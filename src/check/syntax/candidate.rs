@@ -148,7 +148,7 @@ pub fn shifted(fault: Fault<'_>, start: usize) -> Fault<'_> {
     Fault { at: fault.at + start, token: fault.token + start, ..fault }
 }
 
-fn ends_line(rest: &str) -> bool {
+pub fn ends_line(rest: &str) -> bool {
     let rest = rest.trim_start_matches([' ', '\t', '\r']);
     rest.is_empty()
         || rest.starts_with('\n')
@@ -167,7 +167,7 @@ fn extent_after(text: &str, start: usize, fault: &Fault<'_>) -> (usize, bool) {
 }
 
 /// Where broken JSON ends, read from `at` inside `depth` brackets, and whether that is at its last bracket.
-fn extent(text: &str, mut at: usize, mut depth: usize) -> (usize, bool) {
+pub fn extent(text: &str, mut at: usize, mut depth: usize) -> (usize, bool) {
     let bytes = text.as_bytes();
     while let Some(&byte) = bytes.get(at) {
         match byte {

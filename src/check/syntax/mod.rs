@@ -33,6 +33,20 @@ pub enum Reading<'a> {
     Broken(Diagnosis<'a>),
 }
 
+impl Reading<'_> {
+    /// The reading when the answer has to be an object, so that `in the range [1, 5]` is only prose.
+    #[inline]
+    pub fn for_object(self, answer: &Answer<'_>) -> Self {
+        match self {
+            Reading::Wrapped(_, wrappers) if wrappers.in_passing => Reading::Broken(match answer.finish {
+                Some(Finish::Length) => unfinished(answer.text.unwrap_or_default(), true),
+                _ => Diagnosis::of_whole(Kind::NoJson, "expected a JSON object, found text with none in it"),
+            }),
+            reading => reading,
+        }
+    }
+}
+
 #[inline]
 pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Reading<'a> {
     let text = answer.text.unwrap_or_default();

@@ -39,8 +39,16 @@ impl<'a> Pieces<'a> {
     /// `fault` is what the strict parser said of the whole text.
     pub fn cut(text: &'a str, fault: Fault<'a>, hit_limit: bool, arena: &'a Arena) -> Self {
         let list = Vec::with_capacity_in(4, arena);
-        let mut cutter =
-            Cutter { text, arena, list, fault: Some(fault), prose_start: 0, steps: 0, in_reasoning: false };
+        let mut cutter = Cutter {
+            text,
+            arena,
+            list,
+            fault: Some(fault),
+            prose_start: 0,
+            steps: 0,
+            looked_to: 0,
+            in_reasoning: false,
+        };
         if let Some(length) = markup::plain_reasoning(text) {
             cutter.push(Piece::Reasoning(0..length));
         }
@@ -91,6 +99,8 @@ struct Cutter<'a> {
     /// Where the last piece ends.
     prose_start: usize,
     steps: usize,
+    /// How far brackets have been matched ahead, so that no text is gone over twice.
+    looked_to: usize,
     /// Whether what is being cut is reasoning that was never closed.
     in_reasoning: bool,
 }
@@ -164,6 +174,7 @@ impl<'a> Cutter<'a> {
             && before.ends_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | ']' | ')'));
         let is_worth_parsing = if rest.starts_with(['{', '[', '｛']) {
             candidate::opens_json(rest) && (!is_index || rest[1..].trim_ascii_start().starts_with('{'))
+                || self.encloses_members(at)
         } else if is_fresh
             && self.list.last().is_none_or(|last| last.json().is_none())
             && let Some(members) = Candidate::headless(self.text, at)
@@ -191,6 +202,16 @@ impl<'a> Cutter<'a> {
             Err(_) if !rest.starts_with(['{', '[', '｛']) => next,
             Err(resume) => resume,
         }
+    }
+
+    /// Whether a bracket that opens badly holds JSON all the same, of which no part may pass for the whole.
+    fn encloses_members(&mut self, at: usize) -> bool {
+        if at < self.looked_to || self.lead(at) != Lead::Break {
+            return false;
+        }
+        let (end, closed) = candidate::extent(self.text, at, 0);
+        self.looked_to = end;
+        closed && candidate::ends_line(&self.text[end..]) && self.text[at..end].contains("\":")
     }
 
     fn parse(&mut self, at: usize) -> Parsed<'a> {

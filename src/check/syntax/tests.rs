@@ -146,6 +146,8 @@ fn texts_made_of_brackets_and_markup_are_got_through() {
         " ",
         "◁",
         "a [\"",
+        "\n{?",
+        "{}{?",
         ": [1 ",
     ] {
         for opening in ["", "x ", "{x: ", "{\"a\": \"b\" ", "<think>"] {

@@ -19,24 +19,28 @@ const WRAPPERS: [(Kind, &str); 5] = [
     (Kind::SurroundingText, "expected only JSON, found other text"),
 ];
 
-/// Where each of [`WRAPPERS`] first occurs.
 #[derive(Debug, Default)]
-pub struct Wrappers([Option<Range<usize>>; WRAPPERS.len()]);
+pub struct Wrappers {
+    /// Where each of [`WRAPPERS`] first occurs.
+    spans: [Option<Range<usize>>; WRAPPERS.len()],
+    /// The JSON is a list that the prose mentions in passing.
+    pub(super) in_passing: bool,
+}
 
 impl Wrappers {
     pub fn kinds(&self) -> Kinds {
-        WRAPPERS.iter().zip(&self.0).filter(|(_, span)| span.is_some()).map(|((kind, _), _)| *kind).collect()
+        WRAPPERS.iter().zip(&self.spans).filter(|(_, span)| span.is_some()).map(|((kind, _), _)| *kind).collect()
     }
 
     /// The first wrapper that is not tolerated.
     pub fn diagnosis(&self, tolerated: Kinds) -> Option<Diagnosis<'static>> {
-        let mut refused = WRAPPERS.iter().zip(&self.0).filter(|((kind, _), _)| !tolerated.contains(*kind));
+        let mut refused = WRAPPERS.iter().zip(&self.spans).filter(|((kind, _), _)| !tolerated.contains(*kind));
         refused.find_map(|(&(kind, note), span)| Some(Diagnosis::new(kind, note, span.clone()?)))
     }
 
     fn note(&mut self, kind: Kind, span: Range<usize>) {
         if let Some(position) = WRAPPERS.iter().position(|&(known, _)| known == kind) {
-            self.0[position].get_or_insert(span);
+            self.spans[position].get_or_insert(span);
         }
     }
 }
@@ -47,7 +51,14 @@ pub(super) fn around(pieces: &Pieces<'_>, position: usize) -> Result<Wrappers, D
         return Err(diagnosis);
     }
     let fences = own_fences(&pieces.list, position);
-    let mut wrappers = Wrappers::default();
+    let is_announced = match &pieces.list[..] {
+        [Piece::Prose(words), Piece::Json(_)] => {
+            pieces.text[words.clone()].split_once([':', '\n']).is_some_and(|(_, after)| after.is_empty())
+        }
+        _ => false,
+    };
+    let is_mention = pieces.list[position].json().is_some_and(|candidate| candidate.rank == Rank::Mention);
+    let mut wrappers = Wrappers { in_passing: is_mention && !is_announced, ..Wrappers::default() };
     for (index, piece) in pieces.list.iter().enumerate().filter(|&(index, _)| index != position) {
         let kind = match piece {
             _ if fences.contains(&Some(index)) => Kind::CodeFence,
