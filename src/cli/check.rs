@@ -80,7 +80,11 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         _ if args.feedback => {
             output.extend(check::feedback(&answer, &verdict).lines().map(|line| format!("{}\n", text::visible(line))));
         }
-        Format::Json => Row { file: &name, line: 1, ..Row::judged(&answer, &verdict) }.write_json(&mut output, &[]),
+        Format::Json => {
+            Row { file: &name, line: 1, ..Row::judged(&answer, &verdict) }.write_json(&mut output, &[]);
+            // JSON allows a raw DEL, but it would be stripped from a pipe along with the styles.
+            output = output.replace('\u{7f}', "\\u007f");
+        }
         Format::Text => {
             output =
                 show(&verdict, if name == "-" { "<stdin>" } else { &name }, &text) + &conclusion(&verdict, &contract)

@@ -49,6 +49,7 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
 }
 
 const UNESCAPED_QUOTE: &str = r#"expected `\"` for a quote inside a string, found a bare one"#;
+const BARE_TEXT: &str = "expected a JSON value, found bare text";
 const MISSING_QUOTE: &str = "expected a quote to close the string";
 const MISSING_COMMA: &str = "expected a comma before this";
 const TYPOGRAPHIC: &str = "expected ASCII punctuation, found a typographic or invisible character";
@@ -107,9 +108,7 @@ impl<'a> Site<'_, 'a> {
             (Some((_, b'[' | b',')), _) if token::bare_key(self.rest).is_some() => {
                 self.here(Kind::UnbalancedBrackets, "expected `{` or `]` before a key in a list")
             }
-            _ => self
-                .quote_before_comma()
-                .unwrap_or_else(|| scalar(Kind::InvalidJson, "expected a JSON value, found bare text")),
+            _ => self.quote_before_comma().unwrap_or_else(|| scalar(Kind::InvalidJson, BARE_TEXT)),
         }
     }
 
@@ -189,6 +188,9 @@ impl<'a> Site<'_, 'a> {
             _ if is_key => self.here(Kind::MissingDelimiter, MISSING_COMMA),
             _ if token::begins_number(value) && self.continues_number(&trail, gap) => {
                 self.in_last_value(&trail, self.number_until(last.start, self.scalar(self.at).end))
+            }
+            _ if !value.is_empty() && !is_string && gap.is_empty() && self.rest.starts_with(char::is_alphabetic) => {
+                self.in_last_value(&trail, Diagnosis::new(Kind::InvalidJson, BARE_TEXT, self.scalar(last.start)))
             }
             _ if is_root && token::begins_value(self.rest) => {
                 self.here(Kind::MultipleValues, "expected one JSON value, found another")

@@ -28,7 +28,7 @@ pub fn is_cut_literal(text: &str) -> bool {
 
 /// A number as people write it: perhaps with a sign, a currency or a bare point in front.
 pub fn begins_number(text: &str) -> bool {
-    text.chars().take(4).find(|c| !"(+-.~≈$€£¥₹".contains(*c)).is_some_and(|c| c.is_ascii_digit())
+    text.chars().take(4).find(|c| !"(+-.~≈$€£¥₹".contains(*c)).is_some_and(char::is_numeric)
 }
 
 pub fn begins_non_finite(text: &str) -> bool {
