@@ -12,9 +12,10 @@ use hyper::body::{Frame, Incoming};
 use hyper::server::conn::http1;
 use hyper::{Method, Request, Response};
 use parquet::file::properties::WriterProperties;
-use s3s::Body;
 use s3s::auth::SimpleAuth;
+use s3s::dto::PutObjectInput;
 use s3s::service::{S3Service, S3ServiceBuilder};
+use s3s::{Body, S3, S3Request};
 use serde_json::{Value, json};
 
 use crate::workdir::{BAD, GOOD, Run, Workdir, jsonl};
@@ -87,7 +88,7 @@ struct Server {
     dir: Workdir,
     store: Arc<Store>,
     endpoint: String,
-    _runtime: tokio::runtime::Runtime,
+    runtime: tokio::runtime::Runtime,
 }
 
 impl Server {
@@ -109,7 +110,24 @@ impl Server {
                 tokio::spawn(http1::Builder::new().serve_connection(hyper_util::rt::TokioIo::new(socket), service));
             }
         });
-        Server { dir, store, endpoint, _runtime: runtime }
+        Server { dir, store, endpoint, runtime }
+    }
+
+    /// Stores an object in `logs` with its ETag, which the server would otherwise work out for every range.
+    fn put(&self, key: &str, content: impl Into<Vec<u8>>) {
+        let body = Some(Body::from(content.into()).into());
+        let request = S3Request {
+            input: PutObjectInput { bucket: "logs".into(), key: key.into(), body, ..PutObjectInput::default() },
+            method: Method::PUT,
+            uri: Default::default(),
+            headers: Default::default(),
+            extensions: Default::default(),
+            credentials: None,
+            region: None,
+            service: None,
+            trailing_headers: None,
+        };
+        self.runtime.block_on(s3s_fs::FileSystem::new(self.dir.path("")).unwrap().put_object(request)).unwrap();
     }
 
     fn script(&self, script: impl FnMut(usize) -> Fate + Send + 'static) {
@@ -172,10 +190,10 @@ fn a_bucket_reads_as_the_same_files_do_on_disk() {
     let server = Server::new();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
     gzip.write_all(log(450, 10_000).as_bytes()).unwrap();
-    server.dir.write("logs/day/v=1/long.jsonl", log(900, 10_000));
     server.dir.write("logs/day/v=1/_SUCCESS", "done");
-    server.dir.write("logs/day/v=2/é +1.jsonl.gz", gzip.finish().unwrap());
-    server.dir.write("logs/day/v=2/rows.parquet", parquet());
+    server.put("day/v=1/long.jsonl", log(900, 10_000));
+    server.put("day/v=2/é +1.jsonl.gz", gzip.finish().unwrap());
+    server.put("day/v=2/rows.parquet", parquet());
     server.dir.write("logs/day/notes.md", "no log");
     server.dir.write("logs/day2/other.jsonl", log(5, 0));
     let whole = server.report(&["s3://logs/day", "s3://logs/day/v=2/", "--by", "v"]);

@@ -8,6 +8,7 @@ use bumpalo::collections::String as ArenaString;
 use super::budget::{Budget, Problem};
 use super::collections::{Items, elements, entries, gather};
 use super::number::Arithmetic;
+use super::table::tidy;
 use super::time::Instant;
 use super::value::{Sort, Value};
 
@@ -17,9 +18,10 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
     match (a.sort(), b.sort()) {
         (Sort::Null, Sort::Null) => Ok(true),
         (Sort::Text | Sort::Cell, Sort::Text | Sort::Cell) => {
+            let has_cell = a.sort() == Sort::Cell || b.sort() == Sort::Cell;
             let (a, b) = (a.text()?, b.text()?);
-            budget.read(a.len().min(b.len()))?;
-            Ok(a == b)
+            budget.read(if has_cell { 4 * (a.len() + b.len()) } else { a.len().min(b.len()) })?;
+            Ok(a == b || has_cell && tidy(a) == tidy(b))
         }
         (Sort::List, Sort::List) if a.size()? == b.size()? => {
             let (mut mine, mut theirs) = (Items::of(a, budget)?, Items::of(b, budget)?);

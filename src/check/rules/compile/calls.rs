@@ -102,6 +102,9 @@ impl<'s> Compiler<'s> {
             if wanted == Sorts::NUMBER_OR_STRING {
                 self.read_as_number(&typed)?;
             }
+            if wanted.meets(Sorts::TIMESTAMP) && !matches!(name, "string" | "int") {
+                self.read_as_date(&typed)?;
+            }
             compiled.push(typed.expr);
         }
         let op = match (name, &mut compiled[..]) {

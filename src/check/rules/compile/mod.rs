@@ -15,7 +15,7 @@ use super::evaluate::Evaluator;
 use super::expr::{Expr, Op, Root, Span};
 use super::number::Number;
 use super::sorts::Sorts;
-use super::table::Table;
+use super::table::{Doubts, Table};
 use super::value::Value;
 use super::{Condition, Refusal, Scope, Subject};
 use crate::json::{Arena, Key, Node};
@@ -65,6 +65,15 @@ type Compiled<'s> = Result<Typed<'s>, Refusal>;
 impl<'s> Typed<'s> {
     fn new(op: Op, span: Span, shape: impl Into<Shape<'s>>) -> Self {
         Typed { expr: Expr { op, span }, shape: shape.into() }
+    }
+
+    fn refuse_doubt(&self, pick: fn(&Doubts) -> &Option<String>, mend: &str) -> Result<(), Refusal> {
+        match self.shape.origin {
+            Origin::Column(column) if let Some(doubt) = pick(&column.doubts) => {
+                Err(Refusal::new(doubt, self.expr.span).hint(mend))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Marks a string that was read from where the schema has a `date-time`.
@@ -265,16 +274,13 @@ impl<'s> Compiler<'s> {
 
     /// Refuses a column whose numbers could be misread, which would otherwise count against the model.
     fn read_as_number(&self, typed: &Typed<'s>) -> Result<(), Refusal> {
-        match typed.shape.origin {
-            Origin::Column(column) if let Some(doubt) = &column.doubt => Err(Refusal::new(
-                doubt.clone(),
-                typed.expr.span,
-            )
-            .hint(
-                "save the table without thousands separators, and with the decimal mark that goes with its delimiter",
-            )),
-            _ => Ok(()),
-        }
+        let mend =
+            "save the table without thousands separators, and with the decimal mark that goes with its delimiter";
+        typed.refuse_doubt(|doubts| &doubts.number, mend)
+    }
+
+    fn read_as_date(&self, typed: &Typed<'s>) -> Result<(), Refusal> {
+        typed.refuse_doubt(|doubts| &doubts.date, "format the column as YYYY-MM-DD, and save the table again")
     }
 
     fn text(&self, span: Span) -> &'s str {

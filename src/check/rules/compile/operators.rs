@@ -106,8 +106,11 @@ impl<'s> Compiler<'s> {
             return Err(mismatch(verb, a.shape.sorts, "and", b.shape.sorts, whole));
         }
         for (side, other) in [(&a, &b), (&b, &a)] {
-            if other.shape.sorts.is(Sorts::NUMBER) {
+            if other.shape.sorts.meets(Sorts::NUMBER) {
                 self.read_as_number(side)?;
+            }
+            if other.shape.is_date() {
+                self.read_as_date(side)?;
             }
             let needs_instant = other.shape.sorts.is(Sorts::TIMESTAMP)
                 || other.shape.sorts.is(Sorts::DATE_TIME) && !comparison.is_equality();
@@ -141,6 +144,9 @@ impl<'s> Compiler<'s> {
         }
         if sorts == Sorts::NUMBER {
             self.read_as_number(&a).and(self.read_as_number(&b))?;
+        }
+        if sorts.is(Sorts::TIMESTAMP | Sorts::DURATION) {
+            self.read_as_date(&a).and(self.read_as_date(&b))?;
         }
         let shape = Shape::holding(sorts, Shape::union([a.shape.contents(), b.shape.contents()]));
         Ok(Typed::new(Op::Arithmetic(operation, Box::new([a.expr, b.expr])), whole.span, shape))

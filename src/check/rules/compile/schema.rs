@@ -71,11 +71,15 @@ impl<'s> Places<'s> {
         let sorts: Sorts = self.0.iter().map(|place| place.sorts(0, &mut 10_000)).collect();
         if sorts == Sorts::NONE {
             Sorts::JSON
-        } else if sorts.meets(Sorts::TEXT) && self.parts().any(|part| part.schema["format"] == "date-time") {
+        } else if sorts.meets(Sorts::TEXT) && self.has_format("date-time") {
             sorts.without(Sorts::TEXT) | Sorts::DATE_TIME
         } else {
             sorts
         }
+    }
+
+    pub fn has_format(&self, format: &str) -> bool {
+        self.parts().any(|part| part.schema["format"] == format)
     }
 
     /// The names that an object's schema lists; `None` if it lists no properties, or may hide some.

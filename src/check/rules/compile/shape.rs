@@ -59,6 +59,11 @@ impl<'s> Shape<'s> {
         shapes.into_iter().reduce(either).unwrap_or(Sorts::JSON.into())
     }
 
+    pub fn is_date(&self) -> bool {
+        self.sorts.is(Sorts::DATE_TIME | Sorts::TIMESTAMP)
+            || matches!(&self.origin, Origin::Schema(places) if places.has_format("date"))
+    }
+
     /// The names of the fields, where they are all known.
     pub fn names(&self) -> Option<Vec<&'s str>> {
         match &self.origin {

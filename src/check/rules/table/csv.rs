@@ -3,9 +3,8 @@
 use anyhow::{bail, ensure};
 use csv::{Reader, ReaderBuilder, StringRecord};
 
-use super::notation::{Evidence, Notation, evidence};
-use super::{Cells, Column, Sheet, Storage, no_key_column};
-use crate::check::rules::sorts::Sorts;
+use super::survey::Survey;
+use super::{Cells, Column, Sheet, no_key_column, tidy};
 use crate::text::visible;
 
 /// The first is preferred where they do equally well.
@@ -18,7 +17,8 @@ pub fn read(text: &str, key: &str) -> anyhow::Result<Sheet> {
     // The csv crate counts no line that ends in a lone carriage return, as old Macs end them.
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let (delimiter, header, mut reader) = find_header(text, key)?;
-    let names: Vec<&str> = header.iter().map(unpadded).collect();
+    let names: Vec<_> = header.iter().map(|name| tidy(unpadded(name))).collect();
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
     let named: Vec<usize> = (0..names.len()).filter(|&at| !names[at].is_empty()).collect();
     if let Some(&at) = named.iter().find(|&&at| names[..at].contains(&names[at])) {
         bail!("two columns are named `{}`: rename one", visible(names[at]));
@@ -37,17 +37,17 @@ pub fn read(text: &str, key: &str) -> anyhow::Result<Sheet> {
         let runs_to_end = reader.position().byte() == text.len() as u64 && record[record.len() - 1].contains('\n');
         ensure!(!runs_to_end || text.trim_end().ends_with('"'), "a quote that opens on line {line} is never closed");
         for &at in &named {
-            cells.text.push_str(record.get(at).map_or("", unpadded));
+            cells.text.push_str(&tidy(record.get(at).map_or("", unpadded)));
             cells.close()?;
         }
         lines.push(u32::try_from(line)?);
     }
 
-    let column = |(at, &source): (usize, &usize)| {
-        let texts = lines.iter().enumerate().map(|(row, &line)| (line, cells.get(row * named.len() + at)));
-        column(names[source], texts, delimiter)
-    };
-    let columns: Vec<Column> = named.iter().enumerate().map(column).collect();
+    let survey =
+        |at| Survey::new(lines.iter().enumerate().map(|(row, &line)| (line, cells.get(row * named.len() + at))));
+    let surveys: Vec<Survey<'_>> = (0..named.len()).map(survey).collect();
+    let columns: Vec<Column> =
+        named.iter().zip(&surveys).map(|(&at, survey)| survey.column(names[at], &surveys, delimiter)).collect();
     let key = columns.iter().position(|column| column.name == key).ok_or_else(|| no_key_column(key, &names))?;
     Ok(Sheet { columns, key, cells, lines })
 }
@@ -67,7 +67,7 @@ fn find_header<'t>(text: &'t str, key: &str) -> anyhow::Result<(u8, StringRecord
             if row.len() > widest.len() {
                 widest = row.clone();
             }
-            row.iter().any(|name| unpadded(name) == key)
+            row.iter().any(|name| tidy(unpadded(name)) == key)
         });
         headers.extend(header.map(|header| (delimiter, header, reader)));
     }
@@ -85,32 +85,4 @@ fn line_of(record: &StringRecord, text: &str) -> u64 {
 
 fn unpadded(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
-}
-
-/// Finds a column's notation from its cells or, failing that, from the delimiter.
-fn column<'c>(name: &str, cells: impl Iterator<Item = (u32, &'c str)>, delimiter: u8) -> Column {
-    let usual = if delimiter == b';' { (',', Notation::DecimalComma) } else { ('.', Notation::DecimalPoint) };
-    let (mut point, mut comma, mut ambiguous, mut unusual) = (false, false, None, None);
-    for (line, cell) in cells {
-        match evidence(cell) {
-            Evidence::For(Notation::DecimalComma) => comma = true,
-            Evidence::For(_) => point = true,
-            Evidence::Ambiguous(mark) => {
-                ambiguous = ambiguous.or(Some((line, cell)));
-                unusual = unusual.or((mark != usual.0).then_some((line, cell)));
-            }
-            Evidence::None => {}
-        }
-    }
-    let (notation, doubtful) = match (point, comma) {
-        (true, false) => (Notation::DecimalPoint, None),
-        (false, true) => (Notation::DecimalComma, None),
-        (true, true) => (Notation::Unknown, ambiguous),
-        (false, false) if unusual.is_none() && ambiguous.is_some() => (usual.1, None),
-        (false, false) => (Notation::Unknown, unusual),
-    };
-    let doubt = doubtful.map(|(line, cell)| {
-        format!("the separator in `{cell}`, on line {line} of the table, may mark either decimals or thousands")
-    });
-    Column { name: name.into(), sorts: Sorts::CELL, doubt, storage: Storage::Cell(notation) }
 }

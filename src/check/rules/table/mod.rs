@@ -3,7 +3,9 @@
 mod csv;
 mod notation;
 mod parquet;
+mod survey;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::Read;
@@ -16,6 +18,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 use xxhash_rust::xxh3::Xxh3;
 
 pub use self::notation::Notation;
@@ -41,9 +44,15 @@ pub struct Table {
 pub struct Column {
     pub name: String,
     pub sorts: Sorts,
-    /// Why the column cannot be read as numbers without guessing.
-    pub doubt: Option<String>,
+    pub doubts: Doubts,
     storage: Storage,
+}
+
+/// Why a column cannot be read as numbers, or as dates, without guessing.
+#[derive(Default)]
+pub struct Doubts {
+    pub number: Option<String>,
+    pub date: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -194,7 +203,8 @@ impl Table {
         let Value::Number(number) = key else {
             let text = key.text()?;
             budget.read(text.len())?;
-            return Ok(self.find_text(text));
+            let is_tidied = matches!(self.key_column().storage, Storage::Cell(_));
+            return Ok(self.find_text(text).or_else(|| is_tidied.then(|| self.find_text(&tidy(text)))?));
         };
         let mut text = ArenaString::new_in(budget.arena);
         number.write_canonical(&mut text, budget)?;
@@ -229,6 +239,16 @@ impl Table {
     fn cell(&self, row: usize, column: usize) -> &str {
         self.cells.get(row * self.columns.len() + column)
     }
+}
+
+/// `text` without the differences that a spreadsheet does not show: accents as characters of their
+/// own, as macOS may write them, and no-break spaces. Cells are kept so.
+pub(super) fn tidy(text: &str) -> Cow<'_, str> {
+    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
+    if text.is_ascii() || is_nfc(text) && !text.contains(NO_BREAK) {
+        return Cow::Borrowed(text);
+    }
+    text.nfc().map(|c| if NO_BREAK.contains(&c) { ' ' } else { c }).collect()
 }
 
 fn no_key_column(key: &str, names: &[&str]) -> anyhow::Error {

@@ -1,6 +1,7 @@
-//! Numbers as spreadsheets write them: `1234.5`, `1 234,50`, `$1,234.50`, `(12)`.
+//! Numbers as spreadsheets write them: `1234.5`, `1 234,50`, `$1,234.50`, `(12)`, `12-`.
 
 use bumpalo::collections::String as ArenaString;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::check::rules::budget::{Budget, Problem};
 use crate::check::rules::number::Number;
@@ -25,6 +26,11 @@ pub enum Evidence {
 impl Notation {
     pub fn read<'a>(self, cell: &'a str, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
         budget.store(cell.len())?;
+        let is_full_width = |c: char| ('，'..='９').contains(&c);
+        if cell.contains(is_full_width) {
+            let narrow = budget.keep(&cell.nfkc().collect::<String>())?;
+            return self.read(narrow, budget);
+        }
         if (self == Notation::DecimalPoint || !cell.contains('.'))
             && let Some(number) = Number::parse(cell)
         {
@@ -45,7 +51,7 @@ impl Notation {
         let (decimal, thousands) = if self == Notation::DecimalComma { (',', '.') } else { ('.', ',') };
         let cell = without_currency(cell);
         let in_brackets = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let negative = in_brackets.or_else(|| cell.strip_prefix(['-', '−']));
+        let negative = in_brackets.or_else(|| cell.strip_prefix(['-', '−'])).or_else(|| cell.strip_suffix('-'));
         let magnitude = without_currency(negative.unwrap_or(cell.strip_prefix('+').unwrap_or(cell)));
         let (mantissa, exponent) = magnitude.split_at(magnitude.find(['e', 'E']).unwrap_or(magnitude.len()));
         let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));

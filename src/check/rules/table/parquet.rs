@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{anyhow, bail};
 
-use super::{Cells, Column, Sheet, Storage, no_key_column};
+use super::{Cells, Column, Doubts, Sheet, Storage, no_key_column};
 use crate::check::rules::sorts::Sorts;
 use crate::input::{Buffer, Item, Reading, discover};
 use crate::json::{Arena, Node, Type, write_compact};
@@ -41,7 +41,7 @@ fn push(sheet: &mut Sheet, record: Node<'_>, key: &str) -> anyhow::Result<()> {
         sheet.key = names.iter().position(|&name| name == key).ok_or_else(|| no_key_column(key, &names))?;
         let column = |(name, value): (&str, Node<'_>)| {
             let storage = if name == key && value.is_string() { Storage::Text } else { Storage::Typed };
-            Column { name: name.into(), sorts: Sorts::NULL, doubt: None, storage }
+            Column { name: name.into(), sorts: Sorts::NULL, doubts: Doubts::default(), storage }
         };
         sheet.columns = record.members().map(column).collect();
     }

@@ -59,10 +59,37 @@ fn a_table_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_separator_is_never_guessed() {
-    catalog("item;a;b;c\nx;1.234;1,234;1.234\ny;5;5;0.5\n").check(
+    catalog("item,a,b\nx,\"1,200\",0.5\n").check("{}", "catalog.x.a == 1200");
+    catalog("item;a;b\nx;1.200;0,5\n").check("{}", "catalog.x.a == 1200");
+    let beside_a_version = catalog("item;kilos;version\nx;1,250;2.1\n");
+    assert!(beside_a_version.outcome("catalog.x.kilos < 2", "{}").starts_with("refused: the separator in `1,250`"));
+    catalog("item;a;b\nx;1.234;1,234\n").check(
         "{}",
-        "catalog.x.b == 1.234 && catalog.x.c == 1.234 && catalog.x.a == '1.234'
-         catalog.x.a > 2 => refused: the separator in `1.234`, on line 2 of the table, may mark either decimals or thousands [catalog.x.a] save the table without thousands separators, and with the decimal mark that goes with its delimiter",
+        "catalog.x.b == 1.234 && catalog.x.a == '1.234'
+         catalog.x.a > n => refused: the separator in `1.234`, on line 2 of the table, may mark either decimals or thousands [catalog.x.a] save the table without thousands separators, and with the decimal mark that goes with its delimiter",
+    );
+}
+
+#[test]
+fn the_order_of_day_and_month_is_never_guessed() {
+    let schema = serde_json::json!({"properties": {"day": {"type": "string", "format": "date"}}});
+    let setting = Setting { schema, ..catalog("item,iso,local\nx,2026-02-01,01/02/2026\ny,never,\n") };
+    setting
+        .check(r#"{"day": "2026-03-01"}"#, "day > catalog.x.iso && date(catalog.x.iso) < day && catalog.x.local != ''");
+    for source in
+        ["day > catalog.x.local", "date(catalog.x.local) < day", "date(day) - catalog.x.local > duration('1h')"]
+    {
+        let outcome = setting.outcome(source, "{}");
+        assert!(outcome.starts_with("refused: `01/02/2026`, on line 2 of the table, is not a date"), "{outcome}");
+    }
+}
+
+#[test]
+fn differences_that_a_spreadsheet_hides_do_not_count() {
+    catalog("item,name,a,b\ne\u{301}\u{a0}1,a\u{300},１２．５,3-\n").check(
+        r#"{"typed": "é 1", "copied": "e\u0301\u00a01"}"#,
+        r"copied in catalog && catalog[typed].name == 'à' && catalog[typed].name == 'a\u0300' && !('e 1' in catalog)
+          catalog[typed].a == 12.5 && catalog[typed].b == -3",
     );
 }
 
