@@ -94,8 +94,8 @@ impl Report {
 
     pub fn shards_sentence(&self) -> Option<String> {
         let shards = self.shards.as_ref()?;
-        let (held, missing) = (shards.held.len(), shard_list(shards.missing()));
-        Some(format!("Incomplete: this is {held} of {} shards; merge it with {missing}.", shards.of))
+        let (held, missing) = (shard_list(shards.held.iter().copied()), shard_list(shards.missing()));
+        Some(format!("Incomplete: this is only {held} of {}; merge it with {missing}.", shards.of))
     }
 
     /// What else a reader should know: wrappers, tolerated errors, a shift, retries, records set aside.

@@ -57,7 +57,7 @@ fn a_missing_shard_is_named_and_passes_no_gate() {
     let reports = audit_shards(&dir, "day", 3, &[]);
     let run = dir.run(&["merge", &reports[0], &reports[2], "--min-acceptance", "0.5", "-o", "some.json"]);
     assert_eq!(run.status, 3);
-    assert!(run.stderr.contains("this is 2 of 3 shards; merge it with shard 2"), "{run:?}");
+    assert!(run.stderr.contains("this is only shards 1, 3 of 3; merge it with shard 2"), "{run:?}");
     assert_eq!(merge(&dir, &["some.json".into()])["complete"], false);
     assert_eq!(
         merge(&dir, &[reports[1].clone(), "some.json".into()]),

@@ -13,9 +13,14 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header may be, beneath a title or notes.
 const MOST_ROWS_ABOVE_HEADER: usize = 20;
 
-pub fn read(text: &str, key: &str) -> anyhow::Result<Sheet> {
+pub fn read(mut text: String, key: &str) -> anyhow::Result<Sheet> {
     // The csv crate counts no line that ends in a lone carriage return, as old Macs end them.
-    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
+    for ending in ["\r\n", "\r"] {
+        if text.contains(ending) {
+            text = text.replace(ending, "\n");
+        }
+    }
+    let text = text.as_str();
     let (delimiter, header, mut reader) = find_header(text, key)?;
     let names: Vec<_> = header.iter().map(|name| tidy(unpadded(name))).collect();
     let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();

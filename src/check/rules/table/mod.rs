@@ -102,7 +102,7 @@ impl Table {
             Table::index(match &magic[..] {
                 b"PAR1" => parquet::read(path, key)?,
                 b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => bail!("it is a workbook: save the sheet as \"CSV UTF-8\""),
-                _ => csv::read(&crate::text::read(File::open(path)?).context("save it as \"CSV UTF-8\"")?, key)?,
+                _ => csv::read(crate::text::read(File::open(path)?).context("save it as \"CSV UTF-8\"")?, key)?,
             })
         };
         read().with_context(|| format!("cannot read the table {}", path.display()))

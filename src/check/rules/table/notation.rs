@@ -55,7 +55,6 @@ impl Notation {
         let magnitude = without_currency(negative.unwrap_or(cell.strip_prefix('+').unwrap_or(cell)));
         let (mantissa, exponent) = magnitude.split_at(magnitude.find(['e', 'E']).unwrap_or(magnitude.len()));
         let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));
-        let are_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let is_separator = |c: char| c == thousands || c.is_whitespace() || matches!(c, '\'' | '’');
         if whole.contains(is_separator) {
             // Groups of two are India's lakhs and crores.
@@ -73,7 +72,12 @@ impl Notation {
 }
 
 pub fn evidence(cell: &str) -> Evidence {
-    let Some(mark) = cell.bytes().find(|byte| matches!(byte, b'.' | b',')) else { return Evidence::None };
+    let Some(at) = cell.bytes().position(|byte| matches!(byte, b'.' | b',')) else { return Evidence::None };
+    let (whole, mark, rest) = (&cell[..at], cell.as_bytes()[at], &cell[at + 1..]);
+    // Most prices, without reading them twice: thousands come in threes.
+    if matches!(rest.len(), 1 | 2) && are_digits(whole) && are_digits(rest) {
+        return Evidence::For(if mark == b',' { Notation::DecimalComma } else { Notation::DecimalPoint });
+    }
     let reads = |notation: Notation| cell.len() > 1 && notation.spell(cell, |_| ()).is_some();
     match (reads(Notation::DecimalPoint), reads(Notation::DecimalComma)) {
         (true, true) => Evidence::Ambiguous(mark.into()),
@@ -81,6 +85,10 @@ pub fn evidence(cell: &str) -> Evidence {
         (false, true) => Evidence::For(Notation::DecimalComma),
         (false, false) => Evidence::None,
     }
+}
+
+fn are_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn without_currency(text: &str) -> &str {
