@@ -19,7 +19,7 @@ use serde_json::Value;
 use self::diagnose::Outline;
 pub use self::load::{Declaration, declarations};
 use self::validate::{Leniency, Validator};
-pub use self::walk::{ANNOTATIONS, EXACT, children, children_mut, resolve};
+pub use self::walk::{ANNOTATIONS, EXACT, children, resolve};
 use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{Arena, Node, Step};
 use crate::record::{Answer, Origin};
