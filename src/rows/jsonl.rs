@@ -23,13 +23,13 @@ impl Row<'_> {
             text(out, ",", Some(&column.name))?;
             text(out, ":", self.value(column))?;
         }
-        text(out, ",\"outcome\":", Some(self.outcome))?;
-        text(out, ",\"layer\":", self.layer.map(Layer::name))?;
+        word(out, ",\"outcome\":", Some(self.outcome));
+        word(out, ",\"layer\":", self.layer.map(Layer::name));
         out.push_str(",\"findings\":[");
         for (index, finding) in self.findings.iter().enumerate() {
             let mut before = if index == 0 { "{" } else { ",{" };
             for (name, value) in FINDING.into_iter().zip(self.finding(finding)) {
-                text(out, before, Some(name))?;
+                word(out, before, Some(name));
                 text(out, ":", Some(value))?;
                 before = ",";
             }
@@ -38,7 +38,7 @@ impl Row<'_> {
         text(out, "],\"reason\":", self.reason)?;
         text(out, ",\"model\":", self.model)?;
         text(out, ",\"tool\":", self.tool)?;
-        text(out, ",\"finish\":", self.finish)?;
+        word(out, ",\"finish\":", self.finish);
         match &self.time {
             Some(time) => {
                 out.push_str(",\"time\":\"");
@@ -59,6 +59,16 @@ fn text(out: &mut String, before: &str, value: Option<&str>) -> fmt::Result {
     match value {
         Some(value) => write_string(out, value),
         None => out.write_str("null"),
+    }
+}
+
+/// One of our own names, which needs no escape.
+#[inline]
+fn word(out: &mut String, before: &str, value: Option<&'static str>) {
+    out.push_str(before);
+    match value {
+        Some(value) => out.extend(["\"", value, "\""]),
+        None => out.push_str("null"),
     }
 }
 

@@ -13,7 +13,6 @@ use std::sync::Arc;
 use anyhow::bail;
 
 use self::dialect::{BOM, Csv, Delimiter};
-pub use self::parquet::METADATA_KEY;
 use self::row::GroupColumn;
 pub use self::row::Row;
 use crate::check::Verdict;

@@ -27,7 +27,7 @@ use crate::check::Layer;
 use crate::staged::Staged;
 
 /// The key in a file's metadata that marks it as ours.
-pub const METADATA_KEY: &str = "tamis";
+const METADATA_KEY: &str = "tamis";
 
 /// The compressed size at which a row group is written out.
 const GROUP_BYTES: usize = 8 << 20;
