@@ -1,5 +1,7 @@
 //! Lists and maps, whether they lie on a tape, in the arena or in a table.
 
+use std::collections::hash_map::Entry;
+
 use bumpalo::collections::{String as ArenaString, Vec as ArenaVec};
 use foldhash::{HashMap, HashSet};
 
@@ -239,11 +241,11 @@ impl<'a> Indexes<'a> {
             (Value::List(items), _) if !changes_type(&item) => items.as_ptr().addr(),
             _ => return contains(collection, item, budget),
         };
-        if !self.sets.contains_key(&address) {
+        if let Entry::Vacant(slot) = self.sets.entry(address) {
             let items = elements(collection, budget)?;
             let set =
                 (!items.iter().any(changes_type)).then(|| items.iter().map(|&item| canonical(item, budget)).collect());
-            self.sets.insert(address, Option::transpose(set)?);
+            slot.insert(Option::transpose(set)?);
         }
         match &self.sets[&address] {
             Some(set) => Ok(set.contains(canonical(item, budget)?)),
@@ -252,9 +254,9 @@ impl<'a> Indexes<'a> {
     }
 
     fn member(&mut self, object: Node<'a>, key: &str, budget: &mut Budget<'a>) -> Result<Option<Node<'a>>, Problem> {
-        if !self.members.contains_key(&object.address()) {
+        if let Entry::Vacant(slot) = self.members.entry(object.address()) {
             budget.spend(object.len() * HASHING)?;
-            self.members.insert(object.address(), object.members().collect());
+            slot.insert(object.members().collect());
         }
         budget.read(key.len())?;
         Ok(self.members[&object.address()].get(key).copied())
