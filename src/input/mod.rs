@@ -17,7 +17,7 @@ mod shard;
 mod source;
 
 pub use block::{Block, Buffer, Item};
-pub use discover::{Found, discover};
+pub use discover::discover;
 pub use identity::{Identity, Place};
 pub use lane::{Identify, Lane, Needs, Opened, Reading};
 pub use shard::{Shard, Shards};
