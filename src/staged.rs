@@ -87,27 +87,44 @@ pub fn commit(files: impl IntoIterator<Item = Staged>) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Refuses an output that is an input or another output, under whatever name.
-pub fn check(outputs: &[&Path], inputs: &[PathBuf]) -> anyhow::Result<()> {
-    // Opening a pipe could block, or take bytes from its reader.
-    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let mut targets = Vec::new();
-    for &output in outputs {
-        let target = resolve(output).with_context(|| cannot_write(output))?;
-        if targets.contains(&target) {
-            bail!("{} is named for two outputs; give each its own file", output.display());
-        }
-        targets.push(target);
+/// The files that some outputs would replace.
+pub struct Replaced<'a>(Vec<(&'a Path, Handle)>);
 
-        let Some(old) = handle(output) else { continue };
-        let input = inputs.iter().find(|input| handle(input).as_ref() == Some(&old));
-        let input = input.map(|input| format!("the input {}", input.display()));
-        let stdin = || Handle::stdin().is_ok_and(|stdin| stdin == old).then(|| "the file on standard input".to_owned());
-        if let Some(input) = input.or_else(stdin) {
-            bail!("writing {} would overwrite {input}; choose another name", output.display());
+impl<'a> Replaced<'a> {
+    /// Refuses an output that is another output or standard input, under whatever name.
+    pub fn by(outputs: &[&'a Path]) -> anyhow::Result<Self> {
+        let (mut targets, mut replaced) = (Vec::new(), Vec::new());
+        for &output in outputs {
+            let target = resolve(output).with_context(|| cannot_write(output))?;
+            if targets.contains(&target) {
+                bail!("{} is named for two outputs; give each its own file", output.display());
+            }
+            targets.push(target);
+
+            let Some(old) = handle(output) else { continue };
+            if Handle::stdin().is_ok_and(|stdin| stdin == old) {
+                bail!("writing {} would overwrite the file on standard input; choose another name", output.display());
+            }
+            replaced.push((output, old));
+        }
+        Ok(Replaced(replaced))
+    }
+
+    /// Refuses `input` if it is one of them, under whatever name.
+    pub fn spare(&self, input: &Path) -> anyhow::Result<()> {
+        let file = if self.0.is_empty() { None } else { handle(input) };
+        match self.0.iter().find(|(_, old)| Some(old) == file.as_ref()) {
+            Some((output, _)) => {
+                bail!("writing {} would overwrite the input {}; choose another name", output.display(), input.display())
+            }
+            None => Ok(()),
         }
     }
-    Ok(())
+}
+
+/// Only of a plain file: opening a pipe could block, or take bytes from its reader.
+fn handle(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
 }
 
 fn cannot_write(path: &Path) -> String {

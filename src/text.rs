@@ -1,6 +1,8 @@
-//! Small helpers for text that people read.
+//! Text that people read, type and save.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::Context;
@@ -37,12 +39,22 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// Reads a small file that a person saved: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_file(path: &Path) -> anyhow::Result<String> {
-    std::fs::File::open(path).and_then(read).with_context(|| format!("cannot read {}", path.display()))
+    File::open(path).and_then(read).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// [`read_file`] for any source.
-pub fn read(source: impl std::io::Read) -> std::io::Result<String> {
-    std::io::read_to_string(
-        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
-    )
+pub fn read(source: impl Read) -> io::Result<String> {
+    io::read_to_string(decoded(source))
+}
+
+/// [`read`], but of a text longer than `limit` bytes only enough to tell that it is.
+pub fn read_past(source: impl Read, limit: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    decoded(source).take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    // The cut may fall inside a character.
+    if bytes.len() > limit { Ok(String::from_utf8_lossy(&bytes).into()) } else { io::read_to_string(&bytes[..]) }
+}
+
+fn decoded(source: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }

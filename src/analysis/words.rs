@@ -149,7 +149,7 @@ impl Report {
         (!rows.is_empty()).then(|| format!("Tolerated: {}.", rows.join(", ")))
     }
 
-    fn set_aside_sentence(&self, outcome: Aside) -> Option<String> {
+    pub fn set_aside_sentence(&self, outcome: Aside) -> Option<String> {
         let (records, what) = match outcome {
             Aside::Unreadable => (self.records.unreadable, "unreadable"),
             Aside::ProviderError => (self.records.provider_error, "with a provider error"),

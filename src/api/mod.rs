@@ -120,14 +120,9 @@ impl Contract {
     }
 
     fn report(&self, logs: &[PathBuf], by: &[&str]) -> anyhow::Result<Report> {
-        let mut scan = Scan::new(input::discover(logs, self.0.files())?.sources, self.0.locations().clone());
-        scan.is_our_output = crate::report::is_our_output;
-        let firsts = by.iter().enumerate().filter(|&(index, name)| !by[..index].contains(name));
-        let tracking = Tracking { by: firsts.map(|(_, &name)| name.into()).collect(), ..Tracking::default() };
-        let audit = pipeline::audit(&scan, &self.0, tracking, None)?;
-        if let Some((name, error)) = audit.inputs.iter().find_map(|input| Some((&input.name, input.error.as_ref()?))) {
-            anyhow::bail!("{name} was not read to its end: {error}");
-        }
+        let scan = Scan::new(input::discover(logs, self.0.files())?.sources, self.0.locations().clone());
+        let audit = pipeline::audit(&scan, &self.0, Tracking::by(by), None)?;
+        audit.inputs.iter().try_for_each(input::Identity::ensure_whole)?;
         Report::new(&analysis::Report::new(audit)?)
     }
 }

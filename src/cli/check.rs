@@ -1,5 +1,7 @@
 //! `tamis check`.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -65,9 +67,13 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
+    let limit = contract.max_response_bytes();
     let (name, text) = match args.file.as_deref().filter(|&path| path != Path::new("-")) {
-        Some(path) => (path.display().to_string(), text::read_file(path)?),
-        None => ("-".into(), text::read(std::io::stdin().lock()).context("cannot read standard input")?),
+        Some(path) => {
+            let text = File::open(path).and_then(|file| text::read_past(file, limit));
+            (path.display().to_string(), text.with_context(|| format!("cannot read {}", path.display()))?)
+        }
+        None => ("-".into(), text::read_past(io::stdin().lock(), limit).context("cannot read standard input")?),
     };
     let arena = Arena::new();
     let record = args.record.as_deref().map_or(Ok(Node::NULL), |path| read_record(path, &arena))?;
@@ -75,22 +81,24 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let answer = Answer { text: Some(&text), tool: args.tool.as_deref(), finish, ..Answer::default() };
     let verdict = contract.judge(&answer, record, Detail::Full, &arena);
 
-    let mut output = String::new();
     match args.format {
         _ if args.feedback => {
-            output.extend(check::feedback(&answer, &verdict).lines().map(|line| format!("{}\n", text::visible(line))));
+            let feedback = check::feedback(&answer, &verdict);
+            super::print(feedback.lines().map(|line| text::visible(line) + "\n").collect::<String>().as_bytes())?;
         }
         Format::Json => {
-            Row { file: &name, line: 1, ..Row::judged(&answer, &verdict) }.write_json(&mut output, &[]);
-            // JSON allows a raw DEL, but it would be stripped from a pipe along with the styles.
-            output = output.replace('\u{7f}', "\\u007f");
+            let mut row = Row { file: &name, line: 1, ..Row::judged(&answer, &verdict) };
+            // Only the beginning of a longer answer was read.
+            row.response = row.response.filter(|_| text.len() <= limit);
+            let mut line = String::new();
+            row.write_json(&mut line, &[]);
+            super::print(line.as_bytes())?;
         }
         Format::Text => {
-            output =
-                show(&verdict, if name == "-" { "<stdin>" } else { &name }, &text) + &conclusion(&verdict, &contract)
+            let findings = show(&verdict, if name == "-" { "<stdin>" } else { &name }, &text);
+            super::print_styled((findings + &conclusion(&verdict, &contract)).as_bytes())?;
         }
     }
-    super::print(output.as_bytes())?;
 
     if verdict.layer == Some(Layer::Schema)
         && verdict.findings.iter().any(|finding| finding.error == Kind::NoToolCall.name())

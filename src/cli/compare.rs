@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 
+use super::inputs::Inputs;
 use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
 use super::output::{Outputs, ReportOptions, RowOptions};
-use super::{Exit, merge};
-use crate::analysis::{Audit, Gate, Question, Report, Saved};
+use super::{Exit, audit, merge};
+use crate::analysis::{Audit, Question, Report, Saved};
 use crate::tally::Tracking;
 
 /// Tell whether one version is better than another, and why
@@ -26,7 +27,7 @@ pub struct Args {
     logs: Vec<PathBuf>,
 
     #[command(flatten)]
-    contract: Option<ContractOptions>,
+    contract: ContractOptions,
 
     #[command(flatten)]
     tracking: TrackingOptions,
@@ -51,7 +52,7 @@ pub struct Args {
     report: ReportOptions,
 
     #[command(flatten)]
-    log: Option<LogOptions>,
+    log: LogOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
@@ -75,28 +76,26 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let reads_a_log = saved.contains(&false);
     ensure!(
-        reads_a_log || args.log.is_none(),
+        reads_a_log || !args.log.is_given(),
         "options for reading, such as --where and --since, cannot apply to saved reports: give the logs instead"
     );
 
-    let log = or_default(args.log)?;
-    let contract = if reads_a_log { Some(or_default(args.contract)?) } else { args.contract };
-    let contract = contract.map(|options| options.load()).transpose()?;
-    let mut inputs = args.logs.clone();
+    let contract = (reads_a_log || args.contract.is_given()).then(|| args.contract.load()).transpose()?;
+    let mut files = contract.as_ref().map(|contract| contract.files().to_vec()).unwrap_or_default();
     let mut scans = Vec::new();
     for (paths, saved) in parts.iter().zip(saved) {
-        let scan = (!saved).then(|| log.resolve(paths, contract.as_ref())).transpose()?;
-        inputs.extend(scan.iter().flat_map(|scan| scan.files()));
-        scans.push(scan);
+        scans.push((!saved).then(|| args.log.resolve(paths, contract.as_ref())).transpose()?);
+        files.extend(paths.iter().filter(|_| saved).cloned());
     }
-    inputs.extend(contract.iter().flat_map(|contract| contract.files()).cloned());
-    let outputs = Outputs::prepare(&args.report, &RowOptions::default(), &tracking.by, &inputs)?;
+    let inputs = Inputs { scans: scans.iter().flatten().collect(), files: &files };
+    let shown = tracking.by.iter().chain(&tracking.pair).chain(&tracking.stratify);
+    let outputs = Outputs::prepare(&args.report, &RowOptions::default(), shown.cloned().collect(), &inputs)?;
 
     let mut question = Question { baseline: args.baseline, margin: args.margin, separate_logs, ..Question::default() };
     let mut audits = Vec::new();
     for ((paths, scan), name) in parts.into_iter().zip(scans).zip(names(&args.logs)) {
         let audit = match scan.as_ref().zip(contract.as_ref()) {
-            Some((scan, contract)) => options::audit(scan, contract, tracking.clone(), None)?,
+            Some((scan, contract)) => audit::logs(scan, contract, tracking.clone(), None)?,
             None => regrouped(merge::sum(paths, tracking.no_text)?, &name, &tracking, &mut question)?,
         };
         ensure!(
@@ -117,11 +116,6 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let report = Report::comparing(audit, &question)?;
     outputs.finish(&report)?;
     Ok(Exit::after(&report, report.gate.as_ref().map(|gate| gate.outcome)))
-}
-
-/// The options as they are when none of them is given.
-fn or_default<T: clap::Args>(given: Option<T>) -> Result<T, clap::Error> {
-    given.map_or_else(|| T::from_arg_matches(&T::augment_args(clap::Command::new("")).try_get_matches_from([""])?), Ok)
 }
 
 /// The audit of a saved report, grouped as `tracking` asks. Its retry figures go to `question`.
@@ -171,38 +165,10 @@ fn is_saved(path: &Path) -> bool {
     path.is_file() && File::open(path).and_then(read).is_ok() && Saved::begins(&head)
 }
 
-/// A rate from 0 to 1, or a percentage with its sign.
-pub fn rate(text: &str) -> Result<f64, String> {
-    // An exponent shifts the point exactly, where a division would round.
-    let number =
-        text.trim().strip_suffix('%').map_or_else(|| text.trim().into(), |number| format!("{}e-2", number.trim()));
-    let rate = number.parse().ok().filter(|rate| (0.0..=1.0).contains(rate));
-    rate.ok_or_else(|| "write a share from 0 to 1, such as 0.95, or a percentage, such as 95%".into())
-}
-
 /// A margin of 1 would pass anything, and is far more likely to mean one point.
 fn margin(text: &str) -> Result<f64, String> {
-    rate(text)
+    options::rate(text)
         .ok()
         .filter(|&margin| margin < 1.0)
         .ok_or_else(|| "write a share under 1: one point is 0.01, or 1%".into())
-}
-
-impl Exit {
-    /// An incomplete report is trouble, whatever its gate says.
-    pub(super) fn after(report: &Report, gate: Option<Gate>) -> Exit {
-        // Lacking some shards is no trouble: it is how shards are audited, and merged as a tree.
-        let all_read = report.inputs.iter().all(|input| input.error.is_none());
-        if all_read { gate.map_or(Exit::Done, Exit::from) } else { Exit::Trouble }
-    }
-}
-
-impl From<Gate> for Exit {
-    fn from(gate: Gate) -> Exit {
-        match gate {
-            Gate::Passed => Exit::Done,
-            Gate::Failed => Exit::Failed,
-            Gate::Inconclusive => Exit::Inconclusive,
-        }
-    }
 }

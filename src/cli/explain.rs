@@ -40,7 +40,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         Some(name) => describe(&name)?,
         None => list()?,
     };
-    super::print(page.as_bytes())?;
+    super::print_styled(page.as_bytes())?;
     Ok(Exit::Done)
 }
 

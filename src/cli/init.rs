@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
-use super::options::{self, LogOptions};
-use super::{Exit, print, warn};
+use super::options::LogOptions;
+use super::{Exit, audit, print, warn};
 use crate::analysis::words::{count, counted};
 use crate::contract::Contract;
 use crate::draft::{self, Basis, Draft};
@@ -23,7 +23,7 @@ const MAX_RARITIES: usize = 12;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tamis init day.jsonl\n  tamis audit day.jsonl")]
 pub struct Args {
-    /// Files, folders, globs, s3://bucket/prefix, or - for standard input
+    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let scan = args.log.resolve(&args.logs, None)?;
     let Some(draft) = draft::draft(&scan)? else {
         // An audit knows how to say why, and what to try.
-        options::audit(&scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
+        audit::logs(&scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
         bail!("no response is small enough to draft from");
     };
     let schema_name =
@@ -62,6 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     refuse_to_overwrite()?;
     staged::commit([schema_file, contract_file])?;
 
+    draft.damage.sentence().into_iter().for_each(warn);
     if let Some(error) = &draft.unusable_request {
         warn(format_args!("the schema in the requests cannot be used, so one was inferred: {error:#}"));
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::Exit;
+use super::inputs::Inputs;
+use super::options;
 use super::output::{Outputs, ReportOptions, RowOptions};
 use crate::analysis::Saved;
 use crate::text;
@@ -22,7 +24,7 @@ pub struct Args {
     reports: Vec<PathBuf>,
 
     /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
-    #[arg(long, value_name = "RATE", value_parser = super::compare::rate)]
+    #[arg(long, value_name = "RATE", value_parser = options::rate)]
     min_acceptance: Option<f64>,
 
     #[command(flatten)]
@@ -30,7 +32,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let outputs = Outputs::prepare(&args.report, &RowOptions::default(), &[], &args.reports)?;
+    let inputs = Inputs { scans: Vec::new(), files: &args.reports };
+    let outputs = Outputs::prepare(&args.report, &RowOptions::default(), Vec::new(), &inputs)?;
     let mut report = sum(&args.reports, args.report.no_text)?.into_report()?;
     if let Some(rate) = args.min_acceptance {
         report.gate_acceptance(rate);

@@ -3,19 +3,25 @@
 mod audit;
 mod check;
 mod compare;
+mod console;
+mod exit;
 mod explain;
 mod init;
+mod inputs;
 mod merge;
 mod options;
 mod output;
 mod progress;
+mod quoting;
 mod retry;
 mod schema;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use console::{error, note, print, print_styled, warn};
+use exit::Exit;
 
 /// Audit logs of language-model answers that are meant to be JSON.
 ///
@@ -42,18 +48,9 @@ enum Command {
     /// Print completions for a shell
     #[command(after_help = "Example:\n  tamis completions bash > ~/.local/share/bash-completion/completions/tamis")]
     Completions {
+        /// The shell that will read them
         shell: clap_complete::Shell,
     },
-}
-
-/// The exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    /// A gate failed, or `check` rejected its answer.
-    Failed = 1,
-    Trouble = 2,
-    Inconclusive = 3,
 }
 
 /// Runs the command line of this process.
@@ -82,37 +79,4 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Ok(Exit::Done)
         }
     }
-}
-
-/// Writes to stdout, less any styles if it is no terminal. A closed pipe is not an error, so the
-/// exit status still tells of a gate.
-fn print(text: &[u8]) -> anyhow::Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            anyhow::bail!("cannot write to standard output: {error}")
-        }
-        _ => Ok(()),
-    }
-}
-
-fn error(message: impl std::fmt::Display) {
-    complain("error", anstyle::AnsiColor::Red, message);
-}
-
-fn warn(message: impl std::fmt::Display) {
-    complain("warning", anstyle::AnsiColor::Yellow, message);
-}
-
-fn note(message: impl std::fmt::Display) {
-    complain("note", anstyle::AnsiColor::Cyan, message);
-}
-
-/// Messages quote file names and log text, so their control characters are made visible.
-fn complain(label: &str, color: anstyle::AnsiColor, message: impl std::fmt::Display) {
-    let style = color.on_default().bold();
-    let message = message.to_string();
-    let lines: Vec<_> = message.lines().map(crate::text::visible).collect();
-    // With stderr gone there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
 }

@@ -8,15 +8,13 @@ use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
 use super::progress::Bar;
-use crate::analysis::Audit;
 use crate::check::Kind;
 use crate::check::rules::{Condition, Refusal};
 use crate::contract::Contract;
-use crate::pipeline::{self, Filter, Scan};
+use crate::pipeline::{Filter, Scan};
 use crate::record::{self, FieldPath, Locations};
-use crate::rows::RowWriter;
 use crate::tally::Tracking;
-use crate::{input, report, text};
+use crate::{input, text};
 
 /// `-c` and `--tolerate`.
 #[derive(clap::Args)]
@@ -33,12 +31,20 @@ pub struct ContractOptions {
 impl ContractOptions {
     /// The named contract, else ./tamis.toml, else syntax alone.
     pub fn load(&self) -> anyhow::Result<Contract> {
-        let default = Path::new("tamis.toml");
-        match self.contract.as_deref().or_else(|| default.exists().then_some(default)) {
+        match contract_path(self.contract.as_deref()) {
             Some(path) => Contract::load(path, &self.tolerate),
             None => Contract::syntax_only(&self.tolerate),
         }
     }
+
+    pub fn is_given(&self) -> bool {
+        self.contract.is_some() || !self.tolerate.is_empty()
+    }
+}
+
+/// The named contract, else ./tamis.toml if there is one.
+pub fn contract_path(named: Option<&Path>) -> Option<&Path> {
+    named.or_else(|| Some(Path::new("tamis.toml")).filter(|default| default.exists()))
 }
 
 fn kind(name: &str) -> Result<Kind, String> {
@@ -112,8 +118,14 @@ impl LogOptions {
         scan.filter = filter;
         scan.threads = self.threads.and_then(|threads| NonZero::new(threads.into())).unwrap_or(scan.threads);
         scan.progress = Bar::on_terminal();
-        scan.is_our_output = report::is_our_output;
         Ok(scan)
+    }
+
+    /// Whether any option is given that changes what is counted, as `-j` does not.
+    pub fn is_given(&self) -> bool {
+        [&self.response, &self.id, &self.time, &self.finish].iter().any(|path| path.is_some())
+            || self.condition.is_some()
+            || self.since.or(self.until).is_some()
     }
 
     fn filter(&self) -> anyhow::Result<Filter> {
@@ -158,30 +170,20 @@ pub struct TrackingOptions {
 
 impl TrackingOptions {
     pub fn resolve(&self, no_text: bool) -> Tracking {
-        let first_mentions = self.by.iter().enumerate().filter(|(index, name)| !self.by[..*index].contains(name));
         Tracking {
-            by: first_mentions.map(|(_, name)| name.clone()).collect(),
             request_id: self.request_id.clone(),
             attempt: self.attempt.clone(),
             no_text,
-            ..Tracking::default()
+            ..Tracking::by(&self.by)
         }
     }
 }
 
-/// Audits the logs of `scan`, and tells stderr of each that was not read to its end.
-pub fn audit(
-    scan: &Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    rows: Option<&mut RowWriter>,
-) -> anyhow::Result<Audit> {
-    let audit = pipeline::audit(scan, contract, tracking, rows)?;
-    for input in &audit.inputs {
-        if let Some(error) = &input.error {
-            super::error(format_args!("{} was not read to its end: {error}", input.name));
-        }
-    }
-    scan.reader.fruitless_paths().for_each(super::warn);
-    Ok(audit)
+/// A rate from 0 to 1, or a percentage with its sign.
+pub fn rate(text: &str) -> Result<f64, String> {
+    // An exponent shifts the point exactly, where a division would round.
+    let number =
+        text.trim().strip_suffix('%').map_or_else(|| text.trim().into(), |number| format!("{}e-2", number.trim()));
+    let rate = number.parse().ok().filter(|rate| (0.0..=1.0).contains(rate));
+    rate.ok_or_else(|| "write a share from 0 to 1, such as 0.95, or a percentage, such as 95%".into())
 }

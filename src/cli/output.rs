@@ -4,11 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::thread;
 
+use super::inputs::Inputs;
+use super::quoting;
 use crate::analysis::Report;
 use crate::report::{Format, Style};
 use crate::rows::dialect::{BOM, Delimiter};
 use crate::rows::{RowFiles, RowWriter};
 use crate::staged::{self, Staged};
+use crate::tally::Aside;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -65,22 +68,28 @@ pub struct Outputs {
     style: Style,
     reports: Vec<(Format, Staged)>,
     rows: Option<RowWriter>,
+    /// Under `--no-text`, the fields whose values are shown.
+    guarded: Option<Vec<String>>,
 }
 
 impl Outputs {
-    /// Checks every destination before the long run. `inputs` may not be overwritten.
+    /// Checks every destination before the long run. `shown` are the fields whose values the
+    /// outputs hold; rows get a column for each.
     pub fn prepare(
         report: &ReportOptions,
         rows: &RowOptions,
-        by: &[String],
-        inputs: &[PathBuf],
+        shown: Vec<String>,
+        inputs: &Inputs<'_>,
     ) -> anyhow::Result<Self> {
+        if report.no_text {
+            quoting::refuse(&shown, &[])?;
+        }
         let files = RowFiles {
             verdicts: rows.verdicts.clone(),
             rejected: rows.rejected.clone(),
             accepted: rows.accepted.clone(),
         };
-        staged::check(&report.output.iter().map(PathBuf::as_path).chain(files.paths()).collect::<Vec<_>>(), inputs)?;
+        inputs.protect(&report.output.iter().map(PathBuf::as_path).chain(files.paths()).collect::<Vec<_>>())?;
         let reports = report.output.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
         Ok(Outputs {
             printed: match report.format {
@@ -92,8 +101,9 @@ impl Outputs {
             style: Style { delimiter: report.delimiter, examples: report.examples },
             reports: reports.collect::<anyhow::Result<_>>()?,
             rows: (files.paths().next())
-                .map(|_| RowWriter::create(&files, by, report.delimiter, report.no_text))
+                .map(|_| RowWriter::create(&files, &shown, report.delimiter, report.no_text))
                 .transpose()?,
+            guarded: report.no_text.then_some(shown),
         })
     }
 
@@ -103,6 +113,9 @@ impl Outputs {
 
     /// Puts every file in place and prints the report.
     pub fn finish(self, report: &Report) -> anyhow::Result<()> {
+        if let Some(shown) = &self.guarded {
+            quoting::refuse(shown.iter().chain(&report.by), &report.layouts)?;
+        }
         let mut files = self.rows.map(RowWriter::finish).transpose()?.unwrap_or_default();
         let style = self.style;
         // With thousands of groups, JSON, CSV and XLSX each take long enough to be worth a thread.
@@ -117,7 +130,15 @@ impl Outputs {
             printed
         })?;
         staged::commit(files)?;
-        super::print(&printed)
+        match self.printed {
+            Format::Table => super::print_styled(&printed),
+            Format::Markdown => super::print(&printed),
+            // What a program reads, its user does not.
+            _ => {
+                report.set_aside_sentence(Aside::Unreadable).into_iter().for_each(super::warn);
+                super::print(&printed)
+            }
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{bail, ensure};
 
 use super::Exit;
+use super::inputs::Inputs;
 use super::options::{ContractOptions, LogOptions};
 use crate::analysis::words::{count, counted};
 use crate::pipeline::Scan;
@@ -18,12 +19,12 @@ use crate::{input, text};
 /// Each is the original request, then the rejected answer, then what is wrong with it. They are
 /// written for OpenAI's Batch API or Anthropic's Message Batches; tamis itself calls no model.
 #[derive(clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   tamis retry day.jsonl -c order.toml -o retry-1.jsonl
   tamis retry results-1.jsonl --requests retry-1.jsonl -c order.toml -o retry-2.jsonl
   tamis audit day.jsonl results-1.jsonl results-2.jsonl -c order.toml")]
 pub struct Args {
-    /// Files, folders, globs, s3://bucket/prefix, or - for standard input
+    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 
@@ -55,8 +56,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let scan = args.reading.resolve(&args.logs, Some(&contract))?;
     let sent = (!args.requests.is_empty()).then(|| input::discover(&args.requests, &[])).transpose()?;
     let sent = sent.map(|found| Scan::new(found.sources, Locations::default()));
-    let inputs = [scan.files(), sent.as_ref().map(Scan::files).unwrap_or_default(), contract.files().to_vec()].concat();
-    staged::check(&[&args.output], &inputs)?;
+    let inputs = Inputs { scans: [&scan].into_iter().chain(&sent).collect(), files: contract.files() };
+    inputs.protect(&[&args.output])?;
     let mut whole = Staged::create(&args.output)?;
 
     let requests = sent.as_ref().map_or_else(Requests::none, Requests::load)?;
@@ -75,6 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     };
 
     super::print(summary(&plan, &written, args.max_attempts).as_bytes())?;
+    plan.damage.sentence().into_iter().for_each(super::warn);
     if !args.split && plan.batches.len() > 1 {
         super::warn(format_args!(
             "{} takes these requests as {} batches, for their models, endpoints or size; \
@@ -114,10 +116,10 @@ fn ensure_useful(plan: &Plan) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_parts(plan: &Plan, output: &Path, inputs: &[PathBuf]) -> anyhow::Result<Vec<String>> {
+fn write_parts(plan: &Plan, output: &Path, inputs: &Inputs<'_>) -> anyhow::Result<Vec<String>> {
     let paths: Vec<_> =
         (1..=plan.batches.len()).map(|number| output.with_extension(format!("{number}.jsonl"))).collect();
-    staged::check(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>(), inputs)?;
+    inputs.protect(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     let mut files = Vec::new();
     for (batch, path) in paths.iter().enumerate() {
         let mut file = Staged::create(path)?;

@@ -1,11 +1,12 @@
 //! `tamis schema`.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::options::ContractOptions;
-use super::{Exit, note, print, warn};
+use super::{Exit, note, options, print, warn};
+use crate::contract::Contract;
 use crate::strict::{self, Difference, Effect, Provider};
 
 /// Print the contract's schema in the form that a provider's strict mode takes
@@ -16,8 +17,9 @@ use crate::strict::{self, Difference, Effect, Provider};
 #[command(after_help = "Examples:\n  tamis schema -c order.toml --for openai > format.json\n  \
                         tamis schema -c order.toml --for anthropic --tool save_order")]
 pub struct Args {
-    #[command(flatten)]
-    contract: ContractOptions,
+    /// A TOML contract or a bare schema file [default: ./tamis.toml]
+    #[arg(short, long, value_name = "FILE")]
+    contract: Option<PathBuf>,
 
     /// Whose strict mode
     #[arg(long = "for", value_name = "PROVIDER", ignore_case = true)]
@@ -29,9 +31,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let contract = args.contract.load()?;
-    let schemas =
-        contract.schemas().context("there is no schema to convert: name a contract or a schema file with -c")?;
+    const NO_SCHEMA: &str = "there is no schema to convert: name a contract or a schema file with -c";
+    let contract = Contract::load(options::contract_path(args.contract.as_deref()).context(NO_SCHEMA)?, &[])?;
+    let schemas = contract.schemas().context(NO_SCHEMA)?;
     let request = strict::request(schemas, args.provider, args.tool.as_deref())?;
     print(format!("{:#}\n", request.fields).as_bytes())?;
 

@@ -52,6 +52,11 @@ impl Contract {
         self.tolerated
     }
 
+    /// A longer answer is `too_large`.
+    pub fn max_response_bytes(&self) -> usize {
+        self.max_response_bytes
+    }
+
     /// The `[log]` table.
     pub fn locations(&self) -> &Locations {
         &self.locations

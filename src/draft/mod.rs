@@ -17,8 +17,9 @@ use self::sample::{Example, Sample};
 use crate::check::schema::Schemas;
 use crate::check::syntax::{self, Reading};
 use crate::check::{Kind, Kinds};
+use crate::input::Identity;
 use crate::json::{Arena, Node};
-use crate::pipeline::Scan;
+use crate::pipeline::{Damage, Scan};
 use crate::record::Answer;
 
 pub struct Draft {
@@ -27,6 +28,7 @@ pub struct Draft {
     pub basis: Basis,
     /// How many answers were looked at.
     pub sampled: usize,
+    pub damage: Damage,
     /// Why the schema in the requests was not taken, if they have one.
     pub unusable_request: Option<anyhow::Error>,
     wrappers: Kinds,
@@ -44,10 +46,9 @@ pub enum Basis {
 /// `None` if the logs hold no answer.
 pub fn draft(scan: &Scan) -> anyhow::Result<Option<Draft>> {
     let scanned = scan.visit(Sample::default, None)?;
-    if let Some((name, error)) = scanned.inputs.iter().find_map(|input| Some((&input.name, input.error.as_ref()?))) {
-        anyhow::bail!("{name} was not read to its end: {error}");
-    }
-    let sample = scanned.visitors.into_iter().fold(Sample::default(), Sample::merge).into_examples();
+    scanned.inputs.iter().try_for_each(Identity::ensure_whole)?;
+    let sample = scanned.visitors.into_iter().fold(Sample::default(), Sample::merge);
+    let (damage, sample) = (sample.damage.clone(), sample.into_examples());
     if sample.is_empty() {
         return Ok(None);
     }
@@ -82,7 +83,7 @@ pub fn draft(scan: &Scan) -> anyhow::Result<Option<Draft>> {
         None => infer(&by_tool, examples.iter().any(|example| example.from_columns), &arena)?,
     };
     let example_rule = contract::example_rule(&compile(&schema).context("the drafted schema cannot be used")?);
-    Ok(Some(Draft { schema, basis, sampled: sample.len(), unusable_request, wrappers, example_rule }))
+    Ok(Some(Draft { schema, basis, sampled: sample.len(), damage, unusable_request, wrappers, example_rule }))
 }
 
 fn infer<'a>(

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::input::Place;
 use crate::json::Arena;
-use crate::pipeline::Visitor;
+use crate::pipeline::{Damage, Visitor};
 use crate::record::{Call, Origin};
 
 const MAX_ANSWERS: usize = 20_000;
@@ -35,11 +35,13 @@ pub struct Sample {
     cut: Option<u64>,
     answers: usize,
     bytes: usize,
+    pub damage: Damage,
 }
 
 impl Sample {
     pub fn merge(mut self, other: Sample) -> Sample {
         self.cut = self.cut.into_iter().chain(other.cut).min();
+        self.damage.add(other.damage);
         self.trim();
         for (hash, examples) in other.by_hash {
             examples.into_iter().for_each(|example| self.add(hash, example));
@@ -93,7 +95,9 @@ impl Visitor for Sample {
         Ok(())
     }
 
-    fn unreadable(&mut self, _: Place<'_>, _: &str) {}
+    fn unreadable(&mut self, place: Place<'_>, reason: &str) {
+        self.damage.count(place, reason);
+    }
 
     fn end_block(&mut self) -> anyhow::Result<()> {
         Ok(())

@@ -1,6 +1,6 @@
 //! From what the user typed to the logs that it names.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub struct Found {
 /// Expands files, folders, globs, `s3://` and `-`. The files in `except` are read only if named outright.
 pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
     let except = except.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let mut search = Search { found: Found::default(), seen: HashSet::new(), except };
+    let mut search = Search { found: Found::default(), seen: HashMap::new(), except };
     for log in logs {
         search.expand(log)?;
     }
@@ -36,16 +36,15 @@ pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
 
 struct Search {
     found: Found,
-    seen: HashSet<PathBuf>,
+    /// The position of each log among the sources.
+    seen: HashMap<PathBuf, usize>,
     except: HashSet<PathBuf>,
 }
 
 impl Search {
     fn expand(&mut self, log: &Path) -> anyhow::Result<()> {
         if log == Path::new("-") {
-            if self.seen.insert(log.to_owned()) {
-                self.found.sources.push(Source::stdin());
-            }
+            self.keep(log.to_owned(), Source::stdin());
             return Ok(());
         }
         let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
@@ -79,9 +78,7 @@ impl Search {
                 continue;
             }
             logs += 1;
-            if self.seen.insert(url) {
-                self.found.sources.push(Source::object(object, listing.exact));
-            }
+            self.keep(url, Source::object(object, listing.exact));
         }
         Ok(logs)
     }
@@ -127,10 +124,18 @@ impl Search {
         if !named && self.except.contains(&real) {
             return 0;
         }
-        if self.seen.insert(real) {
-            self.found.sources.push(Source::local(path, metadata, named));
-        }
+        self.keep(real, Source::local(path, metadata, named));
         1
+    }
+
+    /// A log that is met twice is read once, and counts as named outright if it was either time.
+    fn keep(&mut self, real: PathBuf, source: Source) {
+        let sources = &mut self.found.sources;
+        let position = *self.seen.entry(real).or_insert(sources.len());
+        match sources.get_mut(position) {
+            Some(first) => first.named |= source.named,
+            None => sources.push(source),
+        }
     }
 }
 

@@ -27,6 +27,16 @@ pub struct Identity {
     pub error: Option<String>,
 }
 
+impl Identity {
+    /// Fails if the input was not read to its end.
+    pub fn ensure_whole(&self) -> anyhow::Result<()> {
+        match &self.error {
+            Some(error) => anyhow::bail!("{} was not read to its end: {error}", self.name),
+            None => Ok(()),
+        }
+    }
+}
+
 pub(super) const EDGE_BYTES: usize = 64 << 10;
 
 /// The size and the two ends of an input.

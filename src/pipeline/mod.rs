@@ -1,7 +1,8 @@
-//! Drives input, record, check and tally on a rayon pool. Nothing else starts threads.
+//! Drives input, record, check and tally on a rayon pool.
 
 mod advice;
 mod audit;
+mod damage;
 mod field;
 mod filter;
 mod scan;
@@ -10,6 +11,7 @@ mod schedule;
 mod tests;
 
 pub use audit::audit;
+pub use damage::Damage;
 pub use filter::Filter;
 pub use scan::{Progress, Scan, Scanned, Visitor};
 pub use schedule::InOrder;

@@ -1,7 +1,6 @@
 //! Shows every call in some logs to one of the workers.
 
 use std::num::NonZero;
-use std::path::PathBuf;
 
 use anyhow::Context;
 
@@ -10,6 +9,7 @@ use super::schedule::{InOrder, Schedule};
 use crate::input::{Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Call, Locations, Outcome, Reader};
+use crate::report;
 
 /// Small enough that a block is still in the core's own cache when it is parsed.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -41,8 +41,6 @@ pub struct Scan {
     pub threads: NonZero<usize>,
     pub block_bytes: usize,
     pub progress: Option<Box<dyn Progress>>,
-    /// Whether a file that begins so is one of our own reports, to be passed over in a folder.
-    pub is_our_output: fn(&[u8]) -> bool,
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
     locations: Locations,
@@ -66,7 +64,6 @@ impl Scan {
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             block_bytes: BLOCK_BYTES,
             progress: None,
-            is_our_output: |_| false,
             shards: None,
             reader: Reader::new(locations.clone()),
             locations,
@@ -83,9 +80,10 @@ impl Scan {
         Ok(())
     }
 
-    /// The local files among the logs, which no output may overwrite.
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.sources.iter().filter_map(Source::path).map(PathBuf::from).collect()
+    /// Whether `source` is no log after all, but something that tamis wrote into a folder of logs.
+    /// This opens it.
+    pub fn passes_over(&self, source: &Source) -> bool {
+        !source.named && (source.lanes(self.reading(&|_, _| false)).identity)().is_none()
     }
 
     /// Covers whatever in the scan can change a count.
@@ -126,7 +124,7 @@ impl Scan {
 
     fn reading<'a>(&self, needs: Needs<'a>) -> Reading<'a> {
         let lines = self.reader.lines_are_answers();
-        Reading { block_bytes: self.block_bytes, lines, needs, is_our_output: self.is_our_output }
+        Reading { block_bytes: self.block_bytes, lines, needs, is_our_output: report::is_our_output }
     }
 
     fn work<V: Visitor>(&self, schedule: &Schedule<'_, '_, V::Block>, visitor: &mut V) -> anyhow::Result<()> {

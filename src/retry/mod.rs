@@ -14,17 +14,18 @@ pub use requests::Requests;
 use std::collections::HashMap;
 use std::io::Write;
 
-use anyhow::bail;
+use anyhow::Context;
 
 use crate::contract::Contract;
 use crate::input::Identity;
-use crate::pipeline::Scan;
+use crate::pipeline::{Damage, Scan};
 use planner::{Fate, Planned, Planner};
 use spool::{Spool, Stored};
 
 /// What there is to ask again, and what became of everything else.
 pub struct Plan {
     pub counts: Counts,
+    pub damage: Damage,
     /// The requests, parted as their providers take them.
     pub batches: Vec<Batch>,
     /// In input order.
@@ -89,13 +90,20 @@ pub fn plan(scan: &Scan, contract: &Contract, requests: &Requests, max_attempts:
     let scanned = scan.visit(|| Planner::new(contract, requests, max_attempts), Some(&mut keep))?;
     ensure_whole(&scanned.inputs)?;
 
-    let mut plan =
-        Plan { counts: Counts::default(), batches: Vec::new(), unasked: Vec::new(), lines: Vec::new(), spool };
+    let mut plan = Plan {
+        counts: Counts::default(),
+        damage: Damage::default(),
+        batches: Vec::new(),
+        unasked: Vec::new(),
+        lines: Vec::new(),
+        spool,
+    };
     let mut latest = HashMap::<String, u32>::new();
     for planner in scanned.visitors {
         plan.counts.responses += planner.counts.responses;
         plan.counts.rejected += planner.counts.rejected;
         plan.counts.unjudged += planner.counts.unjudged;
+        plan.damage.add(planner.damage);
         for (request, number) in planner.retries {
             latest.entry(request).and_modify(|held| *held = number.max(*held)).or_insert(number);
         }
@@ -113,10 +121,7 @@ pub fn plan(scan: &Scan, contract: &Contract, requests: &Requests, max_attempts:
 
 /// Half a plan would be sent, and paid for, as if it were the whole.
 fn ensure_whole(inputs: &[Identity]) -> anyhow::Result<()> {
-    match inputs.iter().find_map(|input| Some((&input.name, input.error.as_ref()?))) {
-        Some((name, error)) => bail!("{name} was not read to its end, so no request was written: {error}"),
-        None => Ok(()),
-    }
+    inputs.iter().try_for_each(Identity::ensure_whole).context("no request was written")
 }
 
 impl Plan {

@@ -9,7 +9,7 @@ use crate::check::Detail;
 use crate::contract::Contract;
 use crate::input::Place;
 use crate::json::Arena;
-use crate::pipeline::Visitor;
+use crate::pipeline::{Damage, Visitor};
 use crate::record::{Call, Outcome};
 
 pub struct Planner<'p> {
@@ -17,6 +17,7 @@ pub struct Planner<'p> {
     requests: &'p Requests,
     max_attempts: u32,
     pub counts: Counts,
+    pub damage: Damage,
     /// The request and the attempt of every result of a retry.
     pub retries: Vec<(String, u32)>,
     block: Vec<(Planned, String)>,
@@ -45,7 +46,15 @@ pub struct Asked {
 
 impl<'p> Planner<'p> {
     pub fn new(contract: &'p Contract, requests: &'p Requests, max_attempts: u32) -> Self {
-        Planner { contract, requests, max_attempts, counts: Counts::default(), retries: Vec::new(), block: Vec::new() }
+        Planner {
+            contract,
+            requests,
+            max_attempts,
+            counts: Counts::default(),
+            damage: Damage::default(),
+            retries: Vec::new(),
+            block: Vec::new(),
+        }
     }
 
     /// Plans the attempt after `call`, which answers `turn` or, with none, repeats the request.
@@ -125,7 +134,8 @@ impl Visitor for Planner<'_> {
         Ok(())
     }
 
-    fn unreadable(&mut self, _: Place<'_>, _: &str) {
+    fn unreadable(&mut self, place: Place<'_>, reason: &str) {
+        self.damage.count(place, reason);
         self.counts.unjudged += 1;
     }
 

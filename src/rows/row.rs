@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use crate::check::{Finding, Kind, Layer, Verdict};
+use crate::check::{Finding, Layer, Verdict};
 use crate::record::{Answer, Finish, Origin, Outcome};
 use crate::tally::Observation;
 
@@ -67,10 +67,9 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Drops whatever the model wrote, the name of a tool that it made up included.
-    pub fn without_text(self) -> Self {
-        let made_up = self.findings.iter().any(|finding| finding.error == Kind::UnknownTool.name());
-        Row { response: None, tool: self.tool.filter(|_| !made_up), anonymous: true, ..self }
+    /// Drops whatever the model wrote, and so the name of the tool, which it may have made up.
+    pub(super) fn without_text(self) -> Self {
+        Row { response: None, tool: None, anonymous: true, ..self }
     }
 
     /// The values of a finding, in the order of [`FINDING`].

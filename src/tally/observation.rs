@@ -15,6 +15,19 @@ pub struct Tracking {
     pub no_text: bool,
 }
 
+impl Tracking {
+    /// Groups by these fields, each once however often it is named.
+    pub fn by(fields: &[impl AsRef<str>]) -> Self {
+        let mut by = Vec::<String>::new();
+        for field in fields.iter().map(AsRef::as_ref) {
+            if by.iter().all(|earlier| earlier != field) {
+                by.push(field.into());
+            }
+        }
+        Tracking { by, ..Tracking::default() }
+    }
+}
+
 /// A call, with its values for the fields of a [`Tracking`]. Numbers and booleans come as their text.
 #[derive(Clone, Copy, Debug)]
 pub struct Observation<'a> {

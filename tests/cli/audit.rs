@@ -1,1 +1,176 @@
+//! `tamis audit`: its report on a terminal, its groups and filters, and its manners.
 
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::workdir::{BAD, GOOD, Run, Workdir, jsonl, repository};
+
+const AUDIT: [&str; 4] = ["audit", "log.jsonl", "-c", "label.json"];
+
+/// Four responses, an hour apart. The second is rejected, and the last has no `team`.
+fn morning() -> Workdir {
+    let dir = Workdir::new();
+    let records = [
+        json!({"team": "a", "timestamp": "2026-10-21T09:00:00Z", "response": GOOD}),
+        json!({"team": "a", "timestamp": "2026-10-21T10:00:00Z", "response": BAD}),
+        json!({"team": "b", "timestamp": "2026-10-21T11:00:00Z", "response": GOOD}),
+        json!({"timestamp": "2026-10-21T12:00:00Z", "response": GOOD}),
+    ];
+    dir.write("log.jsonl", jsonl(records));
+    dir
+}
+
+fn audit<'a>(options: &[&'a str]) -> Vec<&'a str> {
+    [&AUDIT[..], options].concat()
+}
+
+#[test]
+fn the_sample_log_fits_one_screen() {
+    let dir = Workdir::with_sample_data();
+    let run = dir.run(&["audit", "sample-data/orders.jsonl", "-c", "sample-data/order.toml"]);
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+    assert!(run.stdout.lines().count() <= 24 && run.stdout.lines().all(|line| line.chars().count() <= 80));
+    insta::assert_snapshot!("sample", run.stdout);
+}
+
+#[test]
+fn nine_of_the_eleven_reference_orders_are_rejected() {
+    let [log, contract] =
+        ["orders.jsonl", "commande.toml"].map(|name| repository(&format!("sample-data/reference/{name}")));
+    let line = |row: &Value| {
+        let findings = row["findings"].as_array().unwrap().iter();
+        let findings = findings.map(|finding| format!(" {} at {}", finding["error"], finding["field"]));
+        format!("{} {} {}{}\n", row["id"], row["outcome"], row["layer"], findings.collect::<String>()).replace('"', "")
+    };
+    let rows = Workdir::new().verdicts(&[&log, "-c", &contract]);
+    assert_eq!((rows.len(), rows.iter().filter(|row| row["outcome"] == "rejected").count()), (11, 9));
+    insta::assert_snapshot!("reference", rows.iter().map(line).collect::<String>());
+}
+
+#[test]
+fn records_without_the_field_are_a_group_of_their_own() {
+    let dir = morning();
+    let report = dir.report(&audit(&["--by", "team", "--by", "team"]));
+    let groups = report["groups"].as_array().unwrap().iter();
+    let groups: Value = groups.map(|group| json!([group["key"], group["accepted"], group["responses"]])).collect();
+    assert_eq!(groups, json!([[{"team": "a"}, 1, 2], [{"team": "b"}, 1, 1], [{"team": null}, 1, 1]]));
+    assert!(dir.stdout(&audit(&["--by", "team"])).contains("\n(none) "));
+}
+
+#[test]
+fn a_field_that_no_record_has_is_refused_with_those_seen() {
+    let message = morning().trouble(&audit(&["--by", "teem"]));
+    assert!(message.starts_with("error: no record has the field `teem`; did you mean `team`?\n"), "{message}");
+    assert!(message.contains("fields seen: response, team, timestamp\n"), "{message}");
+}
+
+#[test]
+fn ten_thousand_groups_are_the_most() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl((0..=10_000).map(|user| json!({"user": user, "response": "1"}))));
+    assert!(dir.trouble(&["audit", "log.jsonl", "--by", "user"]).contains("--by user makes more than 10,000 groups"));
+    let table = dir.stdout(&["audit", "log.jsonl", "--by", "user", "--where", "record.user > 0", "--format", "csv"]);
+    assert_eq!(table.lines().count(), 1 + 10_000);
+}
+
+#[test]
+fn filters_skip_records_and_count_them() {
+    let dir = morning();
+    for (options, accepted, responses) in [
+        (&["--where", "record.team == 'a'"][..], 1, 2),
+        (&["--where", "!has(record.team)"], 1, 1),
+        (&["--since", "2026-10-21T10:00:00Z"], 2, 3),
+        (&["--until", "2026-10-21T10:00:00Z"], 1, 1),
+        (&["--since", "2026-10-21T12:00:00+02:00", "--until", "2026-10-21T11:00:00Z"], 0, 1),
+        (&["--since", "2026-10-21", "--where", "record.team == 'b'"], 1, 1),
+    ] {
+        let report = dir.report(&audit(options));
+        let counts = json!([report["accepted"], report["responses"], report["records"]["skipped"]]);
+        assert_eq!(counts, json!([accepted, responses, 4 - responses]), "{options:?}");
+    }
+}
+
+#[test]
+fn trouble_names_its_place_and_its_mend() {
+    let dir = morning();
+    dir.write("other.jsonl", jsonl([json!({"said": GOOD})]));
+    dir.write("empty.jsonl", "");
+    for (args, words) in [
+        (vec!["audit", "log.jsnol"], &["log.jsnol: no such file", "did you mean log.jsonl?"][..]),
+        (vec!["audit", "log.jsonl", "-c", "lost.toml"], &["lost.toml"]),
+        (vec!["audit", "other.jsonl"], &["no response in other.jsonl", "--response said"]),
+        (vec!["audit", "empty.jsonl"], &["no response in empty.jsonl: it is empty"]),
+        (audit(&["--since", "2027-01-01"]), &["no response is left by the filters", "before --since"]),
+        (audit(&["--since", "2026-10-22", "--until", "2026-10-21"]), &["is not before --until"]),
+        (audit(&["--since", "yesterday"]), &["write a time such as"]),
+        (audit(&["--where", "team == 'a'"]), &["--where", "^^^^", "record.team"]),
+    ] {
+        let message = dir.trouble(&args);
+        assert!(words.iter().all(|word| message.contains(word)), "{args:?}: {message}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_the_gate_still_counts() {
+    let dir = morning();
+    for (options, status) in [(&[][..], 0), (&["--format", "json"], 0), (&["--min-acceptance", "90%"], 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = dir.command(&audit(options)).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(status), &b""[..]), "{options:?}");
+    }
+}
+
+#[test]
+fn colour_is_for_terminals_and_yields_to_no_color() {
+    let dir = morning();
+    let is_coloured = |variables: &[&str]| {
+        let mut command = dir.command(&AUDIT);
+        command.envs(variables.iter().map(|name| (name, "1"))).output().unwrap().stdout.contains(&0x1b)
+    };
+    assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(is_coloured), [false, true, false]);
+}
+
+#[test]
+fn a_program_gets_every_byte_of_its_format() {
+    let dir = Workdir::new();
+    let odd = "a\u{7f}\u{1b}[1m";
+    dir.write("log.jsonl", jsonl([json!({"team": odd, "response": GOOD})]));
+    assert_eq!(dir.report(&audit(&["--by", "team"]))["groups"][0]["key"]["team"], odd);
+    let row: Value = serde_json::from_str(&dir.pipe(&["check", "--format", "json"], odd.as_bytes()).stdout).unwrap();
+    assert_eq!(row["response"], odd);
+    dir.write("odd.json", json!({"type": "object", "properties": {odd: {"type": "string"}}}).to_string());
+    let request = dir.stdout(&["schema", "-c", "odd.json", "--for", "openai"]);
+    assert!(request.contains(&json!(odd).to_string()), "{request}");
+}
+
+#[test]
+fn unreadable_records_are_told_of_where_stdout_does_not() {
+    let dir = morning();
+    dir.write("log.jsonl", dir.read("log.jsonl") + "{\"resp\n");
+    for args in [
+        audit(&["--format", "json"]),
+        audit(&["--format", "csv"]),
+        vec!["compare", "log.jsonl", "--by", "team", "--format", "csv"],
+        vec!["retry", "log.jsonl", "-o", "retry.jsonl"],
+        vec!["init", "log.jsonl"],
+    ] {
+        let Run { status, stderr, .. } = dir.run(&args);
+        assert!(status == 0 && stderr.contains("1 record unreadable") && stderr.contains("log.jsonl:5"), "{stderr}");
+    }
+    let run = dir.run(&AUDIT);
+    assert!(run.stdout.contains("1 record unreadable") && run.stderr.is_empty(), "{run:?}");
+}
+
+#[test]
+fn a_provider_error_is_in_no_layout() {
+    let dir = Workdir::new();
+    let records = [
+        json!({"type": "message", "role": "assistant", "content": [{"type": "text", "text": GOOD}], "stop_reason": "end_turn"}),
+        json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
+    ];
+    dir.write("log.jsonl", jsonl(records));
+    let table = dir.stdout(&AUDIT);
+    assert!(table.contains("Read 2 records from log.jsonl as anthropic-messages.\n"), "{table}");
+}

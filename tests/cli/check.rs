@@ -1,5 +1,9 @@
 //! `tamis check` and `tamis explain`.
 
+use std::io::Write;
+
+use serde_json::Value;
+
 use crate::workdir::{BAD, GOOD, Workdir};
 
 #[test]
@@ -89,4 +93,18 @@ fn explain_gives_the_meaning_and_the_cure() {
     assert!(!dir.stdout(&["explain", "truncated"]).contains("--tolerate"));
     assert!(dir.stdout(&["explain", "undecided"]).contains("could not be evaluated"));
     assert!(dir.trouble(&["explain", "truncate"]).contains("did you mean `truncated`?"));
+}
+
+#[test]
+fn an_answer_over_the_limit_is_not_read_to_its_end() {
+    let dir = Workdir::new();
+    dir.write("tamis.toml", "max_response_bytes = 6");
+    assert_eq!(dir.pipe(&["check"], "\"éé\"".as_bytes()).status, 0);
+
+    // The limit falls inside a character, and the pipe is never closed.
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all("é".repeat(100).as_bytes()).unwrap();
+    let output = dir.command(&["check", "--format", "json"]).stdin(reader).output().unwrap();
+    let row: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((row["findings"][0]["error"].as_str(), &row["response"]), (Some("too_large"), &Value::Null));
 }

@@ -257,3 +257,16 @@ fn the_terminal_report_fits_a_screen() {
         assert!(shown.lines().all(|line| line.width() <= 80) && !shown.contains('\u{1b}'), "{shown}");
     }
 }
+
+#[test]
+fn saved_reports_take_threads_but_no_other_option_for_reading() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl([json!({"response": GOOD})]));
+    dir.stdout(&["audit", "log.jsonl", "-c", "label.json", "-o", "old.json", "-o", "new.json"]);
+    let compare = |options: &[&'static str]| [&["compare", "old.json", "new.json"], options].concat();
+    assert_eq!(dir.stdout(&compare(&["-j", "2"])), dir.stdout(&compare(&[])));
+    for options in [["--since", "2026-10-21"], ["--where", "true"], ["--id", "key"]] {
+        assert!(dir.trouble(&compare(&options)).contains("cannot apply to saved reports"));
+    }
+    assert!(dir.trouble(&compare(&["--tolerate", "code_fence"])).contains("another contract"));
+}

@@ -144,6 +144,35 @@ fn no_text_leaves_none_in_any_file() {
 }
 
 #[test]
+fn no_text_shows_no_field_that_the_model_wrote() {
+    let dir = Workdir::new();
+    let call = json!({"function": {"name": "canary", "arguments": r#"{"label": "canary""#}});
+    dir.write("log.jsonl", jsonl([json!({"v": "1", "choices": [{"message": {"tool_calls": [call]}}]})]));
+    audit(&dir, &["--no-text", "--by", "v", "--verdicts", "all.jsonl"]);
+    assert!(!dir.read("all.jsonl").contains("canary"));
+
+    audit(&dir, &["--by", "tool", "-o", "tools.json"]);
+    dir.write("own.jsonl", jsonl([json!({"v": "1", "call": {"said": r#"{"label": "canary"}"#}})]));
+    dir.write("bare.jsonl", jsonl([json!({"label": "canary"})]));
+    let before = listing(&dir);
+    for args in [
+        "audit log.jsonl --by tool",
+        "audit log.jsonl --by $.choices[0].message",
+        "audit log.jsonl --by $",
+        "audit own.jsonl --response call.said --by call.said.label --verdicts own.csv",
+        "audit own.jsonl --response call.said --by call -o own.json",
+        "audit bare.jsonl --response $ --by label",
+        "compare log.jsonl log.jsonl --stratify tool",
+        "compare own.jsonl own.jsonl --response call.said --pair call.said",
+        "merge tools.json",
+    ] {
+        let run = dir.run(&args.split(' ').chain(["--no-text"]).collect::<Vec<_>>());
+        assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains("drop --no-text"), "{args}: {run:?}");
+    }
+    assert_eq!(listing(&dir), before);
+}
+
+#[test]
 fn the_page_and_the_comment_stay_small() {
     let names: Vec<_> = (0..2000).map(|n| format!("{n}{}", "\"<".repeat(60))).collect();
     let answers: Vec<_> = names.iter().map(|name| json!({"label": name, "priority": 1, name: 0}).to_string()).collect();

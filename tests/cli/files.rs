@@ -198,6 +198,18 @@ fn our_own_output_in_the_log_folder_is_not_a_log() {
     assert_eq!(dir.report(&args), dir.report(&args));
     assert!(dir.trouble(&["audit", "logs", "--rejected", "logs/day.jsonl"]).contains("would overwrite"));
     assert_eq!(dir.report(&["audit", "logs/ok.jsonl"])["responses"], 3);
+
+    // What is named outright is an input, whoever wrote it.
+    assert_eq!(dir.report(&["audit", "logs", "logs/ok.jsonl"])["responses"], 6);
+    assert!(
+        dir.trouble(&["audit", "logs", "logs/ok.jsonl", "--accepted", "logs/ok.jsonl"]).contains("would overwrite")
+    );
+    assert!(
+        dir.trouble(&["compare", "logs/report.json", "logs", "-o", "logs/report.json"]).contains("would overwrite")
+    );
+
+    let args = ["audit", "logs", "--rejected", "logs/none.jsonl"];
+    assert_eq!(dir.report(&args), dir.report(&args));
 }
 
 #[test]

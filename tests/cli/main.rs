@@ -7,6 +7,7 @@ mod compare;
 mod contract;
 mod exports;
 mod files;
+mod help;
 mod init;
 mod layouts;
 mod merge;

@@ -43,6 +43,18 @@ impl Workdir {
         dir
     }
 
+    /// A folder that holds a copy of `sample-data` too.
+    pub fn with_sample_data() -> Self {
+        let (dir, root) = (Workdir::new(), repository(""));
+        for entry in walkdir::WalkDir::new(repository("sample-data")).into_iter().map(Result::unwrap) {
+            if entry.file_type().is_file() {
+                let name = entry.path().strip_prefix(&root).unwrap().to_str().unwrap();
+                dir.write(name, std::fs::read(entry.path()).unwrap());
+            }
+        }
+        dir
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
@@ -59,7 +71,7 @@ impl Workdir {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tamis"));
-        command.args(args).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.args(args).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
     }
 
