@@ -1,7 +1,8 @@
 //! Audits logs of language-model answers that are meant to be JSON.
+//!
+//! Start with [`Contract`]: load one, then judge a single answer or audit whole logs with it.
 
 #![deny(unsafe_code)]
-#![allow(unused)]
 
 mod analysis;
 mod api;
