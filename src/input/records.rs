@@ -3,6 +3,8 @@
 //! A record is a JSON object. Between records may lie white space, NUL padding, byte order marks
 //! and the brackets and commas of an array; so JSONL, pretty-printed objects and arrays are one format.
 
+use std::cell::LazyCell;
+
 use memchr::{memchr, memchr_iter};
 
 use super::{Item, MAX_RECORD_BYTES};
@@ -40,19 +42,25 @@ pub(super) struct Records<'t> {
     values: Sequence<'t>,
     at: usize,
     line: u64,
+    /// The end of the line of the latest damage, so that a line with much damage is searched once.
+    line_end: usize,
     /// Some decision so far would perhaps have gone otherwise, had the text gone on.
     met_the_end: bool,
+    /// The text is known to go on, so nothing is worth deciding once its end has been met.
+    goes_on: bool,
 }
 
 impl<'t> Records<'t> {
     pub fn new(text: &'t str, first_line: u64, arena: &'t Arena) -> Self {
-        Records { text, values: Sequence::new(text, arena), at: 0, line: first_line, met_the_end: false }
+        let values = Sequence::new(text, arena);
+        Records { text, values, at: 0, line: first_line, line_end: 0, met_the_end: false, goes_on: false }
     }
 
     /// How much of `text`, which more will follow, can be read now with the same result as later.
     pub fn settled(text: &str) -> usize {
         let marks = Arena::new();
-        let (mut records, mut arena, mut settled) = (Records::new(text, 0, &marks), Arena::new(), 0);
+        let mut records = Records { goes_on: true, ..Records::new(text, 0, &marks) };
+        let (mut arena, mut settled) = (Arena::new(), 0);
         loop {
             let start = records.at;
             records.skip_gap();
@@ -111,9 +119,12 @@ impl<'t> Records<'t> {
     #[cold]
     fn skip_damage(&mut self, fault: Option<usize>) -> Item<'static> {
         let (bytes, start) = (self.text.as_bytes(), self.at);
-        let reach = self.reach();
         let fault_at = fault.unwrap_or(start);
         self.note_fault(fault_at);
+        if self.goes_on && self.met_the_end {
+            return Item::Unreadable(CUT_SHORT);
+        }
+        let reach = self.reach();
         let end = self.sound_record(fault_at, reach).unwrap_or(reach);
         self.met_the_end |= end == bytes.len();
         self.line += memchr_iter(b'\n', &bytes[start..end]).count() as u64;
@@ -131,11 +142,14 @@ impl<'t> Records<'t> {
 
     /// Where the damage here ends at the latest: after its line, and after the lines that continue
     /// it as they would a pretty-printed record.
-    fn reach(&self) -> usize {
+    fn reach(&mut self) -> usize {
         let bytes = self.text.as_bytes();
         let is_indent = |byte: &&u8| matches!(byte, b' ' | b'\t');
         let own_indent = bytes[..self.at].iter().rev().take_while(is_indent).count();
-        let mut end = self.at;
+        if self.line_end <= self.at {
+            self.line_end = memchr(b'\n', &bytes[self.at..]).map_or(bytes.len(), |newline| self.at + newline);
+        }
+        let mut end = self.line_end;
         while let Some(newline) = memchr(b'\n', &bytes[end..]) {
             end += newline + 1;
             let indent = bytes[end..].iter().take_while(is_indent).count();
@@ -152,8 +166,8 @@ impl<'t> Records<'t> {
     /// An object that is only a part of the damaged record must not pass for one.
     fn sound_record(&mut self, fault_at: usize, reach: usize) -> Option<usize> {
         let (text, start) = (self.text, self.at);
-        let torn_keys = Arena::new();
-        let torn_keys: Vec<_> = self.values.keys_before_fault(start, &torn_keys).collect();
+        let (values, torn) = (self.values, Arena::new());
+        let torn_keys = LazyCell::new(|| values.keys_before_fault(start, &torn).collect::<Vec<_>>());
         let (mut from, mut false_starts, mut arena) = (start + 1, 0, Arena::new());
         while let Some(found) = memchr(b'{', text.as_bytes().get(from..reach)?) {
             let open = from + found;
