@@ -10,6 +10,7 @@ mod files;
 mod help;
 mod init;
 mod layouts;
+mod limits;
 mod merge;
 mod retry;
 mod rules;
