@@ -22,6 +22,7 @@ struct Case<'c, 'a> {
 }
 
 impl Contract {
+    #[inline]
     pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
         let schema = match self.schemas.as_ref().map(|schemas| schemas.select(answer, detail, arena)).transpose() {
             Ok(schema) => Ok(schema),
@@ -31,21 +32,21 @@ impl Contract {
             Err(unknown_tool) => Err(unknown_tool),
         };
         let case = Case { contract: self, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
-        let judge_value = |case: Case<'_, 'a>, root| match &schema {
+        let judge_value = |case: &Case<'_, 'a>, root| match &schema {
             Ok(_) => case.judge_value(root),
             Err(unknown_tool) => rejected(Layer::Schema, unknown_tool.clone()),
         };
         match self.read(answer, arena) {
-            Reading::Sound(root) => judge_value(case, root),
+            Reading::Sound(root) => judge_value(&case, root),
             Reading::Broken(diagnosis) => case.reject_syntax(&diagnosis),
             Reading::Wrapped(root, wrappers) => {
                 let (tolerated, refused) = wrappers.kinds().partition(self.tolerated);
                 let mut verdict = match wrappers.diagnosis(self.tolerated) {
-                    None => judge_value(case, root),
+                    None => judge_value(&case, root),
                     Some(diagnosis) => {
                         let mut verdict = case.reject_syntax(&diagnosis);
                         let can_unwrap = !refused.contains(Kind::MultipleValues);
-                        if can_unwrap && judge_value(Case { detail: Detail::Count, ..case }, root).layer.is_none() {
+                        if can_unwrap && judge_value(&Case { detail: Detail::Count, ..case }, root).layer.is_none() {
                             verdict.accepted_without = refused;
                         }
                         verdict
@@ -74,7 +75,7 @@ impl Contract {
 
 impl<'a> Case<'_, 'a> {
     /// The layers after syntax.
-    fn judge_value(self, mut root: Node<'a>) -> Verdict<'a> {
+    fn judge_value(&self, mut root: Node<'a>) -> Verdict<'a> {
         let mut verdict = Verdict::default();
         if let Some(schema) = self.schema {
             let checked = schema.check(root, self.answer, self.detail, self.arena);
@@ -90,10 +91,15 @@ impl<'a> Case<'_, 'a> {
             if verdict.layer.is_some_and(|failed| failed != check.layer) {
                 break;
             }
-            if let Some(finding) = self.apply(check, root) {
-                verdict.layer = Some(check.layer);
-                verdict.findings.push(finding);
+            if check.tool.as_deref().is_some_and(|tool| Some(tool) != self.answer.tool) {
+                continue;
             }
+            match check.condition.decide(Subject { answer: root, record: self.record }, self.detail, self.arena) {
+                Decision::Holds => continue,
+                Decision::Fails(reason) => verdict.findings.push(self.finding(check, root, reason, false)),
+                Decision::Undecided(reason) => verdict.findings.push(self.finding(check, root, reason, true)),
+            }
+            verdict.layer = Some(check.layer);
         }
         // The layers go first because they say more than the provider does.
         if self.answer.malformed && verdict.layer.is_none() {
@@ -102,27 +108,19 @@ impl<'a> Case<'_, 'a> {
         verdict
     }
 
-    #[inline]
-    fn apply(self, check: &'a Check, root: Node<'a>) -> Option<Finding<'a>> {
-        if check.tool.as_deref().is_some_and(|tool| Some(tool) != self.answer.tool) {
-            return None;
-        }
-        let subject = Subject { answer: root, record: self.record };
-        let (reason, undecided) = match check.condition.decide(subject, self.detail, self.arena) {
-            Decision::Holds => return None,
-            Decision::Fails(reason) => (reason, false),
-            Decision::Undecided(reason) => (reason, true),
-        };
+    #[inline(never)]
+    fn finding(&self, check: &'a Check, root: Node<'a>, reason: &str, undecided: bool) -> Finding<'a> {
         let field = check.field.name();
         let mut finding = Finding { error: &check.name, field, path: field, undecided, ..Finding::default() };
         if self.detail != Detail::Count {
             finding.message = self.arena.alloc_str(&check.explain(reason, undecided));
             finding.span = check.field.find(root).and_then(|value| span_of(value, self.answer.text?));
         }
-        Some(finding)
+        finding
     }
 
-    fn reject_syntax(self, diagnosis: &Diagnosis<'a>) -> Verdict<'a> {
+    #[inline(never)]
+    fn reject_syntax(&self, diagnosis: &Diagnosis<'a>) -> Verdict<'a> {
         let mut finding = match diagnosis.path.as_slice() {
             [] => Finding { field: "$", path: "$", ..Finding::default() },
             steps => schema::locate(self.schema, steps, self.detail, self.arena),

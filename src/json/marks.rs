@@ -83,23 +83,43 @@ pub(super) fn mark_with<const STRICT: bool>(
     // NUL is a control character, so the end of the text is marked.
     let mut padded = [0; 64];
     padded[..rest.len()].copy_from_slice(rest);
-    let (mut first_is_escaped, mut has_escapes) = (0, false);
-    for (index, word) in words.iter_mut().enumerate().take(chunks.len() + 1) {
-        let chunk = chunks.get(index).unwrap_or(&padded);
+    let mut carry = Carry::default();
+    for (word, chunk) in words.iter_mut().zip(chunks) {
+        *word = carry.mark::<STRICT>(chunk, &classify).to_le_bytes();
+    }
+    words[chunks.len()] = carry.mark::<STRICT>(&padded, &classify).to_le_bytes();
+}
+
+/// What one chunk tells the next.
+#[derive(Default)]
+struct Carry {
+    first_is_escaped: u64,
+    /// There has been a backslash since the last end.
+    has_escapes: bool,
+}
+
+impl Carry {
+    #[inline(always)]
+    fn mark<const STRICT: bool>(&mut self, chunk: &[u8; 64], classify: &impl Fn(&[u8; 64]) -> Classes) -> u64 {
         let classes = classify(chunk);
-        let openers = escape_openers(classes.backslashes, first_is_escaped);
-        let escaped = openers << 1 | first_is_escaped;
-        first_is_escaped = openers >> 63;
+        // Answers seldom have escapes, whereas records have too many for this test to be predicted.
+        if STRICT && classes.backslashes | self.first_is_escaped == 0 {
+            self.has_escapes &= classes.ends == 0;
+            return classes.ends;
+        }
+        let openers = escape_openers(classes.backslashes, self.first_is_escaped);
+        let escaped = openers << 1 | self.first_is_escaped;
+        self.first_is_escaped = openers >> 63;
 
         let ends = classes.ends & !escaped;
         // Added to a run of ones, the first backslash clears its own bit, and carries on to the next end.
         let carried;
-        (carried, has_escapes) = (!ends).carrying_add(openers, has_escapes);
-        let mut marks = ends | (openers & !carried) | (escaped & !classes.escapable);
+        (carried, self.has_escapes) = (!ends).carrying_add(openers, self.has_escapes);
+        let marks = ends | (openers & !carried) | (escaped & !classes.escapable);
         if STRICT && escaped & !(classes.ends | classes.backslashes) != 0 {
-            marks |= doubtful_unicode(chunk, escaped);
+            return marks | doubtful_unicode(chunk, escaped);
         }
-        *word = marks.to_le_bytes();
+        marks
     }
 }
 

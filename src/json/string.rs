@@ -18,7 +18,7 @@ pub(super) fn unescape(source: &str) -> String {
     decode(source, &mut vec![0; source.len() + SLACK]).to_owned()
 }
 
-#[inline]
+#[inline(never)]
 pub(super) fn unescape_in<'a>(source: &str, arena: &'a Arena) -> &'a str {
     decode(source, arena.alloc_slice_fill_copy(source.len() + SLACK, 0))
 }

@@ -170,6 +170,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// How many values it is made of, keys included, which bounds the cost of a pass over it.
+    #[inline]
+    pub fn extent(self) -> usize {
+        self.0.len()
+    }
+
     /// Whether this is a number written with neither fraction nor exponent.
     #[inline]
     pub fn is_written_as_integer(self) -> bool {
@@ -177,12 +183,19 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a number that is written as an integer and fits.
-    #[inline]
+    #[inline(always)]
     pub fn as_i64(self) -> Option<i64> {
-        match self.token().tag {
-            Tag::SmallInteger => Some(self.token().payload.cast_signed()),
-            Tag::LongInteger => self.token().text.parse().ok(),
-            _ => None,
+        #[cold]
+        fn long(text: &str) -> Option<i64> {
+            text.parse().ok()
+        }
+        let token = self.token();
+        if token.tag == Tag::SmallInteger {
+            Some(token.payload.cast_signed())
+        } else if token.tag == Tag::LongInteger {
+            long(token.text)
+        } else {
+            None
         }
     }
 
@@ -205,7 +218,7 @@ impl<'a> Node<'a> {
     /// The value of a string, decoded into `arena` (at each call) if it has escapes.
     ///
     /// A lone surrogate, which only a lenient parse lets through, stays as its six characters.
-    #[inline]
+    #[inline(always)]
     pub fn str_in(self, arena: &'a Arena) -> Option<&'a str> {
         match self.token().tag {
             Tag::Plain => Some(self.token().text),
@@ -257,24 +270,7 @@ impl<'a> Node<'a> {
     /// An object's value for `key`. With a literal key, a miss usually costs one test.
     #[inline(always)]
     pub fn get(self, key: &str) -> Option<Node<'a>> {
-        self.find(key, key_bit(key))
-    }
-
-    /// [`Node::get`] for a key that is not known until run time.
-    #[inline(always)]
-    pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
-        self.find(&key.name, key.bit)
-    }
-
-    /// A number that no other value alive at the same time has.
-    #[inline]
-    pub fn address(self) -> usize {
-        self.0.as_ptr().addr()
-    }
-
-    #[inline(always)]
-    fn find(self, key: &str, bit: u64) -> Option<Node<'a>> {
-        if self.token().payload & bit == 0 {
+        if self.token().payload & key_bit(key) == 0 {
             return None;
         }
         let mut found = None;
@@ -287,6 +283,26 @@ impl<'a> Node<'a> {
             }
         }
         found
+    }
+
+    /// [`Node::get`] for a key that is not known until run time.
+    #[inline(never)]
+    pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
+        if self.token().tag != Tag::Object {
+            std::hint::cold_path();
+            return self.get(&key.name);
+        }
+        if self.token().payload & key.bit == 0 {
+            return None;
+        }
+        let has_length = |(name, _): &(&str, _)| name.len() == key.name.len();
+        Members(self.content()).filter(has_length).find(|(name, _)| same_text(name, &key.name)).map(|(_, value)| value)
+    }
+
+    /// A number that no other value alive at the same time has.
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0.as_ptr().addr()
     }
 
     #[inline]

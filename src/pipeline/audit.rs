@@ -119,7 +119,7 @@ impl Fields {
         self.by.iter().chain([&self.pair, &self.stratum, &self.request, &self.attempt].into_iter().flatten())
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe<'a>(
         &self,
         place: Place<'a>,

@@ -55,8 +55,17 @@ impl Field {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Option<&'a str> {
-        let own = || {
-            let value = self.path.find(call.record, arena)?;
+        match self.built_in {
+            None => self.own(call, arena),
+            Some(built_in) => self.built_in(built_in, place, call, answer, arena),
+        }
+    }
+
+    /// What the record itself has at the path.
+    #[inline]
+    fn own<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> Option<&'a str> {
+        let value = self.path.find(call.record, arena)?;
+        value.plain_str().or_else(|| {
             match value.kind() {
                 Type::String => value.str_in(arena),
                 Type::Null => None,
@@ -65,16 +74,26 @@ impl Field {
                 Type::Boolean => Some(value.source()),
                 Type::Array | Type::Object => Some(bumpalo::format!(in arena, "{}", value).into_bump_str()),
             }
-        };
-        match self.built_in {
-            None => own(),
-            Some(BuiltIn::Model) => call.model.or_else(own),
-            Some(BuiltIn::Tool) => answer.and_then(|answer| answer.tool).or_else(own),
-            Some(BuiltIn::Finish) => answer.and_then(|answer| answer.finish).map(|finish| finish.name()).or_else(own),
-            Some(BuiltIn::File) => Some(place.file),
-            Some(BuiltIn::Id) => own().or(call.id),
-            Some(BuiltIn::Hour) => own().or_else(|| call.time.map(|time| hour(time, arena))),
-            Some(BuiltIn::Day) => own().or_else(|| call.time.map(|time| &hour(time, arena)[.."2026-10-21".len()])),
+        })
+    }
+
+    fn built_in<'a>(
+        &self,
+        built_in: BuiltIn,
+        place: Place<'a>,
+        call: &Call<'a>,
+        answer: Option<&Answer<'a>>,
+        arena: &'a Arena,
+    ) -> Option<&'a str> {
+        let own = || self.own(call, arena);
+        match built_in {
+            BuiltIn::Model => call.model.or_else(own),
+            BuiltIn::Tool => answer.and_then(|answer| answer.tool).or_else(own),
+            BuiltIn::Finish => answer.and_then(|answer| answer.finish).map(|finish| finish.name()).or_else(own),
+            BuiltIn::File => Some(place.file),
+            BuiltIn::Id => own().or(call.id),
+            BuiltIn::Hour => own().or_else(|| call.time.map(|time| hour(time, arena))),
+            BuiltIn::Day => own().or_else(|| call.time.map(|time| &hour(time, arena)[.."2026-10-21".len()])),
         }
     }
 }

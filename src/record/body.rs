@@ -56,10 +56,15 @@ fn encoded<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
 
 #[inline]
 fn first_key(text: &[u8]) -> Option<&[u8]> {
-    let text = text.trim_ascii_start();
-    let object = text.strip_prefix(b"[").unwrap_or(text).trim_ascii_start();
-    let key = object.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"")?;
-    Some(&key[..key.iter().take(40).position(|&byte| byte == b'"')?])
+    let key = match text.strip_prefix(b"{\"") {
+        Some(key) => key,
+        None => {
+            let text = text.trim_ascii_start();
+            let object = text.strip_prefix(b"[").unwrap_or(text).trim_ascii_start();
+            object.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"\"")?
+        }
+    };
+    Some(&key[..memchr::memchr(b'"', key)?])
 }
 
 /// The first keys of bodies as servers send them, as clients dump them, and with their keys sorted.

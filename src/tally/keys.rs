@@ -1,11 +1,13 @@
 //! Numbers for the keys of groups and strata.
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::json::same_text;
 
 /// How many groups, or strata, there may be.
 const MOST_KEYS: usize = 10_000;
@@ -49,12 +51,20 @@ impl Keys {
         self.id(&values.iter().map(|value| value.map(|value| shorten(value, LONGEST_VALUE))).collect::<Vec<_>>())
     }
 
+    #[inline]
     pub(super) fn id(&mut self, values: &[Option<impl AsRef<str>>]) -> anyhow::Result<KeyId> {
+        let same = |(known, value): (Option<&str>, Option<&str>)| match known.zip(value) {
+            Some((known, value)) => same_text(known, value),
+            None => known.is_none() && value.is_none(),
+        };
+        let hashed = hash(&self.hasher, values);
+        let is_it = |&id: &KeyId| texts(&self.keys[usize::from(id)]).zip(texts(values)).all(same);
+        self.index.find(hashed, is_it).copied().map_or_else(|| self.insert(hashed, values), Ok)
+    }
+
+    #[cold]
+    fn insert(&mut self, hashed: u64, values: &[Option<impl AsRef<str>>]) -> anyhow::Result<KeyId> {
         let Keys { source, keys, index, hasher } = self;
-        let hashed = hash(hasher, values);
-        if let Some(&id) = index.find(hashed, |&id| texts(&keys[usize::from(id)]).eq(texts(values))) {
-            return Ok(id);
-        }
         anyhow::ensure!(
             keys.len() < MOST_KEYS,
             "{source} makes more than 10,000 groups: choose a field with fewer values, or keep fewer records with --where"
@@ -70,9 +80,10 @@ fn texts(values: &[Option<impl AsRef<str>>]) -> impl Iterator<Item = Option<&str
     values.iter().map(|value| value.as_ref().map(AsRef::as_ref))
 }
 
+#[inline]
 fn hash(state: &RandomState, values: &[Option<impl AsRef<str>>]) -> u64 {
     let mut hasher = state.build_hasher();
-    texts(values).for_each(|value| value.hash(&mut hasher));
+    texts(values).for_each(|value| hasher.write(value.unwrap_or("\0").as_bytes()));
     hasher.finish()
 }
 

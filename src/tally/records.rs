@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Location;
 use crate::input::Place;
+use crate::json::same_text;
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
 const MOST_REASONS: usize = 50;
@@ -123,7 +124,7 @@ pub struct Layouts(Vec<(String, String, u64)>);
 impl Layouts {
     #[inline]
     pub fn add(&mut self, layout: &str, field: &str, records: u64) {
-        match self.0.iter_mut().find(|known| known.0 == layout && known.1 == field) {
+        match self.0.iter_mut().find(|known| same_text(&known.0, layout) && same_text(&known.1, field)) {
             Some(known) => known.2 += records,
             None => self.0.push((layout.into(), field.into(), records)),
         }

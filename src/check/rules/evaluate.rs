@@ -25,6 +25,9 @@ pub type Outcome<T> = Result<T, Stop>;
 /// This fits in registers, whereas an [`Outcome`] goes through memory at every step.
 type Quick = Option<i64>;
 
+/// A lookup in an object no larger than this is covered by the cost of a loop's turn.
+const FREE_EXTENT: usize = 64;
+
 trait Locate<T> {
     fn at(self, expr: &Expr) -> Outcome<T>;
 
@@ -104,13 +107,20 @@ impl<'a> Evaluator<'a> {
     /// [`Evaluator::value`] where an integer is likely.
     #[inline(always)]
     fn quick(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+        if let Op::Path(root, keys) = &expr.op
+            && let [key] = keys.as_slice()
+            && let Some(object) = self.tape(*root, variables)
+            && (object.extent() <= FREE_EXTENT || variables.is_none())
+            && let Some(node) = object.get_key(key)
+        {
+            return node.as_i64().or_else(|| self.read_aside(node, expr));
+        }
+        self.quick_compound(expr, variables)
+    }
+
+    #[inline(never)]
+    fn quick_compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
         match &expr.op {
-            Op::Path(root, keys) if let Some(start) = self.tape(*root, variables) => {
-                match self.follow(start, keys, variables) {
-                    Ok(node) => node.as_i64().or_else(|| self.read_aside(node, expr)),
-                    Err(problem) => self.set_aside(Err(problem).at(expr)),
-                }
-            }
             Op::Constant(Value::Number(Number::Integer(value))) => Some(*value),
             Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
             Op::Loop(each) if each.fold == Fold::Sum => self.sum(expr, each, variables),
@@ -157,7 +167,8 @@ impl<'a> Evaluator<'a> {
         otherwise: impl FnOnce(&mut Self, &Outcome<Value<'a>>, &Outcome<Value<'a>>) -> T,
     ) -> T {
         let Some(left) = self.quick(a, variables) else {
-            let left = self.aside;
+            // Copied by its parts: reading it whole just after it was written stalls the processor.
+            let left = if let Ok(Value::Text(text)) = self.aside { Ok(Value::Text(text)) } else { self.aside };
             let right = if left.is_ok() { self.value(b, variables) } else { left };
             return otherwise(self, &left, &right);
         };
@@ -284,7 +295,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Node<'a>, Problem> {
         for key in keys {
             // A lookup scans the object, which matters only when a loop repeats it.
-            if variables.is_some() && node.is_object() {
+            if variables.is_some() && node.extent() > FREE_EXTENT && node.is_object() {
                 self.budget.spend(node.len() / 4)?;
             }
             node = node.get_key(key).ok_or(Problem::Absent)?;
@@ -474,9 +485,10 @@ impl<'a> Evaluator<'a> {
         outer: Variables<'_, 'a>,
         mut visit: impl FnMut(&mut Self, Turn, Variables<'_, 'a>) -> Outcome<Option<T>>,
     ) -> Outcome<Option<T>> {
-        let over = self.value(&each.over, outer)?;
-        let blamed = std::slice::from_ref(&each.over);
-        let mut items = Items::of(over, &mut self.budget).among(&each.over, blamed, &[over])?;
+        let mut items = match self.value(&each.over, outer) {
+            Ok(Value::Json(list)) if list.is_array() => Items::Tape(list.elements()),
+            over => Items::of(over?, &mut self.budget).among(&each.over, std::slice::from_ref(&each.over), &[over?])?,
+        };
         let entries = if let Items::Keys(entries) = items { Some(entries) } else { None };
         let mut turn = Turn { position: 0, taken: 0, keyed: entries.is_some() };
         let mut innermost = Variable { value: Value::Null, outer };
@@ -506,6 +518,9 @@ impl<'a> Evaluator<'a> {
 /// The variable `depth` loops out from the innermost.
 #[inline(always)]
 fn variable<'v, 'a>(variables: Variables<'v, 'a>, depth: usize) -> Option<&'v Value<'a>> {
+    if depth == 0 {
+        return Some(&variables?.value);
+    }
     (0..depth).try_fold(variables?, |variable, _| variable.outer).map(|variable| &variable.value)
 }
 

@@ -18,8 +18,8 @@ pub struct Window<'a, const WIDTH: usize>(&'a [u8; WIDTH]);
 impl<'a, const WIDTH: usize> Window<'a, WIDTH> {
     #[inline(always)]
     pub fn at(text: &'a str, at: usize) -> Option<Self> {
-        // No position is near `usize::MAX`; saying so spares a check for overflow.
-        let at = at & isize::MAX.cast_unsigned();
+        // No text that is parsed reaches 4 GiB, and saying so spares a check for overflow.
+        let at = at as u32 as usize;
         text.as_bytes().get(at..at + WIDTH)?.first_chunk().map(Window)
     }
 

@@ -106,8 +106,8 @@ const fn slot(key: &str) -> usize {
 fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let mut candidates = 0;
     for (key, member) in value.members() {
-        let (mark, layouts) = MARKED[slot(key)];
-        if same_text(key, mark) && !member.is_null() {
+        let (mark, layouts) = &MARKED[slot(key)];
+        if *layouts != 0 && same_text(key, mark) && !member.is_null() {
             candidates |= layouts >> first << first;
         }
     }

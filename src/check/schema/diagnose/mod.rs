@@ -122,6 +122,10 @@ impl<'a> Diagnosis<'a> {
 
         let mut undeclared = ArenaVec::new_in(self.arena);
         for (key, value) in object.members().filter(|&(key, _)| Some(key) != tag) {
+            if let Some(shape) = scope.sole_property(key) {
+                self.visit(Segment::Named(key), &[shape], value);
+                continue;
+            }
             let mut member = scope.member(key);
             let mut names = scope.parts().filter_map(|part| part.property_names);
             member.is_forbidden |= names.any(|names| !Node::with_string(key, |key| outline[names].accepts(key)));
@@ -135,7 +139,8 @@ impl<'a> Diagnosis<'a> {
         }
 
         let mut absent = ArenaVec::new_in(self.arena);
-        let required = scope.required(object).map(|key| (key.as_str(), true));
+        let lacking = scope.required(object).filter(|key| object.get_key(key).is_none());
+        let required = lacking.map(|key| (key.as_str(), true));
         // Where undeclared keys are allowed, a misspelt optional key is no fault.
         let closed = undeclared.iter().any(|(.., member)| member.is_forbidden);
         let optional =

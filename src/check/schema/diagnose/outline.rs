@@ -10,7 +10,7 @@ use super::types::Types;
 use super::union::Union;
 use crate::check::schema::validate::{self, Leniency, Validator, digest};
 use crate::check::schema::walk;
-use crate::json::{self, Arena, Key, Node};
+use crate::json::{self, Arena, Key, Node, same_text};
 
 pub type Id = usize;
 
@@ -87,8 +87,18 @@ impl Shape {
         }
     }
 
+    pub fn speaks_of_keys(&self) -> bool {
+        !self.properties.is_empty()
+            || !self.pattern_properties.is_empty()
+            || self.additional_properties.is_some()
+            || self.property_names.is_some()
+    }
+
     pub fn property(&self, key: &str) -> Option<Id> {
-        self.positions.get(key).copied()
+        if self.properties.len() > 12 {
+            return self.positions.get(key).copied();
+        }
+        self.properties.iter().find(|(name, _)| same_text(name, key)).map(|&(_, id)| id)
     }
 }
 

@@ -78,6 +78,15 @@ impl<'o, 'a> Scope<'o, 'a> {
         })
     }
 
+    /// The subschema for a listed key's value, in the usual case that nothing else bears on the key.
+    #[inline]
+    pub fn sole_property(&self, key: &str) -> Option<Id> {
+        let mut about_keys = self.parts().filter(|part| part.speaks_of_keys());
+        let (Some(part), None) = (about_keys.next(), about_keys.next()) else { return None };
+        let is_plain = part.pattern_properties.is_empty() && part.property_names.is_none();
+        part.property(key).filter(|&id| is_plain && !self.outline[id].forbids)
+    }
+
     pub fn member(&self, key: &str) -> Member<'a> {
         let mut shapes = Vec::new_in(self.arena);
         let mut is_named = false;

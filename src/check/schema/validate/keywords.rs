@@ -120,6 +120,14 @@ impl Number {
         let Some(text) = node.number_text() else {
             return !self.only_numbers;
         };
+        // A number between two integers that pass needs no closer look.
+        if let Some(below) =
+            integer_below(text).filter(|_| !self.written_as_integer && !self.whole && self.divisor.is_none())
+            && self.integers.contains(&below)
+            && self.integers.contains(&(below + 1))
+        {
+            return true;
+        }
         let value = Exact::new(text);
         (!self.written_as_integer || node.is_written_as_integer())
             && (!self.whole || value.is_whole())
@@ -127,6 +135,15 @@ impl Number {
             && self.is_low_enough(&value)
             && self.divisor.is_none_or(|(significand, scale)| value.is_multiple_of(significand, scale))
     }
+}
+
+/// An `n` such that the number lies from `n` to `n + 1`, if it has a short whole part and no exponent.
+fn integer_below(number: &str) -> Option<i128> {
+    let digits = number.strip_prefix('-').unwrap_or(number).as_bytes();
+    let (whole, fraction) = digits.split_at(digits.iter().take(18).position(|&byte| byte == b'.')?);
+    let magnitude = i128::from(whole.iter().fold(0, |sum, &digit| sum * 10 + u64::from(digit & 0xf)));
+    let has_exponent = memchr::memchr2(b'e', b'E', fraction).is_some();
+    (!has_exponent).then_some(if digits.len() < number.len() { -magnitude - 1 } else { magnitude })
 }
 
 /// The least `i64` from which on `holds` is true, or one past the greatest.
