@@ -21,34 +21,28 @@ impl<'a> Builder<'a> {
     }
 
     pub fn null(&mut self) {
-        unchecked::push(&mut self.tokens, Token::scalar(Tag::Null, "null"));
+        self.push(Token::scalar(Tag::Null, "null"));
     }
 
     pub fn boolean(&mut self, value: bool) {
-        unchecked::push(
-            &mut self.tokens,
-            if value { Token::scalar(Tag::True, "true") } else { Token::scalar(Tag::False, "false") },
-        );
+        self.push(if value { Token::scalar(Tag::True, "true") } else { Token::scalar(Tag::False, "false") });
     }
 
     pub fn integer(&mut self, value: i64) {
         let text = self.arena.alloc_str(itoa::Buffer::new().format(value));
-        unchecked::push(
-            &mut self.tokens,
-            Token { payload: value.cast_unsigned(), ..Token::scalar(Tag::SmallInteger, text) },
-        );
+        self.push(Token { payload: value.cast_unsigned(), ..Token::scalar(Tag::SmallInteger, text) });
     }
 
     /// A number in JSON's spelling, or `NaN`, `Infinity` or `-Infinity`.
     pub fn number(&mut self, text: &'a str) {
         let whole = text.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
-        unchecked::push(&mut self.tokens, Token::scalar(if whole { Tag::LongInteger } else { Tag::Decimal }, text));
+        self.push(Token::scalar(if whole { Tag::LongInteger } else { Tag::Decimal }, text));
     }
 
     /// A string or a key.
     #[inline]
     pub fn string(&mut self, value: &'a str) {
-        unchecked::push(&mut self.tokens, Token::scalar(Tag::Plain, value));
+        self.push(Token::scalar(Tag::Plain, value));
     }
 
     /// A copy of a value from another tape.
@@ -75,6 +69,11 @@ impl<'a> Builder<'a> {
         }
         let tag = if shared == 0 { Tag::Object } else { Tag::LooseObject };
         self.tokens[start] = Token::container(tag, "", self.tokens.len() - start, keys, members);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, token: Token<'a>) {
+        unchecked::push(&mut self.tokens, [token]);
     }
 
     pub fn finish(self) -> Node<'a> {

@@ -81,13 +81,33 @@ pub(super) fn mark_with<const STRICT: bool>(
 ) {
     let (chunks, rest) = bytes.as_chunks();
     // NUL is a control character, so the end of the text is marked.
-    let mut padded = [0; 64];
-    padded[..rest.len()].copy_from_slice(rest);
+    let tail = Tail::of(bytes);
     let mut carry = Carry::default();
     for (word, chunk) in words.iter_mut().zip(chunks) {
         *word = carry.mark::<STRICT>(chunk, &classify).to_le_bytes();
     }
-    words[chunks.len()] = carry.mark::<STRICT>(&padded, &classify).to_le_bytes();
+    words[chunks.len()] = carry.mark::<STRICT>(tail.last(rest.len()), &classify).to_le_bytes();
+}
+
+/// The last 64 bytes of a text, and then as many NULs.
+pub(super) struct Tail([u8; 128]);
+
+impl Tail {
+    #[inline(always)]
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut tail = [0; 128];
+        match bytes.last_chunk::<64>() {
+            Some(last) => tail[..64].copy_from_slice(last),
+            None => tail[64 - bytes.len()..64].copy_from_slice(bytes),
+        }
+        Tail(tail)
+    }
+
+    /// A chunk that begins with the last `length` bytes, under 64, of the text.
+    #[inline(always)]
+    pub fn last(&self, length: usize) -> &[u8; 64] {
+        self.0[64 - length % 64..].first_chunk().expect("64 NULs follow")
+    }
 }
 
 /// What one chunk tells the next.

@@ -6,7 +6,7 @@ use bumpalo::collections::Vec;
 
 use super::repeat::first_repeat;
 use super::tape::{Members, Tag, Token, key_bit};
-use super::text::Text;
+use super::text::{Cursor, Text};
 use super::{Arena, Fault, Node, Problem, Step, string, unchecked};
 
 /// The deepest nesting that an answer may have.
@@ -111,7 +111,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
 
     #[inline(always)]
     fn document(&mut self, start: usize, extent: Extent) -> Parsed {
-        let end = if self.text.byte(start) == b'{' { self.object(start, 1) } else { self.other_value(start, 0) }?;
+        let end = self.value(start, 0)?;
         if extent == Extent::Whole {
             let (after, _) = self.next(end);
             if after < self.text.source.len() {
@@ -121,26 +121,10 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         Ok(end)
     }
 
-    /// Also gives the two bytes after the value. Takes `self.text` again, so that a loop can keep it in registers.
+    /// Any value, and so one that is not [`Text::short_value`].
     #[inline(always)]
-    fn value(&mut self, text: Text<'a>, at: usize, depth: usize) -> Result<(usize, [u8; 2]), Stopped> {
-        let byte = text.byte(at);
-        if byte == b'"' {
-            if let Some((string, after)) = text.short_string::<56>(at) {
-                self.push(Token::scalar(Tag::Plain, string));
-                return Ok((at + string.len() + 2, after));
-            }
-        } else if matches!(byte, b'-'..=b'9') {
-            if let Some((digits, value, after)) = text.short_integer(at) {
-                self.push(Token { payload: value, ..Token::scalar(Tag::SmallInteger, digits) });
-                return Ok((at + digits.len(), after));
-            } else if let Some((number, after)) = text.short_decimal(at) {
-                self.push(Token::scalar(Tag::Decimal, number));
-                return Ok((at + number.len(), after));
-            }
-        }
-        let end = if byte == b'{' { self.object(at, depth + 1) } else { self.other_value(at, depth) }?;
-        Ok((end, text.pair(end)))
+    fn value(&mut self, at: usize, depth: usize) -> Parsed {
+        if self.text.byte(at) == b'{' { self.object(at, depth + 1) } else { self.other_value(at, depth) }
     }
 
     #[inline(never)]
@@ -168,22 +152,31 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         let (mut at, first) = self.next(open + 1);
         let mut more = first != b'}';
         while more {
-            let (key, end) = match text.short_string::<32>(at) {
-                Some((key, after)) => (key, (at + key.len() + 2, after)),
+            let (key, after) = match text.short_key(at) {
+                Some(short) => short,
                 None => {
                     let (key, end) = self.other_key(at).map_err(|Stopped| self.leave_object(index, members, false))?;
-                    (key, (end, text.pair(end)))
+                    (key, text.cursor(end))
                 }
             };
-            self.push(Token::scalar(Tag::Plain, key));
             let bit = key_bit(key);
             (shared, keys) = (shared | keys & bit, keys | bit);
-            let ControlFlow::Continue(start) = self.separator(end, b':') else {
-                let (at, _) = self.next(end.0);
-                self.stop(Problem::ExpectedColon, at, at);
-                return Err(self.leave_object(index, members, false));
+            let key = Token::scalar(Tag::Plain, key);
+            let end = match self.separator(after, b':') {
+                ControlFlow::Continue(start) if let Some((value, end)) = text.short_value(start) => {
+                    unchecked::push(&mut self.tokens, [key, value]);
+                    end
+                }
+                ControlFlow::Continue(start) => {
+                    self.push(key);
+                    text.cursor(self.value(start, depth).map_err(|Stopped| self.leave_object(index, members, true))?)
+                }
+                ControlFlow::Break(at) => {
+                    self.push(key);
+                    self.stop(Problem::ExpectedColon, at, at);
+                    return Err(self.leave_object(index, members, false));
+                }
             };
-            let end = self.value(text, start, depth).map_err(|Stopped| self.leave_object(index, members, true))?;
             members += 1;
             (at, more) = match self.separator(end, b',') {
                 ControlFlow::Continue(next) => (next, true),
@@ -204,15 +197,13 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
 
     /// Crosses `separator` and the usual white space after it. If something else comes, says where.
     #[inline(always)]
-    fn separator(&mut self, (at, [first, second]): (usize, [u8; 2]), separator: u8) -> ControlFlow<usize, usize> {
+    fn separator(&mut self, Cursor { at, ahead }: Cursor, separator: u8) -> ControlFlow<usize, usize> {
+        if ahead == u16::from_le_bytes([separator, b' ']) {
+            return ControlFlow::Continue(at + 2);
+        }
+        let [first, second] = ahead.to_le_bytes();
         if first == separator {
-            ControlFlow::Continue(if separator == b',' && second == b'\n' {
-                self.line_break(at + 1)
-            } else if second == b' ' {
-                at + 2
-            } else {
-                at + 1
-            })
+            ControlFlow::Continue(if separator == b',' && second == b'\n' { self.line_break(at + 1) } else { at + 1 })
         } else if first > b' ' {
             ControlFlow::Break(at)
         } else {
@@ -279,7 +270,12 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         let (mut at, first) = self.next(open + 1);
         let mut more = first != b']';
         while more {
-            let end = self.value(text, at, depth).inspect_err(|Stopped| self.fault.path.push(Step::Index(length)))?;
+            let end = if let Some((value, end)) = text.short_value(at) {
+                self.push(value);
+                end
+            } else {
+                text.cursor(self.value(at, depth).inspect_err(|Stopped| self.fault.path.push(Step::Index(length)))?)
+            };
             length += 1;
             (at, more) = match self.separator(end, b',') {
                 ControlFlow::Continue(next) => (next, true),
@@ -325,7 +321,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
 
     #[inline(always)]
     fn push(&mut self, token: Token<'a>) {
-        unchecked::push(&mut self.tokens, token);
+        unchecked::push(&mut self.tokens, [token]);
     }
 
     /// What lies between the quotes, and whether it has escapes.

@@ -286,8 +286,22 @@ impl<'a> Node<'a> {
     }
 
     /// [`Node::get`] for a key that is not known until run time.
-    #[inline(never)]
+    #[inline(always)]
     pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
+        // In an object of scalars, which is what loops mostly meet, no member's place depends on the one before.
+        let (object, (members, _)) = (self.token(), self.content().as_chunks::<2>());
+        if object.tag == Tag::Object
+            && self.0.len() == 1 + 2 * usize::from(object.members)
+            && let Some([name, value]) = members.iter().find(|[name, _]| name.text.len() == key.name.len())
+            && same_text(name.text, &key.name)
+        {
+            return Some(Node(std::slice::from_ref(value)));
+        }
+        self.search(key)
+    }
+
+    #[inline(never)]
+    fn search(self, key: &Key) -> Option<Node<'a>> {
         if self.token().tag != Tag::Object {
             std::hint::cold_path();
             return self.get(&key.name);

@@ -182,7 +182,7 @@ proptest! {
 
         let arena = Arena::new();
         let mut pushed = bumpalo::collections::Vec::with_capacity_in(open, &arena);
-        text.chars().for_each(|c| unchecked::push(&mut pushed, c));
-        prop_assert!(pushed.into_iter().eq(text.chars()));
+        text.chars().for_each(|c| unchecked::push(&mut pushed, [c, c]));
+        prop_assert!(pushed.into_iter().eq(text.chars().flat_map(|c| [c, c])));
     }
 }

@@ -2,12 +2,20 @@
 
 use super::Arena;
 use super::marks::{self, Marks};
+use super::tape::{Tag, Token};
 use super::unchecked::Window;
 
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a> {
     pub source: &'a str,
     pub marks: Marks<'a>,
+}
+
+/// A position, and the two bytes there, the first lowest.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub at: usize,
+    pub ahead: u16,
 }
 
 impl<'a> Text<'a> {
@@ -22,15 +30,11 @@ impl<'a> Text<'a> {
         self.source.as_bytes().get(at).copied().unwrap_or(0)
     }
 
+    /// A cursor at `at`.
     #[inline(always)]
-    pub fn pair(self, at: usize) -> [u8; 2] {
-        match Window::at(self.source, at) {
-            Some(pair) => *pair.bytes(),
-            None => {
-                std::hint::cold_path();
-                [self.byte(at), 0]
-            }
-        }
+    pub fn cursor(self, at: usize) -> Cursor {
+        let ahead = Window::<2>::at(self.source, at).and_then(|window| window.pair(0));
+        Cursor { at, ahead: ahead.unwrap_or_else(|| self.byte(at).into()) }
     }
 
     /// The eight [`Self::byte`]s from `at`, the first lowest.
@@ -43,40 +47,34 @@ impl<'a> Text<'a> {
         self.source.as_bytes()[at..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
     }
 
-    /// The string at `open` if it is short and has no escape, and the two bytes after it.
+    /// The key at `open`, if it is short and has no escape.
     #[inline(always)]
-    pub fn short_string<const WIDTH: usize>(self, open: usize) -> Option<(&'a str, [u8; 2])> {
-        let window = Window::<WIDTH>::at(self.source, open)?;
-        let length = (self.marks.from(open)? >> 1 | 1 << (WIDTH - 4)).trailing_zeros() as usize;
-        Some((window.quoted(length)?, *window.bytes().get(length + 2..)?.first_chunk()?))
+    pub fn short_key(self, open: usize) -> Option<(&'a str, Cursor)> {
+        self.short_string(Window::<32>::at(self.source, open)?, open)
     }
 
-    /// The text and the value of the number at `start`, where there is a digit or a minus sign, if it is
-    /// a whole one of up to eight digits,
-    /// and the two bytes after it. There is no branch on its length.
+    /// The value at `at`, if it is one of the commonest: a short string with no escape, or a short
+    /// number with no exponent. There is no branch on its length.
     #[inline(always)]
-    pub fn short_integer(self, start: usize) -> Option<(&'a str, u64, [u8; 2])> {
-        let window = Window::<10>::at(self.source, start)?;
-        let (count, values) = leading_digits(u64::from_le_bytes(*window.bytes().first_chunk()?));
-        let after: [u8; 2] = *window.bytes().get(count..)?.first_chunk()?;
-        if !ends_number(after[0]) || (values as u8 == 0 && count > 1) {
-            return None;
+    pub fn short_value(self, at: usize) -> Option<(Token<'a>, Cursor)> {
+        let window = Window::<40>::at(self.source, at)?;
+        let first = window.bytes()[0];
+        if first == b'"' {
+            let (string, after) = self.short_string(window, at)?;
+            return Some((Token::scalar(Tag::Plain, string), after));
         }
-        Some((window.head(count)?, digits_value(values, count), after))
+        let (token, ahead) = match first {
+            b'0'..=b'9' => short_integer(window).or_else(|| short_decimal(window))?,
+            b'-' => short_decimal(window)?,
+            _ => return None,
+        };
+        Some((token, Cursor { at: at + token.text.len(), ahead }))
     }
 
-    /// The same for a number with a fraction and no exponent, of under thirty characters.
     #[inline(always)]
-    pub fn short_decimal(self, start: usize) -> Option<(&'a str, [u8; 2])> {
-        let window = Window::<32>::at(self.source, start)?;
-        let bytes = window.bytes();
-        let first = usize::from(bytes[0] == b'-');
-        let others = (!marks::digits(bytes) >> first << first) | 3 << 29;
-        let (point, end) = (others.trailing_zeros() as usize, (others & (others - 1)).trailing_zeros() as usize);
-        let after: [u8; 2] = *bytes.get(end..)?.first_chunk()?;
-        let is_whole_sound = point == first + 1 || (point > first && bytes[first] != b'0');
-        (is_whole_sound && bytes[point] == b'.' && end > point + 1 && ends_number(after[0]))
-            .then_some((window.head(end)?, after))
+    fn short_string<const WIDTH: usize>(self, window: Window<'a, WIDTH>, open: usize) -> Option<(&'a str, Cursor)> {
+        let length = (self.marks.from(open)? >> 1 | 1 << (WIDTH - 4)).trailing_zeros() as usize;
+        Some((window.quoted(length)?, Cursor { at: open + length + 2, ahead: window.pair(length + 2)? }))
     }
 
     /// The first position from `at` that holds no digit.
@@ -92,11 +90,46 @@ impl<'a> Text<'a> {
     }
 }
 
-/// True of a comma, white space and a closing bracket, and of nothing that can continue a number.
+/// A whole number of up to eight digits, and the two bytes after it.
 #[inline(always)]
-fn ends_number(byte: u8) -> bool {
-    byte <= b',' || byte | 0x20 == b'}'
+fn short_integer(window: Window<'_, 40>) -> Option<(Token<'_>, u16)> {
+    let (count, values) = leading_digits(u64::from_le_bytes(*window.bytes().first_chunk()?));
+    let ahead = window.pair(count)?;
+    if !ENDS_NUMBER[usize::from(ahead as u8)] {
+        return None;
+    }
+    if values as u8 == 0 {
+        std::hint::cold_path();
+        (count == 1).then_some(())?;
+    }
+    Some((
+        Token { payload: digits_value(values, count), ..Token::scalar(Tag::SmallInteger, window.head(count)?) },
+        ahead,
+    ))
 }
+
+/// A number with a fraction, of up to thirty characters, and the two bytes after it.
+#[inline(always)]
+fn short_decimal(window: Window<'_, 40>) -> Option<(Token<'_>, u16)> {
+    let bytes = window.bytes();
+    let first = usize::from(bytes[0] == b'-');
+    let others = (!marks::digits(bytes.first_chunk()?) >> first << first) | 3 << 29;
+    let (point, end) = (others.trailing_zeros() as usize, (others & (others - 1)).trailing_zeros() as usize);
+    let ahead = window.pair(end)?;
+    let is_whole_sound = point == first + 1 || (point > first && bytes[first] != b'0');
+    let is_sound = is_whole_sound && bytes[point] == b'.' && end > point + 1 && ENDS_NUMBER[usize::from(ahead as u8)];
+    is_sound.then_some((Token::scalar(Tag::Decimal, window.head(end)?), ahead))
+}
+
+/// What may follow a number.
+static ENDS_NUMBER: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b',' | b']' | b'}' | b' ' | b'\t' | b'\r' | b'\n');
+        byte += 1;
+    }
+    table
+};
 
 /// How many of eight bytes are digits before the first that is not, and their values, a byte each.
 #[inline(always)]
@@ -110,7 +143,7 @@ fn leading_digits(eight: u64) -> (usize, u64) {
 #[inline(always)]
 fn digits_value(values: u64, count: usize) -> u64 {
     let ones = values << (64 - 8 * count);
-    let pairs = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff
+    let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }

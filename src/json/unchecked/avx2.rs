@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
-use crate::json::marks::{Classes, escape_openers, mark_with};
+use crate::json::marks::{Classes, Tail, escape_openers, mark_with};
 use crate::json::string::decode_unicode_run;
 
 /// Proof that the processor has AVX2, BMI1, BMI2 and POPCNT.
@@ -71,15 +71,11 @@ fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn decode(source: &[u8], out: &mut [u8]) -> usize {
     let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
-    let mut padded = [0; 64];
+    let tail = Tail::of(source);
     while read < source.len() {
-        let rest = &source[read..];
-        let (chunk, mut kept) = match rest.first_chunk::<64>() {
+        let (chunk, mut kept) = match source[read..].first_chunk() {
             Some(chunk) => (chunk, u64::MAX),
-            None => {
-                padded[..rest.len()].copy_from_slice(rest);
-                (&padded, (1 << rest.len()) - 1)
-            }
+            None => (tail.last(source.len() - read), (1 << (source.len() - read)) - 1),
         };
         let (mut low, mut high) = (load(&chunk[..32]), load(&chunk[32..]));
         let openers = escape_openers(bits(equal(low, b'\\')) | bits(equal(high, b'\\')) << 32, first_is_escaped);

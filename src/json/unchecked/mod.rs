@@ -28,6 +28,12 @@ impl<'a, const WIDTH: usize> Window<'a, WIDTH> {
         self.0
     }
 
+    /// The two bytes at `at`, the first lowest.
+    #[inline(always)]
+    pub fn pair(self, at: usize) -> Option<u16> {
+        Some(u16::from_le_bytes(*self.0.get(at..)?.first_chunk()?))
+    }
+
     /// The first `length` bytes, if they begin with an ASCII character and are followed by one.
     #[inline(always)]
     pub fn head(self, length: usize) -> Option<&'a str> {
@@ -58,22 +64,22 @@ pub fn enclosed(text: &str, open: usize, close: usize, brackets: [u8; 2]) -> Opt
     enclosed.then(|| unsafe { text.get_unchecked(open..close + 1) })
 }
 
-/// `Vec::push`, which the compiler does not inline for an arena's vector.
+/// `Vec::extend`, which the compiler does not inline for an arena's vector.
 #[inline(always)]
-pub fn push<T: Copy>(items: &mut Vec<'_, T>, item: T) {
+pub fn push<T: Copy, const N: usize>(items: &mut Vec<'_, T>, more: [T; N]) {
     #[cold]
     #[inline(never)]
-    fn grow<T>(items: &mut Vec<'_, T>) {
-        items.reserve(1);
+    fn grow<T>(items: &mut Vec<'_, T>, more: usize) {
+        items.reserve(more);
     }
 
     let length = items.len();
-    if length == items.capacity() {
-        grow(items);
+    if items.capacity() - length < N {
+        grow(items, N);
     }
-    // SAFETY: there is room for one more item, which is written before it is counted.
+    // SAFETY: there is room for the items, which are written before they are counted.
     unsafe {
-        items.as_mut_ptr().add(length).write(item);
-        items.set_len(length + 1);
+        items.as_mut_ptr().add(length).cast::<[T; N]>().write(more);
+        items.set_len(length + N);
     }
 }
