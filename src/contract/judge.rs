@@ -22,8 +22,19 @@ struct Case<'c, 'a> {
 }
 
 impl Contract {
-    #[inline]
     pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
+        self.judge_read(answer, &self.read(answer, arena), record, detail, arena)
+    }
+
+    /// The rest of [`Contract::judge`], after [`Contract::read`].
+    pub fn judge_read<'a>(
+        &'a self,
+        answer: &Answer<'a>,
+        reading: &Reading<'a>,
+        record: Node<'a>,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> Verdict<'a> {
         let schema = match self.schemas.as_ref().map(|schemas| schemas.select(answer, detail, arena)).transpose() {
             Ok(schema) => Ok(schema),
             // A call so broken that the provider kept no name for it is still a call.
@@ -36,10 +47,10 @@ impl Contract {
             Ok(_) => case.judge_value(root),
             Err(unknown_tool) => rejected(Layer::Schema, unknown_tool.clone()),
         };
-        match self.read(answer, arena) {
+        match *reading {
             Reading::Sound(root) => judge_value(&case, root),
-            Reading::Broken(diagnosis) => case.reject_syntax(&diagnosis),
-            Reading::Wrapped(root, wrappers) => {
+            Reading::Broken(ref diagnosis) => case.reject_syntax(diagnosis),
+            Reading::Wrapped(root, ref wrappers) => {
                 let (tolerated, refused) = wrappers.kinds().partition(self.tolerated);
                 let mut verdict = match wrappers.diagnosis(self.tolerated) {
                     None => judge_value(&case, root),
@@ -67,7 +78,9 @@ impl Contract {
     }
 
     #[inline]
-    fn read<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
+    /// Parses an answer, and looks into it if that fails.
+    #[inline]
+    pub fn read<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
         let reading = syntax::read(answer, self.max_response_bytes, arena);
         if self.wants_object { reading.for_object(answer) } else { reading }
     }

@@ -1,11 +1,14 @@
 //! A piece of a log that one worker takes at a time, and the records in it.
 
-use std::ops::Range;
+use std::iter::Zip;
+use std::ops::{Range, RangeFrom};
+use std::str::Lines;
 
 use arrow::array::RecordBatch;
 
+use super::MAX_RECORD_BYTES;
+use super::columns::Table;
 use super::records::{self, Records};
-use super::{MAX_RECORD_BYTES, columns};
 use crate::json::{Arena, Node};
 
 /// What a block holds.
@@ -31,16 +34,21 @@ pub struct Buffer {
 /// Enough for the torn end of a chunk in all but logs of very long records.
 pub(super) const HEADROOM: usize = 64 << 10;
 
+const CACHE_LINE: usize = 64;
+
 impl Buffer {
     /// Room for the next `length` bytes of a log.
     pub(super) fn chunk(&mut self, length: usize) -> &mut [u8] {
-        self.used = HEADROOM..HEADROOM + length;
-        if self.bytes.len() > 32 * self.used.end {
+        let needed = HEADROOM + CACHE_LINE + length;
+        if self.bytes.len() > 32 * needed {
             (self.bytes, self.marks) = Default::default();
         }
-        if self.bytes.len() < self.used.end {
-            self.bytes.resize(self.used.end, 0);
+        if self.bytes.len() < needed {
+            self.bytes.resize(needed, 0);
         }
+        // On some processors the kernel copies four times as fast to an aligned address.
+        let start = HEADROOM + self.bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        self.used = start..start + length;
         &mut self.bytes[self.used.clone()]
     }
 }
@@ -71,47 +79,99 @@ pub(super) struct Text {
     pub too_long: Option<u64>,
 }
 
+/// Items go on in batches. The code of all the stages together is more than a core's instruction
+/// cache holds, whereas that of each one fits, and so does the data of a batch.
+const BATCH_ITEMS: usize = 16;
+const BATCH_BYTES: usize = 32 << 10;
+
+/// Some items, each with its line or row number.
+pub type Batch<'b, 'a> = &'b [(u64, Item<'a>)];
+
 impl Block {
-    /// Calls `each` on every item, with its line or row number. `arena` is emptied between items.
-    #[inline]
+    /// Calls `each` on every item, a few at a time. `arena` is emptied between batches.
+    pub fn batches(
+        &self,
+        buffer: &mut Buffer,
+        arena: &mut Arena,
+        mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        match &self.body {
+            Body::Empty => Ok(()),
+            Body::Text(Text { first_line, lines, too_long }) => {
+                if let Some(line) = *too_long {
+                    each(&[(line, Item::Unreadable(records::TOO_LONG))], arena)?;
+                }
+                buffer.marks.reset();
+                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match lines {
+                    true => Items::Lines((*first_line..).zip(text.lines())).batches(arena, each),
+                    false => Items::Records(Records::new(text, *first_line, &buffer.marks)).batches(arena, each),
+                })
+            }
+            Body::Rows { batch, first_row } => {
+                Items::Rows(&Table::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
+            }
+        }
+    }
+
+    /// [`Block::batches`], one item at a time.
     pub fn for_each(
         &self,
         buffer: &mut Buffer,
         arena: &mut Arena,
         mut each: impl for<'a> FnMut(u64, Item<'a>, &'a Arena) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        match &self.body {
-            Body::Empty => {}
-            Body::Text(Text { first_line, lines, too_long }) => {
-                if let Some(line) = *too_long {
-                    each(line, Item::Unreadable(records::TOO_LONG), arena)?;
-                }
-                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| {
-                    if *lines {
-                        return (*first_line..).zip(text.lines()).try_for_each(|(line, text)| {
-                            arena.reset();
-                            bare_line(text).map_or(Ok(()), |item| each(line, item, arena))
-                        });
-                    }
-                    buffer.marks.reset();
-                    let mut records = Records::new(text, *first_line, &buffer.marks);
-                    loop {
-                        arena.reset();
-                        let Some((line, item)) = records.next(arena) else { return Ok(()) };
-                        each(line, item, arena)?;
-                    }
-                })?;
+        self.batches(buffer, arena, |batch, arena| batch.iter().try_for_each(|&(line, item)| each(line, item, arena)))
+    }
+}
+
+/// What is left of a block.
+enum Items<'t> {
+    Records(Records<'t>),
+    Lines(Zip<RangeFrom<u64>, Lines<'t>>),
+    Rows(&'t Table<'t>, Zip<RangeFrom<u64>, Range<usize>>),
+}
+
+impl<'t> Items<'t> {
+    fn batches(
+        mut self,
+        arena: &mut Arena,
+        mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        loop {
+            arena.reset();
+            let (mut batch, mut length, mut bytes) = ([(0, Item::Line("")); BATCH_ITEMS], 0, 0);
+            while length < BATCH_ITEMS
+                && bytes < BATCH_BYTES
+                && let Some((line, item)) = self.next(arena)
+            {
+                bytes += match item {
+                    Item::Record(record) => record.source().len(),
+                    Item::Line(line) => line.len(),
+                    // How much it took is not known.
+                    Item::Unreadable(_) => BATCH_BYTES,
+                };
+                batch[length] = (line, item);
+                length += 1;
             }
-            Body::Rows { batch, first_row } => {
-                let table = columns::Table::new(batch)?;
-                for row in 0..batch.num_rows() {
-                    arena.reset();
-                    let item = table.record(row, arena).map_or_else(Item::Unreadable, Item::Record);
-                    each(first_row + row as u64, item, arena)?;
-                }
+            if length == 0 {
+                return Ok(());
             }
+            each(&batch[..length], arena)?;
         }
-        Ok(())
+    }
+
+    #[inline]
+    fn next<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Item<'a>)>
+    where
+        't: 'a,
+    {
+        match self {
+            Items::Records(records) => records.next(arena),
+            Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),
+            Items::Rows(table, rows) => rows
+                .next()
+                .map(|(number, row)| (number, table.record(row, arena).map_or_else(Item::Unreadable, Item::Record))),
+        }
     }
 }
 

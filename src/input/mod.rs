@@ -16,7 +16,7 @@ mod s3;
 mod shard;
 mod source;
 
-pub use block::{Block, Buffer, Item};
+pub use block::{Batch, Block, Buffer, Item};
 pub use discover::discover;
 pub use identity::{Identity, Place};
 pub use lane::{Identify, Lane, Needs, Opened, Reading};

@@ -93,7 +93,7 @@ type Parsed = Result<usize, Stopped>;
 impl<'a, const STRICT: bool> Parser<'a, STRICT> {
     #[inline(always)]
     fn new(text: Text<'a>, arena: &'a Arena) -> Self {
-        let tokens = Vec::with_capacity_in((text.source.len() / 4 + 2).min(256), arena);
+        let tokens = Vec::with_capacity_in((text.source.len() / 4 + 2).min(150), arena);
         let fault = Fault { problem: Problem::ExpectedValue, at: 0, token: 0, path: std::vec::Vec::new() };
         Self { text, arena, tokens, newlines: 0, fault }
     }

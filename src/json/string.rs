@@ -105,7 +105,7 @@ pub(super) fn decode_unicode_run(source: &[u8], mut read: usize, out: &mut [u8],
 #[inline(always)]
 fn copy_plain(chunk: &[u8; 16], out: &mut [u8]) -> usize {
     out[..16].copy_from_slice(chunk);
-    (u8x16::from_array(*chunk).simd_eq(u8x16::splat(b'\\')).to_bitmask() as u32 | 1 << 16).trailing_zeros() as usize
+    (u8x16::from_array(*chunk).simd_eq(u8x16::splat(b'\\')).to_bitmask() | 1 << 16).trailing_zeros() as usize
 }
 
 /// The character, and the length, of the `\u` escape or surrogate pair with which `bytes` begin.

@@ -1,11 +1,14 @@
 //! Judges and counts every answer of a scan.
 
+use std::slice::Iter;
+
 use anyhow::bail;
+use bumpalo::collections::Vec as ArenaVec;
 
 use super::field::Field;
 use super::{InOrder, Scan, Scanned, Visitor, advice};
 use crate::analysis::Audit;
-use crate::check::Detail;
+use crate::check::{Detail, Verdict};
 use crate::contract::Contract;
 use crate::input::{Identity, Place, Source};
 use crate::json::Arena;
@@ -157,11 +160,19 @@ struct Auditor<'c> {
     met_a_retry: bool,
 }
 
-impl Visitor for Auditor<'_> {
-    type Block = Option<RowBlock>;
-
+impl<'c> Auditor<'c> {
+    /// Takes from `verdicts` one for each answer of `call`.
     #[inline]
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+    fn count<'a>(
+        &mut self,
+        place: Place<'a>,
+        call: &'a Call<'a>,
+        verdicts: &mut Iter<'_, Verdict<'a>>,
+        arena: &'a Arena,
+    ) -> anyhow::Result<()>
+    where
+        'c: 'a,
+    {
         self.met_a_retry |= call.is_retry();
         let answers = call.outcome.answers();
         let mut seen = self.fields.observe(place, call, answers.first(), arena);
@@ -169,20 +180,42 @@ impl Visitor for Auditor<'_> {
         if let (Some(rows), []) = (&mut self.rows, answers) {
             rows.unanswered(&seen);
         }
-        let detail =
-            if self.rows.as_ref().is_some_and(RowEncoder::wants_findings) { self.wording } else { Detail::Count };
-        for (nth, answer) in answers.iter().enumerate() {
+        for (nth, (answer, verdict)) in answers.iter().zip(verdicts).enumerate() {
             if nth > 0 && self.fields.iter().any(Field::varies_by_answer) {
                 seen = self.fields.observe(place, call, Some(answer), arena);
             }
-            let judge = |detail| self.contract.judge(answer, call.record, detail, arena);
-            let verdict = judge(detail);
-            self.tally.response(&seen, nth, answer, &verdict, || judge(self.wording))?;
+            let explain = || self.contract.judge(answer, call.record, self.wording, arena);
+            self.tally.response(&seen, nth, answer, verdict, explain)?;
             if let Some(rows) = &mut self.rows {
-                rows.response(&seen, answer, &verdict);
+                rows.response(&seen, answer, verdict);
             }
         }
         Ok(())
+    }
+}
+
+impl Visitor for Auditor<'_> {
+    type Block = Option<RowBlock>;
+
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+        self.calls(&[(place, *call)], arena)
+    }
+
+    /// Takes all the answers through one stage before the next, which keeps each stage's code in cache.
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+        let contract = self.contract;
+        let detail =
+            if self.rows.as_ref().is_some_and(RowEncoder::wants_findings) { self.wording } else { Detail::Count };
+        let answers =
+            || calls.iter().flat_map(|(_, call)| call.outcome.answers().iter().map(|answer| (answer, call.record)));
+        let mut readings = ArenaVec::with_capacity_in(calls.len(), arena);
+        answers().for_each(|(answer, _)| readings.push(contract.read(answer, arena)));
+        let mut verdicts = ArenaVec::with_capacity_in(readings.len(), arena);
+        for ((answer, record), reading) in answers().zip(&readings) {
+            verdicts.push(contract.judge_read(answer, reading, record, detail, arena));
+        }
+        let mut verdicts = verdicts.iter();
+        calls.iter().try_for_each(|(place, call)| self.count(*place, call, &mut verdicts, arena))
     }
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str) {

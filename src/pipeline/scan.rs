@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use super::Filter;
 use super::schedule::{InOrder, Schedule};
-use crate::input::{Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
+use crate::input::{Batch, Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Call, Locations, Outcome, Reader};
 use crate::report;
@@ -20,6 +20,11 @@ pub trait Visitor: Send {
     type Block: Send;
 
     fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()>;
+
+    /// Takes a few consecutive calls.
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+        calls.iter().try_for_each(|(place, call)| self.call(*place, call, arena))
+    }
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str);
 
@@ -131,8 +136,7 @@ impl Scan {
         let (mut buffer, mut arena) = (Buffer::default(), Arena::new());
         while let Some((ticket, block)) = schedule.next(&mut buffer) {
             let source = &self.sources[ticket.source()];
-            block
-                .for_each(&mut buffer, &mut arena, |line, item, arena| self.show(source, line, item, arena, visitor))?;
+            block.batches(&mut buffer, &mut arena, |batch, arena| self.show(source, batch, arena, visitor))?;
             schedule.finish(ticket, visitor.end_block()?);
             self.progress.iter().for_each(|progress| progress.advance(block.progress));
             // One huge record should not cost its memory for the rest of the run.
@@ -143,34 +147,44 @@ impl Scan {
         Ok(())
     }
 
-    #[inline]
     fn show<'a>(
         &'a self,
         source: &'a Source,
-        line: u64,
-        item: Item<'a>,
+        batch: Batch<'_, 'a>,
         arena: &'a Arena,
         visitor: &mut impl Visitor,
     ) -> anyhow::Result<()> {
-        let place = Place { file: &source.name, line };
-        let mut result = Ok(());
-        let mut each = |mut call: &Call<'a>| {
-            if !source.partition.is_empty() {
-                call = arena.alloc(Call { record: with_partition(call.record, source, arena), ..*call });
+        let mut calls = bumpalo::collections::Vec::with_capacity_in(batch.len(), arena);
+        for &(line, item) in batch {
+            let place = Place { file: &source.name, line };
+            let mut add = |call: &Call<'a>| {
+                calls.push((place, *call));
+                if let Some((_, call)) = calls.last_mut() {
+                    self.refine(call, source, arena);
+                }
+            };
+            match item {
+                Item::Record(record) => self.reader.read(record, arena, &mut add),
+                Item::Line(line) => self.reader.read_line(line, arena, &mut add),
+                Item::Unreadable(reason) => {
+                    visitor.calls(&calls, arena)?;
+                    calls.clear();
+                    visitor.unreadable(place, reason);
+                }
             }
-            if let Some(reason) = self.filter.excludes(call, arena) {
-                call = arena.alloc(Call { outcome: Outcome::Skipped(reason), ..*call });
-            }
-            if let Err(error) = visitor.call(place, call, arena) {
-                result = Err(error);
-            }
-        };
-        match item {
-            Item::Record(record) => self.reader.read(record, arena, &mut each),
-            Item::Line(line) => self.reader.read_line(line, arena, &mut each),
-            Item::Unreadable(reason) => visitor.unreadable(place, reason),
         }
-        result
+        visitor.calls(&calls, arena)
+    }
+
+    /// Adds the Hive folders, and applies the filter.
+    #[inline]
+    fn refine<'a>(&'a self, call: &mut Call<'a>, source: &'a Source, arena: &'a Arena) {
+        if !source.partition.is_empty() {
+            call.record = with_partition(call.record, source, arena);
+        }
+        if let Some(reason) = self.filter.excludes(call, arena) {
+            call.outcome = Outcome::Skipped(reason);
+        }
     }
 
     /// A few records from the head of the first logs, as JSON, for a message about what they hold.

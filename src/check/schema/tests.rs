@@ -401,6 +401,9 @@ fn large_and_deep_answers_are_diagnosed() {
         checked.findings.len()
     });
     assert_eq!(count, 100_001);
+    let strings = load(r#"{"items": {"type": "string"}}"#, &[]).unwrap();
+    let zeros = format!("[{}0]", "0,".repeat(300_000));
+    assert_eq!(with_checked(&strings, &zeros, Origin::Text, Detail::Count, |checked| checked.findings.len()), 200_000);
 
     let numbers: Vec<_> = (0..100_000).map(|index| index.to_string()).collect();
     check(r#"{"uniqueItems": true}"#, &[(&format!("[{}, 5.0]", numbers.join(",")), "duplicate_items $")]);

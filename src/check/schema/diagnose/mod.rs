@@ -30,6 +30,9 @@ pub use self::words::{alternatives, quoted};
 use crate::check::{Detail, Finding, Kind};
 use crate::json::{Arena, Node};
 
+/// An answer with more faulty fields than this is reported by the first of them, so that its memory is bounded.
+const MOST_FINDINGS: usize = 200_000;
+
 impl Outline {
     /// The findings for `root`, which the schema refuses. Spans are relative to `text`.
     pub fn diagnose<'a>(&'a self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
@@ -51,7 +54,7 @@ struct Diagnosis<'a> {
 
 impl<'a> Diagnosis<'a> {
     fn visit(&mut self, segment: Segment<'a>, shapes: &[Id], node: Node<'a>) {
-        if !self.outline.accept(shapes, node) {
+        if self.findings.len() < MOST_FINDINGS && !self.outline.accept(shapes, node) {
             self.path.push(segment);
             self.explain(shapes, node);
             self.path.pop();
@@ -225,6 +228,9 @@ impl<'a> Diagnosis<'a> {
         marked: Node<'a>,
         words: impl FnOnce() -> (String, String),
     ) {
+        if self.findings.len() == MOST_FINDINGS {
+            return;
+        }
         let depth = self.path.len();
         self.path.extend(at);
         let mut finding = Finding { error: kind.name(), ..place::place(&self.path, self.detail, self.arena) };
