@@ -1,6 +1,7 @@
 //! The layers that judge one answer.
 //!
-//! Knows nothing of files, threads, Arrow or report formats. A bad answer is a value, never an `Err`.
+//! Knows nothing of logs or report formats. Schemas and tables are read once, when they are loaded;
+//! judging does no I/O, and a bad answer is a value, never an `Err`.
 
 mod feedback;
 mod kind;

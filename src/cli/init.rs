@@ -21,7 +21,7 @@ const MAX_RARITIES: usize = 12;
 /// The schema is the one in the logged requests, if they have one. Otherwise it is inferred from what
 /// the large majority of the answers do. No file is ever overwritten.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tamis init day.jsonl\n  tamis audit day.jsonl")]
+#[command(after_help = "Examples:\n  tamis init day.jsonl\n  tamis audit day.jsonl")]
 pub struct Args {
     /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]

@@ -29,7 +29,7 @@ use exit::Exit;
 /// repaired, and accepted does not mean true.
 #[derive(Parser)]
 #[command(name = "tamis", version, max_term_width = 100)]
-#[command(after_help = "Example:\n  tamis init day.jsonl\n  tamis audit day.jsonl --by model -o report.html")]
+#[command(after_help = "Examples:\n  tamis init day.jsonl\n  tamis audit day.jsonl --by model -o report.html")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
