@@ -18,7 +18,8 @@ import pytest
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
-SAMPLE = [ROOT / "sample-data/orders.jsonl", "-c", ROOT / "sample-data/order.toml", "--by", "prompt_version"]
+DATA = ROOT / "sample-data"
+SAMPLE: list[str | Path] = [DATA / "orders.jsonl", "-c", DATA / "order.toml", "--by", "prompt_version"]
 FAILURES = "#failures details"
 
 
