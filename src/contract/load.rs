@@ -26,6 +26,8 @@ impl Contract {
     /// Reads a TOML contract or a bare schema file. `tolerate` adds to what the file tolerates.
     pub fn load(path: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
         let text = text::read_file(path)?;
+        // A failed export leaves one, and it would let any JSON through a gate.
+        anyhow::ensure!(!text.trim().is_empty(), "{} is empty: it should hold a contract or a schema", path.display());
         let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
         let mut contract = if is_toml(path, &text) {
             Contract::from_toml(&text, &name, folder, tolerate)?

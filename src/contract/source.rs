@@ -34,7 +34,7 @@ impl Source<'_> {
             let span = error.span().unwrap_or_default();
             let message =
                 PLAINER_WORDS.iter().fold(error.message().to_owned(), |text, (from, to)| text.replace(from, to));
-            let hint = self.hint(&message, span.start);
+            let hint = self.hint(&message, self.text.floor_char_boundary(span.start));
             self.refuse(message, span, hint)
         })
     }
@@ -48,6 +48,13 @@ impl Source<'_> {
                 return Some("move it to the top of the file, above the first [header]".into());
             }
             return did_you_mean(key, quoted);
+        }
+        let line = self.text[self.text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+        if line.contains(['\u{a0}', '\u{202f}']) {
+            return Some("this line has a no-break space: replace it with a plain one".into());
+        }
+        if line.contains(['“', '”', '‘', '’']) {
+            return Some("this line has curly quotes: TOML takes only straight ones".into());
         }
         let header = ["rule", "fact"].into_iter().find(|name| self.text[at..].starts_with(&format!("[{name}]")));
         match header {

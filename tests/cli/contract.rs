@@ -158,3 +158,18 @@ fn the_fingerprint_follows_the_meaning_and_not_the_place_or_the_comments() {
     }
     assert_eq!(fingerprint("a.toml", SCHEMA), fingerprint("bare", LABEL_SCHEMA));
 }
+
+#[test]
+fn a_file_spoilt_on_its_way_is_refused_with_the_cause() {
+    let dir = Workdir::new();
+    for (name, text, said) in [
+        ("empty.toml", "\n", "empty.toml is empty"),
+        ("empty.json", "", "empty.json is empty"),
+        ("spaced.toml", "schema\u{a0}= 'label.json'", "no-break space"),
+        ("curly.toml", "# Orders\nschema = “label.json”", "curly quotes"),
+    ] {
+        dir.write(name, text);
+        let message = dir.trouble(&["check", "-c", name]);
+        assert!(message.contains(said), "{message}");
+    }
+}
