@@ -11,6 +11,7 @@ mod help;
 mod init;
 mod layouts;
 mod limits;
+mod manual;
 mod merge;
 mod retry;
 mod rules;
