@@ -77,7 +77,6 @@ impl Contract {
         }
     }
 
-    #[inline]
     /// Parses an answer, and looks into it if that fails.
     #[inline]
     pub fn read<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {

@@ -168,6 +168,7 @@ impl<'a> Evaluator<'a> {
     ) -> T {
         let Some(left) = self.quick(a, variables) else {
             // Copied by its parts: reading it whole just after it was written stalls the processor.
+            #[expect(clippy::needless_match)]
             let left = if let Ok(Value::Text(text)) = self.aside { Ok(Value::Text(text)) } else { self.aside };
             let right = if left.is_ok() { self.value(b, variables) } else { left };
             return otherwise(self, &left, &right);
