@@ -82,19 +82,31 @@ const LETTERS: [u8; 256] = {
 pub(super) fn decode_unicode_run(source: &[u8], mut read: usize, out: &mut [u8], mut written: usize) -> (usize, usize) {
     loop {
         let room: &mut [u8; 20] = out[written..].first_chunk_mut().expect("the output has slack");
-        let Some((character, length)) = unicode_escape(&source[read..]) else {
+        let rest = &source[read..];
+        // Text mixes characters of two and of three bytes, so both are made and one is chosen with no branch.
+        if let Some(window) = rest.first_chunk::<24>()
+            && let Some(unit @ (0x80..0xD800 | 0xE000..)) = code_unit(window)
+        {
+            let two = 0x80C0 | unit >> 6 | (unit & 0x3f) << 8;
+            let three = 0x80_80E0 | unit >> 12 | (unit >> 6 & 0x3f) << 8 | (unit & 0x3f) << 16;
+            let (bytes, encoded) = std::hint::select_unpredictable(unit < 0x800, (two, 2), (three, 3));
+            room[..4].copy_from_slice(&bytes.to_le_bytes());
+            if window[6..].starts_with(b"\\u") {
+                (read, written) = (read + 6, written + encoded);
+                continue;
+            }
+            let plain = window[6..].first_chunk().map_or(0, |next| copy_plain(next, &mut room[encoded..]));
+            (read, written) = (read + 6 + plain, written + encoded + plain);
+            if window[6 + plain..].starts_with(b"\\u") {
+                continue;
+            }
+            return (read, written);
+        }
+        let Some((character, length)) = unicode_escape(rest) else {
             room[..2].copy_from_slice(b"\\u");
             return (read + 2, written + 2);
         };
-        let encoded = character.encode_utf8(room).len();
-        (read, written) = (read + length, written + encoded);
-        if source[read..].starts_with(b"\\u") {
-            continue;
-        }
-        if let Some(next) = source[read..].first_chunk() {
-            let plain = copy_plain(next, &mut room[encoded..]);
-            (read, written) = (read + plain, written + plain);
-        }
+        (read, written) = (read + length, written + character.encode_utf8(room).len());
         if !source[read..].starts_with(b"\\u") {
             return (read, written);
         }
