@@ -136,6 +136,10 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
                 self.push(Token::scalar(tag, string));
                 Ok(at + string.len() + 2)
             }
+            b'0'..=b'9' if let Some(token) = self.text.last_integer(at) => {
+                self.push(token);
+                Ok(at + token.text.len())
+            }
             b'0'..=b'9' | b'-' if STRICT || self.text.byte(at + 1) != b'I' => self.number(at),
             b'[' => self.array(at, depth + 1),
             b'{' => self.object(at, depth + 1),
@@ -149,7 +153,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         }
         let (text, index) = (self.text, self.begin());
         let (mut keys, mut shared, mut members) = (0, 0, 0);
-        let (mut at, first) = self.next(open + 1);
+        let (mut at, first) = self.first_inside(open);
         let mut more = first != b'}';
         while more {
             let (key, after) = match text.short_key(at) {
@@ -207,7 +211,8 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         } else if first > b' ' {
             ControlFlow::Break(at)
         } else {
-            let (at, byte) = self.skip_space(at);
+            let at = if first == b'\n' { self.line_break(at) } else { at };
+            let (at, byte) = self.next(at);
             if byte == separator { ControlFlow::Continue(at + 1) } else { ControlFlow::Break(at) }
         }
     }
@@ -267,7 +272,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         }
         let (text, index) = (self.text, self.begin());
         let mut length = 0;
-        let (mut at, first) = self.next(open + 1);
+        let (mut at, first) = self.first_inside(open);
         let mut more = first != b']';
         while more {
             let end = if let Some((value, end)) = text.short_value(at) {
@@ -411,6 +416,13 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         };
         self.push(Token::scalar(tag, &self.text.source[at..at + length]));
         Ok(at + length)
+    }
+
+    /// [`Self::next`] after the bracket at `open`.
+    #[inline(always)]
+    fn first_inside(&mut self, open: usize) -> (usize, u8) {
+        let at = if self.text.byte(open + 1) == b'\n' { self.line_break(open + 1) } else { open + 1 };
+        self.next(at)
     }
 
     /// The first byte from `at` that is not white space, and its position.

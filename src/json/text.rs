@@ -71,6 +71,12 @@ impl<'a> Text<'a> {
         Some((token, Cursor { at: at + token.text.len(), ahead }))
     }
 
+    /// A short whole number at `at`, where there is a digit, too near the end for [`Text::short_value`].
+    #[inline(always)]
+    pub fn last_integer(self, at: usize) -> Option<Token<'a>> {
+        short_integer(Window::<10>::at(self.source, at)?).map(|(token, _)| token)
+    }
+
     #[inline(always)]
     fn short_string<const WIDTH: usize>(self, window: Window<'a, WIDTH>, open: usize) -> Option<(&'a str, Cursor)> {
         let length = (self.marks.from(open)? >> 1 | 1 << (WIDTH - 4)).trailing_zeros() as usize;
@@ -92,7 +98,7 @@ impl<'a> Text<'a> {
 
 /// A whole number of up to eight digits, and the two bytes after it.
 #[inline(always)]
-fn short_integer(window: Window<'_, 40>) -> Option<(Token<'_>, u16)> {
+fn short_integer<const WIDTH: usize>(window: Window<'_, WIDTH>) -> Option<(Token<'_>, u16)> {
     let (count, values) = leading_digits(u64::from_le_bytes(*window.bytes().first_chunk()?));
     let ahead = window.pair(count)?;
     if !ENDS_NUMBER[usize::from(ahead as u8)] {
