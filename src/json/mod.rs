@@ -6,6 +6,7 @@ mod build;
 mod fault;
 mod marks;
 mod parse;
+mod parser;
 mod repeat;
 mod string;
 mod tape;

@@ -59,6 +59,7 @@ pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
         samples(scan, &arena).into_iter().flat_map(|record| record::field_names(record, &arena)).collect();
     let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
     let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
+    let deeper = deeper.or_else(|| others().find(|path| path.split('_').any(|word| word == name)));
     let mend = match deeper.or_else(|| text::closest(name, others().chain(BUILT_IN).filter(|other| *other != name))) {
         _ if matches!(name, "hour" | "day") => ", nor a time; say where the time is with --time".into(),
         Some(closest) => format!("; did you mean `{closest}`?"),

@@ -8,6 +8,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::field::Field;
 use super::{InOrder, Scan, Scanned, Visitor, advice};
 use crate::analysis::Audit;
+use crate::check::syntax::Reading;
 use crate::check::{Detail, Verdict};
 use crate::contract::Contract;
 use crate::input::{Identity, Place, Source};
@@ -209,9 +210,19 @@ impl Visitor for Auditor<'_> {
         let answers =
             || calls.iter().flat_map(|(_, call)| call.outcome.answers().iter().map(|answer| (answer, call.record)));
         let mut readings = ArenaVec::with_capacity_in(calls.len(), arena);
-        answers().for_each(|(answer, _)| readings.push(contract.read(answer, arena)));
+        answers().for_each(|(answer, _)| {
+            // A diagnosis is large, and most answers have none.
+            readings.push(match contract.read(answer, arena) {
+                Reading::Sound(root) => Ok(root),
+                other => Err(Box::new(other)),
+            });
+        });
         let mut verdicts = ArenaVec::with_capacity_in(readings.len(), arena);
         for ((answer, record), reading) in answers().zip(&readings) {
+            let reading = match reading {
+                Ok(root) => &Reading::Sound(*root),
+                Err(other) => other,
+            };
             verdicts.push(contract.judge_read(answer, reading, record, detail, arena));
         }
         let mut verdicts = verdicts.iter();
