@@ -29,7 +29,7 @@ from logs import Log
 HERE = Path(__file__).resolve().parent
 CACHE = Path(tempfile.gettempdir()) / "tamis-bench"
 TAMIS = HERE.parent / "target/release/tamis"
-ROUNDS = 7
+ROUNDS = 5
 
 Command = Sequence[str | Path]
 

@@ -8,10 +8,11 @@ use std::cell::LazyCell;
 use memchr::{memchr, memchr_iter};
 
 use super::{Item, MAX_RECORD_BYTES};
-use crate::json::{Arena, Sequence};
+use crate::json::{Arena, Problem, Sequence};
 
 pub(super) const TOO_LONG: &str = "the record is over 64 MiB";
 pub(super) const NOT_UTF8: &str = "the record is not UTF-8";
+const TOO_MANY: &str = "the record has over 9 million keys and values";
 const CUT_SHORT: &str = "the record is cut short";
 const NOT_AN_OBJECT: &str = "the line is not a JSON object";
 const MALFORMED: &str = "the record is not valid JSON";
@@ -24,6 +25,9 @@ const FALSE_STARTS: usize = 32;
 
 /// Calls `then` on `bytes` as text, after putting [`BAD_BYTE`] for those that are not UTF-8.
 pub(super) fn with_text<T>(bytes: &mut [u8], then: impl FnOnce(&str) -> T) -> T {
+    if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+        return then(text);
+    }
     let mut checked = 0;
     loop {
         match simdutf8::compat::from_utf8(&bytes[checked..]) {
@@ -96,7 +100,10 @@ impl<'t> Records<'t> {
                 (self.at, self.line) = (record.end, line + record.newlines);
                 if length > MAX_RECORD_BYTES { Item::Unreadable(TOO_LONG) } else { Item::Record(record.value) }
             }
-            Err(fault) => self.skip_damage(Some(fault.at)),
+            Err(fault) => {
+                let damage = self.skip_damage(Some(fault.at));
+                if fault.problem == Problem::TooMany { Item::Unreadable(TOO_MANY) } else { damage }
+            }
         };
         Some((line, item))
     }

@@ -36,4 +36,6 @@ pub enum Problem {
     LoneSurrogate,
     DuplicateKey,
     TooDeep,
+    /// A record has more values than its tape may hold. An answer is bounded by its length instead.
+    TooMany,
 }

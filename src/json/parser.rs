@@ -9,6 +9,9 @@ use super::tape::{Members, Tag, Token, key_bit};
 use super::text::{Cursor, Text};
 use super::{Arena, Fault, MAX_DEPTH, Node, Prefix, Problem, Step, string, unchecked};
 
+/// Keys included. Only a record of little but one-digit numbers gets there, and its tape would take gigabytes.
+const MAX_RECORD_VALUES: usize = 9_000_000;
+
 #[derive(PartialEq)]
 pub(super) enum Extent {
     Whole,
@@ -127,6 +130,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
                 }
             };
             members += 1;
+            self.has_room(end).map_err(|Stopped| self.leave_object(index, members, false))?;
             (at, more) = match self.separator(end, b',') {
                 ControlFlow::Continue(next) => (next, true),
                 ControlFlow::Break(close) => (close, false),
@@ -227,6 +231,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
                 text.cursor(self.value(at, depth).inspect_err(|Stopped| self.fault.path.push(Step::Index(length)))?)
             };
             length += 1;
+            self.has_room(end)?;
             (at, more) = match self.separator(end, b',') {
                 ControlFlow::Continue(next) => (next, true),
                 ControlFlow::Break(close) => (close, false),
@@ -237,6 +242,11 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         };
         self.tokens[index] = Token::container(Tag::Array, source, self.tokens.len() - index, length as u64, 0);
         Ok(at + 1)
+    }
+
+    #[inline(always)]
+    fn has_room(&mut self, Cursor { at, .. }: Cursor) -> Result<(), Stopped> {
+        if !STRICT && self.tokens.len() > MAX_RECORD_VALUES { Err(self.stop(Problem::TooMany, at, at)) } else { Ok(()) }
     }
 
     /// A record has room for its own levels around an inline answer.

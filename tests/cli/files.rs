@@ -125,6 +125,15 @@ fn a_record_over_the_limit_is_unreadable() {
 }
 
 #[test]
+fn a_record_of_too_many_values_is_unreadable() {
+    let dir = Workdir::new();
+    dir.write("log", format!("{{\"response\": \"1\", \"zeros\": [{}0]}}\n{}", "0,".repeat(9_000_000), lines()[0]));
+    let report = dir.report(&["audit", "log"]);
+    assert_eq!([&report["responses"], &report["records"]["unreadable"]], [1, 1]);
+    assert_eq!(report["set_aside"][0]["reason"], "the record has over 9 million keys and values");
+}
+
+#[test]
 fn parquet_of_every_codec_and_type() {
     let texts = [GOOD, BAD, GOOD];
     for codec in [

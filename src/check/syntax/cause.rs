@@ -28,6 +28,7 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
     let at = if fault.problem == Problem::ExpectedValue { fault.token } else { fault.at };
     let site = Site { text, start, fault, at, rest: &text[at..], closed, arena };
     match fault.problem {
+        Problem::TooMany => site.here(Kind::TooLarge, "the answer has too many values"),
         Problem::TooDeep => site.here(Kind::TooDeep, "expected at most 128 levels of nesting, found more"),
         Problem::DuplicateKey => {
             let key = fault.token..site.end_of_string(fault.token).unwrap_or(fault.token);

@@ -115,6 +115,10 @@ impl<'a> Evaluator<'a> {
             && (object.extent() <= FREE_EXTENT || variables.is_none())
             && let Some(node) = object.get_key(key)
         {
+            if let Some(text) = node.plain_str() {
+                self.aside = Ok(Value::Text(text));
+                return None;
+            }
             return node.as_i64().or_else(|| self.read_aside(node, expr));
         }
         self.quick_compound(expr, variables)
@@ -156,7 +160,12 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     fn outcome(&self, quick: Quick) -> Outcome<Value<'a>> {
-        quick.map_or_else(|| self.aside, |value| Ok(Value::integer(value)))
+        match (quick, &self.aside) {
+            (Some(value), _) => Ok(Value::integer(value)),
+            // Copied by its parts: reading it whole just after it was written stalls the processor.
+            (None, Ok(Value::Text(text))) => Ok(Value::Text(text)),
+            (None, other) => *other,
+        }
     }
 
     /// Calls `on_integers` if both operands are integers, and `otherwise` if not, or if that gives nothing.
@@ -169,10 +178,9 @@ impl<'a> Evaluator<'a> {
         otherwise: impl FnOnce(&mut Self, &Outcome<Value<'a>>, &Outcome<Value<'a>>) -> T,
     ) -> T {
         let Some(left) = self.quick(a, variables) else {
-            // Copied by its parts: reading it whole just after it was written stalls the processor.
-            #[expect(clippy::needless_match)]
-            let left = if let Ok(Value::Text(text)) = self.aside { Ok(Value::Text(text)) } else { self.aside };
-            let right = if left.is_ok() { self.value(b, variables) } else { left };
+            let left = self.outcome(None);
+            let right = if left.is_ok() { self.quick(b, variables) } else { None };
+            let right = self.outcome(right);
             return otherwise(self, &left, &right);
         };
         let right = self.quick(b, variables);
