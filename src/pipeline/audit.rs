@@ -163,7 +163,7 @@ struct Auditor<'c> {
 
 impl<'c> Auditor<'c> {
     /// Takes from `verdicts` one for each answer of `call`.
-    #[inline]
+    #[inline(never)]
     fn count<'a>(
         &mut self,
         place: Place<'a>,

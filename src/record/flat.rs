@@ -39,7 +39,7 @@ pub enum Claim {
     Sure,
 }
 
-#[inline]
+#[inline(always)]
 pub fn role(key: &str) -> Option<Role> {
     Some(match key {
         "response" | "output" | "completion" | "generation" | "raw_response" | "raw_output" | "llm_response"

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::check::{Layer, Verdict};
+use crate::json::same_text;
 
 /// A hundred days of hours.
 const MOST_PERIODS: usize = 2400;
@@ -49,13 +50,7 @@ impl Hours {
         let period = self.period(time.as_second().div_euclid(3600));
         period.responses += 1;
         if let Some(layer) = verdict.layer {
-            period.rejected += 1;
-            for (index, finding) in verdict.findings.iter().enumerate() {
-                // Searching backwards stops at the last finding of the same error, so this stays linear.
-                if !verdict.findings[..index].iter().rev().any(|earlier| earlier.error == finding.error) {
-                    period.add_error(layer, finding.error, 1);
-                }
-            }
+            period.reject(layer, verdict);
         }
         self.stay_small();
     }
@@ -96,6 +91,17 @@ impl Hours {
 }
 
 impl PeriodCounts {
+    #[inline(never)]
+    fn reject(&mut self, layer: Layer, verdict: &Verdict<'_>) {
+        self.rejected += 1;
+        for (index, finding) in verdict.findings.iter().enumerate() {
+            // Searching backwards stops at the last finding of the same error, so this stays linear.
+            if !verdict.findings[..index].iter().rev().any(|earlier| earlier.error == finding.error) {
+                self.add_error(layer, finding.error, 1);
+            }
+        }
+    }
+
     fn add(&mut self, other: PeriodCounts) {
         self.responses += other.responses;
         self.rejected += other.rejected;
@@ -105,7 +111,7 @@ impl PeriodCounts {
     }
 
     fn add_error(&mut self, layer: Layer, error: &str, responses: u64) {
-        match self.errors.iter_mut().find(|known| known.0 == layer && known.1 == error) {
+        match self.errors.iter_mut().find(|known| known.0 == layer && same_text(&known.1, error)) {
             Some(known) => known.2 += responses,
             None => self.errors.push((layer, error.into(), responses)),
         }

@@ -160,6 +160,7 @@ impl Tally {
         Ok(())
     }
 
+    #[inline(never)]
     fn reject<'a>(
         &mut self,
         seen: &Observation<'a>,
