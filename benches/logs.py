@@ -85,7 +85,13 @@ LAYOUTS: dict[str, Shape] = {
     "inline-tool": lambda _, text: anthropic({"type": "tool_use", "name": "save", "input": json.loads(text)}),
     "gemini": lambda _, text: {"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}]},
     "bedrock": lambda _, text: {"output": {"message": {"content": [{"text": text}]}}, "stopReason": "end_turn"},
-    "ollama": lambda _, text: {"message": {"content": text}, "done": True, "done_reason": "stop", "eval_count": 9},
+    "ollama": lambda _, text: {
+        "model": "llama3.2",
+        "created_at": "2026-10-21T09:00:00.123456789Z",
+        "message": {"role": "assistant", "content": text},
+        "done": True,
+        "done_reason": "stop",
+    },
     "litellm": lambda rng, text: {"call_type": "completion", "startTime": 1792540800.5, "response": completion(rng, text)},
     "langfuse": lambda _, text: {
         "type": "GENERATION",
