@@ -21,6 +21,8 @@ pub struct Reading<'a> {
     /// Each line of a text stands for itself, and is not parsed as a record.
     pub lines: bool,
     pub needs: Needs<'a>,
+    /// Decode the other columns too, but for raw bytes such as images, which no record can hold.
+    pub other_columns: bool,
     /// Whether a text that begins so was written by tamis, and is no log unless it is named outright.
     pub is_our_output: fn(&[u8]) -> bool,
 }

@@ -13,9 +13,11 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
+use parquet::basic::{ConvertedType, Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, Length};
+use parquet::schema::types::ColumnDescPtr;
 
 use super::blob::{Blob, BlobReader};
 use super::block::{Block, Body, Buffer};
@@ -56,7 +58,15 @@ impl File {
         for field in self.metadata.schema().fields() {
             collect_leaves(field.data_type(), &mut vec![field.name()], false, &mut leaves);
         }
-        let needed: Vec<_> = (0..leaves.len()).filter(|&leaf| (reading.needs)(&leaves[leaf], &leaves)).collect();
+        let is_raw_bytes = |leaf| {
+            let column = self.metadata.parquet_schema().columns().get(leaf);
+            column.is_some_and(|column: &ColumnDescPtr| {
+                column.physical_type() == Type::BYTE_ARRAY && column.converted_type() == ConvertedType::NONE
+            })
+        };
+        let is_needed =
+            |&leaf: &usize| (reading.needs)(&leaves[leaf], &leaves) || reading.other_columns && !is_raw_bytes(leaf);
+        let needed: Vec<_> = (0..leaves.len()).filter(is_needed).collect();
         let columns = Arc::new(ProjectionMask::leaves(self.metadata.parquet_schema(), needed.iter().copied()));
 
         let (mut next_row, mut next_byte) = (1_u64, 0_u64);

@@ -87,7 +87,7 @@ fn count_all(
     };
     let mut append = rows.map(|rows| |block: Option<RowBlock>| block.map_or(Ok(()), |block| rows.append(block)));
     let in_order = append.as_mut().map(|append| append as InOrder<'_, _>);
-    let Scanned { visitors, inputs } = scan.visit_columns(&needs, auditor, in_order)?;
+    let Scanned { visitors, inputs } = scan.visit_columns(scan.reading(&needs), auditor, in_order)?;
 
     let met_a_retry = visitors.iter().any(|auditor| auditor.met_a_retry);
     let mut tally = Tally::new(tracking);

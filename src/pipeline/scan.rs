@@ -104,19 +104,20 @@ impl Scan {
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
-        self.visit_columns(&|_, _| true, visitor, in_order)
+        let needs = |column: &[&str], all: &[Vec<&str>]| self.reader.needs(column, all);
+        self.visit_columns(Reading { other_columns: true, ..self.reading(&needs) }, visitor, in_order)
     }
 
     pub(super) fn visit_columns<V: Visitor>(
         &self,
-        needs: Needs<'_>,
+        reading: Reading<'_>,
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
         let threads = self.threads.get();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
-        let schedule = Schedule::new(&self.sources, self.reading(needs), threads, in_order);
+        let schedule = Schedule::new(&self.sources, reading, threads, in_order);
         self.progress.iter().for_each(|progress| progress.begin(self.sources.iter().map(|source| source.size).sum()));
         let visitors = pool.broadcast(|_| {
             let mut visitor = visitor();
@@ -127,9 +128,15 @@ impl Scan {
         Ok(Scanned { visitors, inputs: schedule.into_inputs()? })
     }
 
-    fn reading<'a>(&self, needs: Needs<'a>) -> Reading<'a> {
+    pub(super) fn reading<'a>(&self, needs: Needs<'a>) -> Reading<'a> {
         let lines = self.reader.lines_are_answers();
-        Reading { block_bytes: self.block_bytes, lines, needs, is_our_output: report::is_our_output }
+        Reading {
+            block_bytes: self.block_bytes,
+            lines,
+            needs,
+            other_columns: false,
+            is_our_output: report::is_our_output,
+        }
     }
 
     fn work<V: Visitor>(&self, schedule: &Schedule<'_, '_, V::Block>, visitor: &mut V) -> anyhow::Result<()> {
@@ -190,7 +197,8 @@ impl Scan {
     /// A few records from the head of the first logs, as JSON, for a message about what they hold.
     pub(super) fn samples(&self) -> Vec<String> {
         let (mut samples, mut buffer, mut arena) = (Vec::new(), Buffer::default(), Arena::new());
-        let reading = Reading { lines: false, ..self.reading(&|_, _| true) };
+        let needs = |column: &[&str], all: &[Vec<&str>]| self.reader.needs(column, all);
+        let reading = Reading { lines: false, other_columns: true, ..self.reading(&needs) };
         for source in self.sources.iter().take(8) {
             let (Some(lane), wanted) = (source.lanes(reading).lanes.into_iter().next(), samples.len() + 32) else {
                 continue;

@@ -59,6 +59,14 @@ fn choices(record: Node<'_>) -> Vec<String> {
     claims.map(|key| format!("--response {key}")).collect()
 }
 
+/// Whether `key` holds several objects that each have a response field, as a page of an export does.
+fn is_list_of_records(record: Node<'_>, key: &str) -> bool {
+    let has_response =
+        |element: Node<'_>| element.members().any(|(key, _)| role(key) == Some(Role::Response(Claim::Sure)));
+    let is_plain = key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    is_plain && record.get(key).is_some_and(|list| list.len() > 1 && list.elements().all(has_response))
+}
+
 fn point_to_response(record: Node<'_>, reader: &Reader, arena: &Arena) -> String {
     const WHOLE_LINES: &str = "if each line is itself a response, use --response '$'";
     let (fields, mut names) = (fields(record, arena), field_names(record, arena));
@@ -69,6 +77,12 @@ fn point_to_response(record: Node<'_>, reader: &Reader, arena: &Arena) -> String
     let slip = typed.and_then(|typed| text::closest(typed.as_str(), fields.iter().map(|field| field.path.as_str())));
     let likeliest = fields.iter().rev().filter(|field| field.promise > 0).max_by_key(|field| field.promise);
     let mend = match slip.or(likeliest.map(|field| field.path.as_str())) {
+        // A path into one of many records would audit that one alone.
+        Some(path)
+            if let Some((list, _)) = path.split_once('[').filter(|(list, _)| is_list_of_records(record, list)) =>
+        {
+            format!("the records seem to be inside `{list}`: try jq -c '.{list}[]' LOG | tamis audit -")
+        }
         Some(path) => format!("try --response {}", shell_word(path)),
         None => "name the field that holds the answer with --response PATH".into(),
     };

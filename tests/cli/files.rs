@@ -184,6 +184,22 @@ fn parquet_times_maps_and_row_numbers() {
 }
 
 #[test]
+fn a_column_of_images_is_in_no_command_s_way() {
+    let dir = Workdir::new();
+    let images = Arc::new(BinaryArray::from_iter_values([b"\xff\xd8"; 3])) as ArrayRef;
+    dir.write("log", parquet(vec![("image", images), ("response", strings([GOOD; 3]))], Compression::SNAPPY));
+    dir.stdout(&["init", "log"]);
+    assert_eq!(dir.report(&["audit", "log"])["accepted"], 3);
+}
+
+#[test]
+fn records_inside_a_list_are_not_mistaken_for_one() {
+    let dir = Workdir::new();
+    dir.write("page.json", json!({"data": records()}).to_string());
+    assert!(dir.trouble(&["audit", "page.json"]).contains("jq -c '.data[]' LOG | tamis audit -"));
+}
+
+#[test]
 fn folders_globs_and_pipes() {
     let dir = Workdir::new();
     dir.write("logs/env=a%2Fb/part-0.parquet", with_responses(strings([GOOD; 3]), Compression::SNAPPY));

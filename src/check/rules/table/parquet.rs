@@ -10,7 +10,13 @@ use crate::input::{Buffer, Item, Reading, discover};
 use crate::json::{Arena, Node, Type, write_compact};
 
 pub fn read(path: &Path, key: &str) -> anyhow::Result<Sheet> {
-    let reading = Reading { block_bytes: 1 << 20, lines: false, needs: &|_, _| true, is_our_output: |_| false };
+    let reading = Reading {
+        block_bytes: 1 << 20,
+        lines: false,
+        needs: &|_, _| true,
+        other_columns: false,
+        is_our_output: |_| false,
+    };
     let mut sheet = Sheet { columns: Vec::new(), key: 0, cells: Cells::default(), lines: Vec::new() };
     let (mut buffer, mut arena) = (Buffer::default(), Arena::new());
     for source in discover(&[path.to_owned()], &[])?.sources {
