@@ -45,14 +45,14 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
                 tally.unreadable(place, "torn");
                 continue;
             }
-            2 => Outcome::NoOutput("redacted"),
-            3 => Outcome::Skipped("filtered"),
+            2 => Outcome::NoOutput(crate::record::Reason::Redacted),
+            3 => Outcome::Skipped(crate::record::Reason::Unwanted),
             _ => Outcome::Answered(&answers),
         };
         let time = record.hour.map(|hour| Timestamp::from_second(hour * 3600 + 5).unwrap());
         let call = Call {
             outcome,
-            layout: "flat",
+            layout: crate::record::Layout::Flat,
             field: "response",
             record: node,
             id: record.unit.as_deref(),
@@ -73,7 +73,7 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
         tally.record(&seen).unwrap();
         if record.aside == 0 {
             let findings = record.faults.iter().map(|(field, invented)| Finding {
-                error: "extra_field",
+                error: crate::check::Cause::Kind(crate::check::Kind::ExtraField),
                 field,
                 anonymous_field: invented.then_some("$.*"),
                 ..Finding::default()

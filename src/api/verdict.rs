@@ -89,7 +89,7 @@ impl Verdict {
     pub(super) fn new(answer: &record::Answer<'_>, verdict: check::Verdict<'_>, json: Option<Range<usize>>) -> Self {
         let feedback = check::feedback(answer, &verdict);
         let findings = verdict.findings.into_iter().map(|finding| Finding {
-            error: finding.error.into(),
+            error: finding.error.name().into(),
             field: finding.field.into(),
             path: finding.path.into(),
             message: finding.message.into(),

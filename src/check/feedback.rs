@@ -30,8 +30,11 @@ pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
         }
     }
     // A rule may be named like a kind.
-    let cause =
-        verdict.findings.first().filter(|_| layer <= Layer::Schema).and_then(|first| Kind::from_name(first.error));
+    let cause = verdict
+        .findings
+        .first()
+        .filter(|_| layer <= Layer::Schema)
+        .and_then(|first| Kind::from_name(first.error.name()));
     lines.push(request(cause, answer).to_owned());
     lines.join("\n")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Kinds;
+use super::{Kind, Kinds};
 
 /// The checks, in the order in which an answer meets them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -50,10 +50,38 @@ pub struct Verdict<'a> {
     pub accepted_without: Kinds,
 }
 
+/// What a finding is counted as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cause<'a> {
+    Kind(Kind),
+    /// The name of a rule or a fact.
+    Check(&'a str),
+}
+
+impl<'a> Cause<'a> {
+    pub fn name(self) -> &'a str {
+        match self {
+            Cause::Kind(kind) => kind.name(),
+            Cause::Check(name) => name,
+        }
+    }
+}
+
+impl Default for Cause<'_> {
+    fn default() -> Self {
+        Cause::Kind(Kind::InvalidJson)
+    }
+}
+
+impl PartialEq<Kind> for Cause<'_> {
+    fn eq(&self, kind: &Kind) -> bool {
+        *self == Cause::Kind(*kind)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Finding<'a> {
-    /// The name of a kind, a rule or a fact.
-    pub error: &'a str,
+    pub error: Cause<'a>,
     /// The folded field, such as `$.lines[*].quantity`.
     pub field: &'a str,
     /// Set when `field` holds keys that the model chose and the schema does not name: the same
@@ -65,6 +93,8 @@ pub struct Finding<'a> {
     pub message: &'a str,
     /// The bytes of the answer's text to mark.
     pub span: Option<Range<usize>>,
+    /// For an error about a value, such as `not_in_enum`, the value that the model wrote. Set at every [`Detail`].
+    pub value: Option<&'a str>,
     /// A rule or fact could not be evaluated.
     pub undecided: bool,
 }

@@ -100,8 +100,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         }
     }
 
-    if verdict.layer == Some(Layer::Schema)
-        && verdict.findings.iter().any(|finding| finding.error == Kind::NoToolCall.name())
+    if verdict.layer == Some(Layer::Schema) && verdict.findings.iter().any(|finding| finding.error == Kind::NoToolCall)
     {
         super::note("the contract is a list of tools; if this is a call's arguments, name the tool with --tool");
     }
@@ -125,7 +124,8 @@ fn show(verdict: &Verdict<'_>, name: &str, text: &str) -> String {
     let (name, text) = (text::visible(name), harmless(text));
     let mut shown = String::new();
     for (index, finding) in verdict.findings.iter().enumerate() {
-        let mut group = Group::with_title(Level::ERROR.primary_title(title(finding)).id(text::visible(finding.error)));
+        let mut group =
+            Group::with_title(Level::ERROR.primary_title(title(finding)).id(text::visible(finding.error.name())));
         if let Some(span) = finding.span.clone().filter(|_| index < MOST_EXCERPTS) {
             group = group.element(Snippet::source(&text).path(&*name).annotation(AnnotationKind::Primary.span(span)));
         }

@@ -74,6 +74,18 @@ pub struct LogOptions {
     #[arg(long, value_name = "PATH")]
     finish: Option<FieldPath>,
 
+    /// Where a call's error is
+    #[arg(long, value_name = "PATH")]
+    error: Option<FieldPath>,
+
+    /// Where the records are in each JSON value, such as `log` or 'samples[*]'
+    #[arg(long, value_name = "PATH")]
+    records: Option<FieldPath>,
+
+    /// The value at --response is the answer, even if it looks like a provider's body
+    #[arg(long)]
+    verbatim: bool,
+
     /// Keep only the records for which this holds, such as "record.env == 'prod'"
     #[arg(long = "where", value_name = "EXPR")]
     condition: Option<String>,
@@ -101,6 +113,9 @@ impl LogOptions {
             id: self.id.clone().or(table.id),
             time: self.time.clone().or(table.time),
             finish: self.finish.clone().or(table.finish),
+            error: self.error.clone().or(table.error),
+            records: self.records.clone().or(table.records),
+            verbatim: self.verbatim || table.verbatim,
         };
         let found = input::discover(logs, contract.map_or(&[], Contract::files))?;
         match found.passed_over.as_slice() {
@@ -123,7 +138,10 @@ impl LogOptions {
 
     /// Whether any option is given that changes what is counted, as `-j` does not.
     pub fn is_given(&self) -> bool {
-        [&self.response, &self.id, &self.time, &self.finish].iter().any(|path| path.is_some())
+        [&self.response, &self.id, &self.time, &self.finish, &self.error, &self.records]
+            .iter()
+            .any(|path| path.is_some())
+            || self.verbatim
             || self.condition.is_some()
             || self.since.or(self.until).is_some()
     }

@@ -26,6 +26,10 @@ pub struct LogEntry {
     pub id: Option<Text>,
     pub time: Option<Text>,
     pub finish: Option<Text>,
+    pub error: Option<Text>,
+    pub records: Option<Text>,
+    #[serde(default)]
+    pub verbatim: bool,
 }
 
 #[derive(Deserialize)]

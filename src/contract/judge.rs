@@ -6,7 +6,7 @@ use super::{Check, Contract};
 use crate::check::rules::{Decision, Subject};
 use crate::check::schema::{self, Schema};
 use crate::check::syntax::{self, Diagnosis, Reading};
-use crate::check::{Detail, Finding, Kind, Layer, Verdict};
+use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict};
 use crate::json::{Arena, Node};
 use crate::record::Answer;
 
@@ -123,7 +123,8 @@ impl<'a> Case<'_, 'a> {
     #[inline(never)]
     fn finding(&self, check: &'a Check, root: Node<'a>, reason: &str, undecided: bool) -> Finding<'a> {
         let field = check.field.name();
-        let mut finding = Finding { error: &check.name, field, path: field, undecided, ..Finding::default() };
+        let mut finding =
+            Finding { error: Cause::Check(&check.name), field, path: field, undecided, ..Finding::default() };
         if self.detail != Detail::Count {
             finding.message = self.arena.alloc_str(&check.explain(reason, undecided));
             finding.span = check.field.find(root).and_then(|value| span_of(value, self.answer.text?));
@@ -137,7 +138,7 @@ impl<'a> Case<'_, 'a> {
             [] => Finding { field: "$", path: "$", ..Finding::default() },
             steps => schema::locate(self.schema, steps, self.detail, self.arena),
         };
-        finding.error = diagnosis.kind.name();
+        finding.error = Cause::Kind(diagnosis.kind);
         if self.detail != Detail::Count {
             finding.message =
                 self.arena.alloc_str(&diagnosis.message(self.answer.text.unwrap_or_default(), self.detail));

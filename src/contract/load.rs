@@ -178,6 +178,9 @@ fn locations(source: Source<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
         id: path(&log.id)?,
         time: path(&log.time)?,
         finish: path(&log.finish)?,
+        error: path(&log.error)?,
+        records: path(&log.records)?,
+        verbatim: log.verbatim,
     })
 }
 

@@ -18,11 +18,19 @@ impl Draft {
             lines.push("\n# Some answers have their JSON inside a wrapper. If your application removes it:".into());
             lines.push(format!("# tolerate = [{}]", names(self.wrappers)));
         }
-        let Locations { response, id, time, finish } = locations;
-        let located = [("response", response), ("id", id), ("time", time), ("finish", finish)];
+        let Locations { response, id, time, finish, error, records, verbatim } = locations;
+        let located = [
+            ("response", response),
+            ("id", id),
+            ("time", time),
+            ("finish", finish),
+            ("error", error),
+            ("records", records),
+        ];
         let table: Vec<_> = located
             .iter()
             .filter_map(|(key, path)| Some(format!("{key} = {}", quoted(path.as_ref()?.as_str()))))
+            .chain(verbatim.then(|| "verbatim = true".into()))
             .collect();
         if !table.is_empty() {
             lines.push("\n[log]".into());

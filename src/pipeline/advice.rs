@@ -27,7 +27,11 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
     };
     let arena = Arena::new();
     let samples = samples(scan, &arena);
-    let filtered = tally.reasons.clone().into_rows().any(|(_, reason, _)| super::Filter::gives(&reason));
+    let filtered = tally
+        .reasons
+        .clone()
+        .into_rows()
+        .any(|(_, reason, _)| record::Reason::from_text(&reason).is_some_and(record::Reason::is_filter));
     let cause = if tally.records.read == 0 {
         "it is empty".into()
     } else if tally.records.unreadable == tally.records.read {

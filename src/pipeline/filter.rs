@@ -5,13 +5,7 @@ use jiff::Timestamp;
 use crate::check::Detail;
 use crate::check::rules::{Condition, Decision, Subject};
 use crate::json::{Arena, Node};
-use crate::record::Call;
-
-const NO_TIME: &str = "records with no time to hold against --since or --until";
-const TOO_EARLY: &str = "records before --since";
-const TOO_LATE: &str = "records at or after --until";
-const UNWANTED: &str = "records for which --where is false";
-const UNDECIDED: &str = "records on which --where cannot be evaluated";
+use crate::record::{Call, Reason};
 
 /// Which calls to keep.
 #[derive(Default)]
@@ -27,26 +21,21 @@ pub struct Filter {
 impl Filter {
     /// Why `call` is left out, if it is.
     #[inline]
-    pub(super) fn excludes<'a>(&'a self, call: &Call<'a>, arena: &'a Arena) -> Option<&'static str> {
+    pub(super) fn excludes<'a>(&'a self, call: &Call<'a>, arena: &'a Arena) -> Option<Reason> {
         if self.since.is_some() || self.until.is_some() {
             match call.time {
-                None => return Some(NO_TIME),
-                Some(time) if self.since.is_some_and(|since| time < since) => return Some(TOO_EARLY),
-                Some(time) if self.until.is_some_and(|until| time >= until) => return Some(TOO_LATE),
+                None => return Some(Reason::NoTime),
+                Some(time) if self.since.is_some_and(|since| time < since) => return Some(Reason::TooEarly),
+                Some(time) if self.until.is_some_and(|until| time >= until) => return Some(Reason::TooLate),
                 Some(_) => {}
             }
         }
         let (_, condition) = self.condition.as_ref()?;
         match condition.decide(Subject { answer: Node::NULL, record: call.record }, Detail::Count, arena) {
             Decision::Holds => None,
-            Decision::Fails(_) => Some(UNWANTED),
-            Decision::Undecided(_) => Some(UNDECIDED),
+            Decision::Fails(_) => Some(Reason::Unwanted),
+            Decision::Undecided(_) => Some(Reason::Undecided),
         }
-    }
-
-    /// Whether `reason` is one that [`Filter::excludes`] gives.
-    pub(super) fn gives(reason: &str) -> bool {
-        [NO_TIME, TOO_EARLY, TOO_LATE, UNWANTED, UNDECIDED].contains(&reason)
     }
 
     pub(super) fn record_paths(&self) -> impl Iterator<Item = &[String]> {

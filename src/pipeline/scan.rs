@@ -93,7 +93,7 @@ impl Scan {
 
     /// Covers whatever in the scan can change a count.
     pub(super) fn fingerprint(&self) -> u64 {
-        let Locations { response, id, time, finish } = &self.locations;
+        let Locations { response, id, time, finish, .. } = &self.locations;
         let locations = [response, id, time, finish].map(|path| path.as_ref().map(ToString::to_string));
         xxhash_rust::xxh3::xxh3_64(serde_json::json!([locations, self.filter.describe()]).to_string().as_bytes())
     }

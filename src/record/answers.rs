@@ -4,7 +4,7 @@ use bumpalo::collections::{String, Vec};
 
 use super::ending::Ending;
 use super::value::Value;
-use super::{Answer, Finish, Origin, Outcome, reason};
+use super::{Answer, Finish, Origin, Outcome, ProviderError, Reason};
 use crate::json::{self, Arena, Node};
 
 /// Takes each choice's text parts and tool calls, then its ending. A choice with tool calls gives one
@@ -95,9 +95,9 @@ impl<'a> Answers<'a> {
     #[inline]
     pub fn outcome(self) -> Outcome<'a> {
         match self.list.into_bump_slice() {
-            [] if self.failed => Outcome::ProviderError,
-            [] => Outcome::NoOutput(reason::NOT_LOGGED),
-            [first, ..] if first.is_redacted() => Outcome::NoOutput(reason::REDACTED),
+            [] if self.failed => Outcome::ProviderError(ProviderError::UNKNOWN),
+            [] => Outcome::NoOutput(Reason::NotLogged),
+            [first, ..] if first.is_redacted() => Outcome::NoOutput(Reason::Redacted),
             answers => Outcome::Answered(answers),
         }
     }
@@ -138,7 +138,7 @@ impl<'a> Outcome<'a> {
     #[inline]
     pub(super) fn one(answer: Answer<'a>, arena: &'a Arena) -> Self {
         if answer.is_redacted() {
-            return Outcome::NoOutput(reason::REDACTED);
+            return Outcome::NoOutput(Reason::Redacted);
         }
         Outcome::Answered(std::slice::from_ref(arena.alloc(answer)))
     }
@@ -165,7 +165,7 @@ impl<'a> Outcome<'a> {
     pub(super) fn ended(self, ending: Ending, arena: &'a Arena) -> Self {
         match (self, ending) {
             (_, Ending::Unknown) => self,
-            (Outcome::Answered(_), Ending::Failed) => Outcome::ProviderError,
+            (Outcome::Answered(_), Ending::Failed) => Outcome::ProviderError(ProviderError::UNKNOWN),
             _ => self.map(arena, |answer| answer.ended(ending)),
         }
     }

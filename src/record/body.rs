@@ -36,7 +36,7 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Call<'a> {
     if body.is_blank() {
         return Call::not_logged();
     }
-    layout::read_body(body, arena).unwrap_or(Call::of(Outcome::NoOutput(super::reason::UNKNOWN_BODY)))
+    layout::read_body(body, arena).unwrap_or(Call::of(Outcome::NoOutput(super::Reason::UnknownBody)))
 }
 
 /// Most strings are answers, and must not be parsed twice. A body not only opens with a key that some

@@ -2,15 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::reason;
+use super::{Layout, ProviderError, Reason};
 use crate::json::Node;
 
 /// One request to a model, as its log record tells it. Each counts as one record read.
 #[derive(Clone, Copy, Debug)]
 pub struct Call<'a> {
     pub outcome: Outcome<'a>,
-    /// The name of the layout, such as `openai-chat`.
-    pub layout: &'static str,
+    pub layout: Layout,
     /// Where in the record the body or the answer was found, such as `response`; `$` for the record itself.
     pub field: &'a str,
     /// What `--by` paths and `record` in a rule refer to: the record, or one span of a batch of spans.
@@ -27,15 +26,24 @@ impl<'a> Call<'a> {
     #[inline]
     pub(super) fn of(outcome: Outcome<'a>) -> Self {
         let record = Node::NULL;
-        Call { outcome, layout: "flat", field: "$", record, id: None, model: None, time: None, output_tokens: None }
+        Call {
+            outcome,
+            layout: Layout::Flat,
+            field: "$",
+            record,
+            id: None,
+            model: None,
+            time: None,
+            output_tokens: None,
+        }
     }
 
     pub(super) fn not_logged() -> Self {
-        Call::of(Outcome::NoOutput(reason::NOT_LOGGED))
+        Call::of(Outcome::NoOutput(Reason::NotLogged))
     }
 
     pub(super) fn not_a_call() -> Self {
-        Call::of(Outcome::Skipped(reason::NOT_A_CALL))
+        Call::of(Outcome::Skipped(Reason::NotACall))
     }
 }
 
@@ -43,11 +51,11 @@ impl<'a> Call<'a> {
 pub enum Outcome<'a> {
     /// One answer for each choice or tool call; never none.
     Answered(&'a [Answer<'a>]),
-    ProviderError,
-    /// The output is absent, redacted or cut by the logger. Holds the reason, in words.
-    NoOutput(&'static str),
-    /// Not a model call, or filtered out. Holds the reason, in words.
-    Skipped(&'static str),
+    ProviderError(ProviderError),
+    /// The output is absent, redacted or cut by the logger.
+    NoOutput(Reason),
+    /// Not a model call, or filtered out.
+    Skipped(Reason),
 }
 
 /// One response of a model: the thing that is judged.
@@ -61,6 +69,17 @@ pub struct Answer<'a> {
     pub finish: Option<Finish>,
     /// The provider or tracer says that the model broke the format, whatever text it kept.
     pub malformed: bool,
+    /// The model's reasoning, when the answer itself is blank.
+    pub reasoning: Option<&'a str>,
+    /// The application logged its own error in place of the answer.
+    pub app_error: Option<AppError>,
+}
+
+/// What an application's error says of an answer that it did not log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AppError {
+    Parsing,
+    Validation,
 }
 
 /// Who wrote an answer's text, which decides how much its spelling says about the model.

@@ -1,14 +1,14 @@
 //! Which columns of a Parquet file the layouts read. Prompts are most of a log, and are never decoded.
 
 use super::flat::{self, Claim, Role};
-use super::layout::{self, Layout};
+use super::layout::{self, Recognizer};
 use super::otlp;
 
 /// Whether recognising and reading a record can touch `column`, one of the file's leaves `all`.
 pub fn is_read(column: &[&str], all: &[Vec<&str>]) -> bool {
     let dotted = column.join(".");
     let is_present =
-        |layout: &Layout| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
+        |layout: &Recognizer| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
     let wanted = layout::all().filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
     is_context(column)
         || may_hold_response(column, all)

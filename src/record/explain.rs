@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::flat::{Claim, Role, role};
 use super::value::Value;
-use super::{Outcome, Reader, body, otlp, reason};
+use super::{Outcome, Reader, Reason, body, otlp};
 use crate::json::{Arena, Node};
 use crate::text;
 
@@ -20,30 +20,31 @@ pub fn field_names(record: Node<'_>, arena: &Arena) -> Vec<String> {
 
 /// Why a log gave no response, and the mend, from a few of its records.
 pub fn explain_no_response(samples: &[Node<'_>], reader: &Reader, arena: &Arena) -> String {
-    let mut reasons = BTreeMap::<&str, (usize, Node<'_>)>::new();
+    let mut reasons = BTreeMap::<Option<Reason>, (usize, Node<'_>)>::new();
     for &sample in samples {
         reader.read(sample, arena, &mut |call| {
             let reason = match call.outcome {
                 Outcome::Answered(_) => return,
-                Outcome::ProviderError => "provider errors",
-                Outcome::NoOutput(reason) | Outcome::Skipped(reason) => reason,
+                Outcome::ProviderError(_) => None,
+                Outcome::NoOutput(reason) | Outcome::Skipped(reason) => Some(reason),
             };
             reasons.entry(reason).or_insert((0, call.record)).0 += 1;
         });
     }
     // Parent spans and the like are most of a trace, and never what went wrong with its calls.
-    let commonest = reasons.into_iter().max_by_key(|&(reason, (count, _))| (reason != reason::NOT_A_CALL, count));
+    let commonest = reasons.into_iter().max_by_key(|&(reason, (count, _))| (reason != Some(Reason::NotACall), count));
     let Some((reason, (_, record))) = commonest else {
         return if samples.is_empty() { "it holds no record that can be read" } else { "no record was kept" }.into();
     };
+    let Some(reason) = reason else { return "it holds provider errors".into() };
     let mend = match reason {
-        reason::BATCH_REQUEST => "audit the file of results that the provider returns for them".into(),
-        reason::FRAGMENT => "log each response once its stream has ended, with the fragments joined".into(),
-        reason::LOG_EVENT => "audit the spans, or read the events with --response gen_ai.output.messages".into(),
-        reason::NOT_LOGGED | reason::REDACTED => "have the logger capture the model's output in full".into(),
-        reason::OFFLOADED => "audit the bodies that the log's `outputBodyS3Path` points to".into(),
-        reason::AMBIGUOUS => format!("choose one: {}", choices(record).join(" or ")),
-        reason::NO_FIELD | reason::NOT_AT_PATH | reason::UNKNOWN_BODY | reason::NOT_A_CALL => {
+        Reason::BatchRequest => "audit the file of results that the provider returns for them".into(),
+        Reason::Fragment => "log each response once its stream has ended, with the fragments joined".into(),
+        Reason::LogEvent => "audit the spans, or read the events with --response gen_ai.output.messages".into(),
+        Reason::NotLogged | Reason::Redacted => "have the logger capture the model's output in full".into(),
+        Reason::Offloaded => "audit the bodies that the log's `outputBodyS3Path` points to".into(),
+        Reason::Ambiguous => format!("choose one: {}", choices(record).join(" or ")),
+        Reason::NoField | Reason::NotAtPath | Reason::UnknownBody | Reason::NotACall => {
             return format!("it holds {reason}\n{}", point_to_response(record, reader, arena));
         }
         _ => return format!("it holds {reason}"),

@@ -1,7 +1,7 @@
 //! Errors in a log, some of which are the model's doing.
 
 use super::value::Value;
-use super::{Answer, Finish, Outcome};
+use super::{Answer, Finish, Outcome, ProviderError};
 use crate::json::{self, Arena, Node};
 
 /// Whether a field named like `error` reports one.
@@ -23,7 +23,8 @@ impl<'a> Outcome<'a> {
 
     /// A provider error, unless it tells of an answer that the provider or its client threw away.
     pub(super) fn failure(error: Node<'a>, arena: &'a Arena) -> Self {
-        discarded(error, arena).map_or(Outcome::ProviderError, |answer| Outcome::one(answer, arena))
+        discarded(error, arena)
+            .map_or(Outcome::ProviderError(ProviderError::UNKNOWN), |answer| Outcome::one(answer, arena))
     }
 }
 

@@ -6,7 +6,7 @@ use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
 use super::value::Value;
-use super::{Answer, Call, Finish, Outcome, body, layout, reason};
+use super::{Answer, Call, Finish, Outcome, ProviderError, Reason, body, layout};
 use crate::json::{Arena, Node};
 
 /// What the name of a field says that it holds.
@@ -170,7 +170,7 @@ impl<'a> Flat<'a> {
                 Err(answer) => agreed &= claim != self.claim || Some(answer.text) == held,
             }
         }
-        (self.contested && !agreed).then_some(Call::of(Outcome::NoOutput(reason::AMBIGUOUS)))
+        (self.contested && !agreed).then_some(Call::of(Outcome::NoOutput(Reason::Ambiguous)))
     }
 
     /// Reads `value` as the record's response: a provider's body, or the answer itself.
@@ -178,7 +178,7 @@ impl<'a> Flat<'a> {
     #[inline(always)]
     pub fn read_field(&self, field: &'a str, value: Node<'a>, arena: &'a Arena) -> Call<'a> {
         if self.error.is_some() && value.is_null() && self.tool_calls.is_none() {
-            return self.without_response(Outcome::ProviderError, arena);
+            return self.without_response(Outcome::ProviderError(ProviderError::UNKNOWN), arena);
         }
         let mut call = match body::or_answer(value, arena) {
             Ok(mut call) => {
@@ -209,7 +209,7 @@ impl<'a> Flat<'a> {
             }
         }
         if ending == Ending::Failed {
-            return Outcome::ProviderError;
+            return Outcome::ProviderError(ProviderError::UNKNOWN);
         }
         Outcome::one(Answer { tool: self.tool, ..answer }.ended(ending), arena)
     }

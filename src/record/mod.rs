@@ -14,6 +14,7 @@ mod flat;
 mod layout;
 mod otlp;
 mod path;
+mod provider_error;
 mod reason;
 mod request;
 #[cfg(test)]
@@ -21,10 +22,12 @@ mod tests;
 mod time;
 mod value;
 
-pub use call::{Answer, Call, Finish, Origin, Outcome};
+pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
 pub use explain::{explain_no_response, field_names};
-pub use layout::read_choices;
+pub use layout::{Layout, read_choices};
 pub use path::FieldPath;
+pub use provider_error::{ErrorKind, ProviderError};
+pub use reason::Reason;
 pub use request::logged_request;
 pub use time::parse_time;
 pub use value::Value;
@@ -43,6 +46,11 @@ pub struct Locations {
     pub id: Option<FieldPath>,
     pub time: Option<FieldPath>,
     pub finish: Option<FieldPath>,
+    pub error: Option<FieldPath>,
+    /// Where the records are in each JSON value.
+    pub records: Option<FieldPath>,
+    /// The value at `response` is the answer, even if it looks like a provider's body.
+    pub verbatim: bool,
 }
 
 /// Finds the calls in records.
@@ -85,8 +93,8 @@ impl Reader {
                     let Call { outcome, field, .. } = read_at(path, item, arena);
                     call = Call { outcome, field, ..call };
                 }
-                Some(_) if !call.outcome.answers().is_empty() => call.outcome = Outcome::NoOutput(reason::NOT_AT_PATH),
-                None if is_event => call.outcome = Outcome::Skipped(reason::LOG_EVENT),
+                Some(_) if !call.outcome.answers().is_empty() => call.outcome = Outcome::NoOutput(Reason::NotAtPath),
+                None if is_event => call.outcome = Outcome::Skipped(Reason::LogEvent),
                 _ => {}
             }
             self.locate(&mut call, item, arena);
@@ -144,7 +152,7 @@ impl Reader {
     /// Whether a Parquet leaf column must be decoded. `column` holds the names of the struct fields
     /// that lead to it; lists add no name, and the names stop at a map. `all` holds every leaf of the file.
     pub fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
-        let Locations { response, id, time, finish } = &self.locations;
+        let Locations { response, id, time, finish, .. } = &self.locations;
         if [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column)) {
             return true;
         }
@@ -167,10 +175,10 @@ fn read_at<'a>(path: &'a FieldPath, record: Node<'a>, arena: &'a Arena) -> Call<
     let flat = Flat::scan(record, arena);
     match path.find(record, arena) {
         Some(value) => flat.read_field(path.as_str(), value, arena),
-        None => flat.without_response(Outcome::NoOutput(reason::NOT_AT_PATH), arena),
+        None => flat.without_response(Outcome::NoOutput(Reason::NotAtPath), arena),
     }
 }
 
 fn whole<'a>(answer: Answer<'a>, arena: &'a Arena) -> Call<'a> {
-    Call { layout: "bare", ..Call::of(Outcome::one(answer, arena)) }
+    Call { layout: Layout::Bare, ..Call::of(Outcome::one(answer, arena)) }
 }

@@ -1,14 +1,66 @@
 //! Why a record has no response.
 
-pub const NO_FIELD: &str = "no known response field";
-pub const AMBIGUOUS: &str = "several possible response fields";
-pub const NOT_AT_PATH: &str = "nothing at the response path";
-pub const UNKNOWN_BODY: &str = "bodies in an unknown layout";
-pub const NOT_LOGGED: &str = "calls logged without their output";
-pub const REDACTED: &str = "outputs redacted or cut by the logger";
-pub const OFFLOADED: &str = "outputs stored in S3, outside the log";
-pub const UNFINISHED: &str = "unfinished calls";
-pub const NOT_A_CALL: &str = "steps that are not model calls";
-pub const BATCH_REQUEST: &str = "batch requests";
-pub const FRAGMENT: &str = "streaming fragments";
-pub const LOG_EVENT: &str = "OpenTelemetry log events, which can repeat the spans";
+macro_rules! reasons {
+    ($($reason:ident => $text:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Reason {
+            $($reason,)*
+        }
+
+        impl Reason {
+            /// Saved reports hold this text and are added up by it, so it never changes.
+            pub fn text(self) -> &'static str {
+                match self { $(Reason::$reason => $text,)* }
+            }
+
+            pub fn from_text(text: &str) -> Option<Reason> {
+                match text { $($text => Some(Reason::$reason),)* _ => None }
+            }
+        }
+    };
+}
+
+reasons! {
+    NoField => "no known response field",
+    Ambiguous => "several possible response fields",
+    NotAtPath => "nothing at the response path",
+    UnknownBody => "bodies in an unknown layout",
+    NotLogged => "calls logged without their output",
+    Redacted => "outputs redacted or cut by the logger",
+    Offloaded => "outputs stored in S3, outside the log",
+    Unfinished => "unfinished calls",
+    NotACall => "steps that are not model calls",
+    BatchRequest => "batch requests",
+    Fragment => "streaming fragments",
+    LogEvent => "OpenTelemetry log events, which can repeat the spans",
+
+    NoTime => "records with no time to hold against --since or --until",
+    TooEarly => "records before --since",
+    TooLate => "records at or after --until",
+    Unwanted => "records for which --where is false",
+    Undecided => "records on which --where cannot be evaluated",
+
+    NoRoute => "records that match no route",
+    Prose => "turns in prose, with no tool call",
+    NoSchema => "records with no schema",
+    UnusableSchema => "records whose schema cannot be used",
+    LargeSchema => "records whose schema is too large",
+}
+
+impl Reason {
+    /// Whether a filter left the record out.
+    pub fn is_filter(self) -> bool {
+        matches!(self, Reason::NoTime | Reason::TooEarly | Reason::TooLate | Reason::Unwanted | Reason::Undecided)
+    }
+
+    /// Whether the record has an answer that the contract could not judge, which a gate counts against passing.
+    pub fn is_unjudged(self) -> bool {
+        matches!(self, Reason::NoRoute | Reason::NoSchema | Reason::UnusableSchema | Reason::LargeSchema)
+    }
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.text())
+    }
+}

@@ -16,7 +16,7 @@ fn read_with(reader: &Reader, record: &str) -> Vec<String> {
         };
         calls.push(match call.outcome {
             Outcome::Answered(answers) => answers.iter().map(answer).collect::<Vec<_>>().join(", "),
-            Outcome::ProviderError => "provider error".into(),
+            Outcome::ProviderError(_) => "provider error".into(),
             Outcome::NoOutput(reason) => format!("no output: {reason}"),
             Outcome::Skipped(reason) => format!("skipped: {reason}"),
         });
@@ -29,11 +29,11 @@ fn check(record: Json, expected: &str) {
     assert_eq!(read_with(&Reader::default(), &record.to_string()), [expected], "{record}");
 }
 
-fn no_output(reason: &str) -> String {
+fn no_output(reason: Reason) -> String {
     format!("no output: {reason}")
 }
 
-fn skipped(reason: &str) -> String {
+fn skipped(reason: Reason) -> String {
     format!("skipped: {reason}")
 }
 
@@ -54,10 +54,10 @@ fn the_surest_field_is_the_response() {
     check(json!({"output": "parsed", "response": says("A")}), "(A) stop");
     check(json!({"text": "the input", "result": says("A")}), "(A) stop");
     check(json!({"message": {"role": "assistant", "content": "A"}}), "(A)");
-    check(json!({"response": "A", "output": "B"}), &no_output(reason::AMBIGUOUS));
-    check(json!({"text": "the input", "result": "A"}), &no_output(reason::AMBIGUOUS));
-    check(json!({"level": "info", "message": "started"}), &no_output(reason::NO_FIELD));
-    check(json!({"role": "user", "content": "the prompt"}), &skipped(reason::NOT_A_CALL));
+    check(json!({"response": "A", "output": "B"}), &no_output(Reason::Ambiguous));
+    check(json!({"text": "the input", "result": "A"}), &no_output(Reason::Ambiguous));
+    check(json!({"level": "info", "message": "started"}), &no_output(Reason::NoField));
+    check(json!({"role": "user", "content": "the prompt"}), &skipped(Reason::NotACall));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_withheld_output_is_no_response() {
         span(json!({"openinference.span.kind": "LLM", "output.value": "__REDACTED__"})),
         span(json!({"gen_ai.operation.name": "chat", "gen_ai.output.messages": "[{\"role\": \"assi"})),
     ] {
-        check(record, &no_output(reason::REDACTED));
+        check(record, &no_output(Reason::Redacted));
     }
     for record in [
         span(json!({"gen_ai.operation.name": "chat"})),
@@ -172,10 +172,10 @@ fn a_withheld_output_is_no_response() {
         json!({"run_type": "llm", "outputs": "{}"}),
         json!({"schemaType": "ModelInvocationLog", "output": {"outputTokenCount": 9}}),
     ] {
-        check(record, &no_output(reason::NOT_LOGGED));
+        check(record, &no_output(Reason::NotLogged));
     }
     let offloaded = json!({"schemaType": "ModelInvocationLog", "output": {"outputBodyS3Path": "s3://b/k"}});
-    check(offloaded, &no_output(reason::OFFLOADED));
+    check(offloaded, &no_output(Reason::Offloaded));
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn requests_and_fragments_say_what_they_are() {
         json!({"key": "a", "request": body}),
         json!({"recordId": "a", "modelInput": body}),
     ] {
-        check(request, &skipped(reason::BATCH_REQUEST));
+        check(request, &skipped(Reason::BatchRequest));
     }
     for fragment in [
         json!({"object": "chat.completion.chunk", "choices": []}),
@@ -196,12 +196,12 @@ fn requests_and_fragments_say_what_they_are() {
         json!({"type": "response.output_text.done", "sequence_number": 9, "text": "A"}),
         json!({"model": "m", "message": {"role": "assistant", "content": "{"}, "done": false}),
     ] {
-        check(fragment, &skipped(reason::FRAGMENT));
+        check(fragment, &skipped(Reason::Fragment));
     }
     let last = json!({"model": "m", "message": {"role": "assistant", "content": ""}, "done": true, "eval_count": 40});
-    check(last, &no_output(reason::FRAGMENT));
-    check(json!({"object": "response", "status": "queued", "output": []}), &skipped(reason::UNFINISHED));
-    check(json!({"project_id": "p", "bookmarked": false, "output": "A"}), &skipped(reason::NOT_A_CALL));
+    check(last, &no_output(Reason::Fragment));
+    check(json!({"object": "response", "status": "queued", "output": []}), &skipped(Reason::Unfinished));
+    check(json!({"project_id": "p", "bookmarked": false, "output": "A"}), &skipped(Reason::NotACall));
 }
 
 #[test]
@@ -210,12 +210,12 @@ fn bedrock_logs_the_bodies_of_other_models() {
     check(logged(json!({"generation": "A", "stop_reason": "length"})), "(A) length");
     check(logged(json!({"outputs": [{"text": "A", "stop_reason": "stop"}]})), "(A) stop");
     check(logged(json!({"generations": [{"text": "A", "finish_reason": "MAX_TOKENS"}]})), "(A) length");
-    check(logged(json!({"embedding": [0.5]})), &skipped(reason::NOT_A_CALL));
+    check(logged(json!({"embedding": [0.5]})), &skipped(Reason::NotACall));
     let delta = |text| json!({"contentBlockDelta": {"contentBlockIndex": 0, "delta": {"text": text}}});
     let (start, stop) =
         (json!({"messageStart": {"role": "assistant"}}), json!({"messageStop": {"stopReason": "end_turn"}}));
     check(logged(json!([start, delta("A"), delta("B"), stop])), "(AB) stop");
-    check(logged(json!([start, delta("A")])), &no_output(reason::UNFINISHED));
+    check(logged(json!([start, delta("A")])), &no_output(Reason::Unfinished));
 }
 
 #[test]
@@ -234,12 +234,12 @@ fn attributes_may_be_nested_listed_or_in_a_string() {
     check(batch(listed(&[("openinference.span.kind", "LLM"), (&part(10), "B"), (&part(2), "A")])), "(AB)");
     let early = [("gen_ai.completion.0.content", "A"), ("gen_ai.completion.0.finish_reason", "length")];
     check(batch(listed(&early)), "(A) length");
-    check(json!({"resourceSpans": []}), &skipped(reason::NOT_A_CALL));
+    check(json!({"resourceSpans": []}), &skipped(Reason::NotACall));
 
     let messages = r#"[{"role": "assistant", "parts": [{"type": "text", "content": "A"}]}]"#;
     let event = json!({"attributes": listed(&[("gen_ai.output.messages", messages)])});
     let events = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [event]}]}]});
-    check(events.clone(), &skipped(reason::LOG_EVENT));
+    check(events.clone(), &skipped(Reason::LogEvent));
     let reader = Reader::new(Locations { response: "gen_ai.output.messages".parse().ok(), ..Locations::default() });
     assert_eq!(read_with(&reader, &events.to_string()), ["(A)"]);
 }
@@ -247,7 +247,7 @@ fn attributes_may_be_nested_listed_or_in_a_string() {
 #[test]
 fn a_path_that_finds_nothing_is_named() {
     let path = |text: &str| text.parse().ok();
-    let reader = Reader::new(Locations { id: path("n"), time: path("at"), finish: path("wy"), response: None });
+    let reader = Reader::new(Locations { id: path("n"), time: path("at"), finish: path("wy"), ..Locations::default() });
     read_with(&reader, r#"{"response": "A", "n": 1, "at": "10/21/2026", "why": "stop"}"#);
     let sentences: Vec<_> = reader.fruitless_paths().collect();
     assert!(matches!(&sentences[..], [time, finish] if time.ends_with("`at`") && finish.ends_with("`wy`")));

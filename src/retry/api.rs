@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::request::{Body, to_value};
 use super::turn::Turn;
 use crate::json::{Arena, Node};
+use crate::record::Layout;
 use crate::record::Value as _;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,22 +16,29 @@ pub enum Api {
 }
 
 /// The layouts whose calls were made to one of these APIs, or may have been.
-pub const LAYOUTS: [&str; 7] =
-    ["openai-chat", "openai-responses", "openai-batch", "anthropic-messages", "anthropic-batch", "message", "flat"];
+pub const LAYOUTS: [Layout; 7] = [
+    Layout::OpenaiChat,
+    Layout::OpenaiResponses,
+    Layout::OpenaiBatch,
+    Layout::AnthropicMessages,
+    Layout::AnthropicBatch,
+    Layout::Message,
+    Layout::Flat,
+];
 
 impl Api {
     /// The API that `request` was sent to. Where a log has no provider's body, only the request can tell.
-    pub fn of(layout: &str, request: &Body) -> Option<Api> {
+    pub fn of(layout: Layout, request: &Body) -> Option<Api> {
         if !request.get("messages").is_some_and(Value::is_array) {
             return request.contains_key("input").then_some(Api::Responses);
         }
         let is_claude = request.get("model").and_then(Value::as_str).is_some_and(|model| model.starts_with("claude"));
         let is_anthropic = match layout {
-            "flat" | "message" => {
+            Layout::Flat | Layout::Message => {
                 let has_system_turn = request["messages"][0]["role"] == "system";
                 request.contains_key("system") || (is_claude && request.contains_key("max_tokens") && !has_system_turn)
             }
-            _ => layout.starts_with("anthropic"),
+            _ => matches!(layout, Layout::AnthropicMessages | Layout::AnthropicBatch),
         };
         Some(if is_anthropic { Api::Anthropic } else { Api::Chat })
     }

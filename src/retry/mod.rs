@@ -60,7 +60,7 @@ pub enum Obstacle {
     GivenUp,
     NoRequest,
     /// Holds the name of the layout.
-    Layout(&'static str),
+    Layout(crate::record::Layout),
 }
 
 /// The record that a request is made for.

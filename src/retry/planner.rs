@@ -96,7 +96,7 @@ impl<'p> Planner<'p> {
         }
         let body = request::find(call, self.requests, arena)?;
         Ok(match body {
-            Some(body) if body.contains_key("contents") => Err(Obstacle::Layout("gemini")),
+            Some(body) if body.contains_key("contents") => Err(Obstacle::Layout(crate::record::Layout::Gemini)),
             Some(body) if body.contains_key("model") => {
                 Api::of(call.layout, &body).map(|api| (api, body)).ok_or(Obstacle::NoRequest)
             }
@@ -127,8 +127,8 @@ impl Visitor for Planner<'_> {
                 }
             }
             // The answer that this retry was to correct is still wanted.
-            Outcome::ProviderError if call.is_retry() => self.plan(place, call, None, arena)?,
-            Outcome::ProviderError | Outcome::NoOutput(_) => self.counts.unjudged += 1,
+            Outcome::ProviderError(_) if call.is_retry() => self.plan(place, call, None, arena)?,
+            Outcome::ProviderError(_) | Outcome::NoOutput(_) => self.counts.unjudged += 1,
             Outcome::Skipped(_) => {}
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::check::{self, Detail, Kind};
+use crate::check::{self, Cause, Detail, Kind};
 use crate::contract::Contract;
 use crate::json::{Arena, Node};
 use crate::record::{self, Answer, Call, FieldPath, Finish, Value as _};
@@ -17,7 +17,7 @@ pub struct Turn<'a> {
 pub struct Judged<'a> {
     pub answer: Answer<'a>,
     /// The first error, if the answer is rejected.
-    pub error: Option<&'a str>,
+    pub error: Option<Cause<'a>>,
     /// What the model is told of it.
     pub feedback: String,
 }
@@ -43,7 +43,7 @@ pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -
 }
 
 fn body<'a>(call: &Call<'a>, arena: &'a Arena) -> Node<'a> {
-    if call.layout == "flat" {
+    if call.layout == record::Layout::Flat {
         return call.record;
     }
     let found = call.field.parse::<FieldPath>().ok().and_then(|path| path.find(call.record, arena));
@@ -64,14 +64,14 @@ fn judge<'a>(answer: &Answer<'a>, call: &Call<'a>, contract: &'a Contract, arena
 
 impl<'a> Turn<'a> {
     pub fn error(&self) -> Option<&'a str> {
-        self.answers.iter().find_map(|judged| judged.error)
+        self.answers.iter().find_map(|judged| judged.error).map(Cause::name)
     }
 
     /// Whether a token limit ended it. Without a finish reason, text that breaks off is taken to show so.
     pub fn is_cut_off(&self) -> bool {
         self.answers.iter().any(|judged| match judged.answer.finish {
             Some(finish) => finish == Finish::Length,
-            None => judged.error == Some(Kind::Truncated.name()),
+            None => judged.error == Some(Cause::Kind(Kind::Truncated)),
         })
     }
 

@@ -48,8 +48,10 @@ impl<'a> Row<'a> {
     /// The row of a record with no response. One that is skipped has none.
     pub(super) fn unanswered(outcome: Outcome<'_>) -> Option<Self> {
         match outcome {
-            Outcome::ProviderError => Some(Row { outcome: "provider_error", ..Row::default() }),
-            Outcome::NoOutput(reason) => Some(Row { outcome: "no_output", reason: Some(reason), ..Row::default() }),
+            Outcome::ProviderError(_) => Some(Row { outcome: "provider_error", ..Row::default() }),
+            Outcome::NoOutput(reason) => {
+                Some(Row { outcome: "no_output", reason: Some(reason.text()), ..Row::default() })
+            }
             Outcome::Answered(_) | Outcome::Skipped(_) => None,
         }
     }
@@ -75,7 +77,7 @@ impl<'a> Row<'a> {
     /// The values of a finding, in the order of [`FINDING`].
     pub(super) fn finding(&self, finding: &Finding<'a>) -> [&'a str; 4] {
         let field = finding.anonymous_field.filter(|_| self.anonymous).unwrap_or(finding.field);
-        [field, finding.path, finding.error, finding.message]
+        [field, finding.path, finding.error.name(), finding.message]
     }
 
     pub(super) fn value(&self, column: &GroupColumn) -> Option<&'a str> {

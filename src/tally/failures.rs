@@ -156,12 +156,12 @@ impl Failures {
         let anonymous = finding.anonymous_field.unwrap_or(finding.field);
         let field = if response.no_text { anonymous } else { finding.field };
         let cover = match shallow_part(anonymous) {
-            Some(part) => self.covering(response.layer, &format!("{part}..*"), finding.error),
+            Some(part) => self.covering(response.layer, &format!("{part}..*"), finding.error.name()),
             None if field == anonymous => {
-                let id = self.ordinary(response.layer, field, finding.error);
+                let id = self.ordinary(response.layer, field, finding.error.name());
                 return (id, id);
             }
-            None => self.covering(response.layer, anonymous, finding.error),
+            None => self.covering(response.layer, anonymous, finding.error.name()),
         };
         (cover, self.named(cover, field).unwrap_or(cover))
     }

@@ -97,7 +97,7 @@ impl PeriodCounts {
         for (index, finding) in verdict.findings.iter().enumerate() {
             // Searching backwards stops at the last finding of the same error, so this stays linear.
             if !verdict.findings[..index].iter().rev().any(|earlier| earlier.error == finding.error) {
-                self.add_error(layer, finding.error, 1);
+                self.add_error(layer, finding.error.name(), 1);
             }
         }
     }

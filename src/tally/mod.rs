@@ -95,9 +95,9 @@ impl Tally {
     pub fn record(&mut self, seen: &Observation<'_>) -> anyhow::Result<()> {
         let (aside, reason) = match seen.call.outcome {
             Outcome::Answered(_) => (None, ""),
-            Outcome::ProviderError => (Some(Aside::ProviderError), "the provider returned an error"),
-            Outcome::NoOutput(reason) => (Some(Aside::NoOutput), reason),
-            Outcome::Skipped(reason) => (Some(Aside::Skipped), reason),
+            Outcome::ProviderError(_) => (Some(Aside::ProviderError), "the provider returned an error"),
+            Outcome::NoOutput(reason) => (Some(Aside::NoOutput), reason.text()),
+            Outcome::Skipped(reason) => (Some(Aside::Skipped), reason.text()),
         };
         self.records.count(aside);
         if let Some(aside) = aside {
@@ -106,7 +106,7 @@ impl Tally {
                 return Ok(());
             }
         } else {
-            self.layouts.add(seen.call.layout, seen.call.field, 1);
+            self.layouts.add(seen.call.layout.name(), seen.call.field, 1);
         }
         self.current = self.keys_of(seen)?;
         self.counts(self.current.0).records.count(aside);

@@ -91,7 +91,7 @@ impl Schemas {
 
     fn wrong_tool<'a>(&self, called: Option<&str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
         let kind = if called.is_some() { Kind::UnknownTool } else { Kind::NoToolCall };
-        let mut finding = Finding { error: kind.name(), field: "$", path: "$", ..Finding::default() };
+        let mut finding = Finding { error: super::Cause::Kind(kind), field: "$", path: "$", ..Finding::default() };
         if detail != Detail::Count {
             let tools = diagnose::alternatives(self.schemas.iter().filter_map(Schema::name));
             let found = match called {
@@ -165,7 +165,7 @@ impl Schema {
         let mut tolerated = Kinds::default();
         if widest != base {
             let all = self.outline(base).diagnose(root, "", Detail::Count, arena);
-            let found = |kind: &Kind| all.iter().any(|finding| finding.error == kind.name());
+            let found = |kind: &Kind| all.iter().any(|finding| finding.error == *kind);
             widest.beyond(base).iter().filter(found).for_each(|kind| tolerated.insert(kind));
         }
         Checked { root, findings: outline.diagnose(root, answer.text.unwrap_or_default(), detail, arena), tolerated }

@@ -31,7 +31,7 @@ fn with_checked<T>(
 }
 
 fn summary(checked: Checked<'_>) -> String {
-    let findings = checked.findings.iter().map(|finding| format!("{} {}", finding.error, finding.field));
+    let findings = checked.findings.iter().map(|finding| format!("{} {}", finding.error.name(), finding.field));
     findings.chain(checked.tolerated.iter().map(|kind| format!("({})", kind.name()))).collect::<Vec<_>>().join(", ")
 }
 
@@ -349,7 +349,7 @@ fn a_list_of_tools_is_matched_by_name() {
         let (schemas, arena) = (load(&list.replace('@', NOTE), &[]).unwrap(), Arena::new());
         let select = |tool| {
             let selected = schemas.select(&Answer { tool, ..Answer::default() }, Detail::Full, &arena);
-            selected.map(Schema::name).map_err(|finding| (finding.error, finding.message))
+            selected.map(Schema::name).map_err(|finding| (finding.error.name(), finding.message))
         };
         assert_eq!(select(Some("b")), Ok(Some("b")));
         assert_eq!(select(Some("c")), Err(("unknown_tool", "expected a call of a or b, found a call of \"c\"")));

@@ -1,14 +1,14 @@
 //! Anthropic's Messages and Message Batches.
 
-use super::{Bulk, Layout, bedrock, message};
+use super::{Bulk, Recognizer, bedrock, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Outcome, body};
+use crate::record::{Call, Layout, Outcome, ProviderError, body};
 
-pub const MESSAGES: Layout = Layout {
-    name: "anthropic-messages",
+pub const MESSAGES: Recognizer = Recognizer {
+    layout: Some(Layout::AnthropicMessages),
     marks: &["stop_reason", "type"],
     columns: &["type", "content", "usage_metadata", bedrock::GUARDRAIL],
     read: messages,
@@ -16,7 +16,8 @@ pub const MESSAGES: Layout = Layout {
 
 pub const BULK: Bulk = Bulk { beside: "stop_sequence", unread: &["content.thinking", "content.data"] };
 
-pub const BATCH: Layout = Layout { name: "anthropic-batch", marks: &["custom_id"], columns: &["result"], read: batch };
+pub const BATCH: Recognizer =
+    Recognizer { layout: Some(Layout::AnthropicBatch), marks: &["custom_id"], columns: &["result"], read: batch };
 
 fn messages<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (stop_reason, usage) = (body.at("stop_reason"), body.either("usage", "usage_metadata"));
@@ -47,7 +48,7 @@ fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let result = line.at("result").decoded(arena);
     let call = match result.at("type").word() {
         "succeeded" => body::read(result.get("message")?, arena),
-        "errored" | "canceled" | "expired" => Call::of(Outcome::ProviderError),
+        "errored" | "canceled" | "expired" => Call::of(Outcome::ProviderError(ProviderError::UNKNOWN)),
         _ => return None,
     };
     Some(Call { field: "result.message", id: line.at("custom_id").label(arena), ..call })

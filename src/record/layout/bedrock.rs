@@ -1,33 +1,33 @@
 //! Amazon Bedrock: Converse, the bodies of the models that it hosts, invocation logs and batch results.
 
-use super::{Layout, message, read_body};
+use super::{Recognizer, message, read_body};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::flat::Flat;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Outcome, reason};
+use crate::record::{Call, Finish, Layout, Outcome, ProviderError, Reason};
 
-pub const CONVERSE: Layout =
-    Layout { name: "bedrock-converse", marks: &["stopReason"], columns: &[GUARDRAIL], read: converse };
+pub const CONVERSE: Recognizer =
+    Recognizer { layout: Some(Layout::BedrockConverse), marks: &["stopReason"], columns: &[GUARDRAIL], read: converse };
 
-pub const NATIVE: Layout = Layout {
-    name: "bedrock-native",
+pub const NATIVE: Recognizer = Recognizer {
+    layout: Some(Layout::BedrockNative),
     marks: &["results", "outputs"],
     columns: &["results", "outputs", GUARDRAIL],
     read: native,
 };
 
-pub const INVOCATION_LOG: Layout = Layout {
-    name: "bedrock-invocation-log",
+pub const INVOCATION_LOG: Recognizer = Recognizer {
+    layout: Some(Layout::BedrockInvocationLog),
     marks: &["schemaType"],
     columns: &["schemaType", "errorCode"],
     read: invocation,
 };
 
-pub const BATCH: Layout = Layout {
-    name: "bedrock-batch",
+pub const BATCH: Recognizer = Recognizer {
+    layout: Some(Layout::BedrockBatch),
     marks: &["modelOutput", "recordId"],
     columns: &["modelOutput", "recordId"],
     read: batch,
@@ -77,7 +77,7 @@ fn hosted<'a>(body: Node<'a>, arena: &'a Arena) -> Call<'a> {
         return Call::not_a_call();
     }
     read_body(body, arena).unwrap_or_else(|| match Flat::scan(body, arena).read(body, arena) {
-        Call { outcome: Outcome::NoOutput(_), .. } => Call::of(Outcome::NoOutput(reason::UNKNOWN_BODY)),
+        Call { outcome: Outcome::NoOutput(_), .. } => Call::of(Outcome::NoOutput(Reason::UnknownBody)),
         call => Call { outcome: call.outcome.ended(guardrail(body), arena), ..call },
     })
 }
@@ -91,9 +91,9 @@ fn invocation<'a>(entry: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     if model.is_some_and(|model| model.contains("embed")) {
         inner = Call::not_a_call();
     } else if is_error(entry.at("errorCode")) {
-        inner.outcome = Outcome::ProviderError;
+        inner.outcome = Outcome::ProviderError(ProviderError::UNKNOWN);
     } else if inner.outcome.answers().is_empty() && !output.at("outputBodyS3Path").is_blank() {
-        inner.outcome = Outcome::NoOutput(reason::OFFLOADED);
+        inner.outcome = Outcome::NoOutput(Reason::Offloaded);
     }
     Some(Call {
         field: "output.outputBodyJson",
@@ -108,7 +108,7 @@ fn invocation<'a>(entry: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let output = line.at("modelOutput").decoded(arena);
     let inner = if line.at("error").decoded(arena).at("errorMessage").is_string() && output.is_blank() {
-        Call::of(Outcome::ProviderError)
+        Call::of(Outcome::ProviderError(ProviderError::UNKNOWN))
     } else if output.is_object() && !line.either("recordId", "modelInput").is_null() {
         hosted(output, arena)
     } else {

@@ -1,14 +1,14 @@
 //! Gemini's responses, as REST sends them and as the Python clients dump them, and its two batch services.
 
-use super::{Bulk, Layout, message};
+use super::{Bulk, Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Outcome, body};
+use crate::record::{Call, Finish, Layout, Outcome, ProviderError, body};
 
-pub const LAYOUT: Layout = Layout {
-    name: "gemini",
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: Some(Layout::Gemini),
     marks: &["candidates", "promptFeedback", "prompt_feedback"],
     columns: &[
         "candidates",
@@ -42,10 +42,11 @@ pub const BULK: Bulk = Bulk {
     ],
 };
 
-pub const BATCH: Layout = Layout { name: "gemini-batch", marks: &["key"], columns: &["key"], read: batch };
+pub const BATCH: Recognizer =
+    Recognizer { layout: Some(Layout::GeminiBatch), marks: &["key"], columns: &["key"], read: batch };
 
-pub const VERTEX_BATCH: Layout = Layout {
-    name: "vertex-batch",
+pub const VERTEX_BATCH: Recognizer = Recognizer {
+    layout: Some(Layout::VertexBatch),
     marks: &["processed_time"],
     columns: &["processed_time", "key"],
     read: vertex_batch,
@@ -109,7 +110,7 @@ fn is_blocked(feedback: Node<'_>) -> bool {
 fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (body, error) = (line.at("response"), line.at("error"));
     let call = if body.is_null() && error.at("code").is_number() {
-        Call::of(Outcome::ProviderError)
+        Call::of(Outcome::ProviderError(ProviderError::UNKNOWN))
     } else {
         response(if body.word().contains("andidates") { body.decoded(arena) } else { body }, arena)?
     };

@@ -1,18 +1,22 @@
 //! LangChain's results, and the runs that LangSmith exports.
 
-use super::{Layout, message};
+use super::{Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::value::Value;
-use crate::record::{Call, body};
+use crate::record::{Call, Layout, body};
 
-pub const RESULT: Layout =
-    Layout { name: "langchain", marks: &["generations"], columns: &["generations", "llm_output"], read: result };
+pub const RESULT: Recognizer = Recognizer {
+    layout: Some(Layout::Langchain),
+    marks: &["generations"],
+    columns: &["generations", "llm_output"],
+    read: result,
+};
 
-pub const LANGSMITH: Layout = Layout {
-    name: "langsmith",
+pub const LANGSMITH: Recognizer = Recognizer {
+    layout: Some(Layout::Langsmith),
     marks: &["run_type"],
     columns: &["run_type", "dotted_order", "outputs", "extra"],
     read: run,

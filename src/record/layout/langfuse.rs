@@ -1,14 +1,14 @@
 //! Langfuse's observations, from a blob export or from its API.
 
-use super::Layout;
+use super::Recognizer;
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, body};
+use crate::record::{Call, Layout, body};
 
-pub const LAYOUT: Layout = Layout {
-    name: "langfuse",
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: Some(Layout::Langfuse),
     marks: &["provided_model_name", "project_id", "traceId"],
     columns: &[
         "type",

@@ -1,12 +1,12 @@
 //! LiteLLM's `StandardLoggingPayload`.
 
-use super::Layout;
+use super::Recognizer;
 use crate::json::{Arena, Node};
 use crate::record::value::Value;
-use crate::record::{Call, Outcome, body, reason};
+use crate::record::{Call, Layout, Outcome, Reason, body};
 
-pub const LAYOUT: Layout =
-    Layout { name: "litellm", marks: &["call_type"], columns: &["call_type", "error_str"], read };
+pub const LAYOUT: Recognizer =
+    Recognizer { layout: Some(Layout::Litellm), marks: &["call_type"], columns: &["call_type", "error_str"], read };
 
 /// Words of the call types in which no model writes text.
 const OTHER_CALLS: [&str; 12] = [
@@ -30,7 +30,7 @@ fn read<'a>(payload: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let inner = if !call_type.ends_with("completion") && OTHER_CALLS.iter().any(|word| call_type.contains(word)) {
         Call::not_a_call()
     } else if is_withheld(response) {
-        Call::of(Outcome::NoOutput(reason::REDACTED))
+        Call::of(Outcome::NoOutput(Reason::Redacted))
     } else if response.is_string() && response.word() != "{}" {
         body::output(response, arena)
     } else {

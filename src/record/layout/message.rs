@@ -1,15 +1,15 @@
 //! An assistant's message. Providers and tracers share its shape, and differ only in the names of its parts.
 
-use super::Layout;
+use super::Recognizer;
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Answer, Call};
+use crate::record::{Answer, Call, Layout};
 
 /// A message on its own, as applications and tracers keep it.
-pub const LAYOUT: Layout = Layout {
-    name: "message",
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: Some(Layout::Message),
     marks: &["role", "call_id", "response_metadata", "lc"],
     columns: &[
         "type",
@@ -58,7 +58,7 @@ pub fn read_list<'a>(list: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     } else {
         return None;
     }
-    Some(Call { layout: LAYOUT.name, ..Call::of(answers.outcome()) })
+    Some(Call { layout: Layout::Message, ..Call::of(answers.outcome()) })
 }
 
 /// LangChain serialises a message as a call of its constructor.

@@ -1,4 +1,4 @@
-//! The layouts of providers and tracers. To add one, write its [`Layout`] and list it below.
+//! The layouts of providers and tracers. To add one, write its [`Recognizer`] and list it below.
 
 mod anthropic;
 mod bedrock;
@@ -8,22 +8,24 @@ mod langchain;
 mod langfuse;
 mod litellm;
 mod message;
+mod name;
 mod ollama;
 mod openai;
 mod span;
 mod stream;
 
 pub use message::{output_tokens, tool_calls};
+pub use name::Layout;
 pub use openai::read_choices;
 pub use span::read as read_span;
 
 use super::value::Value;
-use super::{Call, Outcome, reason};
+use super::{Call, Outcome, Reason};
 use crate::json::{Arena, Node, same_text};
 
-pub struct Layout {
-    /// Empty if `read` names the layout itself, as one of several.
-    pub name: &'static str,
+pub struct Recognizer {
+    /// `None` if `read` names the layout itself, as one of several.
+    pub layout: Option<Layout>,
     /// Keys of which a record in this layout has at least one that is not null.
     pub marks: &'static [&'static str],
     /// The dotted paths that `read` looks at, beyond those of a flat record.
@@ -42,7 +44,7 @@ pub struct Bulk {
 pub const BULK: [Bulk; 4] = [openai::CHAT_BULK, openai::RESPONSES_BULK, anthropic::BULK, gemini::BULK];
 
 /// What batch jobs and tracers write around a body, in the order tried. Only a whole record can be one.
-const WRAPPERS: &[Layout] = &[
+const WRAPPERS: &[Recognizer] = &[
     bedrock::INVOCATION_LOG,
     bedrock::BATCH,
     litellm::LAYOUT,
@@ -57,7 +59,7 @@ const WRAPPERS: &[Layout] = &[
 ];
 
 /// What a provider or its client returns: a whole record, or the value of a field.
-const BODIES: &[Layout] = &[
+const BODIES: &[Recognizer] = &[
     openai::CHAT,
     openai::RESPONSES,
     anthropic::MESSAGES,
@@ -70,7 +72,7 @@ const BODIES: &[Layout] = &[
 ];
 
 #[inline]
-const fn nth(position: usize) -> &'static Layout {
+const fn nth(position: usize) -> &'static Recognizer {
     if position < WRAPPERS.len() { &WRAPPERS[position] } else { &BODIES[position - WRAPPERS.len()] }
 }
 
@@ -115,9 +117,7 @@ fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call
         let layout = nth(candidates.trailing_zeros() as usize);
         let mut read = (layout.read)(value, arena);
         if let Some(call) = &mut read {
-            if !layout.name.is_empty() {
-                call.layout = layout.name;
-            }
+            call.layout = layout.layout.unwrap_or(call.layout);
             return read;
         }
         candidates &= candidates - 1;
@@ -125,7 +125,7 @@ fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call
     None
 }
 
-pub fn all() -> impl Iterator<Item = &'static Layout> {
+pub fn all() -> impl Iterator<Item = &'static Recognizer> {
     WRAPPERS.iter().chain(BODIES)
 }
 
@@ -156,10 +156,10 @@ pub const UNANSWERED_COLUMNS: &[&str] = &["params.model", "spanId", "context.spa
 pub fn unanswered(record: Node<'_>) -> Outcome<'static> {
     let has = |key| !record.at(key).is_null();
     if (has("custom_id") && (has("body") || has("params"))) || (has("key") && has("request")) || has("modelInput") {
-        Outcome::Skipped(reason::BATCH_REQUEST)
+        Outcome::Skipped(Reason::BatchRequest)
     } else if span::is_span(record) || bedrock::is_manifest(record) || openai::is_embedding(record) {
-        Outcome::Skipped(reason::NOT_A_CALL)
+        Outcome::Skipped(Reason::NotACall)
     } else {
-        Outcome::NoOutput(reason::NO_FIELD)
+        Outcome::NoOutput(Reason::NoField)
     }
 }

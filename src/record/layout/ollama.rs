@@ -1,14 +1,18 @@
 //! Ollama's own chat and generate endpoints.
 
-use super::{Layout, message};
+use super::{Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Outcome, reason};
+use crate::record::{Call, Layout, Outcome, Reason};
 
-pub const LAYOUT: Layout =
-    Layout { name: "ollama", marks: &["done"], columns: &["done", "message", "eval_count", "thinking"], read };
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: Some(Layout::Ollama),
+    marks: &["done"],
+    columns: &["done", "message", "eval_count", "thinking"],
+    read,
+};
 
 fn read<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (done, chat, generated) = (body.at("done").as_bool()?, body.at("message").decoded(arena), body.at("response"));
@@ -19,12 +23,12 @@ fn read<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (done_reason, output_tokens) = (body.at("done_reason"), body.at("eval_count").count());
     let shown = [generated, body.at("thinking"), chat.at("content"), chat.at("thinking"), chat.at("tool_calls")];
     let outcome = if !done {
-        Outcome::Skipped(reason::FRAGMENT)
+        Outcome::Skipped(Reason::Fragment)
     } else if matches!(done_reason.word(), "load" | "unload") {
-        Outcome::Skipped(reason::NOT_A_CALL)
+        Outcome::Skipped(Reason::NotACall)
     } else if output_tokens > Some(1) && shown.into_iter().all(Value::is_blank) {
         // The last line of a stream counts the tokens that went out in the lines before it.
-        Outcome::NoOutput(reason::FRAGMENT)
+        Outcome::NoOutput(Reason::Fragment)
     } else {
         let mut answers = Answers::new(arena);
         if is_chat {

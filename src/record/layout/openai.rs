@@ -1,15 +1,15 @@
 //! OpenAI's Chat Completions, Responses and Batch, and the servers that copy them.
 
-use super::{Bulk, Layout, message};
+use super::{Bulk, Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Outcome, body, reason};
+use crate::record::{Call, Finish, Layout, Outcome, Reason, body};
 
-pub const CHAT: Layout =
-    Layout { name: "openai-chat", marks: &["choices"], columns: &["choices", "object"], read: chat };
+pub const CHAT: Recognizer =
+    Recognizer { layout: Some(Layout::OpenaiChat), marks: &["choices"], columns: &["choices", "object"], read: chat };
 
 pub const CHAT_BULK: Bulk = Bulk {
     beside: "choices.finish_reason",
@@ -37,8 +37,8 @@ pub const CHAT_BULK: Bulk = Bulk {
     ],
 };
 
-pub const RESPONSES: Layout = Layout {
-    name: "openai-responses",
+pub const RESPONSES: Recognizer = Recognizer {
+    layout: Some(Layout::OpenaiResponses),
     marks: &["object"],
     columns: &["object", "incomplete_details"],
     read: responses,
@@ -49,7 +49,8 @@ pub const RESPONSES_BULK: Bulk = Bulk {
     unread: &["instructions", "tools", "text.format", "output.encrypted_content", "output.content.logprobs"],
 };
 
-pub const BATCH: Layout = Layout { name: "openai-batch", marks: &["custom_id"], columns: &[], read: batch };
+pub const BATCH: Recognizer =
+    Recognizer { layout: Some(Layout::OpenaiBatch), marks: &["custom_id"], columns: &[], read: batch };
 
 fn chat<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let choices = body.at("choices").decoded(arena);
@@ -58,8 +59,8 @@ fn chat<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         read_choices(choices.elements(), arena)
     } else {
         match body.at("object").word() {
-            "chat.completion.chunk" => Outcome::Skipped(reason::FRAGMENT),
-            _ if first.at("delta").is_object() => Outcome::Skipped(reason::FRAGMENT),
+            "chat.completion.chunk" => Outcome::Skipped(Reason::Fragment),
+            _ if first.at("delta").is_object() => Outcome::Skipped(Reason::Fragment),
             "chat.completion" if is_error(body.at("error")) => Outcome::failure(body.at("error"), arena),
             "chat.completion" | "text_completion" => read_choices(choices.elements(), arena),
             _ if first.at("text").is_string() && first.at("finish_reason").is_string() => {
@@ -104,14 +105,14 @@ fn responses<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (output, status) = (body.at("output").decoded(arena), body.at("status").word());
     let outcome = match status {
         "failed" | "cancelled" => Outcome::failure(body.at("error"), arena),
-        "queued" | "in_progress" => Outcome::Skipped(reason::UNFINISHED),
+        "queued" | "in_progress" => Outcome::Skipped(Reason::Unfinished),
         _ if output.is_array() => {
             let mut answers = Answers::new(arena);
             message::parts(output, &mut answers);
             let cut_short = Ending::of(body.at("incomplete_details").decoded(arena).at("reason"));
             answers.end(cut_short.or_else(|| Ending::of_word(status)))
         }
-        _ if output.is_null() && !status.is_empty() => Outcome::NoOutput(reason::NOT_LOGGED),
+        _ if output.is_null() && !status.is_empty() => Outcome::NoOutput(Reason::NotLogged),
         _ => return None,
     };
     Some(described(outcome, body, body.at("created_at"), arena))

@@ -2,16 +2,16 @@
 
 use bumpalo::collections::{String, Vec};
 
-use super::{Layout, bedrock};
+use super::{Recognizer, bedrock};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Outcome, reason};
+use crate::record::{Call, Finish, Layout, Outcome, Reason};
 
 /// One event of Anthropic's or of the Responses API. The last of the latter holds the whole body.
-pub const EVENT: Layout = Layout {
-    name: "stream",
+pub const EVENT: Recognizer = Recognizer {
+    layout: Some(Layout::Stream),
     marks: &["type"],
     columns: &["type", "sequence_number"],
     read: |event, _| {
@@ -25,7 +25,7 @@ pub const EVENT: Layout = Layout {
             "response.completed" | "response.incomplete" | "response.failed" => false,
             kind => kind.starts_with("response.") && event.at("sequence_number").is_number(),
         };
-        is_fragment.then_some(Call::of(Outcome::Skipped(reason::FRAGMENT)))
+        is_fragment.then_some(Call::of(Outcome::Skipped(Reason::Fragment)))
     },
 };
 
@@ -44,7 +44,7 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let is_plain = first.get("generation_token_count").or_else(|| first.get("totalOutputTextTokenCount")).is_some();
     if !start.is_object() && !is_plain {
         let is_chunk = first.at("choices").head().at("delta").is_object();
-        return is_chunk.then_some(Call::of(Outcome::NoOutput(reason::FRAGMENT)));
+        return is_chunk.then_some(Call::of(Outcome::NoOutput(Reason::Fragment)));
     }
     let (mut blocks, mut ending, mut output_tokens) = (Vec::new_in(arena), None, None);
     for event in events.elements() {
@@ -71,12 +71,12 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         }
     }
     Some(Call {
-        layout: EVENT.name,
+        layout: Layout::Stream,
         id: start.at("id").label(arena),
         model: start.at("model").label(arena),
         output_tokens,
         // A stream that stops before its finish reason was broken off, and not by the model.
-        ..Call::of(ending.map_or(Outcome::NoOutput(reason::UNFINISHED), |ending| answers.end(ending)))
+        ..Call::of(ending.map_or(Outcome::NoOutput(Reason::Unfinished), |ending| answers.end(ending)))
     })
 }
 

@@ -233,7 +233,8 @@ impl<'a> Diagnosis<'a> {
         }
         let depth = self.path.len();
         self.path.extend(at);
-        let mut finding = Finding { error: kind.name(), ..place::place(&self.path, self.detail, self.arena) };
+        let mut finding =
+            Finding { error: crate::check::Cause::Kind(kind), ..place::place(&self.path, self.detail, self.arena) };
         self.path.truncate(depth);
         if self.detail != Detail::Count {
             let (expected, found) = words();

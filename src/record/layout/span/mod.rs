@@ -3,16 +3,16 @@
 mod attributes;
 mod pieces;
 
-use super::{Layout, message};
+use super::{Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Answer, Call, Outcome, body, reason};
+use crate::record::{Answer, Call, Layout, Outcome, Reason, body};
 use attributes::Attributes;
 
-pub const LAYOUT: Layout = Layout {
-    name: "",
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: None,
     marks: &["attributes", "span_kind", "attributes.openinference.span.kind", "attributes.gen_ai.operation.name"],
     columns: &[
         "span_kind",
@@ -71,14 +71,14 @@ pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     };
     let mut inner = if is_call { output(&attributes, arena) } else { Call::not_a_call() };
     if span.at("event_name").word() == "gen_ai.client.inference.operation.details" {
-        inner.outcome = Outcome::Skipped(reason::LOG_EVENT);
+        inner.outcome = Outcome::Skipped(Reason::LogEvent);
     } else if is_call && let Some(error) = error(span, &attributes, arena) {
         inner.outcome = inner.outcome.despite(error, arena);
     }
     let time =
         span.either("start_time", "startTimeUnixNano").or_else(|| span.either("start_time_unix_nano", "timeUnixNano"));
     Some(Call {
-        layout: if is_inference { "openinference" } else { "otel-genai" },
+        layout: if is_inference { Layout::Openinference } else { Layout::OtelGenai },
         id: attributes.id.or_else(|| span_id(span)).or_else(|| span.at("span_id")).label(arena).or(inner.id),
         model: attributes.model.label(arena).or_else(|| attributes.requested_model.label(arena)).or(inner.model),
         time: time.time(arena).or(inner.time),
@@ -126,7 +126,7 @@ fn output<'a>(attributes: &Attributes<'a>, arena: &'a Arena) -> Call<'a> {
 fn messages<'a>(list: Node<'a>, ending: impl Fn(usize) -> Ending, arena: &'a Arena) -> Outcome<'a> {
     // A string that does not parse was cut by the limit on an attribute's length.
     if list.is_string() {
-        return Outcome::NoOutput(reason::REDACTED);
+        return Outcome::NoOutput(Reason::Redacted);
     }
     let mut answers = Answers::new(arena);
     for (choice, message) in list.elements().enumerate() {
@@ -143,7 +143,7 @@ fn ended_like<'a>(outcome: Outcome<'a>, body: Outcome<'a>, arena: &'a Arena) -> 
             malformed: first.malformed,
             ..answer
         }),
-        Outcome::ProviderError => body,
+        Outcome::ProviderError(_) => body,
         _ => outcome,
     }
 }

@@ -1,0 +1,31 @@
+//! What is kept of a call that failed: never the error's text, which may quote a prompt or a key.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ProviderError {
+    pub kind: ErrorKind,
+    /// The HTTP status, if the log gives one.
+    pub status: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ErrorKind {
+    Throttling,
+    /// The provider broke, timed out or could not be reached.
+    Server,
+    /// The provider refused the request as it was written.
+    Request,
+    Unknown,
+}
+
+impl ProviderError {
+    pub const UNKNOWN: ProviderError = ProviderError { kind: ErrorKind::Unknown, status: None };
+
+    pub fn with_status(status: u16) -> Self {
+        let kind = match status {
+            429 => ErrorKind::Throttling,
+            408 | 500.. => ErrorKind::Server,
+            _ => ErrorKind::Request,
+        };
+        ProviderError { kind, status: Some(status) }
+    }
+}

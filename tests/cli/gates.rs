@@ -1,0 +1,1 @@
+//! What a rate leaves out can never help a gate.

@@ -1,0 +1,1 @@
+//! The main output and errors of each command, as snapshots.

@@ -1,0 +1,1 @@
+//! Verdicts that agree with a lax application.

@@ -1,0 +1,1 @@
+//! A log is read rightly, or refused with advice that works.
