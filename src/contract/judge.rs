@@ -39,13 +39,13 @@ impl Contract {
             Ok(schema) => Ok(schema),
             // A call so broken that the provider kept no name for it is still a call.
             Err(_) if answer.malformed && answer.tool.is_none() => Ok(None),
-            Err(finding) if answer.tool.is_none() => return rejected(Layer::Schema, finding),
+            Err(finding) if answer.tool.is_none() => return rejected(Layer::Schema, *finding),
             Err(unknown_tool) => Err(unknown_tool),
         };
         let case = Case { contract: self, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
         let judge_value = |case: &Case<'_, 'a>, root| match &schema {
             Ok(_) => case.judge_value(root),
-            Err(unknown_tool) => rejected(Layer::Schema, unknown_tool.clone()),
+            Err(unknown_tool) => rejected(Layer::Schema, Finding::clone(unknown_tool)),
         };
         match *reading {
             Reading::Sound(root) => judge_value(&case, root),

@@ -84,9 +84,9 @@ impl Schemas {
         answer: &Answer<'a>,
         detail: Detail,
         arena: &'a Arena,
-    ) -> Result<&'a Schema, Finding<'a>> {
+    ) -> Result<&'a Schema, Box<Finding<'a>>> {
         let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
-        found.ok_or_else(|| self.wrong_tool(answer.tool, detail, arena))
+        found.ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
     }
 
     fn wrong_tool<'a>(&self, called: Option<&str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
