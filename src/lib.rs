@@ -7,6 +7,7 @@
 mod analysis;
 mod api;
 mod check;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod contract;
@@ -14,6 +15,7 @@ mod draft;
 mod input;
 #[doc(hidden)]
 pub mod json;
+mod path;
 mod pipeline;
 mod record;
 mod report;
@@ -25,5 +27,6 @@ mod tally;
 #[cfg(test)]
 mod testing;
 mod text;
+mod time;
 
 pub use api::*;

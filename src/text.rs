@@ -26,6 +26,23 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// The first `characters` of `text`, and `…` if there are more.
+pub fn head(text: &str, characters: usize) -> Cow<'_, str> {
+    text.char_indices().nth(characters).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
+}
+
+/// The last `characters` of `text`, after `…` if there are more.
+pub fn tail(text: &str, characters: usize) -> Cow<'_, str> {
+    let dropped = text.char_indices().nth_back(characters);
+    dropped.map_or(text.into(), |(at, last)| format!("…{}", &text[at + last.len_utf8()..]).into())
+}
+
+/// `text` in lines of at most `width` columns. A longer word, such as a path, stays whole.
+pub fn wrap(text: &str, width: usize) -> Vec<Cow<'_, str>> {
+    let whole_words = textwrap::WordSplitter::NoHyphenation;
+    textwrap::wrap(text, textwrap::Options::new(width).break_words(false).word_splitter(whole_words))
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();

@@ -12,4 +12,4 @@ mod verdict;
 
 pub use feedback::feedback;
 pub use kind::{Kind, Kinds};
-pub use verdict::{Cause, Detail, Finding, Layer, Verdict, push_key};
+pub use verdict::{Cause, Detail, Finding, Layer, Verdict};

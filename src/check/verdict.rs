@@ -1,6 +1,5 @@
 //! What the layers say about an answer. Strings live in the contract or in the record's arena.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -97,17 +96,4 @@ pub struct Finding<'a> {
     pub value: Option<&'a str>,
     /// A rule or fact could not be evaluated.
     pub undecided: bool,
-}
-
-/// Appends `.key` to a field, or `['unusual key']`.
-pub fn push_key(field: &mut impl Write, key: &str) {
-    let plain = !key.is_empty()
-        && !key.starts_with(|c: char| c.is_ascii_digit())
-        && key.chars().all(|c| c.is_alphanumeric() || c == '_');
-    // Fields are only ever written to memory.
-    let _ = if plain {
-        field.write_char('.').and_then(|()| field.write_str(key))
-    } else {
-        write!(field, "['{}']", key.replace('\\', "\\\\").replace('\'', "\\'"))
-    };
 }

@@ -11,8 +11,9 @@ use super::progress::Bar;
 use crate::check::Kind;
 use crate::check::rules::{Condition, Refusal};
 use crate::contract::Contract;
+use crate::path::FieldPath;
 use crate::pipeline::{Filter, Scan};
-use crate::record::{self, FieldPath, Locations};
+use crate::record::Locations;
 use crate::tally::Tracking;
 use crate::{input, text};
 
@@ -79,7 +80,7 @@ pub struct LogOptions {
     error: Option<FieldPath>,
 
     /// Where the records are in each JSON value, such as `log` or 'samples[*]'
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_parser = FieldPath::pattern)]
     records: Option<FieldPath>,
 
     /// The value at --response is the answer, even if it looks like a provider's body
@@ -167,7 +168,8 @@ impl LogOptions {
 }
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
-    record::parse_time(text).ok_or("write a time such as 2026-10-21, 2026-10-21T09:00:00Z or epoch seconds")
+    crate::time::parse_relative(text, Timestamp::now())
+        .ok_or("write a time such as 2026-10-21, 2026-10-21T09:00:00Z, epoch seconds, yesterday or 24h")
 }
 
 /// `--by`, `--request-id` and `--attempt`.

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::check::push_key;
 use crate::check::rules::{Condition, Refusal, Scope};
 use crate::json::Node;
+use crate::path::push_key;
 
 /// Words that cannot follow a dot in an expression.
 const KEYWORDS: [&str; 4] = ["in", "null", "true", "false"];

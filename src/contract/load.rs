@@ -15,6 +15,7 @@ use super::{Check, Contract};
 use crate::check::rules::{Condition, Refusal, Scope, Table};
 use crate::check::schema::Schemas;
 use crate::check::{Kind, Kinds, Layer};
+use crate::path::FieldPath;
 use crate::record::Locations;
 use crate::text;
 
@@ -179,7 +180,9 @@ fn locations(source: Source<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
         time: path(&log.time)?,
         finish: path(&log.finish)?,
         error: path(&log.error)?,
-        records: path(&log.records)?,
+        records: (log.records.as_ref())
+            .map(|text| FieldPath::pattern(text.get_ref()).map_err(|error| source.refuse(error, text.span(), None)))
+            .transpose()?,
         verbatim: log.verbatim,
     })
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jsonschema::formats;
 use serde_json::{Map, Value, json};
 
-use crate::check::push_key;
 use crate::json::{self, Arena, Node, Type};
+use crate::path::push_key;
 
 /// A closed list of values is drafted only from this many, and holds at most [`MAX_ENUM`].
 const MIN_FOR_ENUM: usize = 50;

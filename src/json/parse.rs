@@ -62,3 +62,19 @@ pub struct Prefix<'a> {
     /// How many line feeds lie inside it.
     pub newlines: u64,
 }
+
+impl<'a> Node<'a> {
+    /// The object or array that a string holds as JSON; else the value itself.
+    #[inline]
+    pub fn decoded(self, arena: &'a Arena) -> Node<'a> {
+        if self.is_string() { self.decode(arena).unwrap_or(self) } else { self }
+    }
+
+    fn decode(self, arena: &'a Arena) -> Option<Node<'a>> {
+        match self.source().trim_ascii_start() {
+            "null" => Some(Node::NULL),
+            source if source.starts_with(['{', '[', '\\', '\n']) => parse_lenient(self.str_in(arena)?, arena).ok(),
+            _ => None,
+        }
+    }
+}

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 
 use crate::input::Place;
 use crate::json::{Arena, Type};
-use crate::record::{Answer, Call, FieldPath};
+use crate::path::FieldPath;
+use crate::record::{Answer, Call};
 
 /// The names that need no field of the record.
 pub(super) const BUILT_IN: [&str; 6] = ["model", "tool", "finish", "file", "hour", "day"];

@@ -6,6 +6,7 @@ use super::flat::{Claim, Role, role};
 use super::value::Value;
 use super::{Outcome, Reader, Reason, body, otlp};
 use crate::json::{Arena, Node};
+use crate::path;
 use crate::text;
 
 const LEVELS: usize = 4;
@@ -115,7 +116,7 @@ fn fields(record: Node<'_>, arena: &Arena) -> Vec<Field> {
 }
 
 fn descend<'a>(parent: &str, node: Node<'a>, levels: usize, arena: &'a Arena, fields: &mut Vec<Field>) {
-    let attributes = otlp::attributes(node).map(|(key, value)| (key, otlp::plain(value, arena)));
+    let attributes = path::attributes(node).map(|(key, value)| (key, path::plain(value, arena)));
     let mut children: Vec<_> =
         node.members().chain(attributes).map(|(key, value)| (join(parent, key), key, value)).collect();
     if children.is_empty() && node.head().is_object() {

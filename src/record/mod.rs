@@ -13,29 +13,26 @@ mod failure;
 mod flat;
 mod layout;
 mod otlp;
-mod path;
 mod provider_error;
 mod reason;
 mod request;
 #[cfg(test)]
 mod tests;
-mod time;
 mod value;
 
 pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
 pub use explain::{explain_no_response, field_names};
 pub use layout::{Layout, read_choices};
-pub use path::FieldPath;
 pub use provider_error::{ErrorKind, ProviderError};
 pub use reason::Reason;
 pub use request::logged_request;
-pub use time::parse_time;
 pub use value::Value;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::json::{self, Arena, Node};
+use crate::path::FieldPath;
 use ending::Ending;
 use flat::Flat;
 

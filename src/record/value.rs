@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::time::time_of;
-use crate::json::{self, Arena, Node, Type};
+use crate::json::{Arena, Node, Type};
+use crate::time;
 
 pub trait Value<'a>: Copy {
     /// An object's value for `key`, or null.
@@ -31,9 +31,6 @@ pub trait Value<'a>: Copy {
     fn count(self) -> Option<u64>;
 
     fn time(self, arena: &'a Arena) -> Option<Timestamp>;
-
-    /// The object or array that a string holds as JSON; else the value itself.
-    fn decoded(self, arena: &'a Arena) -> Node<'a>;
 }
 
 impl<'a> Value<'a> for Node<'a> {
@@ -89,24 +86,11 @@ impl<'a> Value<'a> for Node<'a> {
 
     #[inline]
     fn time(self, arena: &'a Arena) -> Option<Timestamp> {
-        time_of(self, arena)
-    }
-
-    #[inline]
-    fn decoded(self, arena: &'a Arena) -> Node<'a> {
-        if self.is_string() { decode(self, arena).unwrap_or(self) } else { self }
+        time::of(self, arena)
     }
 }
 
 /// Parquet stores `{}` as a struct whose every column is null.
 fn is_struct_of_nulls(object: Node<'_>) -> bool {
     object.members().all(|(_, value)| value.is_null())
-}
-
-fn decode<'a>(string: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
-    match string.source().trim_ascii_start() {
-        "null" => Some(Node::NULL),
-        source if source.starts_with(['{', '[', '\\', '\n']) => json::parse_lenient(string.str_in(arena)?, arena).ok(),
-        _ => None,
-    }
 }

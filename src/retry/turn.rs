@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::check::{self, Cause, Detail, Kind};
 use crate::contract::Contract;
 use crate::json::{Arena, Node};
-use crate::record::{self, Answer, Call, FieldPath, Finish, Value as _};
+use crate::path::FieldPath;
+use crate::record::{self, Answer, Call, Finish, Value as _};
 
 /// One choice of a call: a text, or some tool calls.
 pub struct Turn<'a> {

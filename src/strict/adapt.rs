@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::merge::{Object, accepts_null, merge};
 use super::{Difference, Effect, Provider};
-use crate::check::push_key;
 use crate::check::schema::{ANNOTATIONS, EXACT, resolve};
+use crate::path::push_key;
 
 /// The key under which an answer goes when the provider wants an object and the contract does not.
 const WRAPPER: &str = "value";

@@ -7,8 +7,9 @@ use bumpalo::collections::{String, Vec};
 use super::clip;
 use super::outline::{Outline, ROOT};
 use super::scope::Scope;
-use crate::check::{Detail, Finding, push_key};
+use crate::check::{Detail, Finding};
 use crate::json::{Arena, Step};
+use crate::path::push_key;
 
 /// Keys that the model chose are cut to this many characters.
 const MAX_KEY: usize = 100;

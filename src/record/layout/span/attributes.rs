@@ -3,7 +3,7 @@
 use bumpalo::collections::{String, Vec};
 
 use crate::json::{Arena, Node};
-use crate::record::otlp;
+use crate::path;
 use crate::record::value::Value;
 
 /// The attributes that say something about a call. Those that a span lacks are null.
@@ -61,7 +61,7 @@ impl<'a> Attributes<'a> {
             arena,
         };
         let held = span.at("attributes").decoded(arena);
-        otlp::attributes(held).for_each(|(key, wrapped)| all.add(key, || otlp::plain(wrapped, arena)));
+        path::attributes(held).for_each(|(key, wrapped)| all.add(key, || path::plain(wrapped, arena)));
         let columns = span.members().filter_map(|(key, value)| Some((key.strip_prefix("attributes.")?, value)));
         for (key, value) in held.members().chain(columns).filter(|(_, value)| !value.is_null()) {
             all.add(key, || value);

@@ -1,26 +1,49 @@
 //! Times, as logs and users write them.
 
-use jiff::Timestamp;
-use jiff::civil::{DateTime, Time};
+use jiff::civil::{Date, DateTime, Time, date};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use crate::json::{Arena, Node};
 
 /// A time as RFC 3339, with a space, as a date, or as epoch seconds to nanoseconds. No zone means UTC.
-pub fn parse_time(text: &str) -> Option<Timestamp> {
-    let text = text.trim_ascii();
-    if text.as_bytes().get(4) == Some(&b'-') { calendar(text) } else { epoch(text).or_else(|| calendar(text)) }
+pub fn parse(text: &str) -> Option<Timestamp> {
+    Timestamp::from_duration(since_epoch(text)?).ok()
 }
 
+/// [`parse`], as the time since 1970 began. Unlike a `Timestamp` this reaches 9999-12-31, the usual "never".
+pub fn since_epoch(text: &str) -> Option<SignedDuration> {
+    let text = text.trim_ascii();
+    let epoch = || epoch(text).map(Timestamp::as_duration);
+    if text.as_bytes().get(4) == Some(&b'-') { calendar(text) } else { epoch().or_else(|| calendar(text)) }
+}
+
+/// [`parse`], or `today` and `yesterday` at midnight UTC, or a duration before `now`.
+pub fn parse_relative(text: &str, now: Timestamp) -> Option<Timestamp> {
+    let today = Offset::UTC.to_datetime(now).date();
+    let midnight = |day: Date| Offset::UTC.to_timestamp(day.into()).ok();
+    match text.trim().to_lowercase().as_str() {
+        "today" => midnight(today),
+        "yesterday" => midnight(today.yesterday().ok()?),
+        _ => parse(text).or_else(|| now.checked_sub(parse_duration(text.trim())?.abs()).ok()),
+    }
+}
+
+/// Reads `1h30m`, `14d` or `PT90M`. Months and years have no fixed length, and are refused.
+pub fn parse_duration(text: &str) -> Option<SignedDuration> {
+    text.parse().ok().or_else(|| text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
+}
+
+/// The time that a string or a number of a record tells.
 #[inline]
-pub(super) fn time_of(value: Node<'_>, arena: &Arena) -> Option<Timestamp> {
+pub fn of(value: Node<'_>, arena: &Arena) -> Option<Timestamp> {
     match value.as_i64() {
         Some(seconds @ 100_000_000..10_000_000_000) => Timestamp::from_second(seconds).ok(),
         _ if value.is_number() => epoch(value.source()),
         _ => {
             let text = value.str_in(arena)?;
-            utc(text.as_bytes()).or_else(|| parse_time(text))
+            utc(text.as_bytes()).or_else(|| parse(text))
         }
     }
 }
@@ -46,10 +69,11 @@ fn utc(text: &[u8]) -> Option<Timestamp> {
     Offset::UTC.to_timestamp(civil.ok()?).ok()
 }
 
-fn calendar(text: &str) -> Option<Timestamp> {
+fn calendar(text: &str) -> Option<SignedDuration> {
     let pieces = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).ok()?;
     let civil = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    pieces.to_numeric_offset().unwrap_or(Offset::UTC).to_timestamp(civil).ok()
+    let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
+    Some(civil.duration_since(date(1970, 1, 1).into()) - offset.duration_since(Offset::UTC))
 }
 
 /// The size of the number tells its unit. One that fits no unit between 1973 and 2286, such as a
@@ -76,7 +100,7 @@ fn epoch(text: &str) -> Option<Timestamp> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::{calendar, parse_time, utc};
+    use super::*;
 
     proptest! {
         #![proptest_config(crate::testing::seeded(2000))]
@@ -85,7 +109,7 @@ mod tests {
         fn the_common_spelling_is_read_as_jiff_reads_it(
             text in r"[12][0-9]{3}-[01][0-9]-[0-3][0-9][T ][0-2][0-9]:[0-6][0-9]:[0-5][0-9](\.[0-9]{0,10})?(Z|\+00:00)?"
         ) {
-            prop_assert_eq!(utc(text.as_bytes()), calendar(&text));
+            prop_assert_eq!(utc(text.as_bytes()).map(Timestamp::as_duration), calendar(&text));
         }
     }
 
@@ -105,17 +129,32 @@ mod tests {
             "1767607260250000",
             "1767607260250000000",
         ] {
-            assert_eq!(parse_time(text).unwrap().to_string(), "2026-01-05T10:01:00.25Z", "{text}");
+            assert_eq!(parse(text).unwrap().to_string(), "2026-01-05T10:01:00.25Z", "{text}");
         }
         for date in ["2026-01-05", "20260105"] {
-            assert_eq!(parse_time(date).unwrap().to_string(), "2026-01-05T00:00:00Z");
+            assert_eq!(parse(date).unwrap().to_string(), "2026-01-05T00:00:00Z");
         }
+    }
+
+    #[test]
+    fn a_bound_may_be_relative_to_now() {
+        let now = parse("2026-01-05T10:01:00Z").unwrap();
+        for (text, time) in [
+            ("Yesterday", "2026-01-04"),
+            ("today", "2026-01-05"),
+            ("24h", "2026-01-04T10:01Z"),
+            ("2 days ago", "2026-01-03T10:01Z"),
+            ("2026-01-01", "2026-01-01"),
+        ] {
+            assert_eq!(parse_relative(text, now), parse(time), "{text}");
+        }
+        assert_eq!(parse_relative("1 month", now), None);
     }
 
     #[test]
     fn other_values_are_no_time() {
         for text in ["", "1.25", "2026", "-767607260", "yesterday", "2026-02-30", "1e999", "99999999999999999999"] {
-            assert_eq!(parse_time(text), None, "{text}");
+            assert_eq!(parse(text), None, "{text}");
         }
     }
 }
