@@ -39,7 +39,7 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
     } else if filtered {
         "no response is left by the filters".into()
     } else {
-        record::explain_no_response(&samples, &scan.reader, &arena)
+        record::explain_no_response(&samples, &scan.reader, scan.no_text, &arena)
     };
     let mut lines = vec![format!("no response in {logs}: {cause}")];
     for (outcome, reason, counted) in tally.reasons.into_rows() {
@@ -59,8 +59,9 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
 
 pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
     let arena = Arena::new();
-    let seen: BTreeSet<_> =
-        samples(scan, &arena).into_iter().flat_map(|record| record::field_names(record, &arena)).collect();
+    // Any key of a record may lie inside an answer.
+    let shown = samples(scan, &arena).into_iter().filter(|_| !scan.no_text);
+    let seen: BTreeSet<_> = shown.flat_map(|record| record::field_names(record, &arena)).collect();
     let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
     let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
     let deeper = deeper.or_else(|| others().find(|path| path.split('_').any(|word| word == name)));
@@ -72,7 +73,7 @@ pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
     let listed: Vec<_> = others().take(MOST_LISTED).chain((seen.len() > MOST_LISTED).then_some("...")).collect();
     format!(
         "no record has the field `{name}`{mend}\n  fields seen: {}\n  built in: {}",
-        listed.join(", "),
+        if scan.no_text { record::WITHHELD.into() } else { listed.join(", ") },
         BUILT_IN.join(", ")
     )
 }

@@ -46,6 +46,8 @@ pub struct Scan {
     pub threads: NonZero<usize>,
     pub block_bytes: usize,
     pub progress: Option<Box<dyn Progress>>,
+    /// No message may quote what a model wrote, not even a key.
+    pub no_text: bool,
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
     locations: Locations,
@@ -69,6 +71,7 @@ impl Scan {
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             block_bytes: BLOCK_BYTES,
             progress: None,
+            no_text: false,
             shards: None,
             reader: Reader::new(locations.clone()),
             locations,

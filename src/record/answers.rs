@@ -95,7 +95,7 @@ impl<'a> Answers<'a> {
     #[inline]
     pub fn outcome(self) -> Outcome<'a> {
         match self.list.into_bump_slice() {
-            [] if self.failed => Outcome::ProviderError(ProviderError::UNKNOWN),
+            [] if self.failed => Outcome::ProviderError(ProviderError::BROKE_OFF),
             [] => Outcome::NoOutput(Reason::NotLogged),
             [first, ..] if first.is_redacted() => Outcome::NoOutput(Reason::Redacted),
             answers => Outcome::Answered(answers),
@@ -165,7 +165,7 @@ impl<'a> Outcome<'a> {
     pub(super) fn ended(self, ending: Ending, arena: &'a Arena) -> Self {
         match (self, ending) {
             (_, Ending::Unknown) => self,
-            (Outcome::Answered(_), Ending::Failed) => Outcome::ProviderError(ProviderError::UNKNOWN),
+            (Outcome::Answered(_), Ending::Failed) => Outcome::ProviderError(ProviderError::BROKE_OFF),
             _ => self.map(arena, |answer| answer.ended(ending)),
         }
     }

@@ -9,6 +9,9 @@ use crate::json::{Arena, Node};
 use crate::path;
 use crate::text;
 
+/// In place of a list of fields.
+pub const WITHHELD: &str = "not shown under --no-text, since a model may have written them";
+
 const LEVELS: usize = 4;
 const FIELDS_SHOWN: usize = 30;
 
@@ -20,7 +23,7 @@ pub fn field_names(record: Node<'_>, arena: &Arena) -> Vec<String> {
 }
 
 /// Why a log gave no response, and the mend, from a few of its records.
-pub fn explain_no_response(samples: &[Node<'_>], reader: &Reader, arena: &Arena) -> String {
+pub fn explain_no_response(samples: &[Node<'_>], reader: &Reader, no_text: bool, arena: &Arena) -> String {
     let mut reasons = BTreeMap::<Option<Reason>, (usize, Node<'_>)>::new();
     for &sample in samples {
         reader.read(sample, arena, &mut |call| {
@@ -45,6 +48,9 @@ pub fn explain_no_response(samples: &[Node<'_>], reader: &Reader, arena: &Arena)
         Reason::NotLogged | Reason::Redacted => "have the logger capture the model's output in full".into(),
         Reason::Offloaded => "audit the bodies that the log's `outputBodyS3Path` points to".into(),
         Reason::Ambiguous => format!("choose one: {}", choices(record).join(" or ")),
+        Reason::NoField | Reason::NotAtPath | Reason::UnknownBody | Reason::NotACall if no_text => {
+            format!("fields seen: {WITHHELD}\nname the field that holds the answer with --response PATH")
+        }
         Reason::NoField | Reason::NotAtPath | Reason::UnknownBody | Reason::NotACall => {
             return format!("it holds {reason}\n{}", point_to_response(record, reader, arena));
         }

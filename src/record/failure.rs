@@ -1,7 +1,8 @@
 //! Errors in a log, some of which are the model's doing.
 
+use super::clues::Clues;
 use super::value::Value;
-use super::{Answer, Finish, Outcome, ProviderError};
+use super::{Answer, ErrorKind, Finish, Outcome, ProviderError};
 use crate::json::{self, Arena, Node};
 
 /// Whether a field named like `error` reports one.
@@ -12,9 +13,9 @@ pub fn is_error(value: Node<'_>) -> bool {
 impl<'a> Outcome<'a> {
     /// The outcome of a call that has `error` logged beside it. What the model said wins, since
     /// applications log their own validation error beside the answer that failed it.
-    pub(super) fn despite(self, error: Node<'a>, arena: &'a Arena) -> Self {
+    pub(super) fn despite(self, error: &[Node<'a>], arena: &'a Arena) -> Self {
         let spoke = |answer: &Answer<'_>| {
-            answer.text.is_some_and(|text| !text.is_empty() || is_about_parsing(error))
+            answer.text.is_some_and(|text| !text.is_empty() || error.iter().any(|error| is_about_parsing(*error)))
                 || answer.finish.is_some()
                 || answer.malformed
         };
@@ -22,9 +23,15 @@ impl<'a> Outcome<'a> {
     }
 
     /// A provider error, unless it tells of an answer that the provider or its client threw away.
-    pub(super) fn failure(error: Node<'a>, arena: &'a Arena) -> Self {
-        discarded(error, arena)
-            .map_or(Outcome::ProviderError(ProviderError::UNKNOWN), |answer| Outcome::one(answer, arena))
+    /// `error` is whatever the log keeps of it: statuses, classes, messages and bodies.
+    #[cold]
+    pub(super) fn failure(error: &[Node<'a>], arena: &'a Arena) -> Self {
+        if let Some(answer) = error.iter().find_map(|error| discarded(*error, arena)) {
+            return Outcome::one(answer, arena);
+        }
+        let Clues { status, kind } = Clues::of(error, arena);
+        let unnumbered = ProviderError { kind: kind.unwrap_or(ErrorKind::Unknown), status: None };
+        Outcome::ProviderError(status.map_or(unnumbered, ProviderError::with_status))
     }
 }
 

@@ -63,7 +63,7 @@ pub fn role(key: &str) -> Option<Role> {
         "tool_calls" => Role::ToolCalls,
         "refusal" => Role::Refusal,
         "error" | "err" | "error_message" | "error_type" | "exception" => Role::Error,
-        "status" | "status_code" => Role::Status,
+        "status" | "status_code" | "statusCode" | "http_status" | "error_code" => Role::Status,
         "role" => Role::Speaker,
         _ => return None,
     })
@@ -88,7 +88,8 @@ pub struct Flat<'a> {
     refused: bool,
     tool: Option<&'a str>,
     tool_calls: Option<Node<'a>>,
-    error: Option<Node<'a>>,
+    /// The record, if it reports an error.
+    failed: Option<Node<'a>>,
     is_prompt: bool,
 }
 
@@ -99,6 +100,7 @@ impl<'a> Flat<'a> {
         for (key, value) in record.members() {
             match role(key) {
                 Some(Role::Response(claim)) => flat.offer(claim, key, value),
+                Some(role @ (Role::Error | Role::Status)) if reports_error(role, value) => flat.failed = Some(record),
                 Some(role) if !value.is_null() => flat.note(role, value, arena),
                 _ => {}
             }
@@ -136,8 +138,6 @@ impl<'a> Flat<'a> {
             Role::Tool => self.tool = value.label(arena),
             Role::ToolCalls if !value.is_blank() => self.tool_calls = Some(value),
             Role::Refusal => self.refused = is_error(value),
-            Role::Error if is_error(value) => self.error = Some(value),
-            Role::Status if is_failing_status(value) => self.error = self.error.or(Some(value)),
             Role::Speaker => self.is_prompt = matches!(value.word(), "user" | "system" | "developer" | "tool"),
             _ => {}
         }
@@ -177,8 +177,8 @@ impl<'a> Flat<'a> {
     /// A call is too large to be returned through several frames at every record.
     #[inline(always)]
     pub fn read_field(&self, field: &'a str, value: Node<'a>, arena: &'a Arena) -> Call<'a> {
-        if self.error.is_some() && value.is_null() && self.tool_calls.is_none() {
-            return self.without_response(Outcome::ProviderError(ProviderError::UNKNOWN), arena);
+        if self.failed.is_some() && value.is_null() && self.tool_calls.is_none() {
+            return self.without_response(Outcome::NoOutput(Reason::NotLogged), arena);
         }
         let mut call = match body::or_answer(value, arena) {
             Ok(mut call) => {
@@ -189,8 +189,8 @@ impl<'a> Flat<'a> {
             }
             Err(answer) => Call::of(self.outcome_of(answer, arena)),
         };
-        if let Some(error) = self.error {
-            call.outcome = call.outcome.despite(error, arena);
+        if let Some(record) = self.failed {
+            call.outcome = call.outcome.despite(&errors(record), arena);
         }
         self.around(Call { field, ..call })
     }
@@ -209,14 +209,14 @@ impl<'a> Flat<'a> {
             }
         }
         if ending == Ending::Failed {
-            return Outcome::ProviderError(ProviderError::UNKNOWN);
+            return Outcome::ProviderError(ProviderError::BROKE_OFF);
         }
         Outcome::one(Answer { tool: self.tool, ..answer }.ended(ending), arena)
     }
 
     /// The call of a record that lacks the response field: its error, or else `otherwise`.
     pub fn without_response(&self, otherwise: Outcome<'a>, arena: &'a Arena) -> Call<'a> {
-        self.around(Call::of(self.error.map_or(otherwise, |error| Outcome::failure(error, arena))))
+        self.around(Call::of(self.failed.map_or(otherwise, |record| Outcome::failure(&errors(record), arena))))
     }
 
     /// The record's own id, model, time and tokens win, so that failed calls group with the others.
@@ -243,6 +243,18 @@ impl<'a> Flat<'a> {
     }
 }
 
-fn is_failing_status(status: Node<'_>) -> bool {
-    matches!(status.as_i64(), Some(400..600)) || matches!(status.word(), "error" | "timeout")
+#[inline]
+fn reports_error(role: Role, value: Node<'_>) -> bool {
+    match role {
+        Role::Error => is_error(value),
+        Role::Status => matches!(value.count(), Some(400..600)) || matches!(value.word(), "error" | "timeout"),
+        _ => false,
+    }
+}
+
+/// The fields of a record that tell of its error.
+#[cold]
+fn errors(record: Node<'_>) -> Vec<Node<'_>> {
+    let reports = |&(key, value): &(&str, Node<'_>)| role(key).is_some_and(|role| reports_error(role, value));
+    record.members().filter(reports).map(|(_, value)| value).collect()
 }

@@ -6,6 +6,7 @@ mod answers;
 mod attempt;
 mod body;
 mod call;
+mod clues;
 mod columns;
 mod ending;
 mod explain;
@@ -21,7 +22,7 @@ mod tests;
 mod value;
 
 pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
-pub use explain::{explain_no_response, field_names};
+pub use explain::{WITHHELD, explain_no_response, field_names};
 pub use layout::{Layout, read_choices};
 pub use provider_error::{ErrorKind, ProviderError};
 pub use reason::Reason;

@@ -20,6 +20,9 @@ pub enum ErrorKind {
 impl ProviderError {
     pub const UNKNOWN: ProviderError = ProviderError { kind: ErrorKind::Unknown, status: None };
 
+    /// The provider gave up in the middle of an answer.
+    pub const BROKE_OFF: ProviderError = ProviderError { kind: ErrorKind::Server, status: None };
+
     pub fn with_status(status: u16) -> Self {
         let kind = match status {
             429 => ErrorKind::Throttling,

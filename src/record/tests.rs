@@ -125,6 +125,53 @@ fn what_the_model_said_wins_over_an_error() {
 }
 
 #[test]
+fn a_provider_error_keeps_its_status_and_kind() {
+    use ErrorKind::{Request, Server, Throttling, Unknown};
+    let said = |message: &str| json!({"error": message});
+    let event = json!({"name": "exception", "attributes": {"exception.type": "APITimeoutError"}});
+    let span = json!({"gen_ai.operation.name": "chat"});
+    for (record, kind, status) in [
+        (json!({"error": "the call failed", "status": 400}), Request, Some(400)),
+        (json!({"response": null, "status_code": "503"}), Server, Some(503)),
+        (said("Error code: 429 - {'error': {'code': 500}}"), Throttling, Some(429)),
+        (said("AnthropicAPIError('529 Overloaded')Traceback: line 404"), Server, Some(529)),
+        (said("The server had an error (status code: 500)"), Server, Some(500)),
+        (said("HTTP 408"), Server, Some(408)),
+        (said("An error occurred (ThrottlingException) when calling Converse"), Throttling, None),
+        (
+            said("Traceback (most recent call last):\n  File \"connection.py\"\nopenai.BadRequestError: no"),
+            Request,
+            None,
+        ),
+        (said("max_tokens: 500 is too large"), Request, None),
+        (said("it broke after 500 ms"), Unknown, None),
+        (json!({"error": "it broke", "error_type": "RateLimitError"}), Throttling, None),
+        (json!({"type": "error", "error": {"type": "overloaded_error", "message": "m"}}), Server, None),
+        (json!({"response": {"error": {"code": 403, "message": "m"}}}), Request, Some(403)),
+        (json!({"custom_id": "a", "response": {"status_code": 429, "body": {}}}), Throttling, Some(429)),
+        (json!({"custom_id": "a", "response": null, "error": {"code": "batch_expired"}}), Server, None),
+        (
+            json!({"custom_id": "a", "result": {"type": "errored", "error": {"error": {"type": "invalid_request_error"}}}}),
+            Request,
+            None,
+        ),
+        (json!({"key": "a", "error": {"code": 8}}), Throttling, None),
+        (json!({"recordId": "a", "error": {"errorCode": 400, "errorMessage": "m"}}), Request, Some(400)),
+        (json!({"schemaType": "ModelInvocationLog", "errorCode": "ValidationException"}), Request, None),
+        (
+            json!({"call_type": "completion", "startTime": 1e9, "status": "failure", "error_information": {"error_code": "401"}}),
+            Request,
+            Some(401),
+        ),
+        (json!({"attributes": span, "status": {"code": 2}, "events": [event]}), Server, None),
+        (chat(json!({"content": "{"}), "error"), Server, None),
+    ] {
+        let expected = format!("ProviderError({:?})", ProviderError { kind, status });
+        assert!(described(&record)[0].contains(&expected), "{record}: {:?}", described(&record));
+    }
+}
+
+#[test]
 fn failures_that_are_filed_as_errors_count_against_the_model() {
     let groq = json!({"error": {"message": "m", "type": "t", "code": "tool_use_failed", "failed_generation": "A"}});
     let litellm = |error| json!({"call_type": "completion", "startTime": 1e9, "status": "failure", "error_str": error});

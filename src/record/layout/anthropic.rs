@@ -5,7 +5,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Layout, Outcome, ProviderError, body};
+use crate::record::{Call, Layout, Outcome, body};
 
 pub const MESSAGES: Recognizer = Recognizer {
     layout: Some(Layout::AnthropicMessages),
@@ -48,7 +48,7 @@ fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let result = line.at("result").decoded(arena);
     let call = match result.at("type").word() {
         "succeeded" => body::read(result.get("message")?, arena),
-        "errored" | "canceled" | "expired" => Call::of(Outcome::ProviderError(ProviderError::UNKNOWN)),
+        "errored" | "canceled" | "expired" => Call::of(Outcome::failure(&[result], arena)),
         _ => return None,
     };
     Some(Call { field: "result.message", id: line.at("custom_id").label(arena), ..call })

@@ -7,7 +7,7 @@ use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::flat::Flat;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Layout, Outcome, ProviderError, Reason};
+use crate::record::{Call, Finish, Layout, Outcome, Reason};
 
 pub const CONVERSE: Recognizer =
     Recognizer { layout: Some(Layout::BedrockConverse), marks: &["stopReason"], columns: &[GUARDRAIL], read: converse };
@@ -91,7 +91,7 @@ fn invocation<'a>(entry: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     if model.is_some_and(|model| model.contains("embed")) {
         inner = Call::not_a_call();
     } else if is_error(entry.at("errorCode")) {
-        inner.outcome = Outcome::ProviderError(ProviderError::UNKNOWN);
+        inner.outcome = Outcome::failure(&[entry.at("errorCode")], arena);
     } else if inner.outcome.answers().is_empty() && !output.at("outputBodyS3Path").is_blank() {
         inner.outcome = Outcome::NoOutput(Reason::Offloaded);
     }
@@ -108,7 +108,7 @@ fn invocation<'a>(entry: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let output = line.at("modelOutput").decoded(arena);
     let inner = if line.at("error").decoded(arena).at("errorMessage").is_string() && output.is_blank() {
-        Call::of(Outcome::ProviderError(ProviderError::UNKNOWN))
+        Call::of(Outcome::failure(&[line.at("error")], arena))
     } else if output.is_object() && !line.either("recordId", "modelInput").is_null() {
         hosted(output, arena)
     } else {

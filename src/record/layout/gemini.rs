@@ -5,7 +5,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Layout, Outcome, ProviderError, body};
+use crate::record::{Call, ErrorKind, Finish, Layout, Outcome, ProviderError, body};
 
 pub const LAYOUT: Recognizer = Recognizer {
     layout: Some(Layout::Gemini),
@@ -110,11 +110,22 @@ fn is_blocked(feedback: Node<'_>) -> bool {
 fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (body, error) = (line.at("response"), line.at("error"));
     let call = if body.is_null() && error.at("code").is_number() {
-        Call::of(Outcome::ProviderError(ProviderError::UNKNOWN))
+        Call::of(batch_failure(error, arena))
     } else {
         response(if body.word().contains("andidates") { body.decoded(arena) } else { body }, arena)?
     };
     Some(Call { field: "response", id: line.at("key").label(arena), ..call })
+}
+
+/// A batch gives gRPC's codes, where the API itself gives HTTP's.
+fn batch_failure<'a>(error: Node<'a>, arena: &'a Arena) -> Outcome<'a> {
+    let kind = match error.at("code").as_i64() {
+        Some(8) => ErrorKind::Throttling,
+        Some(3 | 5 | 7 | 9 | 11 | 16) => ErrorKind::Request,
+        Some(4 | 10 | 13 | 14 | 15) => ErrorKind::Server,
+        _ => return Outcome::failure(&[error], arena),
+    };
+    Outcome::ProviderError(ProviderError { kind, status: None })
 }
 
 fn vertex_batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
@@ -123,7 +134,7 @@ fn vertex_batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         Ok(call) => call,
         Err(_) if !response.decoded(arena).is_blank() => return None,
         Err(_) if status.is_blank() => Call::not_logged(),
-        Err(_) => Call::of(Outcome::failure(status, arena)),
+        Err(_) => Call::of(Outcome::failure(&[status], arena)),
     };
     Some(Call {
         field: "response",

@@ -14,7 +14,7 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         _ => value,
     };
     if is_error_body(body) {
-        return Some(Call::of(Outcome::failure(body.at("error"), arena)));
+        return Some(Call::of(Outcome::failure(&[value.at("status_code"), body.at("error")], arena)));
     }
     if body.address() == value.address() { None } else { read_object(body, arena) }
 }

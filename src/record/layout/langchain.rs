@@ -66,7 +66,7 @@ fn run<'a>(run: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let result = outputs.get("output").or_else(|| outputs.get("outputs")).filter(|_| outputs.len() == 1);
     let mut inner = body::output(result.unwrap_or(outputs), arena);
     if run.at("status").word() == "error" || is_error(run.at("error")) {
-        inner.outcome = inner.outcome.despite(run.at("error"), arena);
+        inner.outcome = inner.outcome.despite(&[run.at("error")], arena);
     }
     let metadata = run.at("extra").decoded(arena).at("metadata");
     Some(Call {

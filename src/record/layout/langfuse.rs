@@ -50,7 +50,7 @@ fn generation<'a>(row: Node<'a>, arena: &'a Arena) -> Call<'a> {
     let output = row.at("output");
     let mut inner = if output.is_blank() { tool_columns(row, arena) } else { body::output(output, arena) };
     if row.at("level").word() == "ERROR" {
-        inner.outcome = inner.outcome.despite(row.either("status_message", "statusMessage"), arena);
+        inner.outcome = inner.outcome.despite(&[row.either("status_message", "statusMessage")], arena);
     }
     let usage = row.either("usage_details", "usageDetails").or_else(|| row.at("usage")).decoded(arena);
     let counts = ["output", "output_reasoning_tokens"].into_iter().filter_map(|key| usage.at(key).count());

@@ -5,8 +5,12 @@ use crate::json::{Arena, Node};
 use crate::record::value::Value;
 use crate::record::{Call, Layout, Outcome, Reason, body};
 
-pub const LAYOUT: Recognizer =
-    Recognizer { layout: Some(Layout::Litellm), marks: &["call_type"], columns: &["call_type", "error_str"], read };
+pub const LAYOUT: Recognizer = Recognizer {
+    layout: Some(Layout::Litellm),
+    marks: &["call_type"],
+    columns: &["call_type", "error_str", "error_information.error_code", "error_information.error_class"],
+    read,
+};
 
 /// Words of the call types in which no model writes text.
 const OTHER_CALLS: [&str; 12] = [
@@ -37,8 +41,9 @@ fn read<'a>(payload: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         body::read(response, arena)
     };
     let failed = payload.at("status").word() == "failure" && !matches!(inner.outcome, Outcome::Skipped(_));
+    let error = [payload.at("error_information"), payload.at("error_str")];
     Some(Call {
-        outcome: if failed { inner.outcome.despite(payload.at("error_str"), arena) } else { inner.outcome },
+        outcome: if failed { inner.outcome.despite(&error, arena) } else { inner.outcome },
         field: "response",
         id: payload.at("id").label(arena).or(inner.id),
         model: payload.at("model").label(arena).or(inner.model),

@@ -61,7 +61,7 @@ fn chat<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         match body.at("object").word() {
             "chat.completion.chunk" => Outcome::Skipped(Reason::Fragment),
             _ if first.at("delta").is_object() => Outcome::Skipped(Reason::Fragment),
-            "chat.completion" if is_error(body.at("error")) => Outcome::failure(body.at("error"), arena),
+            "chat.completion" if is_error(body.at("error")) => Outcome::failure(&[body.at("error")], arena),
             "chat.completion" | "text_completion" => read_choices(choices.elements(), arena),
             _ if first.at("text").is_string() && first.at("finish_reason").is_string() => {
                 read_choices(choices.elements(), arena)
@@ -104,7 +104,7 @@ fn responses<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     }
     let (output, status) = (body.at("output").decoded(arena), body.at("status").word());
     let outcome = match status {
-        "failed" | "cancelled" => Outcome::failure(body.at("error"), arena),
+        "failed" | "cancelled" => Outcome::failure(&[body.at("error")], arena),
         "queued" | "in_progress" => Outcome::Skipped(Reason::Unfinished),
         _ if output.is_array() => {
             let mut answers = Answers::new(arena);
@@ -136,14 +136,14 @@ fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let (status, inner, error) = (response.at("status_code").count(), response.at("body"), line.at("error"));
     let call = match status {
         None if response.is_null() && error.decoded(arena).at("code").is_string() => {
-            Call::of(Outcome::failure(error, arena))
+            Call::of(Outcome::failure(&[error], arena))
         }
         None if inner.at("choices").is_array() => body::read(inner, arena),
         None => return None,
         Some(_) if inner.is_null() && response.get("request_id").is_none() => return None,
         Some(200..300) if is_embedding(inner) => Call::not_a_call(),
         Some(200..300) => body::read(inner, arena),
-        Some(_) => Call::of(Outcome::failure(inner.decoded(arena), arena)),
+        Some(_) => Call::of(Outcome::failure(&[response.at("status_code"), inner.decoded(arena)], arena)),
     };
     Some(Call { field: "response.body", id: line.at("custom_id").label(arena), ..call })
 }

@@ -53,7 +53,9 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         let reason = event.either("delta", "messageStop").or_else(|| event);
         let reason = reason.either("stop_reason", "stopReason").or_else(|| event.at("completionReason"));
         match bedrock::guardrail(event) {
-            Ending::Unknown if event.at("type").word() == "error" => ending = Some(Ending::Failed),
+            Ending::Unknown if event.at("type").word() == "error" => {
+                return Some(Call { layout: Layout::Stream, ..Call::of(Outcome::failure(&[event], arena)) });
+            }
             Ending::Unknown => ending = ending.or((!reason.is_blank()).then(|| Ending::of(reason))),
             filtered => ending = Some(filtered),
         }

@@ -18,6 +18,7 @@ pub struct Attributes<'a> {
     pub tokens: Node<'a>,
     pub finish: Node<'a>,
     pub error: Node<'a>,
+    pub error_message: Node<'a>,
     pub messages: Node<'a>,
     pub raw_output: Node<'a>,
     /// The leaves of messages that are spread over many attributes, by what follows the list's name in their keys.
@@ -55,6 +56,7 @@ impl<'a> Attributes<'a> {
             tokens: null,
             finish: null,
             error: null,
+            error_message: null,
             messages: null,
             raw_output: null,
             pieces: Vec::new_in(arena),
@@ -82,7 +84,8 @@ impl<'a> Attributes<'a> {
                 &mut self.tokens
             }
             "gen_ai.response.finish_reasons" | "llm.finish_reason" => &mut self.finish,
-            "error.type" => &mut self.error,
+            "error.type" | "exception.type" => &mut self.error,
+            "exception.message" => &mut self.error_message,
             "gen_ai.output.messages" => &mut self.messages,
             "output.value" => &mut self.raw_output,
             "llm.output_messages" | "gen_ai.completion" => return self.spread("", value().decoded(self.arena)),

@@ -17,6 +17,7 @@ pub const LAYOUT: Recognizer = Recognizer {
     columns: &[
         "span_kind",
         "status_message",
+        "events",
         "context.span_id",
         "span_id",
         "spanId",
@@ -73,7 +74,7 @@ pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     if span.at("event_name").word() == "gen_ai.client.inference.operation.details" {
         inner.outcome = Outcome::Skipped(Reason::LogEvent);
     } else if is_call && let Some(error) = error(span, &attributes, arena) {
-        inner.outcome = inner.outcome.despite(error, arena);
+        inner.outcome = inner.outcome.despite(&error, arena);
     }
     let time =
         span.either("start_time", "startTimeUnixNano").or_else(|| span.either("start_time_unix_nano", "timeUnixNano"));
@@ -87,12 +88,18 @@ pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     })
 }
 
-/// The message of a span that failed.
-fn error<'a>(span: Node<'a>, attributes: &Attributes<'a>, arena: &'a Arena) -> Option<Node<'a>> {
+/// What a span that failed says of its error: the class, the message, and the exception that it recorded.
+fn error<'a>(span: Node<'a>, attributes: &Attributes<'a>, arena: &'a Arena) -> Option<[Node<'a>; 4]> {
     let status = span.at("status").decoded(arena);
     let code = status.either("code", "status_code").or_else(|| span.at("status_code"));
     let failed = code.as_i64() == Some(2) || code.word().ends_with("ERROR") || !attributes.error.is_blank();
-    failed.then(|| status.either("message", "description").or_else(|| span.at("status_message")))
+    failed.then(|| {
+        let message = status.either("message", "description").or_else(|| span.at("status_message"));
+        let events = span.at("events").decoded(arena).elements();
+        let event = events.filter(|event| event.at("name").word() == "exception").last().unwrap_or(Node::NULL);
+        let exception = Attributes::of(event, arena);
+        [attributes.error, exception.error, message, exception.error_message]
+    })
 }
 
 fn output<'a>(attributes: &Attributes<'a>, arena: &'a Arena) -> Call<'a> {

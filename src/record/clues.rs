@@ -1,0 +1,104 @@
+//! Reads what went wrong from a logged error: a status, an error body, an exception's class or its message.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::ErrorKind;
+use super::value::Value;
+use crate::json::{Arena, Node};
+
+/// What the words of an error point to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    Status(u16),
+    Provider(ErrorKind),
+}
+
+/// Patterns that ignore case, in which a space also stands for `_` or for nothing.
+const SIGNS: &[(Sign, &str)] = &[
+    (Sign::Provider(ErrorKind::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
+    (
+        Sign::Provider(ErrorKind::Request),
+        "bad request|invalid request|invalid argument|invalid api key|authentication|unauthori[sz]ed|unauthenticated\
+         |permission|forbidden|access denied|not found|validation exception|unprocessable|context (?:length|window)\
+         |content policy|too large|too long|failed precondition|billing|unsupported param",
+    ),
+    (
+        Sign::Provider(ErrorKind::Server),
+        "timed? out|deadline|expired|overloaded|unavailable|internal|server error|api error|bad gateway|connect\
+         |econn|socket hang up|fetch failed|model (?:error|not ready|stream error)|insufficient system resource",
+    ),
+];
+
+/// A status after its label, or at the start of a message, as in `RateLimitError('429 Slow down')`.
+const STATUS: &str = r#"(?:\b(?:status|code|http|statuscode|status_code|error)[\s:='"(]{1,4}|^(?:[\w.]+(?:error|exception)(?:\(['"]|: ))?\[?)([45]\d\d)\b"#;
+
+/// A stack trace may follow, whose words say nothing of the error.
+const SEARCHED_BYTES: usize = 400;
+
+/// The keys of an error object, the most telling first.
+const KEYS: [&str; 16] = [
+    "error",
+    "status_code",
+    "statusCode",
+    "status",
+    "code",
+    "errorCode",
+    "error_code",
+    "type",
+    "name",
+    "error_class",
+    "exception.type",
+    "message",
+    "errorMessage",
+    "error_message",
+    "exception.message",
+    "value",
+];
+
+/// What the values that a log keeps of one error say, taken together.
+#[derive(Default)]
+pub struct Clues {
+    pub status: Option<u16>,
+    /// The first kind that is named.
+    pub kind: Option<ErrorKind>,
+}
+
+impl Clues {
+    pub fn of<'a>(values: &[Node<'a>], arena: &'a Arena) -> Self {
+        let mut clues = Clues::default();
+        values.iter().for_each(|value| clues.add(*value, 3, arena));
+        clues
+    }
+
+    fn add<'a>(&mut self, value: Node<'a>, levels: usize, arena: &'a Arena) {
+        let value = value.decoded(arena);
+        if let Some(number) = value.count() {
+            self.status = self.status.or((400..600).contains(&number).then_some(number as u16));
+        } else if let Some(text) = value.str_in(arena) {
+            for sign in signs(text) {
+                match sign {
+                    Sign::Status(status) => self.status = self.status.or(Some(status)),
+                    Sign::Provider(kind) => self.kind = self.kind.or(Some(kind)),
+                }
+            }
+        } else if levels > 0 {
+            KEYS.iter().filter_map(|key| value.get(key)).for_each(|inner| self.add(inner, levels - 1, arena));
+        }
+    }
+}
+
+/// The signs in `text`, in their order.
+fn signs(text: &str) -> impl Iterator<Item = Sign> {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        let words: String = SIGNS.iter().map(|(_, words)| format!("|({})", words.replace(' ', "[ _]?"))).collect();
+        Regex::new(&format!("(?i-u){STATUS}{words}")).expect("the patterns are constants")
+    });
+    // Python puts the exception after its stack trace.
+    let text = if text.starts_with("Traceback") { text.trim_end().lines().last().unwrap_or(text) } else { text };
+    ANY.captures_iter(&text[..text.floor_char_boundary(SEARCHED_BYTES)]).filter_map(|groups| match groups.get(1) {
+        Some(digits) => digits.as_str().parse().ok().map(Sign::Status),
+        None => SIGNS.iter().zip(groups.iter().skip(2)).find_map(|((sign, _), group)| group.map(|_| *sign)),
+    })
+}
