@@ -19,7 +19,9 @@ pub trait Visitor: Send {
     /// What a block leaves to be taken up in input order.
     type Block: Send;
 
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()>;
+    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+        self.calls(&[(place, *call)], arena)
+    }
 
     /// Takes a few consecutive calls.
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
@@ -50,7 +52,6 @@ pub struct Scan {
     pub no_text: bool,
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
-    locations: Locations,
     pub reader: Reader,
 }
 
@@ -73,13 +74,12 @@ impl Scan {
             progress: None,
             no_text: false,
             shards: None,
-            reader: Reader::new(locations.clone()),
-            locations,
+            reader: Reader::new(locations),
         }
     }
 
     pub fn locations(&self) -> &Locations {
-        &self.locations
+        &self.reader.locations
     }
 
     /// Leaves only one shard of the logs to be read.
@@ -96,7 +96,7 @@ impl Scan {
 
     /// Covers whatever in the scan can change a count.
     pub(super) fn fingerprint(&self) -> u64 {
-        let Locations { response, id, time, finish, .. } = &self.locations;
+        let Locations { response, id, time, finish, .. } = self.locations();
         let locations = [response, id, time, finish].map(|path| path.as_ref().map(ToString::to_string));
         xxhash_rust::xxh3::xxh3_64(serde_json::json!([locations, self.filter.describe()]).to_string().as_bytes())
     }
@@ -107,8 +107,17 @@ impl Scan {
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
-        let needs = |column: &[&str], all: &[Vec<&str>]| self.reader.needs(column, all);
-        self.visit_columns(Reading { other_columns: true, ..self.reading(&needs) }, visitor, in_order)
+        self.with_whole_records(|reading| self.visit_columns(reading, visitor, in_order))
+    }
+
+    /// Whether finding and filtering the calls can touch a Parquet column.
+    pub(super) fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
+        let is_filtered_by = |path: &[String]| path.iter().zip(column).all(|(step, name)| step == name);
+        self.reader.needs(column, all) || self.filter.record_paths().any(is_filtered_by)
+    }
+
+    fn with_whole_records<T>(&self, then: impl FnOnce(Reading<'_>) -> T) -> T {
+        then(Reading { other_columns: true, ..self.reading(&|column, all| self.needs(column, all)) })
     }
 
     pub(super) fn visit_columns<V: Visitor>(
@@ -199,9 +208,11 @@ impl Scan {
 
     /// A few records from the head of the first logs, as JSON, for a message about what they hold.
     pub(super) fn samples(&self) -> Vec<String> {
+        self.with_whole_records(|reading| self.sample(Reading { lines: false, ..reading }))
+    }
+
+    fn sample(&self, reading: Reading<'_>) -> Vec<String> {
         let (mut samples, mut buffer, mut arena) = (Vec::new(), Buffer::default(), Arena::new());
-        let needs = |column: &[&str], all: &[Vec<&str>]| self.reader.needs(column, all);
-        let reading = Reading { lines: false, other_columns: true, ..self.reading(&needs) };
         for source in self.sources.iter().take(8) {
             let (Some(lane), wanted) = (source.lanes(reading).lanes.into_iter().next(), samples.len() + 32) else {
                 continue;

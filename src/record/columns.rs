@@ -1,4 +1,4 @@
-//! Which columns of a Parquet file the layouts read. Prompts are most of a log, and are never decoded.
+//! Which fields the layouts read, so that a log stored by column need not decode the rest, such as its prompts.
 
 use super::flat::{self, Claim, Role};
 use super::layout::{self, Recognizer};

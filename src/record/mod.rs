@@ -54,7 +54,7 @@ pub struct Locations {
 /// Finds the calls in records.
 #[derive(Debug, Default)]
 pub struct Reader {
-    locations: Locations,
+    pub locations: Locations,
     /// Whether any record has had a value at the path of the id, of the time and of the finish reason.
     found: [AtomicBool; 3],
 }
@@ -147,11 +147,12 @@ impl Reader {
         each(&call);
     }
 
-    /// Whether a Parquet leaf column must be decoded. `column` holds the names of the struct fields
-    /// that lead to it; lists add no name, and the names stop at a map. `all` holds every leaf of the file.
+    /// Whether reading a record can touch the leaf that the keys in `column` lead to; lists add no key.
+    /// `all` holds every leaf that the log's records have.
     pub fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
         let Locations { response, id, time, finish, .. } = &self.locations;
-        if [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column)) {
+        if self.lines_are_answers() || [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column))
+        {
             return true;
         }
         let may_recognise = response.is_none() || all.iter().any(|leaf| leaf == &["custom_id"]);

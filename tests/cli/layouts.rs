@@ -109,3 +109,10 @@ fn a_log_without_responses_says_why_and_what_to_try() {
     dir.write("log.jsonl", jsonl([json!({"reply": GOOD})]));
     assert!(dir.trouble(&["audit", "log.jsonl", "--response", "replly"]).contains("try --response reply"));
 }
+
+#[test]
+fn a_whole_parquet_row_can_be_the_response() {
+    let rows = Workdir::new().verdicts(&[&log("openai-batch.parquet"), "--response", "$"]);
+    let row: Value = rows[0]["response"].as_str().unwrap().parse().unwrap();
+    assert_eq!(row["response"]["body"]["object"], "chat.completion");
+}
