@@ -1,6 +1,7 @@
 //! One tidy table, ready for a pivot.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use crate::analysis::{Change, Comparison, Group, Report, Trend};
 use crate::check::Layer;
@@ -11,11 +12,11 @@ const COLUMNS: [&str; 7] = ["layer", "field", "error", "responses", "occurrences
 /// What a comparison adds, in the rows of its candidates.
 const COMPARED: [&str; 5] = ["baseline", "failure_difference", "low", "high", "verdict"];
 
-pub fn render(report: &Report, delimiter: Delimiter) -> Vec<u8> {
+pub fn write(report: &Report, delimiter: Delimiter, out: &mut dyn Write) -> io::Result<()> {
     let compared = !report.comparisons.is_empty();
     let columns = if compared { [&COLUMNS[..], &COMPARED].concat() } else { COLUMNS.to_vec() };
     let mut csv = Csv::new(delimiter);
-    rows::column_names(&report.by, &columns).iter().for_each(|name| csv.text(name));
+    rows::unused_names(&report.by, "by_", columns.iter().copied()).iter().for_each(|name| csv.text(name));
     columns.iter().for_each(|name| csv.text(name));
     csv.end_line();
 
@@ -35,8 +36,9 @@ pub fn render(report: &Report, delimiter: Delimiter) -> Vec<u8> {
             }
             csv.end_line();
         }
+        out.write_all(&csv.take())?;
     }
-    csv.take()
+    out.write_all(&csv.take())
 }
 
 /// The cells that follow a group's key.

@@ -2,7 +2,6 @@
 
 mod csv;
 mod html;
-mod json;
 mod junit;
 mod markdown;
 mod scale;
@@ -11,6 +10,7 @@ mod tables;
 mod terminal;
 mod xlsx;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::bail;
@@ -56,17 +56,25 @@ impl Format {
         })
     }
 
+    /// The formats that have no cap, JSON and CSV, are written as they are made, so `out` should be buffered.
+    pub fn write(self, report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Format::Table => out.write_all(terminal::render(report, style.examples).as_bytes()),
+            Format::Json => {
+                serde_json::to_writer_pretty(&mut *out, report)?;
+                out.write_all(b"\n")
+            }
+            Format::Csv => csv::write(report, style.delimiter, out),
+            Format::Markdown => out.write_all(markdown::render(report, style.examples).as_bytes()),
+            Format::Html => out.write_all(html::render(report).as_bytes()),
+            Format::Xlsx => out.write_all(&xlsx::render(report).map_err(io::Error::other)?),
+            Format::Junit => out.write_all(junit::render(report).as_bytes()),
+        }
+    }
+
     pub fn render(self, report: &Report, style: Style) -> anyhow::Result<Vec<u8>> {
         let mut out = Vec::new();
-        match self {
-            Format::Table => out = terminal::render(report, style.examples).into(),
-            Format::Json => json::render(report, &mut out)?,
-            Format::Csv => out = csv::render(report, style.delimiter),
-            Format::Markdown => out = markdown::render(report, style.examples).into(),
-            Format::Html => out = html::render(report).into(),
-            Format::Xlsx => out = xlsx::render(report)?,
-            Format::Junit => out = junit::render(report).into(),
-        }
+        self.write(report, style, &mut out)?;
         Ok(out)
     }
 }

@@ -4,81 +4,49 @@ use std::fmt::{self, Write};
 
 use jiff::fmt::temporal::DateTimePrinter;
 
-use super::row::{FINDING, GroupColumn, Row};
-use crate::check::Layer;
+use super::Row;
+use super::column::{Column, FINDING, Value};
 use crate::json::write_string;
 
 impl Row<'_> {
-    /// Appends the row as one line of JSON, with its newline.
-    pub fn write_json(&self, out: &mut String, by: &[GroupColumn]) {
+    /// Appends the row as one line of JSON, with its newline, and a column for each of `by`.
+    pub fn write_json(&self, out: &mut String, by: &[String]) {
+        push(out, self, &Column::all(by));
+    }
+}
+
+pub fn push(out: &mut String, row: &Row<'_>, columns: &[Column]) {
+    for (index, column) in columns.iter().enumerate() {
+        out.push(if index == 0 { '{' } else { ',' });
+        out.push_str(&column.key);
         // Writing to memory cannot fail.
-        let _ = self.members(out, by);
-    }
-
-    fn members(&self, out: &mut String, by: &[GroupColumn]) -> fmt::Result {
-        text(out, "{\"file\":", Some(self.file))?;
-        number(out, ",\"line\":", Some(self.line));
-        text(out, ",\"id\":", self.id)?;
-        for column in by {
-            text(out, ",", Some(&column.name))?;
-            text(out, ":", self.value(column))?;
-        }
-        word(out, ",\"outcome\":", Some(self.outcome));
-        word(out, ",\"layer\":", self.layer.map(Layer::name));
-        out.push_str(",\"findings\":[");
-        for (index, finding) in self.findings.iter().enumerate() {
-            let mut before = if index == 0 { "{" } else { ",{" };
-            for (name, value) in FINDING.into_iter().zip(self.finding(finding)) {
-                word(out, before, Some(name));
-                text(out, ":", Some(value))?;
-                before = ",";
-            }
-            out.push('}');
-        }
-        text(out, "],\"reason\":", self.reason)?;
-        text(out, ",\"model\":", self.model)?;
-        text(out, ",\"tool\":", self.tool)?;
-        word(out, ",\"finish\":", self.finish);
-        match &self.time {
-            Some(time) => {
-                out.push_str(",\"time\":\"");
-                DateTimePrinter::new().print_timestamp(time, &mut *out).map_err(|_| fmt::Error)?;
+        let _ = match column.value(row) {
+            Value::Text(Some(text)) => write_string(out, text),
+            Value::Count(Some(count)) => out.write_str(itoa::Buffer::new().format(count)),
+            Value::Time(Some(time)) => {
                 out.push('"');
+                let _ = DateTimePrinter::new().print_timestamp(&time, &mut *out);
+                out.write_char('"')
             }
-            None => out.push_str(",\"time\":null"),
+            Value::Findings => findings(out, row),
+            Value::Text(None) | Value::Count(None) | Value::Time(None) => out.write_str("null"),
+        };
+    }
+    out.push_str("}\n");
+}
+
+fn findings(out: &mut String, row: &Row<'_>) -> fmt::Result {
+    out.push('[');
+    for (index, parts) in row.findings().enumerate() {
+        let mut before = if index == 0 { "{\"" } else { ",{\"" };
+        for (name, part) in FINDING.into_iter().zip(parts) {
+            out.extend([before, name, "\":"]);
+            write_string(out, part)?;
+            before = ",\"";
         }
-        number(out, ",\"output_tokens\":", self.output_tokens);
-        text(out, ",\"response\":", self.response.as_deref())?;
-        out.write_str("}\n")
+        out.push('}');
     }
-}
-
-#[inline]
-fn text(out: &mut String, before: &str, value: Option<&str>) -> fmt::Result {
-    out.push_str(before);
-    match value {
-        Some(value) => write_string(out, value),
-        None => out.write_str("null"),
-    }
-}
-
-/// One of our own names, which needs no escape.
-#[inline]
-fn word(out: &mut String, before: &str, value: Option<&'static str>) {
-    out.push_str(before);
-    match value {
-        Some(value) => out.extend(["\"", value, "\""]),
-        None => out.push_str("null"),
-    }
-}
-
-#[inline]
-fn number(out: &mut String, before: &str, value: Option<u64>) {
-    out.push_str(before);
-    match value {
-        Some(value) => out.push_str(itoa::Buffer::new().format(value)),
-        None => out.push_str("null"),
-    }
+    out.write_char(']')
 }
 
 /// Whether a file that begins with `head` holds such lines.

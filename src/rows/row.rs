@@ -1,4 +1,4 @@
-//! What a row holds, and its columns.
+//! What a row holds.
 
 use std::borrow::Cow;
 
@@ -74,37 +74,17 @@ impl<'a> Row<'a> {
         Row { response: None, tool: None, anonymous: true, ..self }
     }
 
-    /// The values of a finding, in the order of [`FINDING`].
-    pub(super) fn finding(&self, finding: &Finding<'a>) -> [&'a str; 4] {
-        let field = finding.anonymous_field.filter(|_| self.anonymous).unwrap_or(finding.field);
-        [field, finding.path, finding.error.name(), finding.message]
+    /// The field, path, error and message of each finding.
+    pub(super) fn findings(&self) -> impl Iterator<Item = [&'a str; 4]> {
+        self.findings.iter().map(|finding| {
+            let field = finding.anonymous_field.filter(|_| self.anonymous).unwrap_or(finding.field);
+            [field, finding.path, finding.error.name(), finding.message]
+        })
     }
 
-    pub(super) fn value(&self, column: &GroupColumn) -> Option<&'a str> {
-        self.group.get(column.index).copied().flatten()
-    }
-}
-
-/// The columns that come before the `--by` columns, and those that come after.
-pub(super) const LEADING: [&str; 3] = ["file", "line", "id"];
-pub(super) const TRAILING: [&str; 10] =
-    ["outcome", "layer", "findings", "reason", "model", "tool", "finish", "time", "output_tokens", "response"];
-pub(super) const FINDING: [&str; 4] = ["field", "path", "error", "message"];
-
-/// The column of a `--by` field.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GroupColumn {
-    pub(super) name: String,
-    /// Among the `--by` fields.
-    index: usize,
-}
-
-impl GroupColumn {
-    /// The built-in fields that every row has anyway get no second column.
-    pub(super) fn all(by: &[String]) -> Vec<GroupColumn> {
-        let names = crate::rows::column_names(by, &[&LEADING[..], &TRAILING, &FINDING].concat());
-        let columns = names.into_iter().enumerate().map(|(index, name)| GroupColumn { name, index });
-        columns.filter(|column| !matches!(by[column.index].as_str(), "file" | "model" | "tool" | "finish")).collect()
+    /// The findings as four cells of a spreadsheet, with a line in each for each finding.
+    pub(super) fn flat_findings(&self) -> [String; 4] {
+        std::array::from_fn(|part| self.findings().map(|parts| parts[part]).collect::<Vec<_>>().join("\n"))
     }
 }
 
