@@ -103,7 +103,7 @@ fn trouble_names_its_place_and_its_mend() {
         (vec!["audit", "empty.jsonl"], &["no response in empty.jsonl: it is empty"]),
         (audit(&["--since", "2027-01-01"]), &["no response is left by the filters", "before --since"]),
         (audit(&["--since", "2026-10-22", "--until", "2026-10-21"]), &["is not before --until"]),
-        (audit(&["--since", "yesterday"]), &["write a time such as"]),
+        (audit(&["--since", "last week"]), &["write a time such as"]),
         (audit(&["--where", "team == 'a'"]), &["--where", "^^^^", "record.team"]),
     ] {
         let message = dir.trouble(&args);
