@@ -48,6 +48,15 @@ kinds! {
     Truncated => "truncated", Syntax,
         "The answer ends before its JSON is complete.",
         "Raise the output token limit, which reasoning also uses up, or ask for less. If the finish reason is not `length`, check the stop sequences.";
+    RejectedByApp => "rejected_by_app", Syntax,
+        "The application logged its own parsing or validation error, and not the answer.",
+        "Log the raw answer beside the error, so that its cause can be named.";
+    AnswerInReasoning => "answer_in_reasoning", Syntax,
+        "The content is empty, and the JSON is in the reasoning field.",
+        "Check that the server's reasoning parser suits the model, or turn reasoning off for structured output.";
+    ToolMarkup => "tool_markup", Syntax,
+        "A tool call stayed in the text, in the model's own markup or as JSON.",
+        "Turn on the server's tool-call parser, and check that it and the chat template suit the model.";
     Refusal => "refusal", Syntax,
         "The model or the provider's filter declined to answer.",
         "Read the inputs that were refused, and give the schema a way to say that there is no answer.";
@@ -57,6 +66,9 @@ kinds! {
     NoJson => "no_json", Syntax,
         "The answer is prose or another format, with no JSON in it.",
         "Turn on the provider's structured output, or ask for JSON and show an example.";
+    Restarted => "restarted", Syntax,
+        "The answer begins again inside itself.",
+        "Check for a stream that was resumed or joined twice, and for a prefill that the model repeats.";
     DuplicateKey => "duplicate_key", Syntax,
         "An object has the same key twice, so parsers disagree on its value.",
         "Turn on strict structured output. Where several values are wanted, make the field a list.";
@@ -96,9 +108,12 @@ kinds! {
     UnbalancedBrackets => "unbalanced_brackets", Syntax,
         "A bracket is missing, stray, doubled or of the wrong kind.",
         "Turn on structured output, or flatten the schema. If you prefill `{`, log it with the answer; check templates for `{{`.";
+    Placeholder => "placeholder", Syntax,
+        "`...` or `<value>` stands for data.",
+        "Take `...` and `<placeholders>` out of the prompt's examples, and ask for every item in full.";
     InvalidJson => "invalid_json", Syntax,
-        "The JSON is broken in some other way, such as a placeholder or a bare word for a value.",
-        "Read the examples. Take `...` and `<placeholders>` out of the prompt, or turn on structured output.";
+        "The JSON is broken in some other way, such as a bare word for a value.",
+        "Read the examples, and turn on structured output.";
     ReasoningLeak => "reasoning_leak", Syntax,
         "The JSON is intact, but the model's reasoning is in the answer with it.",
         "Turn on the server's reasoning parser, so that reasoning goes to a field of its own.";

@@ -25,6 +25,14 @@ pub struct Attempt<'a> {
     pub number: u32,
 }
 
+/// What the result of a retry keeps of its own once it has taken the fields of the record that it retries.
+#[derive(Clone, Copy, Debug)]
+pub struct Retry<'a> {
+    /// The result as the provider wrote it.
+    pub record: Node<'a>,
+    pub attempt: Attempt<'a>,
+}
+
 impl<'a> Attempt<'a> {
     /// The `custom_id` of the attempt after this one. Should two be equal, either may have `-N` added.
     pub fn next_id(self) -> std::string::String {

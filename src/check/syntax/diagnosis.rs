@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::prose::is_invisible;
-use crate::check::{Detail, Kind};
+use crate::check::{Detail, Kind, Layer};
 use crate::json::Step;
 
 /// The most characters of the answer that a message quotes.
@@ -12,6 +12,8 @@ const QUOTED: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Diagnosis<'a> {
     pub kind: Kind,
+    /// `Syntax`, unless an application says that it refused the answer for its schema.
+    pub layer: Layer,
     /// What was expected and what was found, with no text from the answer.
     pub note: &'static str,
     pub span: Option<Range<usize>>,
@@ -21,7 +23,7 @@ pub struct Diagnosis<'a> {
 
 impl<'a> Diagnosis<'a> {
     pub(super) fn new(kind: Kind, note: &'static str, span: Range<usize>) -> Self {
-        Diagnosis { kind, note, span: Some(span), path: Vec::new() }
+        Diagnosis { span: Some(span), ..Diagnosis::of_whole(kind, note) }
     }
 
     /// A fault in the character at byte `at`.
@@ -31,7 +33,7 @@ impl<'a> Diagnosis<'a> {
 
     /// A fault that is in no one place.
     pub(super) fn of_whole(kind: Kind, note: &'static str) -> Self {
-        Diagnosis { kind, note, span: None, path: Vec::new() }
+        Diagnosis { kind, layer: Layer::Syntax, note, span: None, path: Vec::new() }
     }
 
     /// For an answer against which nothing is known but the provider's word.

@@ -3,6 +3,7 @@
 //! Nothing here runs until the strict parser has failed. `pieces` then cuts the text into JSON,
 //! markup and prose, `wrappers` says what is around the JSON, and `cause` what is wrong inside it.
 
+mod calls;
 mod candidate;
 mod cause;
 mod diagnosis;
@@ -15,15 +16,16 @@ mod token;
 mod trail;
 mod wrappers;
 
+pub use calls::leaked_call;
 pub use diagnosis::Diagnosis;
 pub use wrappers::Wrappers;
 
-use super::Kind;
+use super::{Kind, Layer};
 use crate::json::{self, Arena, Fault, Node, Problem};
-use crate::record::{Answer, Finish, Origin};
+use crate::record::{Answer, AppError, Finish, Origin};
 
 use candidate::{Candidate, Content, Rank};
-use pieces::Pieces;
+use pieces::{Piece, Pieces};
 
 /// What the syntax layer makes of an answer.
 pub enum Reading<'a> {
@@ -67,9 +69,18 @@ pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Read
 #[inline(never)]
 fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a Arena) -> Reading<'a> {
     let hit_limit = answer.finish == Some(Finish::Length);
-    let pieces = Pieces::cut(text, fault, hit_limit, arena);
+    if !hit_limit
+        && prose::is_blank(text)
+        && let Some(diagnosis) = elsewhere(answer, arena)
+    {
+        return Reading::Broken(diagnosis);
+    }
+    let pieces = Pieces::cut(text, Some(fault), hit_limit, arena);
     // A list in the middle of an apology is no attempt at an answer.
     let meant = pieces.answer().filter(|(_, candidate)| candidate.rank > Rank::Mention || !refuses(answer, &pieces));
+    if let Some(diagnosis) = calls::in_markup(&pieces, meant.map(|(_, candidate)| candidate)).filter(|_| !hit_limit) {
+        return Reading::Broken(diagnosis);
+    }
     let Some((position, Candidate { content, span, .. })) = meant else {
         return Reading::Broken(if hit_limit { unfinished(text, true) } else { without_json(answer, &pieces, arena) });
     };
@@ -90,6 +101,23 @@ fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a
             Diagnosis::at(Kind::UnbalancedBrackets, "expected `{` before the first key", text, span.start)
         }
     })
+}
+
+/// For a blank answer, what the log holds in its place.
+fn elsewhere<'a>(answer: &Answer<'a>, arena: &'a Arena) -> Option<Diagnosis<'static>> {
+    if let Some(error) = answer.app_error {
+        let (layer, note) = match error {
+            AppError::Parsing => (Layer::Syntax, "the application could not parse the answer, and did not log it"),
+            AppError::Validation => (Layer::Schema, "the application found the answer invalid, and did not log it"),
+        };
+        return Some(Diagnosis { layer, ..Diagnosis::of_whole(Kind::RejectedByApp, note) });
+    }
+    let reasoning = answer.reasoning.filter(|_| !matches!(answer.finish, Some(Finish::Refusal | Finish::Filter)))?;
+    // JSON on which the reasoning goes on to reflect is a draft.
+    let pieces = Pieces::cut(reasoning, None, false, arena);
+    let last = pieces.list.iter().rfind(|piece| !matches!(piece, Piece::Markup(..)))?.json()?;
+    let note = "expected JSON in the answer, found it in the reasoning";
+    (last.is_intact() && last.rank >= Rank::Inline).then(|| Diagnosis::of_whole(Kind::AnswerInReasoning, note))
 }
 
 /// For a text that stops before any value is complete.

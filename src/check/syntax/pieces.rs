@@ -36,19 +36,11 @@ pub struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
-    /// `fault` is what the strict parser said of the whole text.
-    pub fn cut(text: &'a str, fault: Fault<'a>, hit_limit: bool, arena: &'a Arena) -> Self {
+    /// `fault` is what the strict parser said of the whole text, if it has been over it.
+    pub fn cut(text: &'a str, fault: Option<Fault<'a>>, hit_limit: bool, arena: &'a Arena) -> Self {
         let list = Vec::with_capacity_in(4, arena);
-        let mut cutter = Cutter {
-            text,
-            arena,
-            list,
-            fault: Some(fault),
-            prose_start: 0,
-            steps: 0,
-            looked_to: 0,
-            in_reasoning: false,
-        };
+        let mut cutter =
+            Cutter { text, arena, list, fault, prose_start: 0, steps: 0, looked_to: 0, in_reasoning: false };
         if let Some(length) = markup::plain_reasoning(text) {
             cutter.push(Piece::Reasoning(0..length));
         }

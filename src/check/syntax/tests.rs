@@ -99,6 +99,44 @@ fn the_log_says_what_the_text_cannot() {
 }
 
 #[test]
+fn a_blank_answer_is_named_by_what_stands_in_its_place() {
+    let reasoned = |reasoning, finish| describe(&Answer { reasoning: Some(reasoning), ..finished("", finish) });
+    assert_eq!(reasoned(r#"{"a": 1}"#, Finish::Stop), "answer_in_reasoning");
+    assert_eq!(reasoned("So:\n```json\n{\"a\": 1}\n```", Finish::Stop), "answer_in_reasoning");
+    assert_eq!(reasoned(r#"Perhaps {"a": 1}, or not."#, Finish::Stop), "empty");
+    assert_eq!(reasoned(r#"{"a": 1}"#, Finish::Length), "truncated");
+    for (error, layer) in [(AppError::Parsing, Layer::Syntax), (AppError::Validation, Layer::Schema)] {
+        let (answer, arena) = (Answer { app_error: Some(error), ..Answer::default() }, Arena::new());
+        let Reading::Broken(diagnosis) = read(&answer, 1, &arena) else { panic!("{error:?}") };
+        assert_eq!((diagnosis.kind, diagnosis.layer), (Kind::RejectedByApp, layer));
+    }
+}
+
+#[test]
+fn where_tools_are_expected_a_call_in_any_form_has_leaked() {
+    let has_leaked = |text: &str| leaked_call(text, &|name| name == "book", &Arena::new()).is_some();
+    for text in [
+        "<tool_call>\n{\"name\": \"book\", \"arguments\": {}}\n</tool_call>",
+        r#"[TOOL_CALLS]book[ARGS]{"a": 1}"#,
+        r#"{"name": "book", "parameters": {"a": 1}}"#,
+        "On it.\n```json\n{\"name\": \"other\", \"arguments\": {\"a\": 1}\n```",
+        "One moment.\nbook(town='Brest')",
+        "functions.book\n{\"a\": 1}",
+    ] {
+        assert!(has_leaked(text), "{text}");
+    }
+    for text in [
+        "Shall I book (or hold) the room?",
+        "Try this:\nprint(total)",
+        "<think>book(town='Brest') or <tool_call>?</think>Which town?",
+        r#"{"name": "Ann", "input": "book"}"#,
+        r#"{"reply": "Put <tool_call> first."}"#,
+    ] {
+        assert!(!has_leaked(text), "{text}");
+    }
+}
+
+#[test]
 fn depth_and_loops_are_named() {
     assert_eq!(describe(&finished(&"[".repeat(129), Finish::Length)), "too_deep");
     assert_eq!(describe(&finished(&format!("```\n{}", r#"{"a":"#.repeat(129)), Finish::Stop)), "too_deep");
