@@ -21,8 +21,10 @@ mod record;
 mod report;
 mod retry;
 mod rows;
+mod saved;
 mod staged;
 mod strict;
+mod survey;
 mod tally;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,1 @@
+//! Looks at the head of each log, before anything is counted.
