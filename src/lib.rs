@@ -17,6 +17,7 @@ mod input;
 pub mod json;
 mod path;
 mod pipeline;
+mod plan;
 mod record;
 mod report;
 mod retry;

@@ -7,7 +7,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, bail};
 use same_file::Handle;
@@ -23,6 +23,11 @@ pub struct Staged {
     /// `None` while the file has no name.
     temporary: Option<TempPath>,
 }
+
+/// What the `io::Error`s of a [`Staged`] hold, to tell them from those of reading.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WriteError(String);
 
 impl Staged {
     /// Fails now if `path` could not be written later.
@@ -62,7 +67,7 @@ impl Staged {
     }
 
     fn named(&self, error: io::Error) -> io::Error {
-        io::Error::new(error.kind(), format!("{}: {error}", cannot_write(&self.path)))
+        io::Error::new(error.kind(), WriteError(format!("{}: {error}", cannot_write(&self.path))))
     }
 }
 
@@ -154,13 +159,11 @@ fn resolve(path: &Path) -> anyhow::Result<PathBuf> {
     bail!("its links go round in a circle")
 }
 
-/// Makes a hidden file that is removed when its path is dropped, or when the run is interrupted.
+/// Makes a hidden file that is removed when its path is dropped, or by [`abandon_all`].
 fn temporary<T>(beside: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    static HANDLER: Once = Once::new();
-    // This fails under `nohup` or in a program with a handler of its own, and both should stand.
-    HANDLER.call_once(|| drop(ctrlc::try_set_handler(interrupted)));
     let mut temporaries = temporaries();
     let (made, path) = tempfile::Builder::new().prefix(".tamis-").make_in(folder(beside), create)?.into_parts();
+    temporaries.retain(|path| path.exists());
     temporaries.push(path.to_path_buf());
     Ok((made, path))
 }
@@ -170,13 +173,15 @@ fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn interrupted() {
+/// Removes every temporary file, and calls `exit` while no other can be made or renamed.
+#[cfg(feature = "cli")]
+pub fn abandon_all(exit: impl FnOnce()) {
     let temporaries = temporaries();
     for path in temporaries.iter() {
         // Those that were renamed or dropped are gone already.
         let _ = fs::remove_file(path);
     }
-    std::process::exit(130);
+    exit();
 }
 
 #[cfg(target_os = "linux")]

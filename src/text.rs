@@ -72,6 +72,7 @@ pub fn read_past(source: impl Read, limit: usize) -> io::Result<String> {
     if bytes.len() > limit { Ok(String::from_utf8_lossy(&bytes).into()) } else { io::read_to_string(&bytes[..]) }
 }
 
-fn decoded(source: impl Read) -> impl Read {
+/// The bytes of `source` as UTF-8.
+pub fn decoded(source: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }

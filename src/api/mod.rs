@@ -5,19 +5,25 @@ mod verdict;
 
 use std::cell::RefCell;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use report::{Failure, Group, Report};
+pub use report::{Comparison, Failure, Group, Report};
 pub use verdict::{Answer, Finding, Verdict};
 
+pub use crate::analysis::{Gate, Trend};
 pub use crate::check::Layer;
+pub use crate::input::Shard;
+pub use crate::pipeline::Monitor;
+pub use crate::plan::{Attempts, Audit, Compare, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions};
 pub use crate::record::Finish;
+pub use crate::report::{Format, Style};
+pub use crate::rows::RowFiles;
+pub use crate::rows::dialect::Delimiter;
 
 use crate::check::Detail;
+use crate::contract;
 use crate::json::{self, Arena, Node};
-use crate::pipeline::{self, Scan};
-use crate::tally::Tracking;
-use crate::{analysis, contract, input};
+use crate::plan::About;
 
 /// A thread keeps this much scratch memory from one answer to the next.
 const KEPT_BYTES: usize = 1 << 20;
@@ -34,15 +40,10 @@ const KEPT_BYTES: usize = 1 << 20;
 /// ```
 pub struct Contract(contract::Contract);
 
-/// A contract or a log could not be used. The message names the file, the place and the mend.
-///
-/// A bad answer is never an error: it gets a [`Verdict`].
-pub struct Error(anyhow::Error);
-
 impl Contract {
     /// Reads a TOML contract or a bare schema file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        contract::Contract::load(path.as_ref(), &[]).map(Contract).map_err(Error)
+        contract::Contract::load(path.as_ref(), &[]).map(Contract).about(ErrorKind::Contract)
     }
 
     /// A contract from the text of a JSON Schema, a provider's wrapper around one, or a list of tools.
@@ -54,7 +55,7 @@ impl Contract {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn from_schema(text: &str) -> Result<Self, Error> {
-        contract::Contract::from_schema(text, "<schema>", Path::new(""), &[]).map(Contract).map_err(Error)
+        contract::Contract::from_schema(text, "<schema>", Path::new(""), &[]).map(Contract).about(ErrorKind::Contract)
     }
 
     /// A contract from the text of a TOML contract. The files that it names are sought from the
@@ -65,7 +66,7 @@ impl Contract {
     /// assert!(error.to_string().contains("did you mean `code_fence`?"));
     /// ```
     pub fn from_toml(text: &str) -> Result<Self, Error> {
-        contract::Contract::from_toml(text, "<contract>", Path::new(""), &[]).map(Contract).map_err(Error)
+        contract::Contract::from_toml(text, "<contract>", Path::new(""), &[]).map(Contract).about(ErrorKind::Contract)
     }
 
     /// Judges one answer: its text, or an [`Answer`] that says more about it.
@@ -90,7 +91,7 @@ impl Contract {
         })
     }
 
-    /// Judges every answer in some logs, on all cores, as `tamis audit` does.
+    /// Judges every answer in some logs, on all cores, as `tamis audit` does. An [`Audit`] has more options.
     ///
     /// A log is a file, a folder, a glob or `s3://bucket/prefix`. It is an error if the logs hold
     /// no response, or if one cannot be read to its end. The call blocks.
@@ -102,7 +103,7 @@ impl Contract {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn audit(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Report, Error> {
-        self.audit_by(logs, &[])
+        Audit::new(logs).run(self)
     }
 
     /// [`Contract::audit`], with a [`Group`] for each value of some fields, as with `--by`.
@@ -115,15 +116,28 @@ impl Contract {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn audit_by(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>, by: &[&str]) -> Result<Report, Error> {
-        let logs: Vec<_> = logs.into_iter().map(|log| log.as_ref().to_owned()).collect();
-        self.report(&logs, by).map_err(Error)
+        Audit { by: by.iter().map(|&field| field.into()).collect(), ..Audit::new(logs) }.run(self)
     }
+}
 
-    fn report(&self, logs: &[PathBuf], by: &[&str]) -> anyhow::Result<Report> {
-        let scan = Scan::new(input::discover(logs, self.0.files())?.sources, self.0.locations().clone());
-        let audit = pipeline::audit(&scan, &self.0, Tracking::by(by), None)?;
-        audit.inputs.iter().try_for_each(input::Identity::ensure_whole)?;
-        Report::new(&analysis::Report::new(audit)?)
+impl Audit {
+    /// Blocks until the audit is done. It is an error if the logs hold no response, or if one cannot be read to its end.
+    pub fn run(self, contract: &Contract) -> Result<Report, Error> {
+        Report::new(self.execute(&contract.0)?)
+    }
+}
+
+impl Compare {
+    /// Blocks until the comparison is done. Saved reports need no contract, so it may be `None`.
+    pub fn run<'c>(self, contract: impl Into<Option<&'c Contract>>) -> Result<Report, Error> {
+        Report::new(self.execute(contract.into().map(|contract| &contract.0))?)
+    }
+}
+
+impl Merge {
+    /// Reads the reports, one at a time, and adds them up.
+    pub fn run(self) -> Result<Report, Error> {
+        Report::new(self.execute()?)
     }
 }
 
@@ -132,21 +146,6 @@ impl fmt::Debug for Contract {
         f.debug_struct("Contract").field("layers", &self.0.layers()).finish_non_exhaustive()
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#}", self.0)
-    }
-}
-
-/// The same as `Display`, since this is what `main` and `unwrap` print.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// Has `cargo test` run the manual's examples.
 #[cfg(doctest)]

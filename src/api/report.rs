@@ -1,10 +1,15 @@
 //! The result of an audit.
 
 use std::fmt;
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use super::Layer;
+use super::{Error, ErrorKind, Format, Gate, Layer, OutputOptions, Style, Trend};
 use crate::analysis;
-use crate::report::{Format, Style};
+use crate::pipeline::Inputs;
+use crate::plan::{About, Finished};
+use crate::rows::RowFiles;
 
 /// The main figures of an audit. [`Report::json`] has all of them, and `Display` gives the terminal report.
 ///
@@ -17,14 +22,14 @@ use crate::report::{Format, Style};
 /// assert_eq!(serde_json::from_str::<serde_json::Value>(report.json())?["layers"][0]["failed"], 113);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Report {
     /// The answers that were judged.
     pub responses: u64,
     /// Those that passed every layer.
     pub accepted: u64,
-    /// The 95% Wilson interval of [`Report::acceptance`].
+    /// The 95% interval of [`Report::acceptance`].
     pub interval: (f64, f64),
     /// Damaged records, which are in no rate.
     pub unreadable: u64,
@@ -32,8 +37,12 @@ pub struct Report {
     pub failures: Vec<Failure>,
     /// In natural order of their keys; none unless the audit had fields to group by.
     pub groups: Vec<Group>,
-    table: String,
-    json: String,
+    /// One for each candidate; none unless this is a comparison.
+    pub comparisons: Vec<Comparison>,
+    /// The outcome of the gate, if the run had one.
+    pub gate: Option<Gate>,
+    pub(crate) whole: Arc<analysis::Report>,
+    json: OnceLock<String>,
 }
 
 /// One error at one field.
@@ -64,9 +73,39 @@ pub struct Group {
     pub failures: Vec<Failure>,
 }
 
+/// A candidate against the baseline.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The name of the version that the others are compared with.
+    pub baseline: String,
+    /// The name of this version.
+    pub candidate: String,
+    /// Whether the candidate is clearly better or worse.
+    pub verdict: Trend,
+    /// The change in the failure rate, so that below 0 is better.
+    pub difference: f64,
+    /// The interval of that change.
+    pub interval: (f64, f64),
+    /// The sentence to quote.
+    pub summary: String,
+}
+
 impl Report {
-    pub(super) fn new(report: &analysis::Report) -> anyhow::Result<Self> {
-        let render = |format: Format| anyhow::Ok(String::from_utf8(format.render(report, Style::default())?)?);
+    pub(super) fn new(finished: Finished) -> Result<Self, Error> {
+        finished.incomplete().next().map_or(Ok(()), Err)?;
+        let Finished { report, gate } = finished;
+        let comparison = |comparison: &analysis::Comparison| {
+            let analysis::Difference { difference, low, high } = comparison.deciding();
+            Comparison {
+                baseline: comparison.baseline.clone(),
+                candidate: comparison.candidate.clone(),
+                verdict: comparison.verdict,
+                difference,
+                interval: (low, high),
+                summary: comparison.summary.clone(),
+            }
+        };
         let group = |group: &analysis::Group| Group {
             key: group.values().map(|value| value.map(Into::into)).collect(),
             responses: group.responses,
@@ -80,8 +119,10 @@ impl Report {
             unreadable: report.records.unreadable,
             failures: failures(&report.failures),
             groups: report.groups.iter().map(group).collect(),
-            table: anstream::adapter::strip_str(&render(Format::Table)?).to_string(),
-            json: render(Format::Json)?,
+            comparisons: report.comparisons.iter().map(comparison).collect(),
+            gate,
+            whole: Arc::new(report),
+            json: OnceLock::new(),
         })
     }
 
@@ -92,7 +133,25 @@ impl Report {
 
     /// The whole report as `--format json` prints it. `tamis merge` renders that in any other format.
     pub fn json(&self) -> &str {
-        &self.json
+        self.json.get_or_init(|| self.text(Format::Json))
+    }
+
+    /// Writes the report in any format.
+    pub fn write(&self, format: Format, style: Style, mut out: impl Write) -> Result<(), Error> {
+        format.render(&self.whole, style).and_then(|bytes| Ok(out.write_all(&bytes)?)).about(ErrorKind::Output)
+    }
+
+    /// Saves the report in the format that the file's name ends in, as `-o` does.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let output = OutputOptions { files: vec![path.as_ref().into()], ..OutputOptions::default() };
+        let outputs = output.prepare(&RowFiles::default(), &[], &Inputs::default());
+        outputs.and_then(|outputs| outputs.commit(&self.whole)).about(ErrorKind::Output)
+    }
+
+    pub(crate) fn text(&self, format: Format) -> String {
+        let mut bytes = Vec::new();
+        self.write(format, Style::default(), &mut bytes).expect("text can always be written to memory");
+        String::from_utf8_lossy(&bytes).into()
     }
 }
 
@@ -106,9 +165,15 @@ fn failures(rows: &[analysis::Failure]) -> Vec<Failure> {
     rows.iter().map(failure).collect()
 }
 
+impl PartialEq for Report {
+    fn eq(&self, other: &Self) -> bool {
+        self.whole == other.whole
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.table)
+        f.write_str(&anstream::adapter::strip_str(&self.text(Format::Table)).to_string())
     }
 }
 

@@ -3,15 +3,10 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::inputs::Inputs;
 use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
-use super::output::{Outputs, ReportOptions, RowOptions};
-use crate::analysis::{Audit, Report};
-use crate::contract::Contract;
+use super::output::{ReportOptions, RowOptions};
 use crate::input::Shard;
-use crate::pipeline::{self, Scan};
-use crate::rows::RowWriter;
-use crate::tally::Tracking;
+use crate::plan::Audit;
 
 /// Judge every answer in some logs, and report what failed and where
 #[derive(clap::Args)]
@@ -37,7 +32,7 @@ pub struct Args {
     min_acceptance: Option<f64>,
 
     /// Audit only part I of N equal parts of the logs, from 1/N to N/N; `tamis merge` adds their reports up
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["request_id", "min_acceptance"])]
+    #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
     #[command(flatten)]
@@ -51,28 +46,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let contract = args.contract.load()?;
-    let mut scan = args.log.resolve(&args.logs, Some(&contract))?;
-    let tracking = args.tracking.resolve(args.report.no_text);
-    let inputs = Inputs { scans: vec![&scan], files: contract.files() };
-    let mut outputs = Outputs::prepare(&args.report, &args.rows, tracking.by.clone(), &inputs)?;
-    args.shard.map_or(Ok(()), |shard| scan.narrow(shard))?;
-
-    let mut report = Report::new(logs(&scan, &contract, tracking, outputs.rows())?)?;
-    let gate = args.min_acceptance.map(|rate| report.gate_acceptance(rate));
-    outputs.finish(&report)?;
-    Ok(Exit::after(&report, gate))
-}
-
-/// Audits the logs of `scan`, and tells stderr of each that was not read to its end.
-pub fn logs(
-    scan: &Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    rows: Option<&mut RowWriter>,
-) -> anyhow::Result<Audit> {
-    let audit = pipeline::audit(scan, contract, tracking, rows)?;
-    audit.inputs.iter().filter_map(|input| input.ensure_whole().err()).for_each(super::error);
-    scan.reader.fruitless_paths().for_each(super::warn);
-    Ok(audit)
+    let audit = Audit {
+        read: args.log.resolve(),
+        attempts: args.tracking.attempts(),
+        by: args.tracking.by,
+        min_acceptance: args.min_acceptance,
+        shard: args.shard,
+        output: args.report.resolve(),
+        rows: args.rows.resolve(),
+        ..Audit::new(args.logs)
+    };
+    args.report.print(&audit.execute(&args.contract.load()?)?)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 
 use super::options::LogOptions;
-use super::{Exit, audit, print, warn};
+use super::{Exit, print, warn};
 use crate::analysis::words::{count, counted};
 use crate::contract::Contract;
 use crate::draft::{self, Basis, Draft};
@@ -49,10 +49,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     refuse_to_overwrite()?;
     let (mut contract_file, mut schema_file) = (Staged::create(contract_path)?, Staged::create(&schema_path)?);
 
-    let scan = args.log.resolve(&args.logs, None)?;
+    let scan = args.log.resolve().scan(args.logs.iter().map(Into::into).collect(), None, jiff::Timestamp::now())?;
     let Some(draft) = draft::draft(&scan)? else {
         // An audit knows how to say why, and what to try.
-        audit::logs(&scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
+        crate::plan::count(&scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
         bail!("no response is small enough to draft from");
     };
     let schema_name =

@@ -1,15 +1,10 @@
 //! `tamis merge`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
-
-use super::Exit;
-use super::inputs::Inputs;
-use super::options;
-use super::output::{Outputs, ReportOptions, RowOptions};
-use crate::analysis::Saved;
-use crate::text;
+use super::output::ReportOptions;
+use super::{Exit, options};
+use crate::plan::Merge;
 
 /// Add up saved JSON reports, or render one again in another format
 #[derive(clap::Args)]
@@ -32,28 +27,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let inputs = Inputs { scans: Vec::new(), files: &args.reports };
-    let outputs = Outputs::prepare(&args.report, &RowOptions::default(), Vec::new(), &inputs)?;
-    let mut report = sum(&args.reports, args.report.no_text)?.into_report()?;
-    if let Some(rate) = args.min_acceptance {
-        report.gate_acceptance(rate);
-    }
-    let gate = args.min_acceptance.and(report.gate.as_ref());
-    outputs.finish(&report)?;
-    report.shards_sentence().into_iter().for_each(super::note);
-    Ok(Exit::after(&report, gate.map(|gate| gate.outcome)))
-}
-
-/// Reads the reports one at a time, and adds them up.
-pub fn sum(paths: &[PathBuf], no_text: bool) -> anyhow::Result<Saved> {
-    let mut sum = Saved::sum(paths.iter().map(|path| Ok((path.display().to_string(), load(path)?))))?;
-    if no_text {
-        sum.forget_text();
-    }
-    Ok(sum)
-}
-
-fn load(path: &Path) -> anyhow::Result<Saved> {
-    let text = if path == Path::new("-") { text::read(std::io::stdin())? } else { text::read_file(path)? };
-    Saved::parse(&text).with_context(|| format!("cannot use {}", path.display()))
+    let merge =
+        Merge { min_acceptance: args.min_acceptance, output: args.report.resolve(), ..Merge::new(args.reports) };
+    let finished = merge.execute()?;
+    let exit = args.report.print(&finished)?;
+    finished.report.shards_sentence().into_iter().for_each(super::note);
+    Ok(exit)
 }

@@ -7,12 +7,10 @@ mod console;
 mod exit;
 mod explain;
 mod init;
-mod inputs;
 mod merge;
+mod monitor;
 mod options;
 mod output;
-mod progress;
-mod quoting;
 mod retry;
 mod schema;
 
@@ -55,6 +53,8 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    // This fails under `nohup`, whose choice should stand.
+    drop(ctrlc::try_set_handler(|| crate::staged::abandon_all(|| std::process::exit(130))));
     let exit = run(Cli::parse().command).unwrap_or_else(|cause| {
         error(format_args!("{cause:#}"));
         Exit::Trouble

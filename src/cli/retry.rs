@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{bail, ensure};
 
 use super::Exit;
-use super::inputs::Inputs;
 use super::options::{ContractOptions, LogOptions};
 use crate::analysis::words::{count, counted};
-use crate::pipeline::Scan;
+use crate::pipeline::{Inputs, Scan};
 use crate::record::Locations;
 use crate::retry::{self, Obstacle, Plan, Requests, Unasked};
 use crate::staged::{self, Staged};
@@ -53,7 +52,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
-    let scan = args.reading.resolve(&args.logs, Some(&contract))?;
+    let scan = args.reading.resolve().scan(
+        args.logs.iter().map(Into::into).collect(),
+        Some(&contract),
+        jiff::Timestamp::now(),
+    )?;
     let sent = (!args.requests.is_empty()).then(|| input::discover(&args.requests, &[])).transpose()?;
     let sent = sent.map(|found| Scan::new(found.sources, Locations::default()));
     let inputs = Inputs { scans: [&scan].into_iter().chain(&sent).collect(), files: contract.files() };

@@ -5,6 +5,8 @@ mod audit;
 mod damage;
 mod field;
 mod filter;
+mod monitor;
+mod protect;
 mod scan;
 mod schedule;
 #[cfg(test)]
@@ -13,5 +15,7 @@ mod tests;
 pub use audit::audit;
 pub use damage::Damage;
 pub use filter::Filter;
-pub use scan::{Progress, Scan, Scanned, Visitor};
+pub use monitor::{Cancelled, Monitor};
+pub use protect::Inputs;
+pub use scan::{Scan, Scanned, Visitor};
 pub use schedule::InOrder;

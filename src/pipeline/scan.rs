@@ -1,11 +1,12 @@
 //! Shows every call in some logs to one of the workers.
 
 use std::num::NonZero;
+use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::Filter;
 use super::schedule::{InOrder, Schedule};
+use super::{Cancelled, Filter, Monitor};
 use crate::input::{Batch, Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Call, Locations, Outcome, Reader};
@@ -33,21 +34,13 @@ pub trait Visitor: Send {
     fn end_block(&mut self) -> anyhow::Result<Self::Block>;
 }
 
-/// Told how far a scan has come, in bytes of input as it is stored.
-pub trait Progress: Sync {
-    /// The total is unknown if a log is piped.
-    fn begin(&self, total: Option<u64>);
-    fn advance(&self, bytes: u64);
-    fn end(&self);
-}
-
 /// The logs to read, and how to find and filter the calls in them.
 pub struct Scan {
     pub sources: Vec<Source>,
     pub filter: Filter,
     pub threads: NonZero<usize>,
     pub block_bytes: usize,
-    pub progress: Option<Box<dyn Progress>>,
+    pub monitor: Arc<dyn Monitor>,
     /// No message may quote what a model wrote, not even a key.
     pub no_text: bool,
     /// Set if the sources are one shard's portion of the logs.
@@ -71,7 +64,7 @@ impl Scan {
             filter: Filter::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             block_bytes: BLOCK_BYTES,
-            progress: None,
+            monitor: Arc::new(()),
             no_text: false,
             shards: None,
             reader: Reader::new(locations),
@@ -130,13 +123,13 @@ impl Scan {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
         let schedule = Schedule::new(&self.sources, reading, threads, in_order);
-        self.progress.iter().for_each(|progress| progress.begin(self.sources.iter().map(|source| source.size).sum()));
+        self.monitor.begin(self.sources.iter().map(|source| source.size).sum());
         let visitors = pool.broadcast(|_| {
             let mut visitor = visitor();
             schedule.employ(|| self.work(&schedule, &mut visitor));
             visitor
         });
-        self.progress.iter().for_each(|progress| progress.end());
+        self.monitor.end();
         Ok(Scanned { visitors, inputs: schedule.into_inputs()? })
     }
 
@@ -157,7 +150,8 @@ impl Scan {
             let source = &self.sources[ticket.source()];
             block.batches(&mut buffer, &mut arena, |batch, arena| self.show(source, batch, arena, visitor))?;
             schedule.finish(ticket, visitor.end_block()?);
-            self.progress.iter().for_each(|progress| progress.advance(block.progress));
+            self.monitor.advance(block.progress);
+            anyhow::ensure!(!self.monitor.is_cancelled(), Cancelled);
             // One huge record should not cost its memory for the rest of the run.
             if arena.allocated_bytes() > 8 << 20 {
                 arena = Arena::new();

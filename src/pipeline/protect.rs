@@ -1,10 +1,11 @@
-//! What a command reads, which none of its outputs may overwrite.
+//! What a run reads, which none of its outputs may overwrite.
 
 use std::path::{Path, PathBuf};
 
-use crate::pipeline::Scan;
+use super::Scan;
 use crate::staged::Replaced;
 
+#[derive(Default)]
 pub struct Inputs<'a> {
     pub scans: Vec<&'a Scan>,
     /// Saved reports, and the files of the contract.

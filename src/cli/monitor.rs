@@ -1,21 +1,19 @@
-//! The progress bar.
-
-use std::io::IsTerminal;
+//! Shows how a run goes.
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::pipeline::Progress;
+use crate::pipeline::Monitor;
 
-pub struct Bar(ProgressBar);
+/// Notes and warnings on stderr and, if that is a terminal, a progress bar.
+pub struct Terminal(ProgressBar);
 
-impl Bar {
-    /// None in a pipe, where progress would be noise.
-    pub fn on_terminal() -> Option<Box<dyn Progress>> {
-        std::io::stderr().is_terminal().then(|| Box::new(Bar(ProgressBar::hidden())) as _)
+impl Default for Terminal {
+    fn default() -> Self {
+        Terminal(ProgressBar::hidden())
     }
 }
 
-impl Progress for Bar {
+impl Monitor for Terminal {
     fn begin(&self, total: Option<u64>) {
         let template = match total {
             Some(_) => "{wide_bar} {percent:>3}% of {decimal_total_bytes}  {decimal_bytes_per_sec:>12}  {eta:>3} left",
@@ -33,5 +31,13 @@ impl Progress for Bar {
 
     fn end(&self) {
         self.0.finish_and_clear();
+    }
+
+    fn note(&self, message: &str) {
+        super::note(message);
+    }
+
+    fn warn(&self, message: &str) {
+        super::warn(message);
     }
 }

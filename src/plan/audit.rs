@@ -1,0 +1,113 @@
+//! The plan of an audit.
+
+use jiff::Timestamp;
+
+use super::error::About;
+use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
+use crate::analysis::{self, Report};
+use crate::contract::Contract;
+use crate::input::Shard;
+use crate::pipeline::{self, Inputs, Scan};
+use crate::rows::{RowFiles, RowWriter};
+use crate::tally::Tracking;
+
+/// Judges every answer in some logs, as `tamis audit` does. Each field is the command's option of that name.
+///
+/// ```
+/// let contract = tamis::Contract::load("sample-data/order.toml")?;
+/// let mut audit = tamis::Audit::new(["sample-data/orders.jsonl"]);
+/// audit.read.filter = Some("record.prompt_version == 'v3-strict-schema'".into());
+/// audit.min_acceptance = Some(0.95);
+///
+/// let report = audit.run(&contract)?;
+/// assert_eq!((report.accepted, report.responses), (48, 90));
+/// assert_eq!(report.gate, Some(tamis::Gate::Failed));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Audit {
+    /// Read in this order.
+    pub logs: Vec<Input>,
+    /// How they are read and filtered.
+    pub read: ReadOptions,
+    /// The fields to group by.
+    pub by: Vec<String>,
+    /// Reads the logs as attempts at requests. The results of `tamis retry` are followed without it.
+    pub attempts: Option<Attempts>,
+    /// A gate: at least this share of the responses, from 0 to 1, must be accepted.
+    pub min_acceptance: Option<f64>,
+    /// Audits only one part of the logs. A [`Merge`](super::Merge) adds up the reports of all parts.
+    pub shard: Option<Shard>,
+    /// The reports to write.
+    pub output: OutputOptions,
+    /// Where to write one row for each response.
+    pub rows: RowFiles,
+}
+
+/// The fields that tie the attempts at one request together.
+#[derive(Clone, Debug)]
+pub struct Attempts {
+    /// The field that names the request.
+    pub request_id: String,
+    /// The field that numbers its attempts.
+    pub attempt: String,
+}
+
+impl Audit {
+    /// A plain audit of some files, folders, globs, `s3://` prefixes or other [`Input`]s.
+    pub fn new(logs: impl IntoIterator<Item = impl Into<Input>>) -> Self {
+        Audit { logs: logs.into_iter().map(Into::into).collect(), ..Audit::default() }
+    }
+
+    pub(crate) fn execute(self, contract: &Contract) -> Result<Finished, Error> {
+        self.check().about(ErrorKind::Options)?;
+        let tracking = tracking(&self.by, self.attempts, &self.output);
+        let mut scan = self.read.scan(self.logs, Some(contract), Timestamp::now())?;
+        scan.no_text = tracking.no_text;
+        no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
+        let inputs = Inputs { scans: vec![&scan], files: contract.files() };
+        let mut outputs = self.output.prepare(&self.rows, &tracking.by, &inputs).about(ErrorKind::Output)?;
+        self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
+
+        let audit = count(&scan, contract, tracking, outputs.rows.as_mut())?;
+        let mut report = Report::new(audit).about(ErrorKind::Input)?;
+        let gate = self.min_acceptance.map(|rate| report.gate_acceptance(rate));
+        outputs.commit(&report).about(ErrorKind::Output)?;
+        Ok(Finished { report, gate })
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        check_minimum(self.min_acceptance)?;
+        anyhow::ensure!(
+            self.shard.is_none() || (self.attempts.is_none() && self.min_acceptance.is_none()),
+            "a shard holds only part of the logs, so it takes neither --request-id nor --min-acceptance: \
+             gate the merged report"
+        );
+        Ok(())
+    }
+}
+
+pub(super) fn check_minimum(rate: Option<f64>) -> anyhow::Result<()> {
+    let is_share = rate.is_none_or(|rate| (0.0..=1.0).contains(&rate));
+    anyhow::ensure!(is_share, "--min-acceptance is a share from 0 to 1, such as 0.95");
+    Ok(())
+}
+
+pub(super) fn tracking(by: &[String], attempts: Option<Attempts>, output: &OutputOptions) -> Tracking {
+    let (request_id, attempt) = attempts.map(|fields| (fields.request_id, fields.attempt)).unzip();
+    Tracking { request_id, attempt, no_text: output.no_text, ..Tracking::by(by) }
+}
+
+/// Judges and counts the logs of `scan`.
+pub(crate) fn count(
+    scan: &Scan,
+    contract: &Contract,
+    tracking: Tracking,
+    rows: Option<&mut RowWriter>,
+) -> Result<analysis::Audit, Error> {
+    let audit = pipeline::audit(scan, contract, tracking, rows).about(ErrorKind::Input)?;
+    no_text::check_counted(&audit).about(ErrorKind::Options)?;
+    scan.reader.fruitless_paths().for_each(|sentence| scan.monitor.warn(&sentence));
+    Ok(audit)
+}

@@ -1,0 +1,198 @@
+//! The plan of a comparison.
+
+use anyhow::{Context, anyhow, bail, ensure};
+use jiff::Timestamp;
+
+use super::error::About;
+use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
+use crate::analysis::{self, Question, Report, Saved};
+use crate::contract::Contract;
+use crate::pipeline::{Inputs, Scan};
+use crate::rows::RowFiles;
+use crate::tally::Tracking;
+
+/// Tells whether one version is better than another, as `tamis compare` does. Each field is the command's option
+/// of that name.
+///
+/// ```
+/// let contract = tamis::Contract::load("sample-data/order.toml")?;
+/// let mut compare = tamis::Compare::new(["sample-data/orders.jsonl"]);
+/// compare.by = vec!["prompt_version".into()];
+/// compare.baseline = Some("v2-example".into());
+/// compare.pair = Some("input_id".into());
+///
+/// let report = compare.run(&contract)?;
+/// assert_eq!(report.comparisons[1].candidate, "v3-strict-schema");
+/// assert_eq!(report.comparisons[1].verdict, tamis::Trend::Better);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Compare {
+    /// With `by`, logs or saved reports that hold the versions. Without, the old one and the new one.
+    pub logs: Vec<Input>,
+    /// How logs are read and filtered.
+    pub read: ReadOptions,
+    /// The fields that name the version.
+    pub by: Vec<String>,
+    /// Reads the logs as attempts at requests.
+    pub attempts: Option<Attempts>,
+    /// The version to compare the others with. By default it is the first, v2 before v10.
+    pub baseline: Option<String>,
+    /// The versions ran on the same inputs, which this field names.
+    pub pair: Option<String>,
+    /// Compares like for like within each value of this field.
+    pub stratify: Option<String>,
+    /// A gate: the failure rate must clearly have risen by less than this, such as 0.01.
+    pub margin: Option<f64>,
+    /// The reports to write.
+    pub output: OutputOptions,
+}
+
+/// The old, the new, or all versions together.
+enum Side {
+    Logs(Box<Scan>),
+    Reports(Vec<Input>),
+}
+
+impl Compare {
+    /// A comparison of two logs or saved reports, or of the versions in some once `by` is set.
+    pub fn new(logs: impl IntoIterator<Item = impl Into<Input>>) -> Self {
+        Compare { logs: logs.into_iter().map(Into::into).collect(), ..Compare::default() }
+    }
+
+    /// Saved reports need no contract.
+    pub(crate) fn reads_a_log(&self) -> bool {
+        !self.logs.iter().all(Input::is_saved_report)
+    }
+
+    /// Without a contract, logs are checked for syntax alone, and saved reports may have been made under any.
+    pub(crate) fn execute(mut self, contract: Option<&Contract>) -> Result<Finished, Error> {
+        self.check().about(ErrorKind::Options)?;
+        let syntax_only = Contract::syntax_only(&[]).about(ErrorKind::Contract)?;
+        let contract = contract.or(self.reads_a_log().then_some(&syntax_only));
+        let (names, mut files) = (names(&self.logs), merge::files(&self.logs));
+        let sides = self.sides(contract)?;
+        let tracking = Tracking {
+            pair: self.pair,
+            stratify: self.stratify,
+            ..audit::tracking(&self.by, self.attempts, &self.output)
+        };
+        no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
+
+        files.extend_from_slice(contract.map_or(&[], Contract::files));
+        let scans = sides.iter().filter_map(|side| if let Side::Logs(scan) = side { Some(&**scan) } else { None });
+        let inputs = Inputs { scans: scans.collect(), files: &files };
+        let outputs = self.output.prepare(&RowFiles::default(), &[], &inputs).about(ErrorKind::Output)?;
+
+        let separate_logs = tracking.by.is_empty();
+        let mut question =
+            Question { baseline: self.baseline, margin: self.margin, separate_logs, ..Question::default() };
+        let mut audits = Vec::new();
+        for (side, name) in sides.into_iter().zip(names) {
+            let audit = match side {
+                Side::Logs(scan) => audit::count(&scan, contract.unwrap_or(&syntax_only), tracking.clone(), None)?,
+                Side::Reports(reports) => {
+                    let saved = merge::sum(reports, tracking.no_text)?;
+                    regrouped(saved, &name, contract, &tracking, &mut question).about(ErrorKind::Input)?
+                }
+            };
+            audits.push((name, audit));
+        }
+        let report = compared(audits, question).about(ErrorKind::Input)?;
+        outputs.commit(&report).about(ErrorKind::Output)?;
+        Ok(Finished { gate: report.gate.as_ref().map(|gate| gate.outcome), report })
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        ensure!(
+            !self.by.is_empty() || self.logs.len() == 2,
+            "give two logs or reports, the old and the new, or name the field that holds the version with --by"
+        );
+        ensure!(self.pair.is_none() || self.stratify.is_none(), "pairs are like for like already: drop --stratify");
+        // A margin of 1 would pass anything, and is far more likely to mean one point.
+        ensure!(
+            self.margin.is_none_or(|margin| (0.0..1.0).contains(&margin)),
+            "--margin: write a share under 1: one point is 0.01, or 1%"
+        );
+        let (reports, logs): (Vec<_>, Vec<_>) = self.logs.iter().partition(|input| input.is_saved_report());
+        let Some(report) = reports.first() else { return Ok(()) };
+        if let Some(log) = logs.iter().find(|log| !self.by.is_empty() && log.path().is_none_or(|path| path.exists())) {
+            bail!("{} is a report and {} is a log: with --by, give one kind only", report.name(), log.name());
+        }
+        ensure!(
+            self.pair.is_none() && self.attempts.is_none(),
+            "a saved report holds no single records, which --pair and --request-id need: give the logs instead"
+        );
+        ensure!(
+            !logs.is_empty() || !self.read.selects(),
+            "options for reading, such as --where and --since, cannot apply to saved reports: give the logs instead"
+        );
+        Ok(())
+    }
+
+    fn sides(&mut self, contract: Option<&Contract>) -> Result<Vec<Side>, Error> {
+        let (logs, now) = (std::mem::take(&mut self.logs), Timestamp::now());
+        let sides = if self.by.is_empty() { logs.into_iter().map(|log| vec![log]).collect() } else { vec![logs] };
+        let side = |inputs: Vec<Input>| {
+            if inputs.iter().any(Input::is_saved_report) {
+                return Ok(Side::Reports(inputs));
+            }
+            let mut scan = self.read.scan(inputs, contract, now)?;
+            scan.no_text = self.output.no_text;
+            Ok(Side::Logs(scan.into()))
+        };
+        sides.into_iter().map(side).collect()
+    }
+}
+
+fn compared(audits: Vec<(String, analysis::Audit)>, mut question: Question) -> anyhow::Result<Report> {
+    let mut audits = audits.into_iter();
+    let audit = match (audits.next(), audits.next()) {
+        (Some(old), Some(new)) => {
+            question.baseline.get_or_insert_with(|| old.0.clone());
+            analysis::Audit::side_by_side(old, new)?
+        }
+        (only, _) => only.ok_or_else(|| anyhow!("no log was given"))?.1,
+    };
+    Report::comparing(audit, &question)
+}
+
+/// The audit of a saved report, grouped as `tracking` asks. Its retry figures go to `question`.
+fn regrouped(
+    saved: Saved,
+    name: &str,
+    contract: Option<&Contract>,
+    tracking: &Tracking,
+    question: &mut Question,
+) -> anyhow::Result<analysis::Audit> {
+    let Saved { mut audit, retries, group_retries, .. } = saved;
+    ensure!(
+        contract.is_none_or(|contract| contract.fingerprint() == audit.contract_fingerprint),
+        "{name} was made under another contract or --tolerate than this run has: use the same, or give the logs instead"
+    );
+    if let Some(retries) = retries {
+        ensure!(
+            tracking.stratify.is_none() && (tracking.by.is_empty() || tracking.by == audit.tracking.by),
+            "{name} holds retries, which cannot be grouped anew: give the logs instead"
+        );
+        question.saved_retries.extend(if tracking.by.is_empty() {
+            vec![(name.into(), retries)]
+        } else {
+            group_retries
+        });
+    }
+    audit.regroup(&tracking.by, tracking.stratify.as_deref()).with_context(|| format!("cannot use {name}"))?;
+    if tracking.no_text {
+        no_text::check_counted(&audit)?;
+    }
+    Ok(audit)
+}
+
+/// What to call the old and the new.
+fn names(inputs: &[Input]) -> Vec<String> {
+    match Vec::from_iter(inputs.iter().map(Input::name)).as_slice() {
+        [old, new] if old == new => vec![format!("{old} (old)"), format!("{new} (new)")],
+        names => names.to_vec(),
+    }
+}

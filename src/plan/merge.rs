@@ -1,0 +1,64 @@
+//! The plan of a merge.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::error::About;
+use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
+use crate::analysis::Saved;
+use crate::pipeline::Inputs;
+use crate::rows::RowFiles;
+use crate::text;
+
+/// Adds up saved JSON reports, or renders one again, as `tamis merge` does.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Merge {
+    /// They must share their contract, groups and filters.
+    pub reports: Vec<Input>,
+    /// A gate: at least this share of all their responses, from 0 to 1, must be accepted.
+    pub min_acceptance: Option<f64>,
+    /// The reports to write.
+    pub output: OutputOptions,
+}
+
+impl Merge {
+    /// A merge of some saved reports.
+    pub fn new(reports: impl IntoIterator<Item = impl Into<Input>>) -> Self {
+        Merge { reports: reports.into_iter().map(Into::into).collect(), ..Merge::default() }
+    }
+
+    pub(crate) fn execute(self) -> Result<Finished, Error> {
+        audit::check_minimum(self.min_acceptance).about(ErrorKind::Options)?;
+        let inputs = Inputs { scans: Vec::new(), files: &files(&self.reports) };
+        let outputs = self.output.prepare(&RowFiles::default(), &[], &inputs).about(ErrorKind::Output)?;
+        let saved = sum(self.reports, self.output.no_text)?;
+        if self.output.no_text {
+            no_text::check_counted(&saved.audit).about(ErrorKind::Options)?;
+        }
+        let mut report = saved.into_report().about(ErrorKind::Input)?;
+        let gate = self.min_acceptance.map(|rate| report.gate_acceptance(rate));
+        outputs.commit(&report).about(ErrorKind::Output)?;
+        Ok(Finished { report, gate })
+    }
+}
+
+pub(super) fn files(reports: &[Input]) -> Vec<PathBuf> {
+    reports.iter().filter_map(Input::path).map(Path::to_owned).collect()
+}
+
+/// Reads the reports one at a time, and adds them up.
+pub(super) fn sum(reports: Vec<Input>, no_text: bool) -> Result<Saved, Error> {
+    let load = |report: Input| {
+        let name = report.name();
+        let text = report.open().and_then(text::read).with_context(|| format!("cannot read {name}"))?;
+        let saved = Saved::parse(&text).with_context(|| format!("cannot use {name}"))?;
+        Ok((name, saved))
+    };
+    let mut sum = Saved::sum(reports.into_iter().map(load)).about(ErrorKind::Input)?;
+    if no_text {
+        sum.forget_text();
+    }
+    Ok(sum)
+}

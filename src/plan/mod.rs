@@ -1,0 +1,20 @@
+//! What to do, with no flags in it. The command, the library and Python all run these plans.
+
+mod audit;
+mod compare;
+mod error;
+mod input;
+mod merge;
+mod no_text;
+mod output;
+mod read;
+
+pub(crate) use audit::count;
+pub use audit::{Attempts, Audit};
+pub use compare::Compare;
+pub(crate) use error::About;
+pub use error::{Error, ErrorKind};
+pub use input::Input;
+pub use merge::Merge;
+pub use output::{Finished, OutputOptions};
+pub use read::ReadOptions;

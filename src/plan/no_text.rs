@@ -1,0 +1,121 @@
+//! Outputs show the values of some fields, such as those of `--by`. Under `--no-text` those fields may not lead to
+//! anything that a model wrote. A field is refused by its name, by where the answers proved to be, and by its values.
+
+use anyhow::bail;
+
+use crate::analysis::Audit;
+use crate::path::FieldPath;
+use crate::record::Layout;
+use crate::tally::Tracking;
+
+/// What providers, tracers and applications call a model's words, the names of the tools that it called included.
+const MODEL_WORDS: &str = "answer args argument assistant body candidate choice completion content conversation delta \
+    error event exception explanation generated generation history justification logprob message output parsed pred \
+    prediction rationale raw reasoning refusal reply resp response result summary text thinking thought tool \
+    traceback transcript";
+
+/// A name that ends in one of these tells about a text and does not hold it: `response_format`, `reasoning_effort`.
+const ABOUT_A_TEXT: &str = "budget class code cost count effort enabled format id index kind latency length level \
+    mode model ms schema score size status time timestamp token type usd version";
+
+/// Refuses any shown field whose name says that it holds a model's words, or that leads to one of `answers`.
+pub(super) fn check(tracking: &Tracking, answers: &[FieldPath]) -> anyhow::Result<()> {
+    match shown(tracking).find(|field| field.parse().is_ok_and(|path| may_quote(&path, answers))) {
+        Some(field) => refuse(field),
+        None => Ok(()),
+    }
+}
+
+/// [`check`], with what only the logs could tell.
+pub(super) fn check_counted(audit: &Audit) -> anyhow::Result<()> {
+    let Audit { tracking, tally, .. } = audit;
+    // A provider's body that is the whole record holds more than its answer.
+    let places =
+        tally.layouts.clone().into_rows().filter(|(layout, field, _)| field != "$" || layout == Layout::Bare.name());
+    check(tracking, &places.filter_map(|(_, field, _)| field.parse().ok()).collect::<Vec<_>>())?;
+
+    // Nothing is known of what lies inside an object.
+    let groups = tally.keys.all().iter().flat_map(|key| tracking.by.iter().zip(key));
+    let strata = tally.strata.all().iter().flat_map(|key| tracking.stratify.iter().zip(key));
+    let is_object = |value: &str| value.trim_start_matches(['[', ' ']).starts_with('{');
+    let objects = groups.chain(strata).filter(|(_, value)| tracking.no_text && value.as_deref().is_some_and(is_object));
+    objects.map(|(field, _)| field).min().map_or(Ok(()), |field| refuse(field))
+}
+
+fn shown(tracking: &Tracking) -> impl Iterator<Item = &String> {
+    tracking.by.iter().chain(&tracking.pair).chain(&tracking.stratify).filter(|_| tracking.no_text)
+}
+
+fn refuse(field: &str) -> anyhow::Result<()> {
+    bail!(
+        "`{field}` may hold what the model wrote, which --no-text keeps out of every output: \
+         choose another field, or drop --no-text"
+    )
+}
+
+/// Whether the value at `path` may be, hold or be part of what a model wrote.
+pub(crate) fn may_quote(path: &FieldPath, answers: &[FieldPath]) -> bool {
+    let overlaps = |answer| names(answer).zip(names(path)).all(|(theirs, ours)| theirs == ours);
+    path.as_str() != "file" && (path.is_root() || answers.iter().any(overlaps) || names(path).any(names_model_words))
+}
+
+/// A span's attributes are found without `attributes.` too.
+fn names(path: &FieldPath) -> impl Iterator<Item = &str> {
+    path.names().skip_while(|&name| name == "attributes")
+}
+
+fn names_model_words(name: &str) -> bool {
+    let is_among =
+        |list: &str, word: &str| list.split(' ').any(|listed| listed == word || word.strip_suffix('s') == Some(listed));
+    let words = words(name);
+    words.iter().any(|word| is_among(MODEL_WORDS, word))
+        && !words.last().is_some_and(|last| is_among(ABOUT_A_TEXT, last))
+}
+
+/// The words of a name in snake case, camel case or with spaces, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let pieces = name.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    });
+    pieces
+        .filter(|piece| piece[0].is_ascii_alphabetic())
+        .map(|piece| String::from_utf8_lossy(piece).to_lowercase())
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_refused_by_the_words_of_its_name() {
+        let quotes = |path: &str| may_quote(&path.parse().unwrap(), &["call.said".parse().unwrap()]);
+        for path in [
+            "$",
+            "reasoning",
+            "reasoning_content",
+            "metadata.rawResponse",
+            "['Model Output']",
+            "request.messages[1]",
+            "attributes.llm.output_messages",
+            "response.type",
+            "tool_name",
+            "call",
+            "call.said.label",
+        ] {
+            assert!(quotes(path), "{path}");
+        }
+        for path in [
+            "file",
+            "model",
+            "finish_reason",
+            "request.response_format.type",
+            "reasoning_effort",
+            "output_tokens",
+            "context",
+            "call.v",
+        ] {
+            assert!(!quotes(path), "{path}");
+        }
+    }
+}

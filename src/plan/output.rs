@@ -1,0 +1,85 @@
+//! The files that a plan writes.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use super::{Error, ErrorKind};
+use crate::analysis::{Gate, Report};
+use crate::pipeline::Inputs;
+use crate::report::{Format, Style};
+use crate::rows::dialect::BOM;
+use crate::rows::{RowFiles, RowWriter};
+use crate::staged::{self, Staged};
+
+/// The reports that a plan writes. They appear together once all are whole, and never replace a log.
+#[derive(Clone, Debug, Default)]
+pub struct OutputOptions {
+    /// Each ends in `.html`, `.xlsx`, `.csv`, `.json`, `.md` or `.xml` (JUnit).
+    pub files: Vec<PathBuf>,
+    /// How they look.
+    pub style: Style,
+    /// Keeps everything that a model wrote out of every output and message.
+    pub no_text: bool,
+}
+
+/// A plan that has run.
+pub struct Finished {
+    pub report: Report,
+    /// `None` unless this run had a gate: a saved report may hold the result of an earlier one.
+    pub gate: Option<Gate>,
+}
+
+impl Finished {
+    /// An error for each input that was not read to its end. Lacking some shards is none: that is how shards are
+    /// audited, and merged as a tree.
+    pub fn incomplete(&self) -> impl Iterator<Item = Error> {
+        let causes = self.report.inputs.iter().filter_map(|input| input.ensure_whole().err());
+        causes.map(|cause| ErrorKind::Incomplete.error(cause))
+    }
+}
+
+/// Destinations that have been tried. Dropping them leaves every file as it was.
+pub(crate) struct Outputs {
+    style: Style,
+    reports: Vec<(Format, Staged)>,
+    pub rows: Option<RowWriter>,
+}
+
+impl OutputOptions {
+    /// Tries every destination before the long run. Rows get a column for each of `columns`.
+    pub(crate) fn prepare(&self, rows: &RowFiles, columns: &[String], inputs: &Inputs<'_>) -> anyhow::Result<Outputs> {
+        inputs.protect(&self.files.iter().map(PathBuf::as_path).chain(rows.paths()).collect::<Vec<&Path>>())?;
+        let reports = self.files.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
+        Ok(Outputs {
+            style: self.style,
+            reports: reports.collect::<anyhow::Result<_>>()?,
+            rows: (rows.paths().next())
+                .map(|_| RowWriter::create(rows, columns, self.style.delimiter, self.no_text))
+                .transpose()?,
+        })
+    }
+}
+
+impl Outputs {
+    /// Puts every file in place.
+    pub fn commit(self, report: &Report) -> anyhow::Result<()> {
+        let mut files = self.rows.map(RowWriter::finish).transpose()?.unwrap_or_default();
+        // With thousands of groups, JSON, CSV and XLSX each take long enough to be worth a thread.
+        thread::scope(|scope| {
+            let spawn = |(format, file)| scope.spawn(move || write(report, format, self.style, file));
+            for writer in self.reports.into_iter().map(spawn).collect::<Vec<_>>() {
+                files.push(writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            staged::commit(files)
+        })
+    }
+}
+
+fn write(report: &Report, format: Format, style: Style, mut file: Staged) -> anyhow::Result<Staged> {
+    if format == Format::Csv {
+        file.write_all(BOM.as_bytes())?;
+    }
+    file.write_all(&format.render(report, style)?)?;
+    Ok(file)
+}
