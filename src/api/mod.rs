@@ -17,8 +17,8 @@ pub use crate::pipeline::Monitor;
 pub use crate::plan::{Attempts, Audit, Compare, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions};
 pub use crate::record::Finish;
 pub use crate::report::{Format, Style};
-pub use crate::rows::RowFiles;
 pub use crate::rows::dialect::Delimiter;
+pub use crate::rows::{Destination, RowFormat, Selection};
 
 use crate::check::Detail;
 use crate::contract;

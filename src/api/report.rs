@@ -9,7 +9,6 @@ use super::{Error, ErrorKind, Format, Gate, Layer, OutputOptions, Style, Trend};
 use crate::analysis;
 use crate::pipeline::Inputs;
 use crate::plan::{About, Finished};
-use crate::rows::RowFiles;
 
 /// The main figures of an audit. [`Report::json`] has all of them, and `Display` gives the terminal report.
 ///
@@ -138,13 +137,13 @@ impl Report {
 
     /// Writes the report in any format.
     pub fn write(&self, format: Format, style: Style, mut out: impl Write) -> Result<(), Error> {
-        format.render(&self.whole, style).and_then(|bytes| Ok(out.write_all(&bytes)?)).about(ErrorKind::Output)
+        format.write(&self.whole, style, &mut out).map_err(|cause| ErrorKind::Output.error(cause))
     }
 
     /// Saves the report in the format that the file's name ends in, as `-o` does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let output = OutputOptions { files: vec![path.as_ref().into()], ..OutputOptions::default() };
-        let outputs = output.prepare(&RowFiles::default(), &[], &Inputs::default());
+        let outputs = output.prepare(&Inputs::default());
         outputs.and_then(|outputs| outputs.commit(&self.whole)).about(ErrorKind::Output)
     }
 

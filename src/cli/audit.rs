@@ -7,6 +7,7 @@ use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
 use super::output::{ReportOptions, RowOptions};
 use crate::input::Shard;
 use crate::plan::Audit;
+use crate::rows::Destination;
 
 /// Judge every answer in some logs, and report what failed and where
 #[derive(clap::Args)]
@@ -53,8 +54,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         min_acceptance: args.min_acceptance,
         shard: args.shard,
         output: args.report.resolve(),
-        rows: args.rows.resolve(),
+        rows: args.rows.resolve(&args.report)?,
         ..Audit::new(args.logs)
     };
-    args.report.print(&audit.execute(&args.contract.load()?)?)
+    let rows_take_stdout = audit.rows.iter().any(|(_, to)| matches!(to, Destination::Stream(..)));
+    let finished = audit.execute(&args.contract.load()?)?;
+    if rows_take_stdout { args.report.print_to(&finished, anstream::stderr()) } else { args.report.print(&finished) }
 }

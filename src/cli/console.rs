@@ -9,19 +9,37 @@ use crate::text;
 
 /// Writes to stdout, byte for byte.
 pub fn print(text: &[u8]) -> anyhow::Result<()> {
-    write(io::stdout().lock(), text)
+    Ok(Pipe(io::stdout().lock()).put(text)?)
 }
 
 /// Writes to stdout, less styles and control characters if it is no terminal.
 pub fn print_styled(text: &[u8]) -> anyhow::Result<()> {
-    write(anstream::stdout().lock(), text)
+    Ok(Pipe(anstream::stdout().lock()).put(text)?)
 }
 
-/// A closed pipe is not an error, so the exit status still tells of a gate.
-fn write(mut stdout: impl Write, text: &[u8]) -> anyhow::Result<()> {
-    match stdout.write_all(text).and_then(|()| stdout.flush()) {
+/// A standard stream. That its reader has gone is no error, so the exit status still tells of a gate.
+pub struct Pipe<W>(pub W);
+
+impl<W: Write> Pipe<W> {
+    pub fn put(mut self, text: &[u8]) -> io::Result<()> {
+        self.write_all(text).and_then(|()| self.flush())
+    }
+}
+
+impl<W: Write> Write for Pipe<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush())
+    }
+}
+
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            anyhow::bail!("cannot write to standard output: {error}")
+            Err(io::Error::other(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }

@@ -1,13 +1,17 @@
 //! The options for reports and rows, and what goes to stdout.
 
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
 
 use super::Exit;
+use super::console::Pipe;
 use crate::analysis::Gate;
 use crate::plan::{Finished, OutputOptions};
 use crate::report::{Format, Style};
-use crate::rows::RowFiles;
 use crate::rows::dialect::Delimiter;
+use crate::rows::{Destination, RowFormat, Selection};
 use crate::tally::Aside;
 
 #[derive(clap::Args)]
@@ -34,7 +38,7 @@ pub struct ReportOptions {
     no_text: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Printed {
     Table,
     Json,
@@ -44,7 +48,7 @@ enum Printed {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Rows (.jsonl, .csv or .parquet, in input order)")]
+#[command(next_help_heading = "Rows (.jsonl, .csv, .xlsx, .parquet, or - for JSONL on stdout)")]
 pub struct RowOptions {
     /// Write a row for every response
     #[arg(long, value_name = "FILE")]
@@ -68,20 +72,26 @@ impl ReportOptions {
         Style { delimiter: self.delimiter, examples: self.examples }
     }
 
-    /// Prints the report. An input that was not read to its end is trouble, whatever the gate says.
     pub fn print(&self, finished: &Finished) -> anyhow::Result<Exit> {
+        self.print_to(finished, anstream::stdout())
+    }
+
+    /// Prints the report, a table to `screen`. An input that was not read to its end is trouble, whatever the gate says.
+    pub fn print_to(&self, finished: &Finished, screen: impl Write) -> anyhow::Result<Exit> {
         let is_incomplete = finished.incomplete().map(super::error).count() > 0;
-        let render = |format: Format| format.render(&finished.report, self.style());
+        let (format, out): (_, Box<dyn Write>) = match self.format {
+            Printed::Table => (Format::Table, Box::new(screen)),
+            Printed::Json => (Format::Json, Box::new(io::stdout())),
+            Printed::Csv => (Format::Csv, Box::new(io::stdout())),
+            Printed::Markdown => (Format::Markdown, Box::new(io::stdout())),
+        };
         // Nobody may ever look inside a report that goes to another program.
-        if matches!(self.format, Printed::Json | Printed::Csv) {
+        if matches!(format, Format::Json | Format::Csv) {
             finished.report.set_aside_sentence(Aside::Unreadable).into_iter().for_each(super::warn);
         }
-        match self.format {
-            Printed::Table => super::print_styled(&render(Format::Table)?),
-            Printed::Json => super::print(&render(Format::Json)?),
-            Printed::Csv => super::print(&render(Format::Csv)?),
-            Printed::Markdown => super::print(&render(Format::Markdown)?),
-        }?;
+        let mut out = BufWriter::with_capacity(64 << 10, Pipe(out));
+        format.write(&finished.report, self.style(), &mut out)?;
+        out.flush()?;
         Ok(match finished.gate {
             _ if is_incomplete => Exit::Trouble,
             None | Some(Gate::Passed) => Exit::Done,
@@ -92,7 +102,20 @@ impl ReportOptions {
 }
 
 impl RowOptions {
-    pub fn resolve(self) -> RowFiles {
-        RowFiles { verdicts: self.verdicts, rejected: self.rejected, accepted: self.accepted }
+    pub fn resolve(self, report: &ReportOptions) -> anyhow::Result<Vec<(Selection, Destination)>> {
+        let named = [
+            (Selection::All, self.verdicts),
+            (Selection::Rejected, self.rejected),
+            (Selection::Accepted, self.accepted),
+        ];
+        let mut stdout_is_free = report.format == Printed::Table;
+        let destination = |(selection, path): (Selection, PathBuf)| {
+            if path != Path::new("-") {
+                return Ok((selection, Destination::File(path)));
+            }
+            ensure!(std::mem::take(&mut stdout_is_free), "two outputs would go to stdout: send one of them to a file");
+            Ok((selection, Destination::Stream(Box::new(Pipe(io::stdout())), RowFormat::Jsonl)))
+        };
+        named.into_iter().filter_map(|(selection, path)| Some((selection, path?))).map(destination).collect()
     }
 }

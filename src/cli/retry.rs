@@ -52,11 +52,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
-    let scan = args.reading.resolve().scan(
-        args.logs.iter().map(Into::into).collect(),
-        Some(&contract),
-        jiff::Timestamp::now(),
-    )?;
+    let scan = args.reading.resolve().scan(&args.logs, Some(&contract))?;
     let sent = (!args.requests.is_empty()).then(|| input::discover(&args.requests, &[])).transpose()?;
     let sent = sent.map(|found| Scan::new(found.sources, Locations::default()));
     let inputs = Inputs { scans: [&scan].into_iter().chain(&sent).collect(), files: contract.files() };

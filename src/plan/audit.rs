@@ -1,14 +1,12 @@
 //! The plan of an audit.
 
-use jiff::Timestamp;
-
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
 use crate::analysis::{self, Report};
 use crate::contract::Contract;
 use crate::input::Shard;
 use crate::pipeline::{self, Inputs, Scan};
-use crate::rows::{RowFiles, RowWriter};
+use crate::rows::{Destination, RowStyle, RowWriter, Selection};
 use crate::tally::Tracking;
 
 /// Judges every answer in some logs, as `tamis audit` does. Each field is the command's option of that name.
@@ -41,8 +39,8 @@ pub struct Audit {
     pub shard: Option<Shard>,
     /// The reports to write.
     pub output: OutputOptions,
-    /// Where to write one row for each response.
-    pub rows: RowFiles,
+    /// Where to send one row for each response, or for some, in input order.
+    pub rows: Vec<(Selection, Destination)>,
 }
 
 /// The fields that tie the attempts at one request together.
@@ -63,11 +61,13 @@ impl Audit {
     pub(crate) fn execute(self, contract: &Contract) -> Result<Finished, Error> {
         self.check().about(ErrorKind::Options)?;
         let tracking = tracking(&self.by, self.attempts, &self.output);
-        let mut scan = self.read.scan(self.logs, Some(contract), Timestamp::now())?;
+        let mut scan = self.read.scan(self.logs, Some(contract))?;
         scan.no_text = tracking.no_text;
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: vec![&scan], files: contract.files() };
-        let mut outputs = self.output.prepare(&self.rows, &tracking.by, &inputs).about(ErrorKind::Output)?;
+        let style =
+            RowStyle { by: tracking.by.clone(), delimiter: self.output.style.delimiter, no_text: tracking.no_text };
+        let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
         let audit = count(&scan, contract, tracking, outputs.rows.as_mut())?;

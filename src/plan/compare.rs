@@ -8,7 +8,6 @@ use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOpti
 use crate::analysis::{self, Question, Report, Saved};
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
-use crate::rows::RowFiles;
 use crate::tally::Tracking;
 
 /// Tells whether one version is better than another, as `tamis compare` does. Each field is the command's option
@@ -83,7 +82,7 @@ impl Compare {
         files.extend_from_slice(contract.map_or(&[], Contract::files));
         let scans = sides.iter().filter_map(|side| if let Side::Logs(scan) = side { Some(&**scan) } else { None });
         let inputs = Inputs { scans: scans.collect(), files: &files };
-        let outputs = self.output.prepare(&RowFiles::default(), &[], &inputs).about(ErrorKind::Output)?;
+        let outputs = self.output.prepare(&inputs).about(ErrorKind::Output)?;
 
         let separate_logs = tracking.by.is_empty();
         let mut question =
@@ -138,7 +137,7 @@ impl Compare {
             if inputs.iter().any(Input::is_saved_report) {
                 return Ok(Side::Reports(inputs));
             }
-            let mut scan = self.read.scan(inputs, contract, now)?;
+            let mut scan = self.read.scan_at(inputs, contract, now)?;
             scan.no_text = self.output.no_text;
             Ok(Side::Logs(scan.into()))
         };

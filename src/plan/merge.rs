@@ -8,7 +8,6 @@ use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
 use crate::analysis::Saved;
 use crate::pipeline::Inputs;
-use crate::rows::RowFiles;
 use crate::text;
 
 /// Adds up saved JSON reports, or renders one again, as `tamis merge` does.
@@ -32,7 +31,7 @@ impl Merge {
     pub(crate) fn execute(self) -> Result<Finished, Error> {
         audit::check_minimum(self.min_acceptance).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: Vec::new(), files: &files(&self.reports) };
-        let outputs = self.output.prepare(&RowFiles::default(), &[], &inputs).about(ErrorKind::Output)?;
+        let outputs = self.output.prepare(&inputs).about(ErrorKind::Output)?;
         let saved = sum(self.reports, self.output.no_text)?;
         if self.output.no_text {
             no_text::check_counted(&saved.audit).about(ErrorKind::Options)?;

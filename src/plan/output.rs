@@ -1,7 +1,7 @@
 //! The files that a plan writes.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 
 use super::{Error, ErrorKind};
@@ -9,7 +9,7 @@ use crate::analysis::{Gate, Report};
 use crate::pipeline::Inputs;
 use crate::report::{Format, Style};
 use crate::rows::dialect::BOM;
-use crate::rows::{RowFiles, RowWriter};
+use crate::rows::{Destination, RowStyle, RowWriter, Selection};
 use crate::staged::{self, Staged};
 
 /// The reports that a plan writes. They appear together once all are whole, and never replace a log.
@@ -47,16 +47,25 @@ pub(crate) struct Outputs {
 }
 
 impl OutputOptions {
-    /// Tries every destination before the long run. Rows get a column for each of `columns`.
-    pub(crate) fn prepare(&self, rows: &RowFiles, columns: &[String], inputs: &Inputs<'_>) -> anyhow::Result<Outputs> {
-        inputs.protect(&self.files.iter().map(PathBuf::as_path).chain(rows.paths()).collect::<Vec<&Path>>())?;
+    /// Tries every destination before the long run.
+    pub(crate) fn prepare(&self, inputs: &Inputs<'_>) -> anyhow::Result<Outputs> {
+        self.prepare_with_rows(Vec::new(), &RowStyle::default(), inputs)
+    }
+
+    pub(super) fn prepare_with_rows(
+        &self,
+        rows: Vec<(Selection, Destination)>,
+        style: &RowStyle,
+        inputs: &Inputs<'_>,
+    ) -> anyhow::Result<Outputs> {
+        let row_files =
+            rows.iter().filter_map(|(_, to)| if let Destination::File(path) = to { Some(path) } else { None });
+        inputs.protect(&self.files.iter().chain(row_files).map(PathBuf::as_path).collect::<Vec<_>>())?;
         let reports = self.files.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
         Ok(Outputs {
             style: self.style,
             reports: reports.collect::<anyhow::Result<_>>()?,
-            rows: (rows.paths().next())
-                .map(|_| RowWriter::create(rows, columns, self.style.delimiter, self.no_text))
-                .transpose()?,
+            rows: (!rows.is_empty()).then(|| RowWriter::new(rows, style)).transpose()?,
         })
     }
 }
@@ -80,6 +89,6 @@ fn write(report: &Report, format: Format, style: Style, mut file: Staged) -> any
     if format == Format::Csv {
         file.write_all(BOM.as_bytes())?;
     }
-    file.write_all(&format.render(report, style)?)?;
+    format.write(report, style, &mut file)?;
     Ok(file)
 }

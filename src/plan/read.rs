@@ -48,7 +48,16 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     /// Finds the logs, and reads none of them yet.
-    pub(crate) fn scan(&self, logs: Vec<Input>, contract: Option<&Contract>, now: Timestamp) -> Result<Scan, Error> {
+    pub(crate) fn scan(
+        &self,
+        logs: impl IntoIterator<Item = impl Into<Input>>,
+        contract: Option<&Contract>,
+    ) -> Result<Scan, Error> {
+        self.scan_at(logs.into_iter().map(Into::into).collect(), contract, Timestamp::now())
+    }
+
+    /// [`ReadOptions::scan`], with the time from which `yesterday` and its like are reckoned.
+    pub(super) fn scan_at(&self, logs: Vec<Input>, contract: Option<&Contract>, now: Timestamp) -> Result<Scan, Error> {
         let filter = self.compile_filter(now).about(ErrorKind::Options)?;
         let locations = self.locations(contract).about(ErrorKind::Options)?;
         let paths: Vec<_> = logs.into_iter().map(|Input(Origin::Path(path))| path).collect();

@@ -73,29 +73,6 @@ pub struct RowStyle {
     pub no_text: bool,
 }
 
-/// The files that `--verdicts`, `--rejected` and `--accepted` name.
-#[derive(Clone, Debug, Default)]
-pub struct RowFiles {
-    pub verdicts: Option<PathBuf>,
-    pub rejected: Option<PathBuf>,
-    pub accepted: Option<PathBuf>,
-}
-
-impl RowFiles {
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.verdicts, &self.rejected, &self.accepted].into_iter().filter_map(|path| path.as_deref())
-    }
-}
-
-impl RowWriter {
-    pub fn create(files: &RowFiles, by: &[String], delimiter: Delimiter, no_text: bool) -> anyhow::Result<Self> {
-        let all = [Selection::All, Selection::Rejected, Selection::Accepted].into_iter();
-        let all = all.zip([&files.verdicts, &files.rejected, &files.accepted]);
-        let all = all.filter_map(|(selection, path)| Some((selection, Destination::File(path.clone()?))));
-        RowWriter::new(all, &RowStyle { by: by.into(), delimiter, no_text })
-    }
-}
-
 /// Whether a text file that begins with `head` holds rows.
 pub fn recognises(head: &str) -> bool {
     jsonl::recognises(head) || csv::recognises(head)

@@ -22,7 +22,7 @@ fn each_heading_has_only_its_own_options() {
             let expected = match section.split([' ', ':']).next().unwrap() {
                 "Reports" => "output format delimiter examples no-text",
                 "Rows" => "verdicts rejected accepted",
-                "Reading" => "response id time finish where since until threads",
+                "Reading" => "response id time finish error records verbatim where since until threads",
                 _ => continue,
             };
             let options = section.lines().filter_map(|line| line.get(6..)?.strip_prefix("--")?.split(' ').next());
