@@ -47,6 +47,9 @@ pub struct Verdict<'a> {
     pub tolerated: Kinds,
     /// If the answer is rejected for wrappers alone, those that would have to be tolerated to accept it.
     pub accepted_without: Kinds,
+    /// The answer is a Parquet struct, where a null may be an absent key. It passed the schema, but would not have
+    /// if one of its nulls were read the other way.
+    pub ambiguous_null: bool,
 }
 
 /// What a finding is counted as.

@@ -11,9 +11,9 @@ use super::Exit;
 use super::options::ContractOptions;
 use crate::analysis::words;
 use crate::check::{self, Detail, Finding, Kind, Layer, Verdict};
-use crate::contract::Contract;
+use crate::contract::Route;
 use crate::json::{self, Arena, Node};
-use crate::record::{Answer, Finish};
+use crate::record::{Answer, Finish, Reason};
 use crate::rows::Row;
 use crate::text;
 
@@ -33,6 +33,10 @@ pub struct Args {
 
     #[command(flatten)]
     contract: ContractOptions,
+
+    /// Judge by this route of the contract [default: the one that --record matches]
+    #[arg(long, value_name = "NAME")]
+    route: Option<String>,
 
     /// Print a message for the model that lists every fault; nothing if the answer is accepted
     #[arg(long, conflicts_with = "format")]
@@ -67,7 +71,13 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
-    let limit = contract.max_response_bytes();
+    let is_routed_by_record = args.route.is_none() && args.record.is_some();
+    let route = match is_routed_by_record {
+        true => None,
+        false if args.route.is_some() => Some(contract.named_route(args.route.as_deref())?),
+        false => Some(contract.named_route(None).context("give --route, or a --record to route")?),
+    };
+    let limit = contract.routes().iter().map(Route::max_response_bytes).max().unwrap_or_default();
     let (name, text) = match args.file.as_deref().filter(|&path| path != Path::new("-")) {
         Some(path) => {
             let text = File::open(path).and_then(|file| text::read_past(file, limit));
@@ -79,7 +89,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let record = args.record.as_deref().map_or(Ok(Node::NULL), |path| read_record(path, &arena))?;
     let finish = FINISHES.into_iter().find(|finish| Some(finish.name()) == args.finish_reason.as_deref());
     let answer = Answer { text: Some(&text), tool: args.tool.as_deref(), finish, ..Answer::default() };
-    let verdict = contract.judge(&answer, record, Detail::Full, &arena);
+    let judge = contract.route_answer(route, &answer, record, &arena).map_err(not_judged)?;
+    let verdict = judge.judge(&answer, record, Detail::Full, &arena);
 
     match args.format {
         _ if args.feedback => {
@@ -96,7 +107,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         }
         Format::Text => {
             let findings = show(&verdict, if name == "-" { "<stdin>" } else { &name }, &text);
-            super::print_styled((findings + &conclusion(&verdict, &contract)).as_bytes())?;
+            super::print_styled((findings + &conclusion(&verdict, judge.route())).as_bytes())?;
         }
     }
 
@@ -109,6 +120,14 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         super::note("the contract reads `record`; give one with --record");
     }
     Ok(if verdict.layer.is_some() { Exit::Failed } else { Exit::Done })
+}
+
+fn not_judged(reason: Reason) -> anyhow::Error {
+    match reason {
+        Reason::NoRoute => anyhow!("the record matches no route; name one with --route"),
+        Reason::Prose => anyhow!("the contract judges only tool calls; name this one's tool with --tool"),
+        _ => anyhow!("the answer was not judged: an audit skips {reason}"),
+    }
 }
 
 fn read_record<'a>(path: &Path, arena: &'a Arena) -> anyhow::Result<Node<'a>> {
@@ -157,8 +176,8 @@ fn harmless(text: &str) -> String {
         .collect()
 }
 
-fn conclusion(verdict: &Verdict<'_>, contract: &Contract) -> String {
-    let layers = contract.layers();
+fn conclusion(verdict: &Verdict<'_>, route: &Route) -> String {
+    let layers = &route.layers()[..];
     let names = |layers: &[Layer]| layers.iter().map(|layer| layer.name()).collect::<Vec<_>>().join(", ");
     let mut parts = Vec::new();
     match verdict.layer {
@@ -190,5 +209,6 @@ fn conclusion(verdict: &Verdict<'_>, contract: &Contract) -> String {
     if !verdict.tolerated.is_empty() {
         parts.push(format!("tolerated: {}", verdict.tolerated));
     }
+    parts.extend(route.name().map(|name| format!("route: {}", text::visible(name))));
     parts.join("; ") + "\n"
 }

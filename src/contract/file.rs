@@ -11,12 +11,23 @@ pub type Text = Spanned<String>;
 #[serde(default, deny_unknown_fields)]
 pub struct ContractFile {
     pub schema: Option<Text>,
+    pub tools: Option<Text>,
     pub max_response_bytes: Option<Spanned<usize>>,
     pub tolerate: Vec<Text>,
     pub log: LogEntry,
     pub table: BTreeMap<Text, TableEntry>,
     pub rule: Vec<CheckEntry>,
     pub fact: Vec<CheckEntry>,
+    pub route: Vec<RouteEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[route]] with a `name` and a `contract`")]
+pub struct RouteEntry {
+    pub name: Text,
+    pub when: Option<Text>,
+    pub contract: Text,
+    pub min_acceptance: Option<Spanned<f64>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,6 +41,12 @@ pub struct LogEntry {
     pub records: Option<Text>,
     #[serde(default)]
     pub verbatim: bool,
+}
+
+impl LogEntry {
+    pub fn paths(&self) -> [Option<&Text>; 6] {
+        [&self.response, &self.id, &self.time, &self.finish, &self.error, &self.records].map(Option::as_ref)
+    }
 }
 
 #[derive(Deserialize)]

@@ -2,18 +2,26 @@
 
 use std::ops::Range;
 
-use super::{Check, Contract};
+use super::route::{Check, Expected};
+use super::{Contract, Route};
 use crate::check::rules::{Decision, Subject};
-use crate::check::schema::{self, Schema};
+use crate::check::schema::{self, Schema, Schemas};
 use crate::check::syntax::{self, Diagnosis, Reading};
 use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict};
 use crate::json::{Arena, Node};
-use crate::record::Answer;
+use crate::record::{Answer, Finish};
+
+/// Judges the answers of one call.
+#[derive(Clone)]
+pub struct Judge<'a> {
+    route: &'a Route,
+}
 
 /// An answer and all that it is judged with.
 #[derive(Clone, Copy)]
 struct Case<'c, 'a> {
-    contract: &'a Contract,
+    route: &'a Route,
+    expected: &'a Expected,
     schema: Option<&'a Schema>,
     answer: &'c Answer<'a>,
     record: Node<'a>,
@@ -23,10 +31,9 @@ struct Case<'c, 'a> {
 
 impl Contract {
     pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
-        self.judge_read(answer, &self.read(answer, arena), record, detail, arena)
+        Judge::new(&self.routes[0]).judge(answer, record, detail, arena)
     }
 
-    /// The rest of [`Contract::judge`], after [`Contract::read`].
     pub fn judge_read<'a>(
         &'a self,
         answer: &Answer<'a>,
@@ -35,24 +42,87 @@ impl Contract {
         detail: Detail,
         arena: &'a Arena,
     ) -> Verdict<'a> {
-        let schema = match self.schemas.as_ref().map(|schemas| schemas.select(answer, detail, arena)).transpose() {
+        Judge::new(&self.routes[0]).judge_read(answer, reading, record, detail, arena)
+    }
+
+    pub fn json_span<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
+        Judge::new(&self.routes[0]).json_span(answer, arena)
+    }
+
+    pub fn read<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
+        Judge::new(&self.routes[0]).read(answer, arena)
+    }
+}
+
+impl Expected {
+    /// The schemas among which `answer` has its own.
+    #[inline]
+    fn of(&self, answer: &Answer<'_>) -> Option<&Schemas> {
+        match (&self.schema, &self.tools) {
+            (Some(schema), Some(_)) if answer.tool.is_none() && !answer.malformed => Some(schema),
+            (schema, tools) => tools.as_ref().or(schema.as_ref()),
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    #[inline]
+    pub(super) fn new(route: &'a Route) -> Self {
+        Judge { route }
+    }
+
+    pub fn route(&self) -> &'a Route {
+        self.route
+    }
+
+    #[inline]
+    fn expected(&self) -> &'a Expected {
+        &self.route.expected
+    }
+
+    /// Whether `answer` is an agent's turn in text, which no schema speaks of.
+    pub(super) fn is_prose(&self, answer: &Answer<'a>, arena: &'a Arena) -> bool {
+        let Expected { schema: None, tools: Some(tools) } = self.expected() else { return false };
+        answer.tool.is_none() && !is_failed_turn(answer) && leaked_call(tools, answer, arena).is_none()
+    }
+
+    pub fn judge(&self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
+        self.judge_read(answer, &self.read(answer, arena), record, detail, arena)
+    }
+
+    /// The rest of [`Judge::judge`], after [`Judge::read`].
+    pub fn judge_read(
+        &self,
+        answer: &Answer<'a>,
+        reading: &Reading<'a>,
+        record: Node<'a>,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> Verdict<'a> {
+        let (route, expected) = (self.route, self.expected());
+        let schema = match expected.of(answer).map(|schemas| schemas.select(answer, detail, arena)).transpose() {
             Ok(schema) => Ok(schema),
             // A call so broken that the provider kept no name for it is still a call.
             Err(_) if answer.malformed && answer.tool.is_none() => Ok(None),
-            Err(finding) if answer.tool.is_none() => return rejected(Layer::Schema, *finding),
-            Err(unknown_tool) => Err(unknown_tool),
+            Err(wrong_tool) => Err(wrong_tool),
         };
-        let case = Case { contract: self, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
+        let case = Case { route, expected, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
         let judge_value = |case: &Case<'_, 'a>, root| match &schema {
             Ok(_) => case.judge_value(root),
-            Err(unknown_tool) => rejected(Layer::Schema, Finding::clone(unknown_tool)),
+            Err(wrong_tool) => rejected(Layer::Schema, Finding::clone(wrong_tool)),
         };
+        if answer.tool.is_none()
+            && (expected.tools.is_some() || schema.is_err())
+            && let Some(verdict) = case.reject_turn(reading, schema.as_ref().err().map(Box::as_ref))
+        {
+            return verdict;
+        }
         match *reading {
             Reading::Sound(root) => judge_value(&case, root),
             Reading::Broken(ref diagnosis) => case.reject_syntax(diagnosis),
             Reading::Wrapped(root, ref wrappers) => {
-                let (tolerated, refused) = wrappers.kinds().partition(self.tolerated);
-                let mut verdict = match wrappers.diagnosis(self.tolerated) {
+                let (tolerated, refused) = wrappers.kinds().partition(route.tolerated);
+                let mut verdict = match wrappers.diagnosis(route.tolerated) {
                     None => judge_value(&case, root),
                     Some(diagnosis) => {
                         let mut verdict = case.reject_syntax(&diagnosis);
@@ -70,7 +140,7 @@ impl Contract {
     }
 
     /// Where the JSON is in an answer that has intact JSON.
-    pub fn json_span<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
+    pub fn json_span(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
         match self.read(answer, arena) {
             Reading::Sound(root) | Reading::Wrapped(root, _) => span_of(root, answer.text?),
             Reading::Broken(_) => None,
@@ -79,13 +149,44 @@ impl Contract {
 
     /// Parses an answer, and looks into it if that fails.
     #[inline]
-    pub fn read<'a>(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
-        let reading = syntax::read(answer, self.max_response_bytes, arena);
-        if self.wants_object { reading.for_object(answer) } else { reading }
+    pub fn read(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
+        let reading = syntax::read(answer, self.route.max_response_bytes, arena);
+        if self.expected().of(answer).is_some_and(Schemas::wants_object) { reading.for_object(answer) } else { reading }
     }
 }
 
+/// Whether a turn with no tool call went wrong, whatever it was meant to be.
+fn is_failed_turn(answer: &Answer<'_>) -> bool {
+    answer.malformed
+        || answer.app_error.is_some()
+        || matches!(answer.finish, Some(Finish::Length | Finish::Refusal | Finish::Filter))
+        || answer.text.is_none_or(|text| text.trim().is_empty())
+}
+
+fn leaked_call(tools: &Schemas, answer: &Answer<'_>, arena: &Arena) -> Option<Diagnosis<'static>> {
+    syntax::leaked_call(answer.text?, &|name| tools.iter().any(|(tool, _)| tool == Some(name)), arena)
+}
+
 impl<'a> Case<'_, 'a> {
+    /// The verdict on a turn in text where tools are expected, if it is the lack of a call that matters.
+    #[inline(never)]
+    fn reject_turn(&self, reading: &Reading<'a>, no_call: Option<&Finding<'a>>) -> Option<Verdict<'a>> {
+        let (answer, Expected { schema, tools }) = (self.answer, self.expected);
+        let is_final_answer = match *reading {
+            Reading::Sound(root) => self.schema.is_some() && self.judge_value(root).layer != Some(Layer::Schema),
+            _ => false,
+        };
+        if !is_final_answer
+            && answer.finish != Some(Finish::Length)
+            && let Some(diagnosis) = leaked_call(tools.as_ref().or(schema.as_ref())?, answer, self.arena)
+        {
+            return Some(self.reject_syntax(&diagnosis));
+        }
+        // A list of tools under `schema` demands a call, whatever the text is.
+        let is_demanded = tools.is_none() && answer.app_error.is_none() && answer.reasoning.is_none();
+        no_call.filter(|_| is_demanded).map(|finding| rejected(Layer::Schema, finding.clone()))
+    }
+
     /// The layers after syntax.
     fn judge_value(&self, mut root: Node<'a>) -> Verdict<'a> {
         let mut verdict = Verdict::default();
@@ -96,14 +197,14 @@ impl<'a> Case<'_, 'a> {
                 return Verdict { layer: Some(Layer::Schema), findings: checked.findings, ..verdict };
             }
             root = checked.root;
-        } else if self.answer.malformed && self.contract.schemas.is_some() {
+        } else if self.answer.malformed && self.expected.of(self.answer).is_some() {
             return self.reject_syntax(&Diagnosis::malformed());
         }
-        for check in &self.contract.checks {
+        for check in &self.route.checks {
             if verdict.layer.is_some_and(|failed| failed != check.layer) {
                 break;
             }
-            if check.tool.as_deref().is_some_and(|tool| Some(tool) != self.answer.tool) {
+            if !self.is_subject_to(check) {
                 continue;
             }
             match check.condition.decide(Subject { answer: root, record: self.record }, self.detail, self.arena) {
@@ -118,6 +219,15 @@ impl<'a> Case<'_, 'a> {
             return self.reject_syntax(&Diagnosis::malformed());
         }
         verdict
+    }
+
+    #[inline]
+    fn is_subject_to(&self, check: &Check) -> bool {
+        match (&check.tool, &self.route.expected) {
+            (Some(tool), _) => Some(tool.as_str()) == self.answer.tool,
+            (None, Expected { schema: Some(_), tools: Some(_) }) => self.answer.tool.is_none(),
+            (None, _) => true,
+        }
     }
 
     #[inline(never)]
@@ -144,13 +254,14 @@ impl<'a> Case<'_, 'a> {
                 self.arena.alloc_str(&diagnosis.message(self.answer.text.unwrap_or_default(), self.detail));
             finding.span = diagnosis.span.clone();
         }
-        rejected(Layer::Syntax, finding)
+        rejected(diagnosis.layer, finding)
     }
 }
 
 impl Check {
     fn explain(&self, reason: &str, undecided: bool) -> String {
-        let expression = || self.expression.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
+        let expression =
+            || self.condition.source().lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
         let claim = match &self.message {
             _ if undecided => format!("could not evaluate `{}`", expression()),
             Some(message) => message.clone(),

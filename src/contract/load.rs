@@ -1,157 +1,221 @@
 //! From a contract file to a [`Contract`]. Whatever can be refused is refused here, before any log is read.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::bail;
-use serde_json::{Value, json};
+use anyhow::{bail, ensure};
+use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::field::{Field, is_identifier};
-use super::file::{CheckEntry, ContractFile, LogEntry, Text};
+use super::file::{ContractFile, LogEntry, RouteEntry, Text};
+use super::route::one_spelling;
 use super::source::{Source, did_you_mean};
-use super::{Check, Contract};
-use crate::check::rules::{Condition, Refusal, Scope, Table};
+use super::{Contract, Route, checks};
+use crate::check::rules::Condition;
 use crate::check::schema::Schemas;
-use crate::check::{Kind, Kinds, Layer};
+use crate::check::{Kind, Kinds};
 use crate::path::FieldPath;
 use crate::record::Locations;
 use crate::text;
 
-const DEFAULT_MAX_RESPONSE_BYTES: usize = 16 << 20;
-
-type Tables = [(String, Arc<Table>)];
-
 impl Contract {
     /// Reads a TOML contract or a bare schema file. `tolerate` adds to what the file tolerates.
     pub fn load(path: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let text = text::read_file(path)?;
-        // A failed export leaves one, and it would let any JSON through a gate.
-        anyhow::ensure!(!text.trim().is_empty(), "{} is empty: it should hold a contract or a schema", path.display());
-        let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
-        let mut contract = if is_toml(path, &text) {
-            Contract::from_toml(&text, &name, folder, tolerate)?
-        } else {
-            Contract::from_schema(&text, &name, folder, tolerate)?
-        };
+        let mut contract = read(path, |Source { name, text, folder }, is_toml| match is_toml {
+            true => Contract::from_toml(text, name, folder, tolerate),
+            false => Contract::from_schema(text, name, folder, tolerate),
+        })?;
         contract.files.push(path.into());
         Ok(contract)
     }
 
     pub fn syntax_only(tolerate: &[Kind]) -> anyhow::Result<Self> {
-        Ok(Contract::new(tolerable(tolerate)?).seal(&[]))
+        Ok(Contract::new(vec![Route::new(tolerable(tolerate)?)], Locations::default(), Vec::new()))
     }
 
     /// A contract that is one JSON Schema. `name` is for messages, and files are sought in `folder`.
     pub fn from_schema(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let mut contract = Contract::new(tolerable(tolerate)?);
-        contract.schemas = Some(Schemas::parse(text, name, folder, contract.tolerated)?);
-        Ok(contract.seal(&[]))
+        let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
+        route.set_schema(Source { name, text, folder }, &mut files)?;
+        Ok(Contract::new(vec![route], Locations::default(), files))
     }
 
     /// A contract from the text of its file. `name` is for messages, and files are sought in `folder`.
     pub fn from_toml(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let source = Source { name, text };
+        let source = Source { name, text, folder };
         let file = source.parse()?;
-        let mut contract = Contract::new(tolerable(tolerate)?);
+        let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
+        let routes = if file.route.is_empty() {
+            route.set_all(source, &file, &mut files)?;
+            vec![route]
+        } else {
+            route.set_limits(source, &file)?;
+            routes(source, &file, &route, &mut files)?
+        };
+        Ok(Contract::new(routes, locations(source, &file.log)?, files))
+    }
+
+    fn new(routes: Vec<Route>, locations: Locations, files: Vec<PathBuf>) -> Self {
+        let mut layers: Vec<_> = routes.iter().flat_map(Route::layers).collect();
+        layers.sort();
+        layers.dedup();
+        let fingerprint = match &routes[..] {
+            [only] if only.name.is_none() => only.fingerprint(),
+            _ => {
+                let parts =
+                    |route: &Route| json!([route.name, route.when.as_ref().map(one_spelling), route.fingerprint()]);
+                xxh3_64(json!(routes.iter().map(parts).collect::<Vec<_>>()).to_string().as_bytes())
+            }
+        };
+        Contract { routes, layers, locations, files, fingerprint }
+    }
+}
+
+/// Each of these adds the files that it reads to `files`.
+impl Route {
+    fn set_schema(&mut self, source: Source<'_>, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+        let schemas = Schemas::parse(source.text, source.name, source.folder, self.tolerated)?;
+        files.extend_from_slice(schemas.files());
+        self.expected.schema = Some(schemas);
+        Ok(())
+    }
+
+    fn set_all(&mut self, source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+        self.set_limits(source, file)?;
+        if let Some(path) = &file.schema {
+            let schemas = Schemas::load(&source.existing(path)?, self.tolerated)?;
+            if schemas.is_tool_list() && file.tools.is_some() {
+                let hint = "beside `tools`, `schema` is for the turns in text";
+                return Err(source.refuse_at(path, "`schema` and `tools` both name a list of tools", hint));
+            }
+            files.extend_from_slice(schemas.files());
+            self.expected.schema = Some(schemas);
+        }
+        if let Some(path) = &file.tools {
+            let Some(tools) = Schemas::load_tools(&source.existing(path)?, self.tolerated)? else {
+                let message = format!("{} holds no named tool", path.get_ref());
+                return Err(source.refuse_at(path, message, "for a plain schema, write `schema =`"));
+            };
+            files.extend_from_slice(tools.files());
+            self.expected.tools = Some(tools);
+        }
+        let tables = checks::tables(source, file, files)?;
+        self.checks = checks::checks(source, file, &self.expected, &tables)?;
+        self.tables = tables.into_iter().map(|(name, table)| (name, table.fingerprint())).collect();
+        Ok(())
+    }
+
+    /// The keys that a file of routes may set for all of them.
+    fn set_limits(&mut self, source: Source<'_>, file: &ContractFile) -> anyhow::Result<()> {
         for name in &file.tolerate {
-            contract.tolerated.insert(tolerable_kind(source, name)?);
+            self.tolerated.insert(tolerable_kind(source, name)?);
         }
         if let Some(limit) = &file.max_response_bytes {
             if *limit.get_ref() == 0 {
-                let hint = Some("leave it out for the default, 16 MiB".into());
-                return Err(source.refuse("a limit of 0 bytes would reject every answer", limit.span(), hint));
+                let hint = "leave it out for the default, 16 MiB";
+                return Err(source.refuse_at(limit, "a limit of 0 bytes would reject every answer", hint));
             }
-            contract.max_response_bytes = *limit.get_ref();
+            self.max_response_bytes = *limit.get_ref();
         }
-        contract.locations = locations(source, &file.log)?;
-        if let Some(path) = &file.schema {
-            contract.schemas = Some(Schemas::load(&existing(source, folder, path)?, contract.tolerated)?);
+        Ok(())
+    }
+}
+
+/// The `[[route]]`s of `file`, each of which starts from the limits of `common`.
+fn routes(
+    source: Source<'_>,
+    file: &ContractFile,
+    common: &Route,
+    files: &mut Vec<PathBuf>,
+) -> anyhow::Result<Vec<Route>> {
+    let checks = file.rule.iter().chain(&file.fact).map(|check| &check.name);
+    if let Some(stray) = file.schema.iter().chain(&file.tools).chain(file.table.keys()).chain(checks).next() {
+        let hint = "move it to the file that a route names as its `contract`";
+        return Err(source.refuse_at(stray, "beside routes, this would apply to no record", hint));
+    }
+    let mut routes: Vec<Route> = Vec::new();
+    for (index, entry) in file.route.iter().enumerate() {
+        let name = entry.name.get_ref();
+        let refuse = |message: &str, hint| Err(source.refuse_at(&entry.name, message, hint));
+        if name.trim().is_empty() {
+            return refuse("a route needs a name", "reports count each route under its own name");
         }
-        let mut tables = Vec::new();
-        for (name, entry) in &file.table {
-            if !is_identifier(name.get_ref()) || ["self", "record"].contains(&name.get_ref().as_str()) {
-                let hint = Some("use letters, digits and `_`, and neither `self` nor `record`".into());
-                return Err(source.refuse(
-                    format!("a check could not name the table `{}`", name.get_ref()),
-                    name.span(),
+        if routes.iter().any(|route| route.name() == Some(name)) {
+            return refuse(&format!("two routes are named `{name}`"), "join their `when`s with `||`, or rename one");
+        }
+        if entry.when.is_none() && index + 1 < file.route.len() {
+            return refuse(&format!("route `{name}` takes every record"), "give it a `when`, or make it the last");
+        }
+        let mut route = Route {
+            index,
+            name: Some(name.clone()),
+            when: when(source, entry, &routes)?,
+            min_acceptance: min_acceptance(source, entry)?,
+            max_response_bytes: common.max_response_bytes,
+            ..Route::new(common.tolerated)
+        };
+        let path = source.existing(&entry.contract)?;
+        read(&path, |inner, is_toml| {
+            if !is_toml {
+                return route.set_schema(inner, files);
+            }
+            let own = inner.parse()?;
+            if !own.route.is_empty() {
+                let hint = "list all routes in one file";
+                return Err(source.refuse_at(
+                    &entry.contract,
+                    "a route's contract cannot have routes of its own",
                     hint,
                 ));
             }
-            let path = existing(source, folder, &entry.path)?;
-            let table = Table::load(&path, entry.key.get_ref())?;
-            contract.files.push(path);
-            tables.push((name.get_ref().clone(), Arc::new(table)));
-        }
-        contract.checks = checks(source, &file, contract.schemas(), &tables)?;
-        Ok(contract.seal(&tables))
+            let mut paths = own.log.paths().into_iter().zip(file.log.paths());
+            if let Some(path) = paths.find_map(|(own, common)| own.filter(|_| own != common)) {
+                let hint = format!("a log is read before its records are routed: put this in {}", source.name);
+                return Err(inner.refuse_at(path, "a route cannot have a [log] of its own", &hint));
+            }
+            route.set_all(inner, &own, files)
+        })?;
+        files.push(path);
+        routes.push(route);
     }
+    Ok(routes)
+}
 
-    fn new(tolerated: Kinds) -> Self {
-        Contract {
-            layers: vec![Layer::Syntax],
-            max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
-            tolerated,
-            schemas: None,
-            wants_object: false,
-            checks: Vec::new(),
-            locations: Locations::default(),
-            files: Vec::new(),
-            fingerprint: 0,
+fn when(source: Source<'_>, entry: &RouteEntry, earlier: &[Route]) -> anyhow::Result<Option<Condition>> {
+    let (name, Some(text)) = (entry.name.get_ref(), &entry.when) else { return Ok(None) };
+    let when = Condition::compile_filter(text.get_ref()).map_err(|mut error| {
+        error.message = format!("route `{name}`: {}", error.message);
+        source.refuse_within(text, error)
+    })?;
+    match earlier.iter().find(|route| route.when.as_ref().map(one_spelling) == Some(one_spelling(&when))) {
+        Some(Route { name: Some(first), .. }) => {
+            let hint = format!("route `{first}` has the same `when`, and comes first");
+            Err(source.refuse_at(text, format!("route `{name}` would get no record"), &hint))
         }
-    }
-
-    /// Works out what follows from the parts. Where the files are, and how they are worded, is not in the fingerprint.
-    fn seal(mut self, tables: &Tables) -> Self {
-        self.layers.extend(self.schemas.is_some().then_some(Layer::Schema));
-        self.layers.extend(self.checks.iter().map(|check| check.layer));
-        self.layers.dedup();
-        self.wants_object = self
-            .schemas()
-            .is_some_and(|schemas| schemas.iter().all(|(_, schema)| schema.document()["type"] == "object"));
-        self.files.extend(self.schemas.iter().flat_map(Schemas::files).cloned());
-
-        let mut checks: Vec<_> = (self.checks.iter())
-            .map(|check| {
-                (
-                    check.layer,
-                    &check.name,
-                    check.expression.trim().replace("\r\n", "\n"),
-                    check.field.name(),
-                    &check.tool,
-                )
-            })
-            .collect();
-        checks.sort();
-        let tables: Vec<_> = tables.iter().map(|(name, table)| (name, table.fingerprint())).collect();
-        let tolerated: Vec<_> = self.tolerated.iter().map(Kind::name).collect();
-        let parts =
-            json!([self.max_response_bytes, tolerated, self.schemas().map(Schemas::fingerprint), checks, tables]);
-        self.fingerprint = xxh3_64(parts.to_string().as_bytes());
-        self
+        _ => Ok(Some(when)),
     }
 }
 
-/// The name decides. Without a telling one, as with a pipe, a schema is what opens like JSON.
-fn is_toml(path: &Path, text: &str) -> bool {
-    match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+fn min_acceptance(source: Source<'_>, entry: &RouteEntry) -> anyhow::Result<Option<f64>> {
+    match &entry.min_acceptance {
+        Some(share) if !(0.0..=1.0).contains(share.get_ref()) => {
+            Err(source.refuse_at(share, "`min_acceptance` is a share from 0 to 1", "write 0.95 for 95%"))
+        }
+        share => Ok(share.as_ref().map(|share| *share.get_ref())),
+    }
+}
+
+/// Calls `with` on the file at `path`, and whether it is TOML rather than a schema.
+fn read<T>(path: &Path, with: impl FnOnce(Source<'_>, bool) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    let (text, name) = (text::read_file(path)?, path.display().to_string());
+    // A failed export leaves an empty file, which would let any JSON through a gate.
+    ensure!(!text.trim().is_empty(), "{name} is empty: it should hold a contract or a schema");
+    let is_toml = match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
         Some("toml") => true,
         Some("json" | "yaml" | "yml") => false,
+        // A pipe has no telling name.
         _ => !text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),
-    }
-}
-
-/// The path of a file that the contract names.
-fn existing(source: Source<'_>, folder: &Path, name: &Text) -> anyhow::Result<PathBuf> {
-    let path = folder.join(name.get_ref());
-    match path.metadata() {
-        Ok(_) => Ok(path),
-        Err(error) => {
-            let hint = Some("a path is relative to the contract file".into());
-            Err(source.refuse(format!("cannot read {}: {error}", path.display()), name.span(), hint))
-        }
-    }
+    };
+    with(Source { name: &name, text: &text, folder: path.parent().unwrap_or(Path::new("")) }, is_toml)
 }
 
 fn tolerable(kinds: &[Kind]) -> anyhow::Result<Kinds> {
@@ -185,71 +249,4 @@ fn locations(source: Source<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
             .transpose()?,
         verbatim: log.verbatim,
     })
-}
-
-fn checks(
-    source: Source<'_>,
-    file: &ContractFile,
-    schemas: Option<&Schemas>,
-    tables: &Tables,
-) -> anyhow::Result<Vec<Check>> {
-    let rules = file.rule.iter().map(|entry| (Layer::Rules, entry));
-    let facts = file.fact.iter().map(|entry| (Layer::Facts, entry));
-    let mut names = HashSet::new();
-    let mut checks = Vec::new();
-    for (layer, entry) in rules.chain(facts) {
-        let name = entry.name.get_ref();
-        let hint = || Some("reports count each check under its own name".into());
-        if name.trim().is_empty() {
-            return Err(source.refuse("a check needs a name", entry.name.span(), hint()));
-        }
-        if !names.insert(name) {
-            return Err(source.refuse(format!("two checks are named `{name}`"), entry.name.span(), hint()));
-        }
-        let documents = documents(source, schemas, entry.tool.as_ref())?;
-        checks.push(check(source, layer, entry, &Scope { schemas: &documents, tables })?);
-    }
-    Ok(checks)
-}
-
-fn check(source: Source<'_>, layer: Layer, entry: &CheckEntry, scope: &Scope<'_>) -> anyhow::Result<Check> {
-    let name = entry.name.get_ref();
-    let refuse = |text: &Text, mut refusal: Refusal| {
-        let noun = if layer == Layer::Facts { "fact" } else { "rule" };
-        refusal.message = format!("{noun} `{name}`: {}", refusal.message);
-        source.refuse_within(text, refusal)
-    };
-    Ok(Check {
-        layer,
-        name: name.clone(),
-        expression: entry.check.get_ref().clone(),
-        condition: Condition::compile(entry.check.get_ref(), scope).map_err(|refusal| refuse(&entry.check, refusal))?,
-        field: match &entry.field {
-            Some(text) => Field::compile(text.get_ref(), scope).map_err(|refusal| refuse(text, refusal))?,
-            None => Field::root(),
-        },
-        message: entry.message.clone(),
-        tool: entry.tool.as_ref().map(|tool| tool.get_ref().clone()),
-    })
-}
-
-/// The schemas of the answers that a check will meet. A schema that names no tool serves every tool.
-fn documents<'s>(
-    source: Source<'_>,
-    schemas: Option<&'s Schemas>,
-    tool: Option<&Text>,
-) -> anyhow::Result<Vec<&'s Value>> {
-    let all = || schemas.into_iter().flat_map(Schemas::iter);
-    let tools: Vec<_> = all().filter_map(|(name, _)| name).collect();
-    let Some(tool) = tool.filter(|_| !tools.is_empty()) else {
-        return Ok(all().map(|(_, schema)| schema.document()).collect());
-    };
-    let wanted = tool.get_ref().as_str();
-    match all().find(|&(name, _)| name == Some(wanted)) {
-        Some((_, schema)) => Ok(vec![schema.document()]),
-        None => {
-            let message = format!("the schema has no tool `{wanted}`; it has {}", tools.join(", "));
-            Err(source.refuse(message, tool.span(), did_you_mean(wanted, tools)))
-        }
-    }
 }

@@ -1,60 +1,50 @@
-//! A contract file, compiled: the layers that it asks for, and their verdict on one answer.
+//! A contract file, compiled: which route judges a call, and that route's verdict on each answer.
 
+mod checks;
 mod field;
 mod file;
 mod judge;
 mod load;
+mod route;
+mod routing;
 mod source;
 
 use std::path::PathBuf;
 
-use crate::check::rules::Condition;
+pub use judge::Judge;
+pub use route::Route;
+
 use crate::check::schema::Schemas;
 use crate::check::{Kinds, Layer};
 use crate::record::Locations;
 
-use field::Field;
-
 pub struct Contract {
+    /// A contract with no `[[route]]` has one, with no name, that takes every call.
+    routes: Vec<Route>,
     layers: Vec<Layer>,
-    max_response_bytes: usize,
-    tolerated: Kinds,
-    schemas: Option<Schemas>,
-    /// Whether every schema says that the answer is an object.
-    wants_object: bool,
-    /// The rules, then the facts.
-    checks: Vec<Check>,
     locations: Locations,
     files: Vec<PathBuf>,
     fingerprint: u64,
 }
 
-/// A rule or a fact.
-struct Check {
-    layer: Layer,
-    name: String,
-    expression: String,
-    condition: Condition,
-    field: Field,
-    message: Option<String>,
-    /// The only tool whose calls it applies to.
-    tool: Option<String>,
-}
-
 impl Contract {
-    /// The layers that run, in order.
+    pub fn routes(&self) -> &[Route] {
+        &self.routes
+    }
+
+    /// Whether the file lists `[[route]]`s.
+    pub fn is_routed(&self) -> bool {
+        self.routes[0].name().is_some()
+    }
+
+    /// The layers that run in any route, in order.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
 
-    /// What is tolerated.
+    /// What any route tolerates.
     pub fn tolerated(&self) -> Kinds {
-        self.tolerated
-    }
-
-    /// A longer answer is `too_large`.
-    pub fn max_response_bytes(&self) -> usize {
-        self.max_response_bytes
+        self.routes.iter().map(Route::tolerated).fold(Kinds::default(), Kinds::union)
     }
 
     /// The `[log]` table.
@@ -63,17 +53,22 @@ impl Contract {
     }
 
     pub fn schemas(&self) -> Option<&Schemas> {
-        self.schemas.as_ref()
+        self.routes[0].schemas()
     }
 
-    /// The layer, name and `message` of every rule and fact.
+    /// The layer, name and `message` of every rule and fact, route after route.
     pub fn checks(&self) -> impl Iterator<Item = (Layer, &str, Option<&str>)> {
-        self.checks.iter().map(|check| (check.layer, check.name.as_str(), check.message.as_deref()))
+        self.routes.iter().flat_map(Route::checks)
     }
 
     /// The paths beneath `record` that rules and facts read. An empty path is the whole record.
     pub fn record_paths(&self) -> impl Iterator<Item = &[String]> {
-        self.checks.iter().flat_map(|check| check.condition.record_paths()).map(Vec::as_slice)
+        self.routes.iter().flat_map(Route::conditions).flat_map(|condition| condition.record_paths()).map(Vec::as_slice)
+    }
+
+    /// Whether routing and judging can touch the Parquet column with these names.
+    pub fn needs(&self, column: &[&str]) -> bool {
+        self.routes.iter().any(|route| route.needs(column))
     }
 
     /// The files that the contract was read from, which no output may overwrite.

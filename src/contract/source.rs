@@ -2,22 +2,25 @@
 
 use std::fmt::Display;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::anyhow;
+use toml::Spanned;
 
 use super::file::{ContractFile, Text};
 use crate::check::rules::Refusal;
 use crate::text;
 
 /// Keys of the top level, which TOML files under whichever table header precedes them.
-const TOP_LEVEL_KEYS: [&str; 3] = ["schema", "max_response_bytes", "tolerate"];
+const TOP_LEVEL_KEYS: [&str; 4] = ["schema", "tools", "max_response_bytes", "tolerate"];
 
 /// The TOML reader speaks of Rust's types.
-const PLAINER_WORDS: [(&str, &str); 5] = [
+const PLAINER_WORDS: [(&str, &str); 6] = [
     ("unknown field", "unknown key"),
     ("missing field", "missing key"),
     ("expected usize", "expected a number of bytes"),
+    ("expected f64", "expected a share such as 0.95"),
     ("expected a sequence", "expected a list in [brackets]"),
     ("sequence, expected a map", "list, expected one table, such as [log] or [table.catalog]"),
 ];
@@ -26,6 +29,8 @@ const PLAINER_WORDS: [(&str, &str); 5] = [
 pub struct Source<'a> {
     pub name: &'a str,
     pub text: &'a str,
+    /// Where the files that it names are sought.
+    pub folder: &'a Path,
 }
 
 impl Source<'_> {
@@ -45,7 +50,10 @@ impl Source<'_> {
             let mut quoted = message.split('`').skip(1).step_by(2);
             let key = quoted.next()?;
             if TOP_LEVEL_KEYS.contains(&key) {
-                return Some("move it to the top of the file, above the first [header]".into());
+                return Some(match message.contains("`when`") {
+                    true => "move it to the file that the route names as its `contract`".into(),
+                    false => "move it to the top of the file, above the first [header]".into(),
+                });
             }
             return did_you_mean(key, quoted);
         }
@@ -56,10 +64,23 @@ impl Source<'_> {
         if line.contains(['“', '”', '‘', '’']) {
             return Some("this line has curly quotes: TOML takes only straight ones".into());
         }
-        let header = ["rule", "fact"].into_iter().find(|name| self.text[at..].starts_with(&format!("[{name}]")));
+        let header =
+            ["rule", "fact", "route"].into_iter().find(|name| self.text[at..].starts_with(&format!("[{name}]")));
         match header {
             Some(name) => Some(format!("write [[{name}]], with double brackets")),
             None => message.contains("escape").then(|| "in 'single quotes', a backslash is only a backslash".into()),
+        }
+    }
+
+    /// The path of a file that the contract names.
+    pub fn existing(self, name: &Text) -> anyhow::Result<PathBuf> {
+        let path = self.folder.join(name.get_ref());
+        match path.metadata() {
+            Ok(_) => Ok(path),
+            Err(error) => {
+                let hint = Some("a path is relative to the contract file".into());
+                Err(self.refuse(format!("cannot read {}: {error}", path.display()), name.span(), hint))
+            }
         }
     }
 
@@ -70,6 +91,11 @@ impl Source<'_> {
             Snippet::source(self.text).path(self.name).annotation(AnnotationKind::Primary.span(span).label(hint));
         let report = Level::ERROR.no_name().primary_title(message.to_string()).element(snippet);
         anyhow!(Renderer::plain().render(&[report]))
+    }
+
+    /// [`Source::refuse`] for a fault in the whole of a value.
+    pub fn refuse_at<T>(self, value: &Spanned<T>, message: impl Display, hint: &str) -> anyhow::Error {
+        self.refuse(message, value.span(), Some(hint.into()))
     }
 
     /// [`Source::refuse`] for a fault in a part of `string`'s value.

@@ -32,6 +32,14 @@ fn judged(dir: &Workdir, options: &[&str], answer: &str) -> String {
         .join(" ")
 }
 
+/// What the carets of an error are under.
+#[track_caller]
+pub fn marked(message: &str) -> &str {
+    let lines: Vec<_> = message.lines().collect();
+    let carets = lines.iter().position(|line| line.contains('^')).expect(message);
+    &lines[carets - 1][lines[carets].find('^').unwrap()..=lines[carets].rfind('^').unwrap()]
+}
+
 #[test]
 fn a_slip_is_shown_with_a_caret_and_its_mend() {
     let dir = with_tools();
@@ -76,10 +84,7 @@ fn a_slip_is_shown_with_a_caret_and_its_mend() {
     ] {
         dir.write("tamis.toml", &contract);
         let message = dir.trouble(&["check"]);
-        let lines: Vec<_> = message.lines().collect();
-        let carets = lines.iter().position(|line| line.contains('^')).expect(&message);
-        let (start, end) = (lines[carets].find('^').unwrap(), lines[carets].rfind('^').unwrap());
-        assert_eq!(lines[carets - 1].get(start..=end), Some(marked), "{message}");
+        assert_eq!(self::marked(&message), marked, "{message}");
         assert!(message.contains("tamis.toml:") && message.contains(said), "{message}");
     }
 }

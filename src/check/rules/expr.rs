@@ -11,6 +11,7 @@ use super::number::Arithmetic;
 use super::table::Table;
 use super::value::Value;
 use crate::json::Key;
+use crate::path::FieldPath;
 
 /// Bytes of the source, whose length is capped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,10 @@ pub enum Op {
     LongNumber(Box<str>),
     Table(Arc<Table>),
     Path(Root, Vec<Key>),
+    /// A value of the log record, found as `--by` finds it.
+    Record(Box<FieldPath>),
+    /// The list or map that a string of the record holds as JSON.
+    Decoded(Box<FieldPath>),
     /// Marks a string as one that compares as an instant.
     DateTime(Box<Expr>),
     Index(Box<[Expr; 2]>),
@@ -69,7 +74,6 @@ pub enum Op {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Root {
     Answer,
-    Record,
     /// A loop's variable, counted outwards from the innermost.
     Variable(usize),
 }

@@ -6,6 +6,7 @@ mod compile;
 mod evaluate;
 mod explain;
 mod expr;
+mod filter;
 mod functions;
 mod number;
 mod operators;
@@ -25,6 +26,7 @@ use self::expr::Expr;
 pub use self::table::Table;
 use super::Detail;
 use crate::json::{Arena, Node};
+use crate::path::FieldPath;
 
 /// The names that an expression may use.
 pub struct Scope<'s> {
@@ -48,6 +50,8 @@ pub struct Condition {
     source: Box<str>,
     root: Expr,
     record_paths: Vec<Vec<String>>,
+    /// Whether a filter reads `model`, `tool` or `finish`.
+    reads_call: bool,
 }
 
 /// What an expression is evaluated on. Hive folder values are already members of `record`.
@@ -71,7 +75,7 @@ impl Condition {
         compile::compile(source, Some(scope))
     }
 
-    /// Compiles a `--where` expression, which sees `record` alone.
+    /// Compiles `--where` or a `when`, which see the call and its record, but not the answer.
     pub fn compile_filter(source: &str) -> Result<Self, Refusal> {
         compile::compile(source, None)
     }
@@ -80,6 +84,15 @@ impl Condition {
     /// An empty path is the whole record.
     pub fn record_paths(&self) -> &[Vec<String>] {
         &self.record_paths
+    }
+
+    /// Whether the condition can touch the Parquet column with these names.
+    pub fn needs(&self, column: &[&str]) -> bool {
+        self.record_paths.iter().any(|keys| FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     #[inline]

@@ -17,6 +17,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use self::diagnose::Outline;
+use self::load::File;
 pub use self::load::{Declaration, declarations};
 use self::validate::{Leniency, Validator};
 pub use self::walk::{ANNOTATIONS, EXACT, children, resolve};
@@ -28,6 +29,7 @@ use crate::record::{Answer, Origin};
 pub struct Schemas {
     schemas: Vec<Schema>,
     is_tool_list: bool,
+    wants_object: bool,
     files: Vec<PathBuf>,
 }
 
@@ -45,14 +47,23 @@ pub struct Schema {
 impl Schemas {
     /// Reads a schema file, in any wrapper or dialect, and the local files that it refers to.
     pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        let mut schemas = load::load(crate::text::read_file(path)?, &path.display().to_string(), path, tolerate)?;
-        schemas.files.insert(0, path.to_owned());
-        Ok(schemas)
+        File::read(path)?.schemas(tolerate)
     }
 
-    /// The same from text; `name` is for messages, and `$ref` files are sought in `folder`.
+    /// The tools in a file, even if it is a request that also has a response format. `None` if it names none.
+    pub fn load_tools(path: &Path, tolerate: Kinds) -> anyhow::Result<Option<Self>> {
+        File::read(path)?.tools(tolerate)
+    }
+
+    /// [`Schemas::load`] from text; `name` is for messages, and `$ref` files are sought in `folder`.
     pub fn parse(text: &str, name: &str, folder: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        load::load(text.to_owned(), name, &folder.join("-"), tolerate)
+        File::parse(text, name, Some(folder))?.schemas(tolerate)
+    }
+
+    /// Whether every schema says that the answer is an object.
+    #[inline]
+    pub fn wants_object(&self) -> bool {
+        self.wants_object
     }
 
     /// Every file that was read.

@@ -53,15 +53,15 @@ impl<'s> Compiler<'s> {
             ("has", [field]) => self.has(field, whole),
             ("dyn", [value]) => self.expr(value).map(|typed| Typed { shape: Sorts::JSON.into(), ..typed }),
             (_, [over, names @ .., body]) if let (Some(fold), 1..=2) = (quantifier, names.len()) => {
-                let over = self.expr(over)?;
+                let over = self.operand(over)?;
                 self.each(over, names, None, Some(body), fold, whole)
             }
             ("filter", [over, _, filter]) => self.collect(over, &arguments[1..2], Some(filter), None, whole),
             ("map", [over, _, body]) => self.collect(over, &arguments[1..2], None, Some(body), whole),
             ("map", [over, _, filter, body]) => self.collect(over, &arguments[1..2], Some(filter), Some(body), whole),
-            ("sum", [list]) => self.expr(list).and_then(|list| self.aggregate(list, Fold::Sum, whole)),
-            ("unique", [list]) => self.expr(list).and_then(|list| self.aggregate(list, Fold::Unique, whole)),
-            ("min" | "max", [list]) => self.expr(list).and_then(|list| self.aggregate(list, extreme, whole)),
+            ("sum", [list]) => self.operand(list).and_then(|list| self.aggregate(list, Fold::Sum, whole)),
+            ("unique", [list]) => self.operand(list).and_then(|list| self.aggregate(list, Fold::Unique, whole)),
+            ("min" | "max", [list]) => self.operand(list).and_then(|list| self.aggregate(list, extreme, whole)),
             ("min" | "max", [_, _, ..]) => {
                 self.list(arguments, whole.span).and_then(|list| self.aggregate(list, extreme, whole))
             }
@@ -138,7 +138,7 @@ impl<'s> Compiler<'s> {
         body: Option<&Syntax>,
         whole: &Syntax,
     ) -> Compiled<'s> {
-        let over = self.expr(over)?;
+        let over = self.operand(over)?;
         let mut typed = self.each(over, names, filter, body, Fold::Collect, whole)?;
         // `list.filter(..).map(..)`: both loops have one variable, in the same place, for the same element.
         if let Op::Loop(outer) = &mut typed.expr.op
@@ -161,7 +161,7 @@ impl<'s> Compiler<'s> {
         fold: Fold,
         whole: &Syntax,
     ) -> Compiled<'s> {
-        self.expect(&over, Sorts::COLLECTION)?;
+        let over = self.collection(over)?;
         let (depth, nodes, paired) = (self.variables.len(), self.nodes, names.len() == 2);
         let shapes = match paired {
             true if over.shape.sorts.is(Sorts::LIST) => vec![Sorts::NUMBER.into(), over.shape.contents()],

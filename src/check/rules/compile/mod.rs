@@ -13,15 +13,17 @@ use self::schema::{Place, Places};
 use self::shape::{Origin, Shape};
 use super::evaluate::Evaluator;
 use super::expr::{Expr, Op, Root, Span};
+use super::filter::CALL_NAMES;
 use super::number::Number;
 use super::sorts::Sorts;
 use super::table::{Doubts, Table};
 use super::value::Value;
 use super::{Condition, Refusal, Scope, Subject};
 use crate::json::{Arena, Key, Node};
+use crate::path::FieldPath;
 use crate::text::closest;
 
-/// With no scope, the expression sees `record` alone.
+/// With no scope, the expression is a filter.
 pub fn compile(source: &str, scope: Option<&Scope<'_>>) -> Result<Condition, Refusal> {
     let syntax = parse::parse(source)?;
     let answer =
@@ -35,9 +37,10 @@ pub fn compile(source: &str, scope: Option<&Scope<'_>>) -> Result<Condition, Ref
         nodes: 0,
         remembered: 0,
         record_paths: Vec::new(),
+        reads_call: false,
     };
     let root = compiler.condition(&syntax)?;
-    Ok(Condition { source: source.into(), root, record_paths: compiler.record_paths })
+    Ok(Condition { source: source.into(), root, record_paths: compiler.record_paths, reads_call: compiler.reads_call })
 }
 
 struct Compiler<'s> {
@@ -53,6 +56,7 @@ struct Compiler<'s> {
     /// How many [`Op::Once`] have been made.
     remembered: usize,
     record_paths: Vec<Vec<String>>,
+    reads_call: bool,
 }
 
 struct Typed<'s> {
@@ -94,19 +98,26 @@ impl<'s> Compiler<'s> {
     }
 
     fn expr(&mut self, syntax: &Syntax) -> Compiled<'s> {
+        let mut typed = self.operand(syntax)?;
+        // The lookup may parse a string of JSON, which a loop should not repeat.
+        if matches!(typed.expr.op, Op::Record(_)) {
+            typed.expr = self.once(typed.expr);
+        }
+        Ok(typed)
+    }
+
+    /// [`Compiler::expr`], but a path is left open to further steps.
+    fn operand(&mut self, syntax: &Syntax) -> Compiled<'s> {
         let used_before = std::mem::replace(&mut self.outermost_used, usize::MAX);
         self.nodes += 1;
         let typed = self.form(syntax)?;
         let mut typed = self.precomputed(typed)?;
-        let invariant = !self.variables.is_empty() && self.outermost_used >= self.variables.len();
-        if invariant
-            && !matches!(
-                typed.expr.op,
-                Op::Constant(_) | Op::Text(_) | Op::Table(_) | Op::Path(Root::Answer | Root::Record, _)
-            )
-        {
-            typed.expr = Expr { span: typed.expr.span, op: Op::Once(self.remembered, Box::new(typed.expr)) };
-            self.remembered += 1;
+        let is_leaf = matches!(
+            typed.expr.op,
+            Op::Constant(_) | Op::Text(_) | Op::Table(_) | Op::Path(Root::Answer, _) | Op::Record(_)
+        );
+        if !is_leaf && self.outermost_used >= self.variables.len() {
+            typed.expr = self.once(typed.expr);
         }
         self.outermost_used = self.outermost_used.min(used_before);
         Ok(typed)
@@ -124,7 +135,7 @@ impl<'s> Compiler<'s> {
             }
             Form::Name(name) => self.name(name, span)?,
             Form::Field(operand, name) => {
-                let operand = self.expr(operand)?;
+                let operand = self.operand(operand)?;
                 self.field(operand, name, false, syntax.focus, span)?
             }
             Form::List(items) => self.list(items, span)?,
@@ -177,11 +188,18 @@ impl<'s> Compiler<'s> {
                 return Ok(Typed::new(Op::Table(table.clone()), span, shape));
             }
             self.record_paths.push(Vec::new());
-            return Ok(Typed::new(Op::Path(Root::Record, Vec::new()), span, Sorts::JSON));
+            return Ok(Typed::new(Op::Record(Box::default()), span, Sorts::JSON));
         }
         let unknown = || Refusal::new(format!("unknown name `{name}`"), span);
         match whole {
-            None => Err(unknown().hint(format!("a filter sees only `record`: did you mean `record.{name}`?"))),
+            None if CALL_NAMES.contains(&name) => {
+                self.reads_call = true;
+                self.record_paths.push(vec![name.into()]);
+                Ok(Typed::new(Op::Path(Root::Answer, vec![Key::new(name)]), span, Sorts::TEXT | Sorts::NULL))
+            }
+            None => Err(unknown()
+                .hint(format!("the names are record, model, tool and finish: did you mean `record.{name}`?"))
+                .suggest(name, CALL_NAMES)),
             Some(whole) if name == "self" => Ok(whole.marked()),
             Some(whole) if !whole.shape.sorts.meets(Sorts::MAP) => {
                 Err(unknown().hint(format!("the response is {}: call it `self`", whole.shape.sorts)))
@@ -230,16 +248,39 @@ impl<'s> Compiler<'s> {
         };
         let op = match operand.expr.op {
             Op::Path(root, mut keys) => {
-                // No other path can have begun since this one did.
-                if let Some(path) = self.record_paths.last_mut().filter(|_| root == Root::Record) {
-                    path.push(name.into());
-                }
                 keys.push(Key::new(name));
                 Op::Path(root, keys)
             }
+            Op::Record(_) => self.record_step(name),
             _ => Op::Index(Box::new([operand.expr, Expr { op: Op::Text(name.into()), span: focus }])),
         };
         Ok(Typed::new(op, span, shape).marked())
+    }
+
+    /// Extends the path into the record that was begun last.
+    fn record_step(&mut self, key: &str) -> Op {
+        let keys = self.record_paths.last_mut().expect("the path began at `record`");
+        keys.push(key.into());
+        Op::Record(Box::new(FieldPath::of_keys(keys.iter().map(String::as_str))))
+    }
+
+    /// Checks that a value can be a list or a map.
+    fn collection(&mut self, mut typed: Typed<'s>) -> Compiled<'s> {
+        self.expect(&typed, Sorts::COLLECTION)?;
+        if let Op::Record(path) = typed.expr.op {
+            typed.expr.op = Op::Decoded(path);
+            typed.expr = self.once(typed.expr);
+        }
+        Ok(typed)
+    }
+
+    /// Has a loop evaluate `expr` on its first turn only.
+    fn once(&mut self, expr: Expr) -> Expr {
+        if self.variables.is_empty() {
+            return expr;
+        }
+        self.remembered += 1;
+        Expr { span: expr.span, op: Op::Once(self.remembered - 1, Box::new(expr)) }
     }
 
     /// Works out now what has only constants in it, so that `duration('2 months')` is refused.

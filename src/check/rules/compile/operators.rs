@@ -13,6 +13,8 @@ use crate::check::rules::sorts::Sorts;
 use crate::check::rules::time::Instant;
 use crate::check::rules::value::Sort;
 
+const FINISHES: [&str; 5] = ["stop", "tool", "length", "refusal", "filter"];
+
 impl<'s> Compiler<'s> {
     /// `None` if `name` is a function's.
     pub(super) fn operator(
@@ -60,11 +62,15 @@ impl<'s> Compiler<'s> {
     }
 
     fn index(&mut self, collection: &Syntax, key: &Syntax, span: Span) -> Compiled<'s> {
-        let collection = self.expr(collection)?;
-        if let Form::Text(name) = &key.form {
-            return self.field(collection, name, true, key.span, span);
+        let collection = self.operand(collection)?;
+        match (&key.form, &collection.expr.op) {
+            (Form::Text(name), _) => return self.field(collection, name, true, key.span, span),
+            (Form::Number(position), Op::Record(_)) if position.parse::<isize>().is_ok() => {
+                return Ok(Typed::new(self.record_step(position), span, Sorts::JSON));
+            }
+            _ => {}
         }
-        self.expect(&collection, Sorts::COLLECTION)?;
+        let collection = self.collection(collection)?;
         let key = self.expr(key)?;
         self.expect(&key, if collection.shape.sorts.is(Sorts::LIST) { Sorts::NUMERIC } else { Sorts::SCALAR })?;
         if key.shape.sorts.is(Sorts::NUMBER)
@@ -80,12 +86,11 @@ impl<'s> Compiler<'s> {
     }
 
     fn membership(&mut self, item: &Syntax, collection: &Syntax, whole: &Syntax) -> Compiled<'s> {
-        let (mut item, collection) = (self.expr(item)?, self.expr(collection)?);
-        self.expect(&collection, Sorts::COLLECTION).map_err(|refusal| {
-            match collection.shape.sorts.meets(Sorts::STRING) {
-                true => refusal.hint("to search a string, write `text.contains(part)`"),
-                false => refusal,
-            }
+        let (mut item, collection) = (self.expr(item)?, self.operand(collection)?);
+        let is_string = collection.shape.sorts.meets(Sorts::STRING);
+        let collection = self.collection(collection).map_err(|refusal| match is_string {
+            true => refusal.hint("to search a string, write `text.contains(part)`"),
+            false => refusal,
         })?;
         let candidates = collection.shape.items();
         let found_by_text =
@@ -111,6 +116,13 @@ impl<'s> Compiler<'s> {
             }
             if other.shape.is_date() {
                 self.read_as_date(side)?;
+            }
+            if self.answer.is_none()
+                && self.text(other.expr.span) == "finish"
+                && matches!(&side.expr.op, Op::Text(text) if !FINISHES.contains(&&**text))
+            {
+                return Err(Refusal::new("`finish` never has this value", side.expr.span)
+                    .hint(format!("every provider's reason is read as one of {}", FINISHES.join(", "))));
             }
             let needs_instant = other.shape.sorts.is(Sorts::TIMESTAMP)
                 || other.shape.sorts.is(Sorts::DATE_TIME) && !comparison.is_equality();

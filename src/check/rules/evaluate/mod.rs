@@ -13,6 +13,7 @@ use super::number::{Arithmetic, Number};
 use super::operators::{arithmetic, equal, order};
 use super::value::{Sort, Value};
 use crate::json::{Arena, Key, Node};
+use crate::path::FieldPath;
 
 /// A problem, and the part of the expression that has it.
 #[derive(Clone, Copy, Debug)]
@@ -194,6 +195,7 @@ impl<'a> Evaluator<'a> {
         match &expr.op {
             Op::Constant(value) => Ok(*value),
             Op::Text(text) => Ok(Value::Text(text)),
+            Op::Record(path) => self.record(path).and_then(|node| Value::read(node, &mut self.budget)).at(expr),
             Op::Arithmetic(..) | Op::Loop(_) => {
                 let quick = self.quick(expr, variables);
                 self.outcome(quick)
@@ -209,6 +211,10 @@ impl<'a> Evaluator<'a> {
     fn uncommon(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
         Ok(match &expr.op {
             Op::Path(..) => self.value(expr, variables)?,
+            Op::Decoded(path) => {
+                let node = self.record(path).at(expr)?.decoded(self.budget.arena);
+                Value::read(node, &mut self.budget).at(expr)?
+            }
             Op::LongNumber(text) => Value::Number(Number::Long(text)),
             Op::Table(table) => Value::Table(table),
             Op::DateTime(operand) => match self.value(operand, variables)? {
@@ -284,12 +290,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    fn record(&self, path: &FieldPath) -> Result<Node<'a>, Problem> {
+        path.find(self.subject.record, self.budget.arena).ok_or(Problem::Absent)
+    }
+
     /// What `root` stands for, if that is on a tape.
     #[inline(always)]
     fn tape(&self, root: Root, variables: Variables<'_, 'a>) -> Option<Node<'a>> {
         match root {
             Root::Answer => Some(self.subject.answer),
-            Root::Record => Some(self.subject.record),
             Root::Variable(depth) => match variable(variables, depth) {
                 Some(&Value::Json(node)) => Some(node),
                 _ => None,

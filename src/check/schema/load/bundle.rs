@@ -20,7 +20,7 @@ pub struct Bundle {
     pub patterns: Vec<(String, Mark)>,
 }
 
-pub fn bundle(mut root: Value, path: &Path, sources: &Sources) -> anyhow::Result<Bundle> {
+pub fn bundle(mut root: Value, path: Option<&Path>, sources: &Sources) -> anyhow::Result<Bundle> {
     let start = Mark::of(&root).unwrap_or_default();
     let draft = super::files::settle_draft(&mut root);
     let files = Files::new(path, root["$id"].as_str(), sources)?;

@@ -16,7 +16,8 @@ const UNREAD: &str = "\0unread";
 #[derive(Clone)]
 pub struct Files {
     base: String,
-    folder: PathBuf,
+    /// `None` if no file may be read.
+    folder: Option<PathBuf>,
     /// The address that the root's `$id` gives to `folder`.
     published_at: Option<String>,
     sources: Sources,
@@ -24,14 +25,15 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(path: &Path, id: Option<&str>, sources: &Sources) -> anyhow::Result<Self> {
+    pub fn new(path: Option<&Path>, id: Option<&str>, sources: &Sources) -> anyhow::Result<Self> {
+        let (may_read, path) = (path.is_some(), path.unwrap_or(Path::new("/-")));
         let path = std::path::absolute(path).with_context(|| format!("cannot locate {}", path.display()))?;
         let segments: Vec<_> = (path.to_string_lossy().split(std::path::is_separator))
             .map(|segment| utf8_percent_encode(segment, NON_ALPHANUMERIC).to_string())
             .collect();
         Ok(Files {
             base: format!("file:///{}", segments.join("/").trim_start_matches('/')),
-            folder: path.parent().unwrap_or(&path).to_owned(),
+            folder: may_read.then(|| path.parent().unwrap_or(&path).to_owned()),
             published_at: id.and_then(|id| id.rfind('/').map(|slash| id[..=slash].to_owned())),
             sources: sources.clone(),
             first_failure: Arc::default(),
@@ -62,11 +64,12 @@ impl Files {
     }
 
     fn read(&self, uri: &str) -> anyhow::Result<Value> {
+        let folder = self.folder.as_ref().context("a `$ref` cannot lead out of a schema that is logged")?;
         let decoded = |text| PathBuf::from(percent_decode_str(text).decode_utf8_lossy().as_ref());
         let beside = self.published_at.as_ref().and_then(|folder| uri.strip_prefix(folder));
         let path = match (uri.strip_prefix(if cfg!(windows) { "file:///" } else { "file://" }), beside) {
             (Some(path), _) if !path.starts_with("//") && decoded(path).is_absolute() => decoded(path),
-            (_, Some(relative)) => self.folder.join(decoded(relative)),
+            (_, Some(relative)) => folder.join(decoded(relative)),
             _ => bail!("tamis does not fetch {uri}: save it beside the schema, and give its file name in `$ref`"),
         };
         let mut document =

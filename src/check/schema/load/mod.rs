@@ -8,7 +8,7 @@ mod source;
 mod vocabulary;
 mod wrapper;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde_json::Value;
@@ -20,39 +20,75 @@ use super::validate::{self, Leniency};
 use super::{Schema, Schemas};
 use crate::check::Kinds;
 
-/// `path` is where the text is taken to be, for the sake of its `$ref`s.
-pub fn load(text: String, name: &str, path: &Path, tolerate: Kinds) -> anyhow::Result<Schemas> {
-    let sources = Sources::default();
-    let root = sources.add(name, None, text)?;
-    let start = Mark::of(&root).unwrap_or_default();
-    let (declared, is_tool_list) = declarations(&root).unwrap_or_else(|| (vec![Declaration::bare(&root)], false));
-    let mut schemas: Vec<Schema> = Vec::new();
-    for declaration in declared {
-        let schema = match declaration.schema {
-            Some(Value::String(text)) if text.trim_start().starts_with('{') => {
-                sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?
-            }
-            Some(schema) => schema.clone(),
-            None => serde_json::json!({"type": "object"}),
-        };
-        let mark = Mark::of(&schema).unwrap_or(start);
-        vocabulary::check_is_schema(&schema).map_err(|problem| sources.error(mark, None, &problem))?;
-        if let Some(tool) = declaration.name.filter(|&tool| schemas.iter().any(|other| other.name() == Some(tool))) {
-            return Err(sources.error(mark, None, &format!("two tools are named `{tool}`: rename or remove one")));
-        }
-        let bundle = bundle::bundle(schema, path, &sources)?;
-        let strict = validate::compile(&bundle.document, Leniency::STRICT)
-            .map_err(|error| explain(&error, &bundle.patterns, mark, &sources))?;
-        schemas.push(Schema {
-            name: declaration.name.map(str::to_owned),
-            description: declaration.description.map(str::to_owned),
-            document: bundle.document,
-            tolerated: Leniency::tolerating(tolerate),
-            validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
-            outlines: Default::default(),
-        });
+/// A schema file, parsed.
+pub struct File {
+    name: String,
+    root: Value,
+    sources: Sources,
+    /// Where the file is taken to be, for the sake of its `$ref`s. With none, they cannot leave it.
+    path: Option<PathBuf>,
+}
+
+impl File {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let (name, sources) = (path.display().to_string(), Sources::default());
+        let root = sources.add(&name, Some(path), crate::text::read_file(path)?)?;
+        Ok(File { name, root, sources, path: Some(path.into()) })
     }
-    Ok(Schemas { schemas, is_tool_list, files: sources.paths() })
+
+    pub fn parse(text: &str, name: &str, folder: Option<&Path>) -> anyhow::Result<Self> {
+        let sources = Sources::default();
+        let root = sources.add(name, None, text.into())?;
+        Ok(File { name: name.into(), root, sources, path: folder.map(|folder| folder.join("-")) })
+    }
+
+    /// The file's one schema, or else its tools.
+    pub fn schemas(&self, tolerate: Kinds) -> anyhow::Result<Schemas> {
+        let bare = || (vec![Declaration::bare(&self.root)], false);
+        let (declared, is_tool_list) = declarations(&self.root).unwrap_or_else(bare);
+        self.compile(&declared, is_tool_list, tolerate)
+    }
+
+    pub fn tools(&self, tolerate: Kinds) -> anyhow::Result<Option<Schemas>> {
+        let mut declared = wrapper::tools(&self.root);
+        if declared.is_empty() {
+            declared.extend(wrapper::tool(&self.root));
+        }
+        (!declared.is_empty()).then(|| self.compile(&declared, true, tolerate)).transpose()
+    }
+
+    fn compile(&self, declared: &[Declaration<'_>], is_tool_list: bool, tolerate: Kinds) -> anyhow::Result<Schemas> {
+        let File { name, root, sources, path } = self;
+        let mut schemas: Vec<Schema> = Vec::new();
+        for declaration in declared {
+            let schema = match declaration.schema {
+                Some(Value::String(text)) if text.trim_start().starts_with('{') => {
+                    sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?
+                }
+                Some(schema) => schema.clone(),
+                None => serde_json::json!({"type": "object"}),
+            };
+            let mark = Mark::of(&schema).or(Mark::of(root)).unwrap_or_default();
+            vocabulary::check_is_schema(&schema).map_err(|problem| sources.error(mark, None, &problem))?;
+            if let Some(tool) = declaration.name.filter(|&tool| schemas.iter().any(|other| other.name() == Some(tool)))
+            {
+                return Err(sources.error(mark, None, &format!("two tools are named `{tool}`: rename or remove one")));
+            }
+            let bundle = bundle::bundle(schema, path.as_deref(), sources)?;
+            let strict = validate::compile(&bundle.document, Leniency::STRICT)
+                .map_err(|error| explain(&error, &bundle.patterns, mark, sources))?;
+            schemas.push(Schema {
+                name: declaration.name.map(str::to_owned),
+                description: declaration.description.map(str::to_owned),
+                document: bundle.document,
+                tolerated: Leniency::tolerating(tolerate),
+                validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
+                outlines: Default::default(),
+            });
+        }
+        let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");
+        Ok(Schemas { schemas, is_tool_list, wants_object, files: sources.paths() })
+    }
 }
 
 /// The keywords were checked as they were read, so what the crate still refuses is usually a pattern.

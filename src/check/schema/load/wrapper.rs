@@ -45,7 +45,7 @@ const WRAPPER_KEYS: &[&str] = &[
     "config",
 ];
 
-const TOOL_LIST_KEYS: &[&str] = &["tools", "functions", "functionDeclarations", "toolConfig", "config"];
+const TOOL_LIST_KEYS: &[&str] = &["tools", "functions", "functionDeclarations", "toolConfig", "config", "result"];
 
 /// What a wrapper declares, and whether it is a list of tools. `None` if `value` is no wrapper.
 ///
@@ -79,7 +79,7 @@ fn single(value: &Value) -> Option<Declaration<'_>> {
     })
 }
 
-fn tools(value: &Value) -> Vec<Declaration<'_>> {
+pub fn tools(value: &Value) -> Vec<Declaration<'_>> {
     match value {
         Value::Array(list) => {
             list.iter().flat_map(|entry| tool(entry).map_or_else(|| tools(entry), |one| vec![one])).collect()
@@ -90,7 +90,7 @@ fn tools(value: &Value) -> Vec<Declaration<'_>> {
 }
 
 /// A tool that the caller defines. One that is built into a provider has no schema and another `type`.
-fn tool(entry: &Value) -> Option<Declaration<'_>> {
+pub fn tool(entry: &Value) -> Option<Declaration<'_>> {
     let without_parameters = || {
         let tool = get(entry, "function").unwrap_or(entry);
         let known =

@@ -1,0 +1,72 @@
+//! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
+
+use super::{Condition, Decision, Subject};
+use crate::check::Detail;
+use crate::json::{Arena, Builder, Node};
+use crate::record::{Answer, Call, Outcome, Reason};
+
+/// What a filter sees beside `record`.
+pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
+
+impl Condition {
+    /// Skips `call` unless the filter holds. Of several answers, it keeps those for which it does.
+    pub fn filter<'a>(&'a self, call: &mut Call<'a>, arena: &'a Arena) {
+        let decide = |answer| self.decide_on(call.record, call.model, answer, arena);
+        let answers = call.outcome.answers();
+        let first = decide(answers.first());
+        if self.reads_call && answers.len() > 1 {
+            let kept = answers.iter().filter(|&answer| decide(Some(answer)) == Decision::Holds).copied();
+            let kept = bumpalo::collections::Vec::from_iter_in(kept, arena).into_bump_slice();
+            if !kept.is_empty() {
+                call.outcome = Outcome::Answered(kept);
+                return;
+            }
+        }
+        match first {
+            Decision::Holds => {}
+            Decision::Fails(_) => call.outcome = Outcome::Skipped(Reason::Unwanted),
+            Decision::Undecided(_) => call.outcome = Outcome::Skipped(Reason::Undecided),
+        }
+    }
+
+    /// Whether the filter holds for a call, and so for every one of its answers.
+    #[inline]
+    pub fn holds_for<'a>(
+        &'a self,
+        record: Node<'a>,
+        model: Option<&'a str>,
+        answers: &[Answer<'a>],
+        arena: &'a Arena,
+    ) -> bool {
+        let holds = |answer| self.decide_on(record, model, answer, arena) == Decision::Holds;
+        holds(answers.first()) && (!self.reads_call || answers.iter().skip(1).map(Some).all(holds))
+    }
+
+    #[inline]
+    fn decide_on<'a>(
+        &'a self,
+        record: Node<'a>,
+        model: Option<&'a str>,
+        answer: Option<&Answer<'a>>,
+        arena: &'a Arena,
+    ) -> Decision<'a> {
+        let answer = if self.reads_call { call_names(record, model, answer, arena) } else { Node::NULL };
+        self.decide(Subject { answer, record }, Detail::Count, arena)
+    }
+}
+
+/// An object of the [`CALL_NAMES`]. As under `--by`, the record's own field stands in for one that is unknown.
+fn call_names<'a>(record: Node<'a>, model: Option<&'a str>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Node<'a> {
+    let (tool, finish) = (answer.and_then(|answer| answer.tool), answer.and_then(|answer| answer.finish));
+    let mut builder = Builder::new(arena);
+    let object = builder.begin();
+    for (name, known) in CALL_NAMES.into_iter().zip([model, tool, finish.map(|finish| finish.name())]) {
+        builder.string(name);
+        match known {
+            Some(value) => builder.string(value),
+            None => builder.copy(record.get(name).unwrap_or(Node::NULL)),
+        }
+    }
+    builder.end_object(object);
+    builder.finish()
+}

@@ -1,0 +1,133 @@
+//! One route: the calls that it takes, and all that their answers are held to.
+
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::field::Field;
+use crate::check::rules::Condition;
+use crate::check::schema::Schemas;
+use crate::check::{Kind, Kinds, Layer};
+
+const DEFAULT_MAX_RESPONSE_BYTES: usize = 16 << 20;
+
+pub struct Route {
+    pub(super) index: usize,
+    pub(super) name: Option<String>,
+    pub(super) when: Option<Condition>,
+    pub(super) min_acceptance: Option<f64>,
+    pub(super) max_response_bytes: usize,
+    pub(super) tolerated: Kinds,
+    pub(super) expected: Expected,
+    /// The rules, then the facts.
+    pub(super) checks: Vec<Check>,
+    /// The name and fingerprint of each table.
+    pub(super) tables: Vec<(String, u64)>,
+}
+
+/// The schemas that a call's answers must follow.
+#[derive(Default)]
+pub(super) struct Expected {
+    /// For every answer that `tools` does not take.
+    pub schema: Option<Schemas>,
+    /// For tool calls.
+    pub tools: Option<Schemas>,
+}
+
+/// A rule or a fact.
+pub(super) struct Check {
+    pub layer: Layer,
+    pub name: String,
+    pub condition: Condition,
+    pub field: Field,
+    pub message: Option<String>,
+    /// The only tool whose calls it applies to.
+    pub tool: Option<String>,
+}
+
+impl Route {
+    /// A route that takes every call, and checks syntax alone.
+    pub(super) fn new(tolerated: Kinds) -> Self {
+        Route {
+            index: 0,
+            name: None,
+            when: None,
+            min_acceptance: None,
+            max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
+            tolerated,
+            expected: Expected::default(),
+            checks: Vec::new(),
+            tables: Vec::new(),
+        }
+    }
+
+    /// Its position among the contract's routes.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// `None` in a contract with no `[[route]]`.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn min_acceptance(&self) -> Option<f64> {
+        self.min_acceptance
+    }
+
+    /// The layers that run, in order.
+    pub fn layers(&self) -> Vec<Layer> {
+        let mut layers = vec![Layer::Syntax];
+        layers.extend(self.schemas().map(|_| Layer::Schema));
+        layers.extend(self.checks.iter().map(|check| check.layer));
+        layers.dedup();
+        layers
+    }
+
+    pub fn tolerated(&self) -> Kinds {
+        self.tolerated
+    }
+
+    /// A longer answer is `too_large`.
+    pub fn max_response_bytes(&self) -> usize {
+        self.max_response_bytes
+    }
+
+    /// What `schema` names, or else `tools`.
+    pub fn schemas(&self) -> Option<&Schemas> {
+        self.expected.schema.as_ref().or(self.expected.tools.as_ref())
+    }
+
+    /// The layer, name and `message` of every rule and fact.
+    pub fn checks(&self) -> impl Iterator<Item = (Layer, &str, Option<&str>)> {
+        self.checks.iter().map(|check| (check.layer, check.name.as_str(), check.message.as_deref()))
+    }
+
+    pub(super) fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.when.iter().chain(self.checks.iter().map(|check| &check.condition))
+    }
+
+    pub(super) fn needs(&self, column: &[&str]) -> bool {
+        self.conditions().any(|condition| condition.needs(column))
+    }
+
+    /// Covers what can change the verdict on an answer, and not where the files are or how they are worded.
+    ///
+    /// Saved reports hold it. So that theirs still match, a part is added only where it is in use.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut checks: Vec<_> = (self.checks.iter())
+            .map(|check| (check.layer, &check.name, one_spelling(&check.condition), check.field.name(), &check.tool))
+            .collect();
+        checks.sort();
+        let tolerated: Vec<_> = self.tolerated.iter().map(Kind::name).collect();
+        let schema = self.expected.schema.as_ref().map(Schemas::fingerprint);
+        let mut parts =
+            vec![json!(self.max_response_bytes), json!(tolerated), json!(schema), json!(checks), json!(self.tables)];
+        parts.extend(self.expected.tools.as_ref().map(|tools| json!({"tools": tools.fingerprint()})));
+        xxh3_64(json!(parts).to_string().as_bytes())
+    }
+}
+
+/// An expression, whichever system saved it.
+pub(super) fn one_spelling(condition: &Condition) -> String {
+    condition.source().trim().replace("\r\n", "\n")
+}
