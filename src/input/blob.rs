@@ -6,6 +6,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
+
+/// The most that one request to a store asks for: few enough requests, each well within the client's timeout.
+pub(super) const PIECE_BYTES: u64 = 4 << 20;
+
 pub(super) trait Blob: Send + Sync {
     /// Fixed when it is opened: what a writer appends later is left for the next audit.
     fn size(&self) -> u64;
@@ -55,6 +60,20 @@ impl Blob for LocalFile {
     }
 
     /// The kernel reads ahead by itself.
+    fn stretch(self: Arc<Self>, _: Range<u64>) -> Arc<dyn Blob> {
+        self
+    }
+}
+
+impl Blob for Bytes {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.get(offset as usize..).unwrap_or_default().read_exact(buffer)
+    }
+
     fn stretch(self: Arc<Self>, _: Range<u64>) -> Arc<dyn Blob> {
         self
     }

@@ -7,7 +7,7 @@ use std::str::Lines;
 use arrow::array::RecordBatch;
 
 use super::MAX_RECORD_BYTES;
-use super::columns::Table;
+use super::columns::Columns;
 use super::records::{self, Records};
 use crate::json::{Arena, Node};
 
@@ -56,7 +56,7 @@ impl Buffer {
 pub struct Block {
     /// How many bytes of the input it accounts for, to show progress.
     pub progress: u64,
-    /// Set if the lane broke off after this block.
+    /// Set if the part broke off after this block.
     pub error: Option<anyhow::Error>,
     pub(super) body: Body,
 }
@@ -64,14 +64,14 @@ pub struct Block {
 pub(super) enum Body {
     Empty,
     /// The text is in the worker's [`Buffer`].
-    Text(Text),
+    Text(Framed),
     Rows {
         batch: RecordBatch,
         first_row: u64,
     },
 }
 
-pub(super) struct Text {
+pub(super) struct Framed {
     pub first_line: u64,
     /// Each line stands for itself, and is not parsed as a record.
     pub lines: bool,
@@ -97,7 +97,7 @@ impl Block {
     ) -> anyhow::Result<()> {
         match &self.body {
             Body::Empty => Ok(()),
-            Body::Text(Text { first_line, lines, too_long }) => {
+            Body::Text(Framed { first_line, lines, too_long }) => {
                 if let Some(line) = *too_long {
                     each(&[(line, Item::Unreadable(records::TOO_LONG))], arena)?;
                 }
@@ -108,7 +108,7 @@ impl Block {
                 })
             }
             Body::Rows { batch, first_row } => {
-                Items::Rows(&Table::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
+                Items::Rows(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
             }
         }
     }
@@ -125,13 +125,13 @@ impl Block {
 }
 
 /// What is left of a block.
-enum Items<'t> {
+enum Items<'t, 'b> {
     Records(Records<'t>),
     Lines(Zip<RangeFrom<u64>, Lines<'t>>),
-    Rows(&'t Table<'t>, Zip<RangeFrom<u64>, Range<usize>>),
+    Rows(&'t Columns<'b>, Zip<RangeFrom<u64>, Range<usize>>),
 }
 
-impl<'t> Items<'t> {
+impl<'t> Items<'t, '_> {
     fn batches(
         mut self,
         arena: &mut Arena,
@@ -168,9 +168,9 @@ impl<'t> Items<'t> {
         match self {
             Items::Records(records) => records.next(arena),
             Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),
-            Items::Rows(table, rows) => rows
+            Items::Rows(columns, rows) => rows
                 .next()
-                .map(|(number, row)| (number, table.record(row, arena).map_or_else(Item::Unreadable, Item::Record))),
+                .map(|(number, row)| (number, columns.record(row, arena).map_or_else(Item::Unreadable, Item::Record))),
         }
     }
 }

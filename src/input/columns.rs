@@ -2,18 +2,79 @@
 //! Strings are not copied.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use arrow::array::{Array, AsArray, BinaryViewArray, BooleanArray, RecordBatch, StringViewArray};
+use arrow::array::{Array, ArrayAccessor, AsArray, BooleanArray, RecordBatch, StringViewArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{self as types, DataType, Fields, TimeUnit};
+use arrow::datatypes::{self as types, ArrowNativeType, DataType, Fields, TimeUnit};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use jiff::Timestamp;
 
+use super::InputOptions;
 use super::records::NOT_UTF8;
 use crate::json::{Arena, Builder, Node};
 
+/// A column that holds no other.
+pub(super) struct Leaf<'s> {
+    /// Of the struct fields that lead to it. Lists add no name, and the names stop at a map.
+    names: Vec<&'s str>,
+    /// The position of the outermost column.
+    pub column: usize,
+    pub is_binary: bool,
+}
+
+/// The leaves of a schema, in Parquet's order.
+pub(super) fn leaves(fields: &Fields) -> Vec<Leaf<'_>> {
+    fn collect<'s>(kind: &'s DataType, names: &[&'s str], in_map: bool, add: &mut dyn FnMut(&[&'s str], &DataType)) {
+        match kind {
+            DataType::Struct(fields) => fields.iter().for_each(|field| {
+                let inner = if in_map { names } else { &[names, &[field.name().as_str()]].concat() };
+                collect(field.data_type(), inner, in_map, add);
+            }),
+            DataType::List(element)
+            | DataType::LargeList(element)
+            | DataType::FixedSizeList(element, _)
+            | DataType::ListView(element)
+            | DataType::LargeListView(element) => collect(element.data_type(), names, in_map, add),
+            DataType::Map(entries, _) => collect(entries.data_type(), names, true, add),
+            _ => add(names, kind),
+        }
+    }
+    let mut leaves = Vec::new();
+    for (column, field) in fields.iter().enumerate() {
+        collect(field.data_type(), &[field.name()], false, &mut |names, kind| {
+            let is_binary = matches!(kind, DataType::Binary | DataType::LargeBinary | DataType::BinaryView);
+            leaves.push(Leaf { names: names.to_vec(), column, is_binary });
+        });
+    }
+    leaves
+}
+
+/// The positions of the leaves that are to be decoded.
+pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>, is_raw: impl Fn(usize) -> bool) -> Vec<usize> {
+    let all: Vec<_> = leaves.iter().map(|leaf| leaf.names.clone()).collect();
+    let is_needed =
+        |&leaf: &usize| options.lines || (options.needs)(&all[leaf], &all) || options.other_columns && !is_raw(leaf);
+    (0..all.len()).filter(is_needed).collect()
+}
+
 /// The columns of a batch, with their types looked up once.
-pub(super) struct Table<'b>(Vec<(&'b str, Column<'b>)>);
+pub(super) struct Columns<'b>(Vec<(&'b str, Column<'b>)>);
+
+/// Something of each row, whatever the width of the offsets that lead to it.
+type ByRow<'b, T> = Box<dyn Fn(usize) -> T + 'b>;
+
+fn by_row<'b, A: ArrayAccessor + 'b>(array: A) -> ByRow<'b, A::Item> {
+    Box::new(move |row| array.value(row))
+}
+
+fn ranges<O: ArrowNativeType>(offsets: &[O]) -> ByRow<'_, Range<usize>> {
+    Box::new(|row| offsets[row].as_usize()..offsets[row + 1].as_usize())
+}
+
+fn views<'b, O: ArrowNativeType>(offsets: &'b [O], sizes: &'b [O]) -> ByRow<'b, Range<usize>> {
+    Box::new(|row| offsets[row].as_usize()..offsets[row].as_usize() + sizes[row].as_usize())
+}
 
 struct Column<'b> {
     nulls: Option<&'b NullBuffer>,
@@ -26,14 +87,17 @@ enum Values<'b> {
     Int32(&'b [i32]),
     Int64(&'b [i64]),
     Text(&'b StringViewArray),
-    Bytes(&'b BinaryViewArray),
+    OtherText(ByRow<'b, &'b str>),
+    Bytes(ByRow<'b, &'b [u8]>),
+    /// The position of each row's value.
+    Dictionary(Vec<usize>, Box<Column<'b>>),
     /// Counted from the epoch in units of so many nanoseconds.
     Time(&'b [i64], i128),
     Uuid(&'b [u8]),
-    Struct(Table<'b>),
-    List(&'b [i32], Box<Column<'b>>),
+    Struct(Columns<'b>),
+    List(ByRow<'b, Range<usize>>, Box<Column<'b>>),
     Map {
-        offsets: &'b [i32],
+        entries: ByRow<'b, Range<usize>>,
         keys: Box<Column<'b>>,
         values: Box<Column<'b>>,
     },
@@ -45,14 +109,14 @@ enum Values<'b> {
 /// Why a row is unreadable.
 type Reason = &'static str;
 
-impl<'b> Table<'b> {
+impl<'b> Columns<'b> {
     pub fn new(batch: &'b RecordBatch) -> anyhow::Result<Self> {
-        Table::of(batch.schema_ref().fields(), batch.columns())
+        Columns::of(batch.schema_ref().fields(), batch.columns())
     }
 
     fn of(fields: &'b Fields, arrays: &'b [arrow::array::ArrayRef]) -> anyhow::Result<Self> {
         let columns = fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), Column::new(array)?)));
-        columns.collect::<anyhow::Result<_>>().map(Table)
+        columns.collect::<anyhow::Result<_>>().map(Columns)
     }
 
     #[inline]
@@ -83,7 +147,15 @@ impl<'b> Column<'b> {
             DataType::Int32 => Values::Int32(array.as_primitive::<types::Int32Type>().values()),
             DataType::Int64 => Values::Int64(array.as_primitive::<types::Int64Type>().values()),
             DataType::Utf8View => Values::Text(array.as_string_view()),
-            DataType::BinaryView => Values::Bytes(array.as_binary_view()),
+            DataType::Utf8 => Values::OtherText(by_row(array.as_string::<i32>())),
+            DataType::LargeUtf8 => Values::OtherText(by_row(array.as_string::<i64>())),
+            DataType::BinaryView => Values::Bytes(by_row(array.as_binary_view())),
+            DataType::Binary => Values::Bytes(by_row(array.as_binary::<i32>())),
+            DataType::LargeBinary => Values::Bytes(by_row(array.as_binary::<i64>())),
+            DataType::Dictionary(..) => match array.as_any_dictionary() {
+                dictionary if dictionary.values().is_empty() => Values::Null,
+                dictionary => Values::Dictionary(dictionary.normalized_keys(), boxed(dictionary.values())?),
+            },
             DataType::FixedSizeBinary(16) => Values::Uuid(array.as_fixed_size_binary().value_data()),
             DataType::Timestamp(unit, _) => match unit {
                 TimeUnit::Second => {
@@ -99,13 +171,37 @@ impl<'b> Column<'b> {
                     Values::Time(array.as_primitive::<types::TimestampNanosecondType>().values(), 1)
                 }
             },
-            DataType::Struct(fields) => Values::Struct(Table::of(fields, array.as_struct().columns())?),
+            DataType::Struct(fields) => Values::Struct(Columns::of(fields, array.as_struct().columns())?),
             DataType::List(_) => {
-                Values::List(array.as_list::<i32>().value_offsets(), boxed(array.as_list::<i32>().values())?)
+                let list = array.as_list::<i32>();
+                Values::List(ranges(list.value_offsets()), boxed(list.values())?)
+            }
+            DataType::LargeList(_) => {
+                let list = array.as_list::<i64>();
+                Values::List(ranges(list.value_offsets()), boxed(list.values())?)
+            }
+            DataType::ListView(_) => {
+                let list = array.as_list_view::<i32>();
+                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(list.values())?)
+            }
+            DataType::LargeListView(_) => {
+                let list = array.as_list_view::<i64>();
+                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(list.values())?)
+            }
+            DataType::FixedSizeList(_, size) => {
+                let size = size.as_usize();
+                Values::List(
+                    Box::new(move |row| row * size..(row + 1) * size),
+                    boxed(array.as_fixed_size_list().values())?,
+                )
             }
             DataType::Map(..) => {
                 let map = array.as_map();
-                Values::Map { offsets: map.value_offsets(), keys: boxed(map.keys())?, values: boxed(map.values())? }
+                Values::Map {
+                    entries: ranges(map.value_offsets()),
+                    keys: boxed(map.keys())?,
+                    values: boxed(map.values())?,
+                }
             }
             kind if kind.is_numeric() => Values::Number(ArrayFormatter::try_new(array, &PLAIN)?),
             _ => Values::Other(ArrayFormatter::try_new(array, &PLAIN)?),
@@ -119,14 +215,15 @@ impl<'b> Column<'b> {
             tape.null();
             return Ok(());
         }
-        let within = |offsets: &[i32]| offsets[row] as usize..offsets[row + 1] as usize;
         match &self.values {
             Values::Null => tape.null(),
             Values::Boolean(array) => tape.boolean(array.value(row)),
             Values::Int32(values) => tape.integer(values[row].into()),
             Values::Int64(values) => tape.integer(values[row]),
             Values::Text(array) => tape.string(array.value(row)),
-            Values::Bytes(array) => tape.string(simdutf8::basic::from_utf8(array.value(row)).map_err(|_| NOT_UTF8)?),
+            Values::OtherText(text) => tape.string(text(row)),
+            Values::Dictionary(positions, values) => values.push(positions[row], tape, arena)?,
+            Values::Bytes(bytes) => tape.string(simdutf8::basic::from_utf8(bytes(row)).map_err(|_| NOT_UTF8)?),
             Values::Time(values, unit) => match Timestamp::from_nanosecond(i128::from(values[row]) * unit) {
                 Ok(time) => tape.string(print(time, arena)),
                 Err(_) => tape.null(),
@@ -137,15 +234,15 @@ impl<'b> Column<'b> {
                 let (a, b, c, d, e) = (&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]);
                 tape.string(print(format_args!("{a}-{b}-{c}-{d}-{e}"), arena));
             }
-            Values::Struct(table) => table.push(row, tape, arena)?,
-            Values::List(offsets, elements) => {
+            Values::Struct(columns) => columns.push(row, tape, arena)?,
+            Values::List(range, elements) => {
                 let array = tape.begin();
-                within(offsets).try_for_each(|element| elements.push(element, tape, arena))?;
-                tape.end_array(array, within(offsets).len());
+                range(row).try_for_each(|element| elements.push(element, tape, arena))?;
+                tape.end_array(array, range(row).len());
             }
-            Values::Map { offsets, keys, values } => {
+            Values::Map { entries, keys, values } => {
                 let object = tape.begin();
-                for entry in within(offsets) {
+                for entry in entries(row) {
                     tape.string(keys.key(entry, arena)?);
                     values.push(entry, tape, arena)?;
                 }

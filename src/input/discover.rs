@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use walkdir::WalkDir;
 
-use super::{Source, s3};
+use super::Source;
 
 /// Endings of files that lie beside logs and are none.
 const NOT_LOGS: &[&str] = &[
@@ -44,12 +44,12 @@ struct Search {
 impl Search {
     fn expand(&mut self, log: &Path) -> anyhow::Result<()> {
         if log == Path::new("-") {
-            self.keep(log.to_owned(), Source::stdin());
+            self.keep(log.to_owned(), Source::reader("<stdin>", std::io::stdin()));
             return Ok(());
         }
         let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
         let logs = match (fs::metadata(log), pattern) {
-            _ if let Some(location) = s3::location(log) => {
+            _ if let Some(location) = s3_location(log) => {
                 self.bucket(location).with_context(|| format!("cannot read {}", log.display()))?
             }
             (Ok(metadata), _) if metadata.is_dir() => self.walk(log)?,
@@ -66,8 +66,14 @@ impl Search {
         Ok(())
     }
 
+    #[cfg(not(feature = "s3"))]
+    fn bucket(&mut self, _: &str) -> anyhow::Result<usize> {
+        bail!("this tamis was built without its `s3` feature; build it with that, or copy the logs to a folder")
+    }
+
+    #[cfg(feature = "s3")]
     fn bucket(&mut self, location: &str) -> anyhow::Result<usize> {
-        let listing = s3::list(location)?;
+        let listing = super::s3::list(location)?;
         let mut logs = 0;
         for object in listing.objects {
             let url = PathBuf::from(&object.url);
@@ -137,6 +143,12 @@ impl Search {
             None => sources.push(source),
         }
     }
+}
+
+/// What follows the scheme, if `log` is an S3 location. `s3a` is Hadoop's and Spark's name for it.
+fn s3_location(log: &Path) -> Option<&str> {
+    let (scheme, rest) = log.to_str()?.split_once("://")?;
+    matches!(scheme, "s3" | "s3a").then_some(rest)
 }
 
 /// What a pattern spells out is wanted; what a wildcard met is held to the rule for folders.

@@ -11,39 +11,39 @@ pub(super) enum Format {
     Gzip,
     Zstd,
     Parquet,
+    Workbook,
 }
 
 impl Format {
     /// Refuses what is plainly no log that tamis can read.
-    pub fn of(head: &[u8], name: &str) -> anyhow::Result<Format> {
+    pub fn of(head: &[u8]) -> anyhow::Result<Format> {
         const EXPORT: &str = "export it as JSONL or Parquet";
         Ok(match head {
             [b'P', b'A', b'R', b'1', ..] => Format::Parquet,
             [0x1f, 0x8b, ..] => Format::Gzip,
             // A frame, or the skippable frame with which pzstd begins.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Format::Zstd,
-            [b'P', b'K', 3, 4, ..] => bail!("it is a workbook or a zip archive, not a log; unpack it, or {EXPORT}"),
+            [b'P', b'K', 3, 4, ..] => Format::Workbook,
             [0xd0, 0xcf, 0x11, 0xe0, ..] => bail!("it is a workbook, not a log; {EXPORT}"),
             [b'B', b'Z', b'h', b'1'..=b'9', ..] => {
                 bail!("it is bzip2, which tamis does not read; pipe it through bzcat")
             }
             [0xfd, b'7', b'z', b'X', b'Z', ..] => bail!("it is xz, which tamis does not read; pipe it through xzcat"),
             _ if head.get(257..262) == Some(b"ustar") && head[99] == 0 => bail!("it is a tar archive; unpack it first"),
-            _ if is_table(name) => bail!("it is CSV, which tamis does not read as a log; {EXPORT}"),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Format::Utf16,
             _ => Format::Utf8,
         })
     }
 }
 
-fn is_table(name: &str) -> bool {
+pub(super) fn is_table(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
     name.ends_with(".csv") || name.ends_with(".tsv")
 }
 
 /// The UTF-8 text in `bytes`, which are of this `format`.
-pub(super) fn text(format: Format, bytes: Box<dyn Read + Send>, name: &str) -> anyhow::Result<Box<dyn Read + Send>> {
+pub(super) fn text(format: Format, bytes: Box<dyn Read + Send>) -> anyhow::Result<Box<dyn Read + Send>> {
     let buffered = |bytes| BufReader::with_capacity(128 << 10, bytes);
     let mut inner: Box<dyn Read + Send> = match format {
         Format::Utf8 => return Ok(bytes),
@@ -51,6 +51,7 @@ pub(super) fn text(format: Format, bytes: Box<dyn Read + Send>, name: &str) -> a
         Format::Parquet => {
             bail!("Parquet is read from its end, so it cannot be piped or compressed; name a plain file")
         }
+        Format::Workbook => bail!("it is a compressed workbook; decompress it"),
         Format::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(bytes))),
         Format::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(buffered(bytes))?;
@@ -61,9 +62,9 @@ pub(super) fn text(format: Format, bytes: Box<dyn Read + Send>, name: &str) -> a
     };
     let mut head = Vec::new();
     inner.by_ref().take(512).read_to_end(&mut head).map_err(explain)?;
-    match Format::of(&head, name)? {
+    match Format::of(&head)? {
         Format::Gzip | Format::Zstd => bail!("it is compressed twice; decompress it once"),
-        format => text(format, Box::new(std::io::Cursor::new(head).chain(inner)), name),
+        format => text(format, Box::new(std::io::Cursor::new(head).chain(inner))),
     }
 }
 

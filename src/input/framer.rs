@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
 
 use super::MAX_RECORD_BYTES;
-use super::block::{Buffer, HEADROOM, Text};
+use super::block::{Buffer, Framed, HEADROOM};
 use super::records::{self, Records, opens_a_line};
 
 pub(super) struct Framer {
@@ -30,9 +30,9 @@ impl Framer {
     }
 
     /// Takes the next chunk from `buffer`, and leaves there the text of the records that are now whole.
-    pub fn frame(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Text> {
+    pub fn frame(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Framed> {
         let too_long = self.drop_long_line(buffer, last)?;
-        let text = Text { first_line: self.line, lines: self.lines, too_long };
+        let text = Framed { first_line: self.line, lines: self.lines, too_long };
         if self.carry.len() <= HEADROOM {
             buffer.used.start -= self.carry.len();
             buffer.bytes[buffer.used.start..][..self.carry.len()].copy_from_slice(&self.carry);

@@ -45,7 +45,7 @@ pub(super) struct Edges {
     pub head: Vec<u8>,
     /// Ends with the last bytes after `head`.
     tail: Vec<u8>,
-    bytes: u64,
+    pub bytes: u64,
 }
 
 impl Edges {

@@ -8,20 +8,73 @@ mod columns;
 mod discover;
 mod format;
 mod framer;
+mod frames;
+mod head;
 mod identity;
-mod lane;
+mod log;
+mod ours;
 mod parquet;
+mod part;
 mod records;
+mod replay;
+#[cfg(feature = "s3")]
 mod s3;
 mod shard;
 mod source;
+#[cfg(test)]
+mod tests;
+mod workbook;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use block::{Batch, Block, Buffer, Item};
 pub use discover::discover;
 pub use identity::{Identity, Place};
-pub use lane::{Identify, Lane, Needs, Opened, Reading};
+pub use log::{Identify, InputOptions, Log, Needs, Opened};
+pub use old::Reading;
+pub use ours::Ours;
+pub use part::Part;
 pub use shard::{Shard, Shards};
 pub use source::{Source, prefetch};
 
 /// The longest record, in bytes. A longer one is unreadable, and is not held in memory.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+/// A panic elsewhere ends the run by itself, and need not be repeated here.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Goes once its last callers use [`InputOptions`].
+mod old {
+    use super::*;
+
+    #[derive(Clone, Copy)]
+    pub struct Reading<'a> {
+        pub block_bytes: usize,
+        pub lines: bool,
+        pub needs: Needs<'a>,
+        pub other_columns: bool,
+        pub is_our_output: fn(&[u8]) -> bool,
+    }
+
+    impl<'a> From<Reading<'a>> for InputOptions<'a> {
+        fn from(Reading { block_bytes, lines, needs, other_columns, .. }: Reading<'a>) -> Self {
+            InputOptions { block_bytes, lines, needs, other_columns, ..Default::default() }
+        }
+    }
+
+    pub struct Lanes {
+        pub lanes: Vec<std::sync::Arc<dyn Part>>,
+        pub identity: Box<dyn FnOnce() -> Option<Identity>>,
+    }
+
+    impl Source {
+        pub fn lanes(&self, reading: Reading<'_>) -> Lanes {
+            let log = self.open();
+            let is_input = !log.is_passed_over();
+            let Opened { parts, identity } = log.into_parts(reading.into());
+            Lanes { lanes: parts, identity: Box::new(move || is_input.then(identity)) }
+        }
+    }
+}

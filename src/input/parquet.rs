@@ -1,4 +1,4 @@
-//! Reads the needed columns of a Parquet file, one lane for each row group.
+//! Reads the needed columns of a Parquet file, one part for each row group.
 
 use std::io::BufReader;
 use std::ops::Range;
@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::anyhow;
 use arrow::array::RecordBatch;
-use arrow::datatypes::DataType;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
@@ -19,11 +18,11 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::blob::{Blob, BlobReader};
+use super::blob::{Blob, BlobReader, PIECE_BYTES};
 use super::block::{Block, Body, Buffer};
-use super::lane::{Lane, Reading, lock};
-use super::s3::PIECE_BYTES;
+use super::part::Part;
 use super::shard::Portion;
+use super::{InputOptions, columns, lock};
 
 const MAX_BATCH_ROWS: u64 = 8192;
 
@@ -48,55 +47,60 @@ impl File {
         Ok(File { bytes, metadata })
     }
 
-    pub fn is_our_output(&self) -> bool {
+    pub fn has_metadata(&self, key: &str) -> bool {
         let entries = self.metadata.metadata().file_metadata().key_value_metadata();
-        entries.is_some_and(|entries| entries.iter().any(|entry| entry.key == "tamis"))
+        entries.is_some_and(|entries| entries.iter().any(|entry| entry.key == key))
     }
 
-    pub fn row_groups(self, reading: Reading<'_>, portion: &Portion) -> Vec<Arc<dyn Lane>> {
-        let mut leaves = Vec::new();
-        for field in self.metadata.schema().fields() {
-            collect_leaves(field.data_type(), &mut vec![field.name()], false, &mut leaves);
+    /// The row groups that fall to `portion`.
+    pub fn row_groups(&self, options: InputOptions<'_>, portion: &Portion) -> Vec<Arc<dyn Part>> {
+        let own = |group: &RowGroup| portion.has_middle_of(group.stored.clone());
+        let mut groups: Vec<_> = self.all_row_groups(options).filter(own).collect();
+        for at in 0..groups.len() {
+            groups[at].following = worth_prefetching(&groups[at + 1..]);
         }
+        groups.into_iter().map(|group| Arc::new(group) as Arc<dyn Part>).collect()
+    }
+
+    /// The row groups that hold the first `rows`, which are decoded no further ahead than that.
+    pub fn first_row_groups(&self, options: InputOptions<'_>, rows: u64) -> Vec<Arc<dyn Part>> {
+        let groups = self.all_row_groups(options).take_while(|group| group.rows.start <= rows);
+        groups.map(|group| Arc::new(RowGroup { batch_rows: group.batch_rows.min(rows), ..group }) as _).collect()
+    }
+
+    fn all_row_groups(&self, options: InputOptions<'_>) -> impl Iterator<Item = RowGroup> {
         let is_raw_bytes = |leaf| {
             let column = self.metadata.parquet_schema().columns().get(leaf);
             column.is_some_and(|column: &ColumnDescPtr| {
                 column.physical_type() == Type::BYTE_ARRAY && column.converted_type() == ConvertedType::NONE
             })
         };
-        let is_needed =
-            |&leaf: &usize| (reading.needs)(&leaves[leaf], &leaves) || reading.other_columns && !is_raw_bytes(leaf);
-        let needed: Vec<_> = (0..leaves.len()).filter(is_needed).collect();
+        let needed = columns::needed(&columns::leaves(self.metadata.schema().fields()), options, is_raw_bytes);
         let columns = Arc::new(ProjectionMask::leaves(self.metadata.parquet_schema(), needed.iter().copied()));
 
         let (mut next_row, mut next_byte) = (1_u64, 0_u64);
         let groups = self.metadata.metadata().row_groups().iter().enumerate();
-        let lanes = groups.filter_map(|(index, group)| {
+        groups.map(move |(index, group)| {
             let rows = u64::try_from(group.num_rows()).unwrap_or(0);
             let sizes =
                 needed.iter().filter_map(|&leaf| group.columns().get(leaf)).map(|column| column.uncompressed_size());
             let bytes = sizes.fold(1, |sum: u64, size| sum.saturating_add(size.unsigned_abs()));
-            let batch_rows = (2 * reading.block_bytes as u64 / bytes.div_ceil(rows.max(1))).clamp(1, MAX_BATCH_ROWS);
+            let batch_rows = (2 * options.block_bytes as u64 / bytes.div_ceil(rows.max(1))).clamp(1, MAX_BATCH_ROWS);
             let first_row = next_row;
             next_row = first_row.saturating_add(rows);
             let (first_byte, stored_bytes) = (next_byte, group.compressed_size().unsigned_abs());
             next_byte = first_byte.saturating_add(stored_bytes).min(self.bytes.len() - 1);
-            portion.has_middle_of(first_byte..next_byte).then(|| RowGroup {
+            RowGroup {
                 file: File { bytes: self.bytes.narrowed(group, &needed), metadata: self.metadata.clone() },
                 following: Vec::new(),
                 index,
                 columns: Arc::clone(&columns),
                 rows: first_row..next_row,
                 batch_rows,
-                stored_bytes,
+                stored: first_byte..next_byte,
                 state: Mutex::new((None, first_row)),
-            })
-        });
-        let mut lanes: Vec<RowGroup> = lanes.collect();
-        for at in 0..lanes.len() {
-            lanes[at].following = worth_prefetching(&lanes[at + 1..]);
-        }
-        lanes.into_iter().map(|lane| Arc::new(lane) as Arc<dyn Lane>).collect()
+            }
+        })
     }
 }
 
@@ -111,24 +115,6 @@ fn worth_prefetching(upcoming: &[RowGroup]) -> Vec<Weak<dyn Blob>> {
     within.map(|(_, stretch)| Arc::downgrade(stretch)).collect()
 }
 
-/// Lists the names of the struct fields that lead to each leaf, in Parquet's order. Lists add no
-/// name, and the names stop at a map.
-fn collect_leaves<'a>(kind: &'a DataType, names: &mut Vec<&'a str>, in_map: bool, leaves: &mut Vec<Vec<&'a str>>) {
-    match kind {
-        DataType::Struct(fields) => {
-            for field in fields {
-                let outer = names.len();
-                names.extend((!in_map).then_some(field.name().as_str()));
-                collect_leaves(field.data_type(), names, in_map, leaves);
-                names.truncate(outer);
-            }
-        }
-        DataType::List(element) => collect_leaves(element.data_type(), names, in_map, leaves),
-        DataType::Map(entries, _) => collect_leaves(entries.data_type(), names, true, leaves),
-        _ => leaves.push(names.clone()),
-    }
-}
-
 struct RowGroup {
     file: File,
     /// The columns of the next row groups, to be fetched while this one is read.
@@ -138,7 +124,8 @@ struct RowGroup {
     /// Row numbers, from 1.
     rows: Range<u64>,
     batch_rows: u64,
-    stored_bytes: u64,
+    /// Its share of the bytes of the file.
+    stored: Range<u64>,
     /// The reader, while there is one, and the next row.
     state: Mutex<(Option<ParquetRecordBatchReader>, u64)>,
 }
@@ -163,18 +150,17 @@ impl RowGroup {
     }
 }
 
-impl Lane for RowGroup {
+impl Part for RowGroup {
     fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
         let (reader, next_row) = &mut *lock(&self.state);
-        let first_row = *next_row;
+        let (first_row, stored_bytes) = (*next_row, self.stored.end - self.stored.start);
         if self.rows.is_empty() {
-            return (Block { progress: self.stored_bytes, error: None, body: Body::Empty }, true);
+            return (Block { progress: stored_bytes, error: None, body: Body::Empty }, true);
         }
         match guarded(|| self.next_batch(reader)) {
             Ok(batch) => {
                 *next_row += batch.num_rows() as u64;
-                let progress =
-                    self.stored_bytes.saturating_mul(batch.num_rows() as u64) / (self.rows.end - self.rows.start);
+                let progress = stored_bytes.saturating_mul(batch.num_rows() as u64) / (self.rows.end - self.rows.start);
                 (Block { progress, error: None, body: Body::Rows { batch, first_row } }, *next_row >= self.rows.end)
             }
             Err(error) => {

@@ -213,11 +213,21 @@ impl<'t> Records<'t> {
     }
 
     fn note_fault(&mut self, at: usize) {
-        self.met_the_end |= at + "-Infinity".len() >= self.text.len();
+        self.met_the_end |= is_near_end(at, self.text);
     }
 }
 
 /// Whether a line that begins with `byte`, unindented, begins something new.
 pub(super) fn opens_a_line(byte: u8) -> bool {
     !matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'}' | b']' | b',' | b':')
+}
+
+/// Whether a fault at `at` may only be that `text` ends there.
+pub(super) fn is_near_end(at: usize, text: &str) -> bool {
+    at + r"\ud83d\ude00".len() >= text.len()
+}
+
+/// Whether `character` may lie between records.
+pub(super) fn is_gap(character: char) -> bool {
+    matches!(character, ' ' | '\t' | '\r' | '\n' | '\0' | ',' | '[' | ']' | '\u{feff}')
 }

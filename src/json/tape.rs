@@ -313,6 +313,29 @@ impl<'a> Node<'a> {
         Members(self.content()).filter(has_length).find(|(name, _)| same_text(name, &key.name)).map(|(_, value)| value)
     }
 
+    /// About how many bytes of text it holds.
+    pub fn text_bytes(self) -> usize {
+        match self.source().len() {
+            0 => self.0.iter().filter(|token| token.span == NonZeroU32::MIN).map(|token| token.text.len()).sum(),
+            length => length,
+        }
+    }
+
+    /// A copy that borrows nothing but `arena`.
+    pub fn copied(self, arena: &Arena) -> Node<'_> {
+        // Most tokens point into the source of a container before them, which is copied once.
+        let (mut source, mut copy) = ("", "");
+        Node(arena.alloc_slice_fill_iter(self.0.iter().map(|token| {
+            let start = token.text.as_ptr().addr().wrapping_sub(source.as_ptr().addr());
+            let within = copy.get(start..).and_then(|rest| rest.get(..token.text.len()));
+            let text = within.unwrap_or_else(|| arena.alloc_str(token.text));
+            if within.is_none() && token.span > NonZeroU32::MIN {
+                (source, copy) = (token.text, text);
+            }
+            Token { text, ..*token }
+        })))
+    }
+
     /// A number that no other value alive at the same time has.
     #[inline]
     pub fn address(self) -> usize {

@@ -1,9 +1,9 @@
 //! An object as a [`Blob`]. Every range is checked to be of the version that was listed.
 
 use std::collections::VecDeque;
+use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::{fmt, io};
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
@@ -14,12 +14,9 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::errors::{CHANGED, describe};
 use super::task::Task;
-use crate::input::blob::Blob;
+use crate::input::blob::{Blob, PIECE_BYTES};
 use crate::input::identity::EDGE_BYTES;
-use crate::input::lane::lock;
-
-/// The most that one request asks for: few enough requests, each well within the client's timeout.
-pub const PIECE_BYTES: u64 = 4 << 20;
+use crate::input::lock;
 
 /// The pieces that all stretches together may hold beyond the two that each is about to read.
 /// At 50 ms a request, this many keep more than 1 GB/s flowing.
@@ -61,7 +58,7 @@ impl Remote {
     }
 
     /// Starts to fetch what opening it will read.
-    pub fn prefetch(&self) {
+    fn prefetch(&self) {
         let mut early = lock(&self.early);
         if matches!(*early, Early::NotAsked) {
             *early = Early::Fetching(Object::new(&self.version));
@@ -76,10 +73,15 @@ impl Remote {
     }
 }
 
-/// The client's own would show its settings.
-impl fmt::Debug for Remote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.url)
+/// Starts to fetch as many of the objects that are to be opened next as may wait in memory.
+pub fn prefetch<'r>(upcoming: impl Iterator<Item = &'r Remote>) {
+    let mut bytes = 0;
+    for object in upcoming.take(48) {
+        bytes += object.size().min(PIECE_BYTES);
+        if bytes > 6 * PIECE_BYTES {
+            return;
+        }
+        object.prefetch();
     }
 }
 

@@ -1,0 +1,85 @@
+//! A stream of Arrow batches as a log: a data frame, or the result of a query.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use arrow::array::{RecordBatch, RecordBatchReader};
+
+use super::block::{Block, Body, Buffer};
+use super::columns;
+use super::part::Part;
+use super::{InputOptions, lock};
+
+/// Few enough that one large batch is shared among the workers.
+const BLOCK_ROWS: usize = 1024;
+
+#[derive(Clone)]
+pub(super) struct Frames(Arc<Mutex<Batches>>);
+
+struct Batches {
+    /// What was looked at, which every reader begins with.
+    kept: Vec<RecordBatch>,
+    rest: Box<dyn RecordBatchReader + Send>,
+    error: Option<String>,
+}
+
+impl Frames {
+    pub fn new(batches: Box<dyn RecordBatchReader + Send>) -> Self {
+        Frames(Arc::new(Mutex::new(Batches { kept: Vec::new(), rest: batches, error: None })))
+    }
+
+    /// With `keeps`, the rows that the part gives can be read again.
+    pub fn part(&self, options: InputOptions<'_>, keeps: bool) -> Arc<dyn Part> {
+        let batches = lock(&self.0);
+        let schema = batches.rest.schema();
+        let leaves = columns::leaves(schema.fields());
+        let needed = columns::needed(&leaves, options, |leaf| leaves[leaf].is_binary);
+        let mut columns: Vec<_> = needed.into_iter().map(|leaf| leaves[leaf].column).collect();
+        columns.dedup();
+        let state = Mutex::new((batches.kept.iter().cloned().collect(), 1));
+        Arc::new(Rows { frames: self.clone(), columns, keeps, state })
+    }
+}
+
+struct Rows {
+    frames: Frames,
+    columns: Vec<usize>,
+    keeps: bool,
+    /// The rows in hand, and the number of the first.
+    state: Mutex<(VecDeque<RecordBatch>, u64)>,
+}
+
+impl Rows {
+    fn next_batch(&self) -> anyhow::Result<Option<RecordBatch>> {
+        let batches = &mut *lock(&self.frames.0);
+        if batches.error.is_none() {
+            match batches.rest.next().transpose() {
+                Ok(batch) => return Ok(batch.inspect(|batch| batches.kept.extend(self.keeps.then(|| batch.clone())))),
+                Err(error) => batches.error = Some(error.to_string()),
+            }
+        }
+        anyhow::bail!("its rows cannot be read ({})", batches.error.as_deref().unwrap_or_default())
+    }
+
+    fn next_block(&self) -> anyhow::Result<Option<Body>> {
+        let (waiting, next_row) = &mut *lock(&self.state);
+        let Some(batch) = waiting.pop_front().map_or_else(|| self.next_batch(), |batch| Ok(Some(batch)))? else {
+            return Ok(None);
+        };
+        let rows = batch.num_rows().min(BLOCK_ROWS);
+        if rows < batch.num_rows() {
+            waiting.push_front(batch.slice(rows, batch.num_rows() - rows));
+        }
+        let first_row = std::mem::replace(next_row, *next_row + rows as u64);
+        Ok(Some(Body::Rows { batch: batch.project(&self.columns)?.slice(0, rows), first_row }))
+    }
+}
+
+impl Part for Rows {
+    fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
+        match self.next_block() {
+            Ok(Some(body)) => (Block { progress: 0, error: None, body }, false),
+            end => (Block { progress: 0, error: end.err(), body: Body::Empty }, true),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+use std::io::Cursor;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, DictionaryArray, Int8Array, LargeListArray, LargeStringArray, RecordBatch, RecordBatchIterator,
+    StringArray, UInt64Array,
+};
+use arrow::datatypes::{Int16Type, UInt8Type};
+
+use super::*;
+use crate::json::Arena;
+
+/// Each item as `LINE TEXT`, and the identity.
+fn read(source: &Source, options: InputOptions<'_>) -> (Vec<String>, Identity) {
+    let (mut items, mut buffer, mut arena, mut error) = (Vec::new(), Buffer::default(), Arena::new(), None);
+    let Opened { parts, identity } = source.open().into_parts(options);
+    for part in parts {
+        for number in 0.. {
+            let (mut block, last) = part.fetch(number, &mut buffer);
+            error = error.or(block.error.take().map(|error| error.to_string()));
+            let listed = block.for_each(&mut buffer, &mut arena, |line, item, _| {
+                items.push(match item {
+                    Item::Record(record) => format!("{line} {record}"),
+                    Item::Line(text) => format!("{line} {text}"),
+                    Item::Unreadable(reason) => format!("{line} ! {reason}"),
+                });
+                Ok(())
+            });
+            listed.unwrap();
+            if last {
+                break;
+            }
+        }
+    }
+    let identity = identity();
+    (items, Identity { error: identity.error.or(error), ..identity })
+}
+
+fn zstd(text: &str) -> Vec<u8> {
+    zstd::encode_all(text.as_bytes(), 1).unwrap()
+}
+
+#[test]
+fn a_look_at_the_head_of_a_pipe_uses_up_nothing() {
+    let text: String = (0..3000).map(|n| format!("{{\"n\":{n},\"a\\n\":\"{}\"}}\n", "x".repeat(n % 100))).collect();
+    for bytes in [text.clone().into_bytes(), zstd(&text)] {
+        let (pipe, arena) = (Source::reader("log", Cursor::new(bytes.clone())), Arena::new());
+        let head = || pipe.head(InputOptions::default(), &arena).iter().map(ToString::to_string).collect::<Vec<_>>();
+        assert_eq!(head(), text.lines().take(64).collect::<Vec<_>>());
+        let piped = read(&pipe, InputOptions::default());
+        assert_eq!(piped.0.len(), 3000);
+        assert_eq!(piped, read(&Source::memory("log", bytes), InputOptions::default()));
+        assert_eq!(head().len(), 64);
+    }
+}
+
+#[test]
+fn frames_of_every_width_are_records() {
+    let lists = LargeListArray::from_iter_primitive::<Int16Type, _, _>([Some([Some(1), None]), None]);
+    let columns: [(&str, ArrayRef); 7] = [
+        ("a", Arc::new(StringArray::from(vec![Some("x"), None]))),
+        ("b", Arc::new(LargeStringArray::from(vec!["y", "z"]))),
+        ("c", Arc::new(DictionaryArray::<UInt8Type>::from_iter([None, Some("d")]))),
+        ("d", Arc::new(lists)),
+        ("e", Arc::new(Int8Array::from(vec![-1, 2]))),
+        ("f", Arc::new(UInt64Array::from(vec![u64::MAX, 0]))),
+        ("prompt", Arc::new(StringArray::from(vec!["p", "q"]))),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let batches = [batch.clone(), batch.slice(0, 0), batch.slice(1, 1)].map(Ok);
+    let frame = Source::batches("frame", RecordBatchIterator::new(batches, batch.schema()));
+    let options = InputOptions { needs: &|column, _| column != ["prompt"], ..Default::default() };
+    assert_eq!(frame.head(options, &Arena::new()).len(), 3);
+    let second = r#"{"a":null,"b":"z","c":"d","d":null,"e":2,"f":0}"#;
+    let first = r#"1 {"a":"x","b":"y","c":null,"d":[1,null],"e":-1,"f":18446744073709551615}"#;
+    assert_eq!(read(&frame, options).0, [first.into(), format!("2 {second}"), format!("3 {second}")]);
+}
+
+#[test]
+fn our_own_files_are_known_packed_or_reordered_and_no_log_is() {
+    let request = |id| format!(r#"{{"custom_id":"{id}","method":"POST","url":"/v1/responses","body":{{}}}}"#);
+    for (text, ours) in [
+        (r#"{"format": 1, "complete": true, "facts_checked": false, "accepted": 3}"#, Some(Ours::SavedReport)),
+        (r#"{"acceptance": null, "accepted": 0, "accepted_if_unwrapped": 0, "by": ["#, Some(Ours::SavedReport)),
+        (r#"{"file":"a","findings":[],"id":null,"layer":null,"line":1,"outcome":"accepted"}"#, Some(Ours::Rows)),
+        ("\u{feff}file;line;id;v;outcome;layer;field;path;error;message\n", Some(Ours::Rows)),
+        ("v,layer,field,error,responses,occurrences,checked,rate\n", Some(Ours::Report)),
+        (&request("a-0123456789ab-try2"), Some(Ours::Requests)),
+        ("", Some(Ours::Empty)),
+        (&request("a"), None),
+        (r#"{"format":2,"complete":true,"response":"1"}"#, None),
+        (r#"{"file":"a","line":1,"outcome":"accepted","response":"1"}"#, None),
+        ("file,line,id,response\n", None),
+    ] {
+        for bytes in [text.into(), zstd(text)] {
+            assert_eq!(Source::memory("file", bytes).open().ours(), ours, "{text}");
+        }
+    }
+}
