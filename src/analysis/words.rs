@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 
-use super::{GateResult, Rate, Report, Retries, SetAside, Timeline};
+use super::{Change, Comparison, GateResult, Rate, Report, Retries, SetAside, Timeline, Trend};
 use crate::check::Layer;
 use crate::tally::Aside;
 
@@ -48,9 +48,18 @@ pub fn points(difference: f64) -> String {
 
 /// A proportion times 100, with one decimal, or as many as keep it from reading as none or as all.
 pub(super) fn hundredths(rate: f64) -> String {
+    format!("{:.*}", decimals(rate) as usize, if rate.abs() < 1e-12 { 0.0 } else { rate * 100.0 })
+}
+
+fn decimals(rate: f64) -> i32 {
     let gap = rate.abs().min((1.0 - rate.abs()).abs()) * 100.0;
-    let decimals = if gap < 1e-10 { 1 } else { (1..8).find(|&n| gap * 10f64.powi(n) >= 0.95).unwrap_or(8) };
-    format!("{:.*}", decimals as usize, if rate.abs() < 1e-12 { 0.0 } else { rate * 100.0 })
+    if gap < 1e-10 { 1 } else { (1..8).find(|&n| gap * 10f64.powi(n) >= 0.95).unwrap_or(8) }
+}
+
+/// The difference of two rates, with no more digits than the rates themselves are shown with.
+pub fn change(before: f64, after: f64) -> f64 {
+    let scale = 10f64.powi(decimals(before).max(decimals(after)) + 2);
+    ((after - before) * scale).round() / scale
 }
 
 impl Rate {
@@ -205,6 +214,32 @@ impl Retries {
     }
 }
 
+impl Change {
+    /// The responses of each side that reached the row's layer.
+    pub fn bases(&self, of: &Comparison) -> [u64; 2] {
+        let layer = of.layers.iter().find(|row| row.layer == self.layer);
+        layer.map_or([0, 0], |row| [row.baseline_checked, row.candidate_checked])
+    }
+
+    pub fn trend(&self) -> Trend {
+        match self.significant {
+            true if self.difference < 0.0 => Trend::Better,
+            true => Trend::Worse,
+            false => Trend::Unclear,
+        }
+    }
+
+    /// Such as `gone`, or `up, may be chance`.
+    pub fn describe(&self, of: &Comparison) -> String {
+        match (self.bases(of), self.movement()) {
+            ([0, _], _) => "not reached before".into(),
+            ([_, 0], _) => "no longer reached".into(),
+            (_, movement) if self.significant || movement == "same" => movement.into(),
+            (_, movement) => format!("{movement}, may be chance"),
+        }
+    }
+}
+
 impl GateResult {
     /// `Gate passed: ...`.
     pub fn sentence(&self) -> String {
@@ -221,6 +256,12 @@ mod tests {
         assert_eq!([0.0, 0.2926, 1.0].map(percent), ["0.0%", "29.3%", "100.0%"]);
         assert_eq!([0.000_002, 0.999_96].map(percent), ["0.0002%", "99.996%"]);
         assert_eq!([-0.04, -0.0, 0.0003].map(points), ["-4.0", "0.0", "+0.03"]);
+    }
+
+    #[test]
+    fn a_change_is_no_finer_than_its_rates() {
+        assert_eq!(points(change(0.048, 0.048_009)), "0.0");
+        assert_eq!(points(change(0.000_01, 0.000_04)), "+0.003");
     }
 
     #[test]

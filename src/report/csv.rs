@@ -82,12 +82,7 @@ fn lines<'a>(group: &'a Group, comparison: Option<&'a Comparison>) -> Vec<Line<'
 }
 
 fn moved(change: &Change) -> Line<'_> {
-    let verdict = match change.significant {
-        true if change.difference < 0.0 => Trend::Better,
-        true => Trend::Worse,
-        false => Trend::Unclear,
-    };
-    Line { difference: [Some(change.difference), None, None], verdict: Some(verdict), ..Line::default() }
+    Line { difference: [Some(change.difference), None, None], verdict: Some(change.trend()), ..Line::default() }
 }
 
 /// Whether a file that begins with `head` is such a table.

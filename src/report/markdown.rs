@@ -2,8 +2,7 @@
 
 use std::slice;
 
-use super::table::{self, Cell, Room, Table, shown};
-use super::tables;
+use super::tables::{self, Cell, Medium, Room, Table, shown};
 use crate::analysis::Report;
 
 /// Marks the text as ours, also for a bot that looks for its earlier comment.
@@ -15,7 +14,7 @@ const MAX_BYTES: usize = 60_000;
 pub fn render(report: &Report, examples: bool) -> String {
     super::fitted(20, MAX_BYTES, |rows| {
         let mut comment = Comment(format!("{OPENING}\n"));
-        comment.report(report, Room { rows, wide: false }, examples);
+        comment.report(report, Room { medium: Medium::Comment, rows }, examples);
         comment.0
     })
 }
@@ -36,21 +35,15 @@ impl Comment {
             self.block("- ", &note);
         }
 
-        if compared.is_empty() {
-            self.tables([tables::layers(report, room), tables::groups(report, room), tables::failures(report, room)]);
-        } else {
-            self.tables([tables::groups(report, room)]);
-        }
+        self.tables(tables::of_audit(report, room, examples));
         if compared.len() < report.comparisons.len() {
-            self.tables([tables::comparisons(&report.comparisons, room)]);
+            self.tables(tables::candidates(&report.comparisons, room));
         }
         for comparison in compared {
             self.0 += &format!("\n### From {} to {}\n", code(&comparison.baseline), code(&comparison.candidate));
-            let one = slice::from_ref(comparison);
-            self.tables([tables::layer_changes(one, room), tables::changes(one, room), tables::strata(one, room)]);
+            self.tables(tables::of_comparisons(report, slice::from_ref(comparison), room));
         }
-        table::cap("first", compared.len(), report.comparisons.len()).iter().for_each(|cap| self.block("", cap));
-        self.tables([tables::cures(report, room), tables::examples(report, room).filter(|_| examples)]);
+        room.cap("first", compared.len(), report.comparisons.len()).iter().for_each(|cap| self.block("", cap));
         self.0 += &format!("\n<sub>{}</sub>\n", prose(&report.source_sentence()));
     }
 
@@ -60,8 +53,8 @@ impl Comment {
         self.0 += &format!("{}{marker}{}\n", if follows_item { "" } else { "\n" }, prose(text));
     }
 
-    fn tables<'a>(&mut self, tables: impl IntoIterator<Item = Option<Table<'a>>>) {
-        for table in tables.into_iter().flatten() {
+    fn tables<'a>(&mut self, tables: impl IntoIterator<Item = Table<'a>>) {
+        for table in tables {
             self.block("#### ", table.title);
             self.0.push('\n');
             let columns = || table.columns.iter();
@@ -80,13 +73,13 @@ impl Comment {
 }
 
 fn cell(cell: &Cell<'_>) -> String {
-    match (cell, cell.interval()) {
-        (Cell::Name(name), _) => code(name),
+    match (cell, cell.note()) {
+        (Cell::Name(_) | Cell::Place(_), _) => code(&cell.words()),
         (Cell::Excerpt(excerpt), _) => {
             let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after].map(|part| prose(part));
             format!("<code>{before}<ins>{marked}</ins>{after}</code>")
         }
-        (_, Some(interval)) => format!("{} ({interval})", cell.words()),
+        (_, Some(note)) => format!("{} ({note})", cell.words()),
         _ => prose(&cell.words()),
     }
 }

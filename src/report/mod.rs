@@ -5,7 +5,6 @@ mod html;
 mod junit;
 mod markdown;
 mod scale;
-mod table;
 mod tables;
 mod terminal;
 mod xlsx;
@@ -59,7 +58,7 @@ impl Format {
     /// The formats that have no cap, JSON and CSV, are written as they are made, so `out` should be buffered.
     pub fn write(self, report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Format::Table => out.write_all(terminal::render(report, style.examples).as_bytes()),
+            Format::Table => out.write_all(terminal::render(report, style).as_bytes()),
             Format::Json => {
                 serde_json::to_writer_pretty(&mut *out, report)?;
                 out.write_all(b"\n")
@@ -70,12 +69,6 @@ impl Format {
             Format::Xlsx => out.write_all(&xlsx::render(report).map_err(io::Error::other)?),
             Format::Junit => out.write_all(junit::render(report).as_bytes()),
         }
-    }
-
-    pub fn render(self, report: &Report, style: Style) -> anyhow::Result<Vec<u8>> {
-        let mut out = Vec::new();
-        self.write(report, style, &mut out)?;
-        Ok(out)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use crate::workdir::{BAD, GOOD, Run, Workdir, jsonl, repository};
 
@@ -32,6 +33,29 @@ fn the_sample_log_fits_one_screen() {
     assert_eq!((run.status, &*run.stderr), (0, ""));
     assert!(run.stdout.lines().count() <= 24 && run.stdout.lines().all(|line| line.chars().count() <= 80));
     insta::assert_snapshot!("sample", run.stdout);
+}
+
+#[test]
+fn wide_characters_and_control_codes_stay_within_the_screen() {
+    let dir = Workdir::new();
+    let long = format!("\x1b[2J{}", "語é👍".repeat(40));
+    dir.write("log.jsonl", jsonl([&*long, "a"].map(|team| json!({"team": team, "response": BAD}))));
+    let table = dir.stdout(&audit(&["--by", "team"]));
+    assert!(table.lines().all(|line| line.width() <= 80) && table.contains(r"\u{1b}[2J"), "{table}");
+    let starts: Vec<_> = table.lines().filter_map(|line| Some(line.strip_suffix(" out_of_range")?.width())).collect();
+    assert!(starts.len() == 2 && starts[0] == starts[1], "{table}");
+}
+
+#[test]
+fn the_terminal_and_markdown_say_the_same_of_a_row() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl([("v1", BAD), ("v2", "{")].map(|(v, text)| json!({"v": v, "response": text}))));
+    for format in ["table", "markdown"] {
+        let text = dir.stdout(&["compare", "log.jsonl", "-c", "label.json", "--by", "v", "--format", format]);
+        let row = |error: &str| text.lines().find(|line| line.contains(error)).unwrap();
+        assert!(row("out_of_range").contains("no longer reached") && !row("out_of_range").contains("-100"), "{text}");
+        assert!(row("truncated").contains("new, may be chance"), "{text}");
+    }
 }
 
 #[test]

@@ -7,14 +7,13 @@ use maud::{Markup, html};
 use super::{charts, name, notes, prose, table};
 use crate::analysis::{Comparison, Paired, Report, words};
 use crate::report::scale::Scale;
-use crate::report::table::{Cell, Room};
-use crate::report::tables;
+use crate::report::tables::{self, Cell, Room};
 
 pub fn sections(report: &Report, room: Room) -> Markup {
     let all = &report.comparisons;
     let detailed = &all[..all.len().min(room.rows.div_ceil(50))];
     html! {
-        @if let Some(overview) = tables::comparisons(all, room).filter(|_| all.len() > 1) {
+        @if let Some(overview) = tables::candidates(all, room).filter(|_| all.len() > 1) {
             (table::section("Candidates", &overview))
         }
         @if detailed.len() < all.len() { p.muted { "The first " (detailed.len()) " follow in detail." } }
@@ -25,7 +24,7 @@ pub fn sections(report: &Report, room: Room) -> Markup {
 fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
     let range = comparison.deciding();
     let scale = Scale::holding([range.low, range.high, -range.low, -range.high]);
-    let interval = Cell::Difference(range).interval().unwrap_or_default();
+    let interval = Cell::Difference(range).note().unwrap_or_default();
     let one = slice::from_ref(comparison);
     html! {
         section.card.comparison.(comparison.verdict.name()) {
@@ -53,9 +52,7 @@ fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
                 }
                 (notes(&comparison.notes))
             }
-            @for table in [tables::layer_changes(one, room), tables::changes(one, room), tables::strata(one, room)] {
-                @if let Some(table) = table { div.list { h2 { (table.title) } (table::grid(&table)) } }
-            }
+            @for table in tables::of_comparisons(report, one, room) { div.list { h2 { (table.title) } (table::grid(&table)) } }
             @if let Some(paired) = &comparison.paired { (pairs(paired, room)) }
         }
     }

@@ -5,14 +5,10 @@ use maud::{Markup, html};
 use super::{name, prose, table};
 use crate::analysis::{Failure, Report, words};
 use crate::check::Layer;
-use crate::report::table::{Room, shown};
-use crate::report::tables;
+use crate::report::tables::{Table, shown};
 use crate::tally::Example;
 
-pub fn list(report: &Report, room: Room) -> Markup {
-    let Some(failures) = tables::failures(report, Room { rows: room.rows.div_ceil(2), ..room }) else {
-        return html! { section.card #failures { h2 { "Failures" } p.muted { "No response failed a check." } } };
-    };
+pub fn list(failures: &Table<'_>, report: &Report) -> Markup {
     let columns: Vec<_> = failures.columns.iter().map(|column| (column, table::scale(column))).collect();
     html! {
         section.card.list #failures {

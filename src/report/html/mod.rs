@@ -9,8 +9,7 @@ mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::table::{Room, shown};
-use super::tables;
+use super::tables::{self, Medium, Room, shown};
 use crate::analysis::{Report, words};
 
 pub const OPENING: &str = r#"<!DOCTYPE html><html lang="en" data-generator="tamis">"#;
@@ -19,7 +18,7 @@ const MAX_BYTES: usize = 1_000_000;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 pub fn render(report: &Report) -> String {
-    super::fitted(400, MAX_BYTES, |rows| page(report, Room { rows, wide: false }).into_string())
+    super::fitted(400, MAX_BYTES, |rows| page(report, Room { medium: Medium::Page, rows }).into_string())
 }
 
 fn page(report: &Report, room: Room) -> Markup {
@@ -49,22 +48,17 @@ fn page(report: &Report, room: Room) -> Markup {
 }
 
 fn sections(report: &Report, room: Room) -> Markup {
-    let groups = tables::groups(report, room);
     html! {
         @for warning in report.warnings() { p.banner.failed role="alert" { (prose(&warning)) } }
         @if let Some(gate) = &report.gate { p.banner.(gate.outcome.name()) { (prose(&gate.sentence())) } }
         (comparison::sections(report, room))
         (overview(report))
-        @if let Some(groups) = groups {
-            (table::section(&format!("By {}", name(&report.by.join(", "))), &groups))
+        @for table in tables::of_audit(report, room, false) {
+            @if table.subjects.is_empty() { (table::section(table.title, &table)) } @else { (failures::list(&table, report)) }
         }
-        (failures::list(report, room))
         (failures::heat_map(report))
         @if let Some(time) = report.time.as_ref().filter(|time| time.periods.len() > 1) {
             section.card #time { h2 { "Acceptance over time " small { "UTC, with its interval" } } (charts::trend(time)) }
-        }
-        @for table in [tables::attempts(report, room), tables::cures(report, room), tables::set_aside(report, room)] {
-            @if let Some(table) = table { (table::section(table.title, &table)) }
         }
     }
 }
@@ -108,9 +102,9 @@ fn quoting(sentence: &str) -> Markup {
 }
 
 fn prose(text: &str) -> String {
-    shown(text, 600).into_owned()
+    shown(text, 600)
 }
 
 fn name(text: &str) -> String {
-    shown(text, 120).into_owned()
+    shown(text, 120)
 }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{charts, name, prose};
 use crate::report::scale::Scale;
-use crate::report::table::{Cell, Column, Table};
+use crate::report::tables::{Cell, Column, Table};
 
 pub fn section(title: &str, table: &Table<'_>) -> Markup {
     html! { section.card.list { h2 { (title) } (grid(table)) } }
@@ -49,19 +49,19 @@ pub fn scale(column: &Column<'_>) -> Scale {
 pub fn heading(column: &Column<'_>, scale: Scale) -> Markup {
     let label = html! { span.label { (name(&column.name)) } };
     match column.sample() {
-        Some(Cell::Rate(_)) => html! { div.estimate { (label) (charts::axis(scale, "%")) } },
-        Some(Cell::Difference(_)) => html! { div.estimate { (label) (charts::axis(scale, "")) } },
+        Cell::Rate(_) => html! { div.estimate { (label) (charts::axis(scale, "%")) } },
+        Cell::Difference(_) => html! { div.estimate { (label) (charts::axis(scale, "")) } },
         _ => label,
     }
 }
 
 pub fn cell(cell: &Cell<'_>, scale: Scale) -> Markup {
     let words = cell.words();
-    let estimate =
-        |plot| html! { div.estimate { b { (words) } small { (cell.interval().unwrap_or_default()) } (plot) } };
+    let estimate = |plot| html! { div.estimate { b { (words) } small { (cell.note().unwrap_or_default()) } (plot) } };
     match *cell {
-        Cell::Name(_) => html! { code { (name(&words)) } },
+        Cell::Name(_) | Cell::Place(_) => html! { code { (name(&words)) } },
         Cell::Layer(layer) => html! { span.layer.(layer.name()) { (words) } },
+        Cell::Fraction(..) => html! { (words) " " small { (cell.note().unwrap_or_default()) } },
         Cell::Count(0) => html! { span.muted { "0" } },
         Cell::Bar(share) => html! { span.share { (charts::bar(scale.place(share))) span { (words) } } },
         Cell::Rate(rate) => estimate(charts::whisker(scale, [rate.low, rate.rate, rate.high], None)),

@@ -2,16 +2,23 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, cell, end_of, plain, start_of, without_middle};
-use crate::analysis::Failure;
+use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, head, middle, plain, span, tail};
 use crate::analysis::words::{count, counted};
+use crate::report::tables::{Subject, Table};
 use crate::tally::Excerpt;
 use crate::text::visible;
 
 const INDENT: usize = 4;
 
-pub fn section(screen: &mut Screen, rows: &[&Failure]) {
-    for row in rows {
+pub fn section(screen: &mut Screen, tables: &[Table<'_>]) {
+    let mut shown = Vec::new();
+    for subject in tables.iter().flat_map(|table| &table.subjects) {
+        let Some(Subject::Failure(row)) = *subject else { continue };
+        // Several candidates may have the same row.
+        if shown.contains(&row) {
+            continue;
+        }
+        shown.push(row);
         screen.gap();
         let (responses, sole) = (counted(row.responses, "response"), count(row.sole_cause));
         screen.paragraph(0, &format!("{} at {}: {responses}, the sole cause in {sole}", row.error, row.field), BOLD);
@@ -35,13 +42,13 @@ pub fn section(screen: &mut Screen, rows: &[&Failure]) {
 fn excerpt(screen: &mut Screen, excerpt: &Excerpt) {
     let room = WIDTH - INDENT - 1;
     let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after].map(|part| visible(part));
-    let marked = without_middle(&marked, if before.is_empty() && after.is_empty() { room } else { room - 24 });
+    let marked = middle(&marked, if before.is_empty() && after.is_empty() { room } else { room - 24 });
     let context = room - marked.width().min(room);
-    let before = end_of(&before, context - after.width().min(context / 2));
-    let after = start_of(&after, context.saturating_sub(before.width()));
+    let before = tail(&before, context - after.width().min(context / 2));
+    let after = head(&after, context.saturating_sub(before.width()));
     let indent = " ".repeat(INDENT);
-    screen.line([plain(&indent), plain(&before), cell(&marked, BAD), plain(after)]);
+    screen.line([plain(&indent), plain(&before), span(&marked, BAD), plain(after)]);
     if !(before.is_empty() && marked.is_empty()) {
-        screen.line([plain(indent + &" ".repeat(before.width())), cell("^".repeat(marked.width().max(1)), BAD)]);
+        screen.line([plain(indent + &" ".repeat(before.width())), span("^".repeat(marked.width().max(1)), BAD)]);
     }
 }

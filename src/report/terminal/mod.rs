@@ -1,54 +1,75 @@
-//! The terminal report: the answer first, in 80 columns and about one screen.
+//! The terminal report: the answer first, in 80 columns.
 
-mod comparison;
 mod examples;
 mod screen;
+mod table;
 
-use std::path::Path;
+use std::slice;
 
-use screen::Column::{Name, Number, Place, Word};
-use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen, bar, cell, fits, plain};
+use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Screen, WIDTH, plain, span};
 
-use crate::analysis::words::{count, counted, percent};
-use crate::analysis::{Failure, Gate, Group, Report, Retries, Timeline};
-use crate::tally::Location;
+use super::Style;
+use super::tables::{self, Medium, Room, Table};
+use crate::analysis::words::{counted, percent};
+use crate::analysis::{Comparison, Gate, Report, Timeline};
 
-/// The height to aim for. Failure rows take what the rest leaves, but never fewer than [`FEWEST_ROWS`].
-const HEIGHT: usize = 23;
-const FEWEST_ROWS: usize = 5;
-const MOST_GROUPS: usize = 6;
+const ROWS: usize = 10;
+/// With more candidates, the rest get their verdict and no more.
+const CANDIDATES: usize = 3;
 
-pub fn render(report: &Report, examples: bool) -> String {
+pub fn render(report: &Report, style: Style) -> String {
     let mut screen = Screen::default();
-    let rows =
-        if report.comparisons.is_empty() { audit(&mut screen, report) } else { comparison::all(&mut screen, report) };
-    if examples {
-        examples::section(&mut screen, &rows);
+    let room = Room { medium: Medium::Terminal, rows: ROWS };
+    let tables = if report.comparisons.is_empty() {
+        audit(&mut screen, report, room)
+    } else {
+        compare(&mut screen, report, room)
+    };
+    screen.paragraph(0, &report.source_sentence(), DIM);
+    if style.examples {
+        examples::section(&mut screen, &tables);
     }
     screen.into_text()
 }
 
-/// Returns the failure rows that it showed.
-fn audit<'a>(screen: &mut Screen, report: &'a Report) -> Vec<&'a Failure> {
-    screen.ends(cell(report.headline(), BOLD), cell(report.caveat(), DIM));
+/// Returns the tables that it drew.
+fn audit<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table<'a>> {
+    screen.ends(span(report.headline(), BOLD), span(report.caveat(), DIM));
     alerts(screen, report);
-    layers(screen, report);
-
-    let mut rest = Screen::default();
-    groups(&mut rest, report);
-    if let Some(retries) = &report.retries {
-        cures(&mut rest, retries);
+    let tables = tables::of_audit(report, room, false);
+    tables.iter().for_each(|table| table::draw(screen, table, report));
+    report.time.iter().for_each(|time| sparkline(screen, time));
+    for row in report.failures.iter().take(room.rows).filter(|row| row.undecided > 0) {
+        let undecided = counted(row.undecided, "response");
+        screen.paragraph(0, &format!("{} could not be evaluated on {undecided}.", row.error), DOUBTFUL);
     }
-    if let Some(time) = &report.time {
-        sparkline(&mut rest, time);
-    }
-    footer(&mut rest, report, &report.notes());
+    screen.paragraphs(&report.notes());
+    tables
+}
 
-    let room = HEIGHT.saturating_sub(screen.height() + rest.height() + 3).max(FEWEST_ROWS);
-    let shown = if report.failures.len() <= room + 1 { &report.failures } else { &report.failures[..room] };
-    failures(screen, report, shown);
-    screen.append(rest);
-    shown.iter().collect()
+fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table<'a>> {
+    let all = &report.comparisons;
+    for comparison in all {
+        screen.gap();
+        screen.paragraph(0, &comparison.summary, screen::tone(comparison.verdict).bold());
+        screen.paragraphs(&comparison.notes);
+    }
+    alerts(screen, report);
+
+    let mut drawn = Vec::new();
+    for comparison in all.iter().take(CANDIDATES) {
+        if all.len() > 1 {
+            screen.paragraph(0, &format!("{} against {}", comparison.candidate, comparison.baseline), BOLD.underline());
+        }
+        let tables = tables::of_comparisons(report, slice::from_ref(comparison), room);
+        tables.iter().for_each(|table| table::draw(screen, table, report));
+        drawn.extend(tables);
+        inputs(screen, comparison);
+    }
+    room.cap("first", CANDIDATES, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
+    screen.paragraphs(&report.accounting_notes());
+    screen.paragraph(0, &super::caveat(report), DIM);
+    drawn
 }
 
 /// What must not be missed: an incomplete input, and the gate.
@@ -65,113 +86,19 @@ fn alerts(screen: &mut Screen, report: &Report) {
     screen.gap();
 }
 
-fn footer(screen: &mut Screen, report: &Report, notes: &[String]) {
-    notes.iter().for_each(|note| screen.paragraph(0, note, PLAIN));
-    screen.paragraph(0, &report.source_sentence(), DIM);
-}
-
-fn layers(screen: &mut Screen, report: &Report) {
-    let rows = report.layers.iter().map(|row| {
-        vec![
-            plain(row.layer.name()),
-            plain(count(row.checked)),
-            plain(count(row.failed)),
-            plain(rate(row.pass_rate)),
-            cell(bar(row.pass_rate.unwrap_or_default(), 20), GOOD),
-        ]
-    });
-    screen.table(
-        &[("layer", Word), ("checked", Number), ("failed", Number), ("passed", Number), ("", Word)],
-        rows.collect(),
-    );
-    screen.gap();
-}
-
-fn failures(screen: &mut Screen, report: &Report, shown: &[Failure]) {
-    if shown.is_empty() {
-        return;
-    }
-    let columns = [
-        ("layer", Word),
-        ("field", Name),
-        ("error", Name),
-        ("responses", Number),
-        ("share", Number),
-        ("first at", Place),
-    ];
-    let rows = |place: &dyn Fn(&Location) -> String| -> Vec<_> {
-        let row = |row: &Failure| {
-            vec![
-                plain(row.layer.name()),
-                plain(&row.field),
-                cell(&row.error, BOLD),
-                plain(count(row.responses)),
-                plain(percent(row.share)),
-                cell(row.first.as_ref().map(place).unwrap_or_default(), DIM),
-            ]
+/// As many of the fixed and the broken inputs as fit on a line each.
+fn inputs(screen: &mut Screen, comparison: &Comparison) {
+    let Some(paired) = &comparison.paired else { return };
+    for (title, ids, all) in [("Fixed", &paired.fixed_ids, paired.fixed), ("Broken", &paired.broken_ids, paired.broken)]
+    {
+        let line = |shown: usize| match all.saturating_sub(shown as u64) {
+            0 => format!("{title}: {}", ids[..shown].join(", ")),
+            rest => format!("{title}: {} and {}", ids[..shown].join(", "), counted(rest, "other")),
         };
-        shown.iter().map(row).collect()
-    };
-    // The last line names a lone input in full.
-    let lone = report.inputs.len() == 1;
-    let mut table = rows(&Location::to_string);
-    if lone && !fits(&columns, &table) {
-        table = rows(&|at| format!("{}:{}", Path::new(&at.file).file_name().unwrap_or_default().display(), at.line));
+        let lines = (1..=ids.len().min(20)).map(line);
+        let longest = lines.reduce(|fits, next| if next.len() <= WIDTH { next } else { fits });
+        screen.paragraphs(longest.as_slice());
     }
-    if lone && !fits(&columns, &table) {
-        table = rows(&|at| format!("line {}", at.line));
-    }
-    screen.table(&columns, table);
-    more(screen, report.failures.len() - shown.len(), "more row");
-    for row in shown.iter().filter(|row| row.undecided > 0) {
-        let undecided = counted(row.undecided, "response");
-        screen.paragraph(
-            0,
-            &format!("{} was undecided on {undecided}: it could not be evaluated.", row.error),
-            DOUBTFUL,
-        );
-    }
-    screen.gap();
-}
-
-fn groups(screen: &mut Screen, report: &Report) {
-    if report.groups.is_empty() {
-        return;
-    }
-    let mut shown: Vec<&Group> = report.groups.iter().collect();
-    if shown.len() > MOST_GROUPS {
-        // By the top of the interval, so that one bad response does not make the worst group.
-        let hope = |group: &Group| group.acceptance.map_or(f64::INFINITY, |rate| rate.high);
-        shown.sort_by(|a, b| hope(a).total_cmp(&hope(b)));
-        shown.truncate(MOST_GROUPS - 1);
-    }
-    let rows = shown.iter().map(|group| {
-        vec![
-            plain(group.name()),
-            plain(count(group.responses)),
-            cell(rate(group.acceptance.map(|acceptance| acceptance.rate)), BOLD),
-            cell(group.acceptance.map(|acceptance| acceptance.interval()).unwrap_or_default(), DIM),
-            plain(group.failures.first().map_or("", |failure| &failure.error)),
-        ]
-    });
-    let by = report.by.join(", ");
-    let columns =
-        [(&*by, Name), ("responses", Number), ("accepted", Number), ("interval", Number), ("top error", Name)];
-    screen.table(&columns, rows.collect());
-    more(screen, report.groups.len() - shown.len(), "better or smaller group");
-    screen.gap();
-}
-
-fn cures(screen: &mut Screen, retries: &Retries) {
-    if retries.errors.is_empty() {
-        return;
-    }
-    let rows = retries.errors.iter().take(3).map(|row| {
-        let counts = [row.retried, row.cured, row.repeated].map(|number| plain(count(number)));
-        [plain(&row.field), plain(&row.error)].into_iter().chain(counts).collect()
-    });
-    let columns = [("field", Name), ("error", Name), ("retried", Number), ("cured", Number), ("repeated", Number)];
-    screen.table(&columns, rows.collect());
     screen.gap();
 }
 
@@ -188,21 +115,11 @@ fn sparkline(screen: &mut Screen, time: &Timeline) {
     let line: String = steps.iter().map(|(_, step)| step.map_or(' ', |step| level(step.rate))).collect();
     let hours = steps[1].0.duration_since(first).as_hours();
     let title = match hours {
-        1 => "accepted by hour ".into(),
-        ..48 => format!("accepted by {hours} h "),
-        _ => format!("accepted by {} d ", hours / 24),
+        1 => "Accepted by hour ".into(),
+        ..48 => format!("Accepted by {hours} h "),
+        _ => format!("Accepted by {} d ", hours / 24),
     };
     let legend = format!(" {} to {}, from {}", percent(low), percent(high), time.label(first));
-    let legend = screen::start_of(&legend, screen::WIDTH - title.len() - steps.len());
-    screen.line([plain(title), cell(line, GOOD), cell(legend, DIM)]);
-}
-
-fn more(screen: &mut Screen, hidden: usize, what: &str) {
-    if hidden > 0 {
-        screen.paragraph(0, &format!("and {}: see them all with -o report.html", counted(hidden as u64, what)), DIM);
-    }
-}
-
-fn rate(rate: Option<f64>) -> String {
-    rate.map_or_else(|| "-".into(), percent)
+    let legend = screen::head(&legend, WIDTH - title.len() - steps.len());
+    screen.line([plain(title), span(line, GOOD), span(legend, DIM)]);
 }

@@ -10,7 +10,7 @@ use super::{GOOD, INK, MUTED, sheet};
 use crate::analysis::{Report, Timeline};
 use crate::check::Layer;
 use crate::report::scale::Scale;
-use crate::report::table::{Cell, shown};
+use crate::report::tables::{Cell, shown};
 
 pub const WIDTH: u32 = 560;
 pub const HEIGHT: u32 = 320;

@@ -5,8 +5,7 @@ mod sheet;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook, Worksheet, XlsxError};
 
-use super::table::{self, Room, shown};
-use super::tables;
+use super::tables::{self, Medium, Room, shown};
 use crate::analysis::Report;
 
 const INK: u32 = 0x1c2430;
@@ -14,28 +13,13 @@ const MUTED: u32 = 0x5d6878;
 const GOOD: u32 = 0x14907a;
 const BAD: u32 = 0xc5304f;
 
-/// Enough for every group and period. Tables that multiply these by failures could run to millions.
-const ROOM: Room = Room { rows: 10_000, wide: true };
-const MULTIPLIED: Room = Room { rows: 2_000, ..ROOM };
+/// Enough for every group and period.
+const ROOM: Room = Room { medium: Medium::Sheet, rows: 10_000 };
 
 pub fn render(report: &Report) -> Result<Vec<u8>, XlsxError> {
-    let compared = &report.comparisons[..];
-    let tables = [
-        tables::comparisons(compared, ROOM),
-        tables::layer_changes(compared, MULTIPLIED),
-        tables::changes(compared, MULTIPLIED),
-        tables::strata(compared, MULTIPLIED),
-        tables::pairs(compared, ROOM),
-        tables::layers(report, ROOM),
-        tables::failures(report, ROOM),
-        tables::groups(report, ROOM),
-        tables::group_failures(report, MULTIPLIED),
-        tables::time(report, ROOM),
-        tables::attempts(report, ROOM),
-        tables::cures(report, ROOM),
-        tables::examples(report, MULTIPLIED),
-        tables::set_aside(report, ROOM),
-    ];
+    let mut tables = Vec::from_iter(tables::candidates(&report.comparisons, ROOM));
+    tables.extend(tables::of_comparisons(report, &report.comparisons, ROOM));
+    tables.extend(tables::of_audit(report, ROOM, true));
     let (charts, chart_data) = charts::draw(report)?;
 
     let mut workbook = Workbook::new();
@@ -49,8 +33,8 @@ pub fn render(report: &Report) -> Result<Vec<u8>, XlsxError> {
         summary.insert_chart_with_offset(rows + 1, 1, chart, x, y)?;
     }
     workbook.push_worksheet(summary);
-    for table in tables.iter().flatten() {
-        workbook.push_worksheet(sheet::of(table)?);
+    for table in tables {
+        workbook.push_worksheet(sheet::of(&table)?);
     }
     workbook.push_worksheet(chart_data);
     workbook.save_to_buffer()
@@ -67,7 +51,7 @@ fn summary(report: &Report) -> Result<(Worksheet, u32), XlsxError> {
 
     let compared = &report.comparisons[..report.comparisons.len().min(COMPARISONS)];
     let mut lines: Vec<_> = compared.iter().map(|comparison| (comparison.summary.clone(), 14, INK)).collect();
-    lines.extend(table::cap("first", compared.len(), report.comparisons.len()).map(|cap| (cap, 11, MUTED)));
+    lines.extend(ROOM.cap("first", compared.len(), report.comparisons.len()).map(|cap| (cap, 11, MUTED)));
     lines.push(if compared.is_empty() { (report.headline(), 18, INK) } else { (report.headline(), 11, INK) });
     lines.push((super::caveat(report), 11, MUTED));
     lines.extend(report.warnings().into_iter().map(|warning| (warning, 12, BAD)));

@@ -7,7 +7,7 @@ use rust_xlsxwriter::{
 use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, INK};
-use crate::report::table::{Cell, Column, Table, shown};
+use crate::report::tables::{Cell, Column, Table, shown};
 use crate::tally::Excerpt;
 
 pub const COUNT: &str = "#,##0";
@@ -38,7 +38,7 @@ pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
     for column in &table.columns {
         write_column(&mut sheet, next, column)?;
         next += 1;
-        for end in interval_ends(column) {
+        for end in notes(column) {
             write_column(&mut sheet, next, &end)?;
             next += 1;
         }
@@ -61,20 +61,18 @@ pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
     Ok(sheet)
 }
 
-/// The ends of a column's intervals, if it has any, as columns of their own.
-fn interval_ends(column: &Column<'_>) -> Vec<Column<'static>> {
-    let ends = |cell: &Cell<'_>| match cell {
-        Cell::Rate(rate) => Some([rate.low, rate.high].map(Cell::Percent)),
-        Cell::Difference(range) => Some([range.low, range.high].map(Cell::Points)),
+/// The intervals or the counts that go with a column's figures, as columns of their own.
+fn notes(column: &Column<'_>) -> Vec<Column<'static>> {
+    let parts = |cell: &Cell<'_>| match *cell {
+        Cell::Rate(rate) => Some((["Low", "High"], [rate.low, rate.high].map(Cell::Percent))),
+        Cell::Difference(range) => Some((["Low", "High"], [range.low, range.high].map(Cell::Points))),
+        Cell::Fraction(_, counts) => Some((["Failed", "Of"], counts.map(Cell::Count))),
         _ => None,
     };
-    let cells = |end: usize| column.cells.iter().map(|cell| ends(cell).map(|ends| ends[end].clone()).into()).collect();
-    match column.sample().and_then(ends) {
-        Some(_) => {
-            vec![Column { name: "Low".into(), cells: cells(0) }, Column { name: "High".into(), cells: cells(1) }]
-        }
-        None => Vec::new(),
-    }
+    let cells =
+        |nth: usize| column.cells.iter().map(|cell| parts(cell).map(|parts| parts.1[nth].clone()).into()).collect();
+    let names = parts(column.sample()).into_iter().flat_map(|parts| parts.0);
+    names.enumerate().map(|(nth, name)| Column { name: name.into(), cells: cells(nth) }).collect()
 }
 
 fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(), XlsxError> {
@@ -85,7 +83,7 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     let name = shown(&column.name, 200);
     sheet.write_string_with_format(0, at, &*name, &header)?;
 
-    let sample = column.sample().unwrap_or(&Cell::Empty);
+    let sample = column.sample();
     let drawn = matches!(sample, Cell::Bar(_) | Cell::Rate(_));
     let widest = column.cells.iter().take(500).map(|cell| shown(&cell.words(), MAX_WIDTH).width()).max().unwrap_or(0);
     let width = (widest + 4).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
@@ -95,7 +93,7 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     let format = match sample {
         Cell::Count(_) => format.set_num_format(COUNT),
         Cell::Probability(_) => format.set_num_format("[<0.001]0.0E+00;0.000"),
-        Cell::Percent(_) | Cell::Bar(_) | Cell::Rate(_) => format.set_num_format(percent),
+        Cell::Percent(_) | Cell::Bar(_) | Cell::Fraction(..) | Cell::Rate(_) => format.set_num_format(percent),
         Cell::Points(_) | Cell::Difference(_) => format.set_num_format(format!("+{percent};-{percent};{percent}")),
         Cell::Time(_) => format.set_num_format(TIME),
         // With this format a cell stays text even when someone edits it.

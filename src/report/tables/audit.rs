@@ -1,0 +1,140 @@
+//! The tables of an audit. Each is `None` when it would have no row.
+
+use super::Medium::{Comment, Page, Sheet, Terminal};
+use super::{Cell, Room, Rows, Subject, Table};
+use crate::analysis::{Failure, Group, Report};
+
+/// Tables that multiply groups or failures by something could run to millions of rows.
+pub(super) const MULTIPLIED: usize = 2_000;
+
+/// Those that suit the medium, in the order of reading. A sheet has the examples in any case.
+pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'_>> {
+    type Make = for<'a> fn(&'a Report, Room) -> Option<Table<'a>>;
+    let medium = room.medium;
+    // Figures over all versions would only confuse a short comparison.
+    let whole = report.comparisons.is_empty() || medium >= Page;
+    let all: [(bool, Make); 9] = [
+        (whole && medium != Page, layers),
+        (whole, failures),
+        (whole || medium > Terminal, groups),
+        (medium == Sheet, group_failures),
+        (medium == Sheet, time),
+        (medium >= Page, attempts),
+        (whole || medium > Terminal, cures),
+        (medium == Sheet || medium == Comment && with_examples, examples),
+        (medium >= Page, left_out),
+    ];
+    all.into_iter().filter_map(|(is_shown, make)| is_shown.then(|| make(report, room))?).collect()
+}
+
+fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Layers", &report.layers, Room { rows: usize::MAX, ..room })
+        .column("Layer", |row| Cell::Layer(row.layer))
+        .column("Checked", |row| row.checked)
+        .column("Failed", |row| row.failed)
+        .column("Passed", |row| row.pass_rate.map(Cell::Bar))
+        .finish()
+}
+
+fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
+    failure_columns(Rows::first("Failures", &report.failures, room), |row| row)
+        .detail("Occurrences", |row| row.occurrences)
+        .detail("Undecided", |row| row.undecided)
+        .detail("Checked", |row| row.checked)
+        .detail("Share of checked", |row| Cell::Percent(row.rate))
+        .column_if(matches!(room.medium, Terminal | Sheet), "First at", |row| row.first.as_ref().map(Cell::Place))
+        .detail("Meaning", |row| Cell::text(&row.meaning))
+        .detail("Usual cure", |row| Cell::text(&row.cure))
+        .subject(|row| Some(Subject::Failure(row)))
+        .finish()
+}
+
+fn failure_columns<'a, T>(rows: Rows<'a, T>, of: impl Fn(&T) -> &Failure) -> Rows<'a, T> {
+    rows.column("Layer", |row| Cell::Layer(of(row).layer))
+        .column("Error", |row| Cell::name(of(row).error.clone()))
+        .column("Field", |row| Cell::name(of(row).field.clone()))
+        .column("Responses", |row| of(row).responses)
+        .column("Share", |row| Cell::Bar(of(row).share))
+        .extra("Sole cause", |row| of(row).sole_cause)
+}
+
+fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
+    // By the top of the interval, so that one bad response does not make the worst group.
+    let at_best = |group: &&Group| group.acceptance.map_or(f64::INFINITY, |rate| rate.high);
+    let mut rows = key_columns(Rows::top("Groups", &report.groups, ("worst", at_best), room), report, |group| group)
+        .column("Responses", |group| group.responses)
+        .detail("Accepted", |group| group.accepted)
+        .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
+        .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
+    for (index, row) in report.layers.iter().enumerate() {
+        rows =
+            rows.extra(format!("Failed {}", row.layer.name()), |group| group.layers.get(index).map(|row| row.failed));
+    }
+    rows.column("Top error", |group| group.failures.first().map(|top| Cell::name(&top.error))).finish()
+}
+
+fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
+    let all = report.groups.iter().flat_map(|group| group.failures.iter().map(move |failure| (group, failure)));
+    let largest = ("largest", |(_, failure): &(_, &Failure)| -(failure.responses as f64));
+    let rows = Rows::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
+    failure_columns(key_columns(rows, report, |(group, _)| group), |(_, failure)| failure).finish()
+}
+
+fn key_columns<'a, T>(mut rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T) -> &'a Group) -> Rows<'a, T> {
+    for (index, field) in report.by.iter().enumerate() {
+        rows = rows.column(field, |row| Cell::value(of(row).values().nth(index).flatten()));
+    }
+    rows
+}
+
+fn time(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Time", &report.time.as_ref()?.periods, room)
+        .column("From (UTC)", |period| Cell::Time(period.start))
+        .column("Responses", |period| period.responses)
+        .column("Accepted", |period| period.accepted)
+        .column("Acceptance", |period| Cell::Rate(period.acceptance))
+        .column("Top error", |period| period.errors.first().map(|top| Cell::name(&top.error)))
+        .finish()
+}
+
+fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
+    let all = report.failures.iter().flat_map(|failure| failure.examples.iter().map(move |example| (failure, example)));
+    Rows::first("Examples", all, room.at_most(MULTIPLIED))
+        .detail("Layer", |(failure, _)| Cell::Layer(failure.layer))
+        .column("Error", |(failure, _)| Cell::name(&failure.error))
+        .detail("Path", |(_, example)| Cell::name(&example.path))
+        .column("At", |(_, example)| Cell::Place(&example.at))
+        .detail("Id", |(_, example)| example.id.as_ref().map(Cell::name))
+        .column("Message", |(_, example)| Cell::text(&example.message))
+        .column("Excerpt", |(_, example)| example.excerpt.as_ref().map(Cell::Excerpt))
+        .finish()
+}
+
+fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Attempts", &report.retries.as_ref()?.by_attempt, room)
+        .column("Attempt", |row| row.attempt)
+        .column("Made", |row| row.attempts)
+        .column("Accepted", |row| row.accepted)
+        .finish()
+}
+
+fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("What a retry cures", &report.retries.as_ref()?.errors, room)
+        .extra("Layer", |row| Cell::Layer(row.layer))
+        .column("Error", |row| Cell::name(&row.error))
+        .column("Field", |row| Cell::name(&row.field))
+        .column("Retried", |row| row.retried)
+        .column("Cured", |row| row.cured)
+        .column("Repeated", |row| row.repeated)
+        .extra("Failed otherwise", |row| row.changed)
+        .finish()
+}
+
+fn left_out(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Not in the rate", &report.set_aside, room)
+        .column("Outcome", |row| Cell::name(row.outcome.name()))
+        .column("Reason", |row| Cell::text(&row.reason))
+        .column("Records", |row| row.records)
+        .column("First at", |row| row.first.first().map(Cell::Place))
+        .finish()
+}

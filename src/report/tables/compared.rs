@@ -1,0 +1,148 @@
+//! The tables of comparisons. A sheet holds the rows of all candidates; the other media take one at a time.
+
+use std::borrow::Cow;
+
+use super::Medium::{Sheet, Terminal};
+use super::audit::MULTIPLIED;
+use super::{Cell, Room, Rows, Subject, Table};
+use crate::analysis::{Change, Comparison, Failure, Report, Stratum, Trend, words};
+
+/// One row for each candidate.
+pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
+    Rows::first("Comparison", all, room)
+        .column("Candidate", |row| Cell::name(&row.candidate))
+        .column("Baseline", |row| Cell::name(&row.baseline))
+        .column("Verdict", |row| Cell::Trend(row.verdict, row.verdict.name().into()))
+        .column("Failure change (points)", |row| Cell::Difference(row.deciding()))
+        .detail("Interval level", |row| Cell::Percent(row.level))
+        .detail("Before adjustment", |row| row.adjusted.as_ref().map(|_| Cell::Points(row.difference)))
+        .column("Gate", |row| row.gate.map(|gate| Cell::text(gate.name())))
+        .detail("Baseline responses", |row| row.before.responses)
+        .detail("Baseline acceptance", |row| Cell::Percent(row.before.acceptance.rate))
+        .detail("Candidate responses", |row| row.after.responses)
+        .detail("Candidate acceptance", |row| Cell::Percent(row.after.acceptance.rate))
+        .detail("Change after retries", |row| row.finally.map(Cell::Difference))
+        .detail("Pairs", |row| row.paired.as_ref().map(|paired| paired.pairs))
+        .detail("Fixed", |row| row.paired.as_ref().map(|paired| paired.fixed))
+        .detail("Broken", |row| row.paired.as_ref().map(|paired| paired.broken))
+        .detail("Unmatched", |row| row.paired.as_ref().map(|paired| paired.unmatched))
+        .detail("Paired p", |row| row.paired.as_ref().map(|paired| Cell::Probability(paired.p)))
+        .detail("Responses needed", |row| row.responses_needed)
+        .finish()
+}
+
+/// Why the verdicts of `all`, which are some of the report's, are what they are.
+pub fn of_comparisons<'a>(report: &'a Report, all: &'a [Comparison], room: Room) -> Vec<Table<'a>> {
+    let (compared, pairs) = (Compared { all, room: room.at_most(MULTIPLIED) }, Compared { all, room }.pairs());
+    let pairs = pairs.filter(|_| room.medium == Sheet);
+    [compared.layers(), compared.strata(), compared.changes(report), pairs].into_iter().flatten().collect()
+}
+
+#[derive(Clone, Copy)]
+struct Compared<'a> {
+    all: &'a [Comparison],
+    room: Room,
+}
+
+const SIDES: [Cow<'_, str>; 2] = [Cow::Borrowed("Before"), Cow::Borrowed("After")];
+
+/// The failed responses of one side, and those that they are a share of.
+type Failed = [u64; 2];
+
+impl<'a> Compared<'a> {
+    fn each<T, I: IntoIterator<Item = T>>(
+        self,
+        rows: impl Fn(&'a Comparison) -> I,
+    ) -> impl Iterator<Item = (&'a Comparison, T)> {
+        self.all.iter().flat_map(move |comparison| rows(comparison).into_iter().map(move |row| (comparison, row)))
+    }
+
+    fn layers(self) -> Option<Table<'a>> {
+        let all = self.each(|comparison| {
+            let layers = comparison.layers.iter().map(|row| {
+                let sides =
+                    [[row.baseline_failed, row.baseline_checked], [row.candidate_failed, row.candidate_checked]];
+                (Cell::Layer(row.layer), sides)
+            });
+            let sides = [comparison.before, comparison.after].map(|side| [side.failed().0, side.responses]);
+            layers.chain([(Cell::text("any layer"), sides)])
+        });
+        let rows = named(Rows::first("Layers compared", all, Room { rows: MULTIPLIED, ..self.room }));
+        self.sides(rows.column("Failed at", |(_, row)| row.0.clone()), self.names(), |(_, row)| row.1).finish()
+    }
+
+    fn strata(self) -> Option<Table<'a>> {
+        let all = self.each(|comparison| comparison.adjusted.iter().flat_map(|adjusted| &adjusted.strata));
+        let size = |(_, row): &(_, &Stratum)| -((row.baseline_responses + row.candidate_responses) as f64);
+        let title = format!("Failed, by {}", self.all.first()?.adjusted.as_ref()?.field);
+        let rows = named(Rows::top("Like for like", all, ("largest", size), self.room));
+        self.sides(rows.column(title, |(_, row)| Cell::value(row.value.as_deref())), self.names(), |(_, row)| {
+            [[row.baseline_failed, row.baseline_responses], [row.candidate_failed, row.candidate_responses]]
+        })
+        .finish()
+    }
+
+    fn changes(self, report: &'a Report) -> Option<Table<'a>> {
+        let all = self.each(|comparison| &comparison.changes);
+        let all = all.filter(|(_, row)| self.room.medium > Terminal || row.movement() != "same");
+        let rows = named(Rows::first("What moved", all, self.room))
+            .extra("Layer", |(_, row)| Cell::Layer(row.layer))
+            .column("Error", |(_, row)| Cell::name(&row.error))
+            .column("Field", |(_, row)| Cell::name(&row.field));
+        let sides = |&(of, row): &(&Comparison, &Change)| {
+            let [before, after] = row.bases(of);
+            [[row.baseline_responses, before], [row.candidate_responses, after]]
+        };
+        let failure = |row: &Change| {
+            let is = |failure: &&Failure| {
+                (failure.layer, &failure.field, &failure.error) == (row.layer, &row.field, &row.error)
+            };
+            report.failures.iter().find(is)
+        };
+        self.sides(rows, SIDES, sides)
+            .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
+            .column("Movement", |(of, row)| Cell::Trend(row.trend(), row.describe(of).into()))
+            .subject(|(_, row)| failure(row).map(Subject::Failure))
+            .finish()
+    }
+
+    /// The inputs that changed sides, the broken first.
+    fn pairs(self) -> Option<Table<'a>> {
+        let all = self.each(|comparison| {
+            comparison.paired.iter().flat_map(|paired| {
+                let broken = paired.broken_ids.iter().map(|id| (id, Trend::Worse, "broken"));
+                broken.chain(paired.fixed_ids.iter().map(|id| (id, Trend::Better, "fixed")))
+            })
+        });
+        named(Rows::first("Broken and fixed", all, self.room))
+            .column(&self.all.first()?.paired.as_ref()?.field, |&(_, (id, ..))| Cell::name(id))
+            .column("Outcome", |&(_, (_, trend, outcome))| Cell::Trend(trend, outcome.into()))
+            .finish()
+    }
+
+    /// Headings for the two sides: their names, where all rows have the same.
+    fn names(self) -> [Cow<'a, str>; 2] {
+        let [only] = self.all else { return SIDES };
+        [&only.baseline, &only.candidate].map(|name| crate::text::tail(name, 18))
+    }
+
+    /// A column for the baseline, one for the candidate, and the change. A side that nothing reached has no rate.
+    fn sides<T>(self, rows: Rows<'a, T>, names: [Cow<'a, str>; 2], of: impl Fn(&T) -> [Failed; 2]) -> Rows<'a, T> {
+        let rate = |[failed, all]: Failed| (all > 0).then(|| failed as f64 / all as f64);
+        let side = |side: Failed| rate(side).map(|rate| Cell::Fraction(rate, side));
+        let change = |row: &T| {
+            let [before, after] = of(row).map(rate);
+            let (before, after) = (before?, after?);
+            Some(Cell::Points(if self.room.medium == Sheet { after - before } else { words::change(before, after) }))
+        };
+        let [baseline, candidate] = names;
+        rows.column(baseline, |row| side(of(row)[0]))
+            .column(candidate, |row| side(of(row)[1]))
+            .column(if self.room.medium == Terminal { "Points" } else { "Change (points)" }, change)
+    }
+}
+
+/// A sheet says whose each row is.
+fn named<'a, T>(rows: Rows<'a, (&'a Comparison, T)>) -> Rows<'a, (&'a Comparison, T)> {
+    rows.detail("Candidate", |(comparison, _)| Cell::name(&comparison.candidate))
+}

@@ -1,0 +1,113 @@
+//! A table in 80 columns. What does not fit goes in this order: folders, intervals and counts, the middle of names.
+
+use std::path::Path;
+
+use anstyle::Style;
+
+use super::screen::{self, BOLD, DIM, GOOD, PLAIN, Screen, Span, WIDTH, plain, span};
+use crate::analysis::Report;
+use crate::report::tables::{Cell, Column, Table};
+use crate::tally::Location;
+
+const GAP: usize = 2;
+const BAR: usize = 20;
+const SHORTEST_PLACE: usize = 12;
+
+/// A column as it is printed, with its heading first.
+struct Printed {
+    kind: Kind,
+    spans: Vec<Span>,
+    width: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Number,
+    /// Beside a number.
+    Note,
+    Name,
+    Place,
+}
+
+pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
+    let in_file =
+        |at: &Location| format!("{}:{}", Path::new(&at.file).file_name().unwrap_or_default().display(), at.line);
+    let places: [&dyn Fn(&Location) -> String; 3] = [&Location::to_string, &in_file, &|at| format!("line {}", at.line)];
+    let excess =
+        |all: &[Printed]| (all.iter().map(|column| column.width + GAP).sum::<usize>() - GAP).saturating_sub(WIDTH);
+
+    // The report's last line names a lone input in full.
+    let mut columns = Vec::new();
+    for place in &places[..if report.inputs.len() == 1 { 3 } else { 1 }] {
+        columns = table.columns.iter().flat_map(|column| printed(column, place)).collect();
+        columns.extend(table.columns.last().and_then(bars));
+        if excess(&columns) == 0 {
+            break;
+        }
+    }
+    if excess(&columns) > 0 {
+        columns.retain(|column| column.kind != Kind::Note);
+    }
+    for (kind, least) in [(Kind::Place, SHORTEST_PLACE), (Kind::Name, 3)] {
+        for _ in 0..excess(&columns) {
+            let cuttable = columns.iter_mut().filter(|column| column.kind == kind && column.width > least);
+            cuttable.max_by_key(|column| column.width).into_iter().for_each(|widest| widest.width -= 1);
+        }
+    }
+
+    for row in 0..=table.rows {
+        screen.line(columns.iter().flat_map(|Printed { kind, spans, width }| {
+            let clip = if *kind == Kind::Place { screen::tail } else { screen::middle };
+            let cell = span(clip(&spans[row].text, *width), spans[row].style);
+            let padding = width.saturating_sub(cell.width());
+            let before = if matches!(kind, Kind::Number | Kind::Note) { padding } else { 0 };
+            [plain(" ".repeat(before)), cell, plain(" ".repeat(padding - before + GAP))]
+        }));
+    }
+    table.cap.iter().for_each(|cap| screen.paragraph(0, cap, DIM));
+    screen.gap();
+}
+
+impl Printed {
+    fn new(kind: Kind, heading: &str, cells: impl Iterator<Item = Span>) -> Self {
+        let spans: Vec<_> = [span(heading, DIM)].into_iter().chain(cells).collect();
+        Printed { kind, width: spans.iter().map(Span::width).max().unwrap_or(0).min(WIDTH), spans }
+    }
+}
+
+/// The column, and then its notes if it has any.
+fn printed(column: &Column<'_>, place: &dyn Fn(&Location) -> String) -> impl Iterator<Item = Printed> {
+    let kind = match column.sample() {
+        Cell::Place(_) => Kind::Place,
+        _ if column.is_numeric() => Kind::Number,
+        _ => Kind::Name,
+    };
+    let cells = column.cells.iter().map(|cell| match cell {
+        Cell::Empty if kind == Kind::Number => plain("-"),
+        Cell::Place(at) => span(place(at), DIM),
+        _ => span(cell.words(), style(column, cell)),
+    });
+    let notes = column.sample().note().map(|_| {
+        let heading = if matches!(column.sample(), Cell::Fraction(..)) { "" } else { "Interval" };
+        Printed::new(Kind::Note, heading, column.cells.iter().map(|cell| span(cell.note().unwrap_or_default(), DIM)))
+    });
+    [Printed::new(kind, &column.name, cells)].into_iter().chain(notes)
+}
+
+fn style(column: &Column<'_>, cell: &Cell<'_>) -> Style {
+    match cell {
+        Cell::Trend(trend, _) => screen::tone(*trend),
+        Cell::Rate(_) => BOLD,
+        _ if column.name == "Error" => BOLD,
+        _ => PLAIN,
+    }
+}
+
+/// Bars, to the eighth of a character.
+fn bars(column: &Column<'_>) -> Option<Printed> {
+    let bar = |cell: &Cell<'_>| {
+        let eighths = (cell.number().unwrap_or_default().clamp(0.0, 1.0) * (8 * BAR) as f64) as usize;
+        span("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8], GOOD)
+    };
+    matches!(column.sample(), Cell::Bar(_)).then(|| Printed::new(Kind::Name, "", column.cells.iter().map(bar)))
+}
