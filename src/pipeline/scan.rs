@@ -4,11 +4,13 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use anyhow::Context;
+use serde_json::json;
 
 use super::schedule::{InOrder, Schedule};
 use super::{Cancelled, Filter, Monitor};
 use crate::input::{Batch, Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
+use crate::path::FieldPath;
 use crate::record::{Call, Locations, Outcome, Reader};
 use crate::report;
 
@@ -89,9 +91,24 @@ impl Scan {
 
     /// Covers whatever in the scan can change a count.
     pub(super) fn fingerprint(&self) -> u64 {
-        let Locations { response, id, time, finish, .. } = self.locations();
-        let locations = [response, id, time, finish].map(|path| path.as_ref().map(ToString::to_string));
-        xxhash_rust::xxh3::xxh3_64(serde_json::json!([locations, self.filter.describe()]).to_string().as_bytes())
+        self.fingerprint_with(self.filter.describe())
+    }
+
+    /// The same for scans that differ only in `--since` and `--until`.
+    pub(super) fn fingerprint_without_times(&self) -> u64 {
+        let [condition, ..] = self.filter.describe();
+        self.fingerprint_with([condition, None, None])
+    }
+
+    fn fingerprint_with(&self, filter: [Option<String>; 3]) -> u64 {
+        let Locations { response, id, time, finish, error, records, verbatim } = self.locations();
+        let typed = |path: &Option<FieldPath>| path.as_ref().map(ToString::to_string);
+        let mut parts = vec![json!([response, id, time, finish].map(typed)), json!(filter)];
+        // Left out unless they are used, so that reports saved before they existed still merge.
+        if error.is_some() || records.is_some() || *verbatim {
+            parts.push(json!([typed(error), typed(records), verbatim]));
+        }
+        xxhash_rust::xxh3::xxh3_64(json!(parts).to_string().as_bytes())
     }
 
     /// Shows every record to one visitor. Parquet files are decoded whole, prompts included.

@@ -24,7 +24,7 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// A call of which only the outcome is known so far.
     #[inline]
-    pub(super) fn of(outcome: Outcome<'a>) -> Self {
+    pub fn of(outcome: Outcome<'a>) -> Self {
         let record = Node::NULL;
         Call {
             outcome,

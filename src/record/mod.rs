@@ -21,12 +21,13 @@ mod request;
 mod tests;
 mod value;
 
+pub use attempt::*;
 pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
 pub use explain::{WITHHELD, explain_no_response, field_names};
 pub use layout::{Layout, read_choices};
 pub use provider_error::{ErrorKind, ProviderError};
 pub use reason::Reason;
-pub use request::logged_request;
+pub use request::*;
 pub use value::Value;
 
 use std::sync::atomic::AtomicBool;
