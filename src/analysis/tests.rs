@@ -59,6 +59,7 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
             model: None,
             time,
             output_tokens: Some(7),
+            retry: None,
         };
         let (group, unit) = ([record.group.as_deref()], record.unit.as_deref());
         let seen = Observation {

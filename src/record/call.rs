@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Layout, ProviderError, Reason};
+use super::{Layout, ProviderError, Reason, Retry};
 use crate::json::Node;
 
 /// One request to a model, as its log record tells it. Each counts as one record read.
@@ -19,6 +19,8 @@ pub struct Call<'a> {
     pub time: Option<Timestamp>,
     /// For the whole call, however many answers it has.
     pub output_tokens: Option<u64>,
+    /// Set once the result of a retry has taken `record`, `model` and `time` from the call that it retries.
+    pub retry: Option<&'a Retry<'a>>,
 }
 
 impl<'a> Call<'a> {
@@ -35,6 +37,7 @@ impl<'a> Call<'a> {
             model: None,
             time: None,
             output_tokens: None,
+            retry: None,
         }
     }
 
