@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Scan;
 use super::field::BUILT_IN;
 use crate::input::Identity;
-use crate::json::{self, Arena, Node};
+use crate::json::Arena;
 use crate::tally::{Aside, Tally};
 use crate::{record, text};
 
@@ -26,7 +26,7 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
         ([], []) => return "no log found".into(),
     };
     let arena = Arena::new();
-    let samples = samples(scan, &arena);
+    let samples = scan.samples(&arena);
     let filtered = tally
         .reasons
         .clone()
@@ -60,7 +60,7 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
 pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
     let arena = Arena::new();
     // Any key of a record may lie inside an answer.
-    let shown = samples(scan, &arena).into_iter().filter(|_| !scan.no_text);
+    let shown = scan.samples(&arena).into_iter().filter(|_| !scan.no_text);
     let seen: BTreeSet<_> = shown.flat_map(|record| record::field_names(record, &arena)).collect();
     let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
     let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
@@ -76,8 +76,4 @@ pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
         if scan.no_text { record::WITHHELD.into() } else { listed.join(", ") },
         BUILT_IN.join(", ")
     )
-}
-
-fn samples<'a>(scan: &Scan, arena: &'a Arena) -> Vec<Node<'a>> {
-    scan.samples().iter().filter_map(|sample| json::parse_lenient(arena.alloc_str(sample), arena).ok()).collect()
 }

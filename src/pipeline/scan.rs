@@ -8,14 +8,10 @@ use serde_json::json;
 
 use super::schedule::{InOrder, Schedule};
 use super::{Cancelled, Filter, Monitor};
-use crate::input::{Batch, Buffer, Identity, Item, Needs, Place, Reading, Shard, Shards, Source};
+use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Needs, Place, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::path::FieldPath;
 use crate::record::{Call, Locations, Outcome, Reader};
-use crate::report;
-
-/// Small enough that a block is still in the core's own cache when it is parsed.
-const BLOCK_BYTES: usize = 256 << 10;
 
 /// What one worker does with the records that come its way.
 pub trait Visitor: Send {
@@ -65,7 +61,7 @@ impl Scan {
             sources,
             filter: Filter::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
-            block_bytes: BLOCK_BYTES,
+            block_bytes: InputOptions::default().block_bytes,
             monitor: Arc::new(()),
             no_text: false,
             shards: None,
@@ -86,7 +82,7 @@ impl Scan {
     /// Whether `source` is no log after all, but something that tamis wrote into a folder of logs.
     /// This opens it.
     pub fn passes_over(&self, source: &Source) -> bool {
-        !source.named && (source.lanes(self.reading(&|_, _| false)).identity)().is_none()
+        source.is_passed_over()
     }
 
     /// Covers whatever in the scan can change a count.
@@ -117,7 +113,7 @@ impl Scan {
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
-        self.with_whole_records(|reading| self.visit_columns(reading, visitor, in_order))
+        self.with_whole_records(|options| self.visit_columns(options, visitor, in_order))
     }
 
     /// Whether finding and filtering the calls can touch a Parquet column.
@@ -126,39 +122,33 @@ impl Scan {
         self.reader.needs(column, all) || self.filter.record_paths().any(is_filtered_by)
     }
 
-    fn with_whole_records<T>(&self, then: impl FnOnce(Reading<'_>) -> T) -> T {
-        then(Reading { other_columns: true, ..self.reading(&|column, all| self.needs(column, all)) })
+    fn with_whole_records<T>(&self, then: impl FnOnce(InputOptions<'_>) -> T) -> T {
+        then(InputOptions { other_columns: true, ..self.reading(&|column, all| self.needs(column, all)) })
     }
 
     pub(super) fn visit_columns<V: Visitor>(
         &self,
-        reading: Reading<'_>,
+        options: InputOptions<'_>,
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
         let threads = self.threads.get();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
-        let schedule = Schedule::new(&self.sources, reading, threads, in_order);
+        let schedule = Schedule::new(&self.sources, options, threads, in_order);
         self.monitor.begin(self.sources.iter().map(|source| source.size).sum());
         let visitors = pool.broadcast(|_| {
             let mut visitor = visitor();
-            schedule.employ(|| self.work(&schedule, &mut visitor));
+            schedule.run(|| self.work(&schedule, &mut visitor));
             visitor
         });
         self.monitor.end();
         Ok(Scanned { visitors, inputs: schedule.into_inputs()? })
     }
 
-    pub(super) fn reading<'a>(&self, needs: Needs<'a>) -> Reading<'a> {
-        let lines = self.reader.lines_are_answers();
-        Reading {
-            block_bytes: self.block_bytes,
-            lines,
-            needs,
-            other_columns: false,
-            is_our_output: report::is_our_output,
-        }
+    pub(super) fn reading<'a>(&'a self, needs: Needs<'a>) -> InputOptions<'a> {
+        let (lines, records) = (self.reader.lines_are_answers(), self.locations().records.as_ref());
+        InputOptions { block_bytes: self.block_bytes, lines, needs, records, ..InputOptions::default() }
     }
 
     fn work<V: Visitor>(&self, schedule: &Schedule<'_, '_, V::Block>, visitor: &mut V) -> anyhow::Result<()> {
@@ -217,31 +207,13 @@ impl Scan {
         }
     }
 
-    /// A few records from the head of the first logs, as JSON, for a message about what they hold.
-    pub(super) fn samples(&self) -> Vec<String> {
-        self.with_whole_records(|reading| self.sample(Reading { lines: false, ..reading }))
-    }
-
-    fn sample(&self, reading: Reading<'_>) -> Vec<String> {
-        let (mut samples, mut buffer, mut arena) = (Vec::new(), Buffer::default(), Arena::new());
-        for source in self.sources.iter().take(8) {
-            let (Some(lane), wanted) = (source.lanes(reading).lanes.into_iter().next(), samples.len() + 32) else {
-                continue;
-            };
-            for number in 0..256 {
-                let (block, last) = lane.fetch(number, &mut buffer);
-                let read = block.for_each(&mut buffer, &mut arena, |_, item, arena| {
-                    if let (Item::Record(record), true) = (item, samples.len() < wanted) {
-                        samples.push(with_partition(record, source, arena).to_string());
-                    }
-                    Ok(())
-                });
-                if last || read.is_err() || samples.len() + 32 > wanted {
-                    break;
-                }
-            }
-        }
-        samples
+    /// The records at the head of the first logs, for a message about what they hold.
+    pub(super) fn samples<'a>(&'a self, arena: &'a Arena) -> Vec<Node<'a>> {
+        let head = |source| {
+            let records = self.with_whole_records(|options| Source::head(source, options, arena));
+            records.into_iter().map(move |record| with_partition(record, source, arena))
+        };
+        self.sources.iter().filter(|source| !source.is_passed_over()).take(8).flat_map(head).collect()
     }
 }
 

@@ -152,8 +152,7 @@ impl Reader {
     /// `all` holds every leaf that the log's records have.
     pub fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
         let Locations { response, id, time, finish, .. } = &self.locations;
-        if self.lines_are_answers() || [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column))
-        {
+        if [response, id, time, finish].into_iter().flatten().any(|path| path.needs(column)) {
             return true;
         }
         let may_recognise = response.is_none() || all.iter().any(|leaf| leaf == &["custom_id"]);
