@@ -52,7 +52,7 @@ fn the_terminal_and_markdown_say_the_same_of_a_row() {
     dir.write("log.jsonl", jsonl([("v1", BAD), ("v2", "{")].map(|(v, text)| json!({"v": v, "response": text}))));
     for format in ["table", "markdown"] {
         let text = dir.stdout(&["compare", "log.jsonl", "-c", "label.json", "--by", "v", "--format", format]);
-        let row = |error: &str| text.lines().find(|line| line.contains(error)).unwrap();
+        let row = |error: &str| text.lines().rfind(|line| line.contains(error)).unwrap();
         assert!(row("out_of_range").contains("no longer reached") && !row("out_of_range").contains("-100"), "{text}");
         assert!(row("truncated").contains("new, may be chance"), "{text}");
     }

@@ -11,7 +11,8 @@ use crate::tally::Location;
 
 const GAP: usize = 2;
 const BAR: usize = 20;
-const SHORTEST_PLACE: usize = 12;
+/// In turn, the columns that give way and the width that they keep. A number is never this wide, but its heading may be.
+const CUTS: [(Kind, usize); 3] = [(Kind::Place, 12), (Kind::Number, 16), (Kind::Name, 3)];
 
 /// A column as it is printed, with its heading first.
 struct Printed {
@@ -48,7 +49,7 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     if excess(&columns) > 0 {
         columns.retain(|column| column.kind != Kind::Note);
     }
-    for (kind, least) in [(Kind::Place, SHORTEST_PLACE), (Kind::Name, 3)] {
+    for (kind, least) in CUTS {
         for _ in 0..excess(&columns) {
             let cuttable = columns.iter_mut().filter(|column| column.kind == kind && column.width > least);
             cuttable.max_by_key(|column| column.width).into_iter().for_each(|widest| widest.width -= 1);
