@@ -42,6 +42,10 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=99))]
     max_attempts: u32,
 
+    /// Also copy this parameter, which OpenAI's or Anthropic's API lacks and your server takes; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_parameter: Vec<String>,
+
     /// Write one file for each batch that the provider takes: FILE.1.jsonl, FILE.2.jsonl and so on
     #[arg(long)]
     split: bool,
@@ -60,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let mut whole = Staged::create(&args.output)?;
 
     let requests = sent.as_ref().map_or_else(Requests::none, Requests::load)?;
-    let plan = retry::plan(&scan, &contract, &requests, args.max_attempts)?;
+    let plan = retry::plan(&scan, &contract, &requests, args.max_attempts, &args.allow_parameter)?;
     ensure_useful(&plan)?;
     let written = if args.split {
         write_parts(&plan, &args.output, &inputs)?
@@ -76,6 +80,14 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
 
     super::print(summary(&plan, &written, args.max_attempts).as_bytes())?;
     plan.damage.sentence().into_iter().for_each(super::warn);
+    if !plan.dropped.is_empty() {
+        let names: Vec<_> = plan.dropped.iter().map(|path| text::head(path, 60)).collect();
+        super::warn(format_args!(
+            "left out of the requests, as credentials or as no part of the batch API: {}\n\
+             --allow-parameter NAME copies a parameter that your server needs",
+            text::visible(&names.join(", "))
+        ));
+    }
     if !args.split && plan.batches.len() > 1 {
         super::warn(format_args!(
             "{} takes these requests as {} batches, for their models, endpoints or size; \

@@ -47,7 +47,9 @@ pub fn requested(examples: &[&Example], as_tools: bool) -> Option<Requested> {
     for (request, count) in requests {
         let request = serde_json::from_str(request).unwrap_or_default();
         let Some((declared, _)) = declarations(&request).filter(|&(_, is_list)| is_list == as_tools) else { continue };
-        answers += count;
+        // A client's settings can sit under the same keys as a schema, with credentials among them.
+        let declared: Vec<_> = declared.into_iter().filter(|&declaration| is_schema(&schema(declaration))).collect();
+        answers += if declared.is_empty() { 0 } else { count };
         for declaration in declared {
             let name = declaration.name.filter(|_| as_tools).unwrap_or_default();
             let form =
@@ -77,4 +79,12 @@ fn schema(declaration: Declaration<'_>) -> Value {
         Some(schema) => schema.clone(),
         None => json!({"type": "object"}),
     }
+}
+
+fn is_schema(value: &Value) -> bool {
+    let is_type = |name: &str| ["object", "array", "string", "number", "integer", "boolean"].contains(&name);
+    value.as_object().is_some_and(|keywords| keywords.is_empty())
+        || value["type"].as_str().is_some_and(|name| is_type(&name.to_ascii_lowercase()))
+        || value["type"].is_array()
+        || ["properties", "$ref", "anyOf", "oneOf", "allOf", "enum"].iter().any(|key| value.get(key).is_some())
 }

@@ -57,7 +57,7 @@ impl Api {
             Api::Responses => ("input", responses(turn, arena)),
             Api::Anthropic => ("messages", anthropic(turn, arena)),
         };
-        let mut conversation = match request[key].take() {
+        let mut conversation = match request.get_mut(key).map(Value::take).unwrap_or_default() {
             Value::Array(earlier) => earlier,
             prompt => vec![said("user", prompt)],
         };
@@ -69,7 +69,7 @@ impl Api {
             conversation.pop();
         }
         conversation.extend(added);
-        request[key] = conversation.into();
+        request.insert(key.into(), conversation.into());
     }
 
     /// Doubles the token limit. A request without one met the server's, which is what was `used`.

@@ -2,6 +2,7 @@
 
 mod api;
 mod batch;
+mod parameters;
 mod planner;
 mod request;
 mod requests;
@@ -11,7 +12,7 @@ mod turn;
 pub use batch::Batch;
 pub use requests::Requests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
 use anyhow::Context;
@@ -30,6 +31,8 @@ pub struct Plan {
     pub batches: Vec<Batch>,
     /// In input order.
     pub unasked: Vec<Unasked>,
+    /// The paths of what the logged requests hold and the new ones do not.
+    pub dropped: BTreeSet<String>,
     /// Every request, in input order.
     lines: Vec<Line>,
     spool: Spool,
@@ -79,7 +82,13 @@ struct Line {
 }
 
 /// Judges every answer in the logs, and plans a new request for each rejected one.
-pub fn plan(scan: &Scan, contract: &Contract, requests: &Requests, max_attempts: u32) -> anyhow::Result<Plan> {
+pub fn plan(
+    scan: &Scan,
+    contract: &Contract,
+    requests: &Requests,
+    max_attempts: u32,
+    allowed: &[String],
+) -> anyhow::Result<Plan> {
     let (mut spool, mut planned) = (Spool::new()?, Vec::new());
     let mut keep = |block: Vec<(Planned, String)>| {
         for (entry, body) in block {
@@ -87,7 +96,7 @@ pub fn plan(scan: &Scan, contract: &Contract, requests: &Requests, max_attempts:
         }
         Ok(())
     };
-    let scanned = scan.visit(|| Planner::new(contract, requests, max_attempts), Some(&mut keep))?;
+    let scanned = scan.visit(|| Planner::new(contract, requests, max_attempts, allowed), Some(&mut keep))?;
     ensure_whole(&scanned.inputs)?;
 
     let mut plan = Plan {
@@ -95,6 +104,7 @@ pub fn plan(scan: &Scan, contract: &Contract, requests: &Requests, max_attempts:
         damage: Damage::default(),
         batches: Vec::new(),
         unasked: Vec::new(),
+        dropped: BTreeSet::new(),
         lines: Vec::new(),
         spool,
     };
@@ -133,6 +143,7 @@ impl Plan {
         };
         self.counts.lengthened += u64::from(asked.lengthened);
         self.counts.resent += u64::from(asked.resent);
+        self.dropped.extend(asked.dropped);
         let custom_id = match *uses.entry(asked.custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
             1 => asked.custom_id,
             nth => format!("{}-{nth}", asked.custom_id),

@@ -1,10 +1,12 @@
 //! Decides, on a worker, what is to be done about each call.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::api::{self, Api};
 use super::turn::{self, Turn};
-use super::{Counts, Obstacle, Requests, Source, request};
+use super::{Counts, Obstacle, Requests, Source, parameters, request};
 use crate::check::Detail;
 use crate::contract::Contract;
 use crate::input::Place;
@@ -16,6 +18,7 @@ pub struct Planner<'p> {
     contract: &'p Contract,
     requests: &'p Requests,
     max_attempts: u32,
+    allowed: &'p [String],
     pub counts: Counts,
     pub damage: Damage,
     /// The request and the attempt of every result of a retry.
@@ -42,14 +45,16 @@ pub struct Asked {
     pub model: String,
     pub lengthened: bool,
     pub resent: bool,
+    pub dropped: BTreeSet<String>,
 }
 
 impl<'p> Planner<'p> {
-    pub fn new(contract: &'p Contract, requests: &'p Requests, max_attempts: u32) -> Self {
+    pub fn new(contract: &'p Contract, requests: &'p Requests, max_attempts: u32, allowed: &'p [String]) -> Self {
         Planner {
             contract,
             requests,
             max_attempts,
+            allowed,
             counts: Counts::default(),
             damage: Damage::default(),
             retries: Vec::new(),
@@ -69,10 +74,12 @@ impl<'p> Planner<'p> {
         let (fate, body) = match self.original(call, attempt.number, arena)? {
             Err(obstacle) => (Fate::Unasked(obstacle), String::new()),
             Ok((api, mut body)) => {
+                let dropped = parameters::restrict(&mut body, api, self.allowed);
                 turn.inspect(|turn| api.append(&mut body, turn, arena));
                 let lengthened = turn.is_some_and(Turn::is_cut_off) && api.lengthen(&mut body, call.output_tokens);
-                let model = body["model"].as_str().unwrap_or_default().to_owned();
-                let asked = Asked { custom_id: attempt.next_id(), api, model, lengthened, resent: turn.is_none() };
+                let model = body.get("model").and_then(Value::as_str).unwrap_or_default().to_owned();
+                let asked =
+                    Asked { custom_id: attempt.next_id(), api, model, lengthened, resent: turn.is_none(), dropped };
                 (Fate::Asked(asked), Value::Object(body).to_string())
             }
         };

@@ -1,4 +1,4 @@
-//! The original request, made fit to be sent in a batch.
+//! The original request, as it was logged.
 
 use serde_json::{Map, Value};
 
@@ -7,25 +7,6 @@ use crate::json::{Arena, Node, Type};
 use crate::record::{self, Call, Value as _};
 
 pub type Body = Map<String, Value>;
-
-/// What a batch refuses, and what clients take among a request's arguments but never send in its body.
-/// With `n` gone, a retry has one choice.
-const DROPPED: [&str; 14] = [
-    "stream",
-    "stream_options",
-    "background",
-    "n",
-    "timeout",
-    "headers",
-    "extra_headers",
-    "extra_query",
-    "api_key",
-    "api_base",
-    "base_url",
-    "max_retries",
-    "betas",
-    "anthropic_version",
-];
 
 /// The parameters that a flat record may keep beside its `messages`.
 const BESIDE_MESSAGES: [&str; 12] = [
@@ -57,7 +38,7 @@ pub fn find<'a>(call: &Call<'a>, requests: &Requests, arena: &'a Arena) -> anyho
     if let Some(Value::Object(extra)) = body.shift_remove("extra_body") {
         body.extend(extra);
     }
-    body.retain(|key, value| !value.is_null() && !DROPPED.contains(&key.as_str()));
+    body.retain(|_, value| !value.is_null());
     if let Some(model) = call.model {
         body.entry("model").or_insert(model.into());
     }

@@ -90,6 +90,15 @@ fn tools_come_from_the_requests_or_from_the_calls() {
 }
 
 #[test]
+fn a_clients_settings_are_not_taken_for_a_schema() {
+    let dir = Workdir::new();
+    let request = json!({"messages": [], "config": {"parameters": {"api_key": "canary"}}});
+    dir.write("log.jsonl", jsonl([json!({"request": request, "response": "{\"a\": 1}"})]));
+    dir.stdout(&["init", "log.jsonl"]);
+    assert_eq!(schema(&dir)["required"], json!(["a"]));
+}
+
+#[test]
 fn a_tag_that_decides_the_keys_gives_a_union() {
     let payment = |number: usize| match number {
         0 => json!({"kind": "cash", "last4": "1234"}),

@@ -158,15 +158,45 @@ fn only_a_cut_off_answer_gets_a_higher_limit() {
 fn a_request_keeps_its_parameters_and_loses_what_a_batch_must_not_hold() {
     let logged = json!({
         "model": "m", "messages": [{"role": "user", "content": "p"}, {"role": "assistant", "content": BAD}],
-        "temperature": 0.7, "stream": true, "api_key": "secret", "extra_body": {"top_k": 5},
+        "temperature": 0.7, "stream": true, "api_key": "secret", "extra_body": {"seed": 5},
     });
     let flat =
         json!({"model": "m", "messages": logged["messages"], "temperature": 0.7, "user_email": "e", "response": BAD});
     let lines = requests_for([json!({"request": logged.to_string(), "response": BAD}), flat]);
     let keys = |line: &Value| line["body"].as_object().unwrap().keys().cloned().collect::<Vec<_>>();
-    assert_eq!(keys(&lines[0]), ["model", "messages", "temperature", "top_k"]);
+    assert_eq!(keys(&lines[0]), ["model", "messages", "temperature", "seed"]);
     assert_eq!(keys(&lines[1]), ["model", "messages", "temperature"]);
     assert_eq!(lines[0]["body"]["messages"].as_array().unwrap().len(), 3, "the answer is not said twice");
+}
+
+#[test]
+fn credentials_stay_out_of_the_requests_wherever_they_were_logged() {
+    let mcp = json!({"type": "mcp", "server_label": "desk", "server_url": "https://desk.example/mcp",
+        "authorization": "canary", "headers": {"X-Id": "canary"}});
+    let shell = json!({"type": "shell", "environment": {"type": "container_auto",
+        "network_policy": {"type": "allowlist", "domain_secrets": [{"value": "canary"}]}}});
+    let requests = [
+        json!({"model": "m", "messages": [{"role": "user", "content": "p", "client": {"key": "canary"}}],
+            "temperature": "0.25", "max_tokens": 100.0, "azure_ad_token": "canary", "user": {"token": "canary"},
+            "extra_body": {"gateway": "canary", "top_k": 5},
+            "metadata": {"team": "a", "user_api_key": "canary", "via": "Bearer canary-1234", "headers": {"a": "canary"}}}),
+        json!({"model": "m", "input": [{"type": "additional_tools", "tools": [mcp]}],
+            "tools": [mcp, shell, {"type": "mcp", "server_url": "https://desk.example/?api_key=canary"}]}),
+        json!({"model": "claude", "system": "s", "max_tokens": 9, "messages": [{"role": "user", "content": "p"}],
+            "mcp_servers": [{"authorization_token": "canary"}], "metadata": {"user_id": "u", "aws": "canary"}}),
+    ];
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl(requests.map(|request| json!({"request": request, "response": BAD}))));
+    let run =
+        dir.run(&["retry", "log.jsonl", "-c", "label.json", "-o", "o.jsonl", "--split", "--allow-parameter", "top_k"]);
+    let written = [1, 2, 3].map(|part| dir.read(&format!("o.{part}.jsonl"))).concat();
+    assert!(!format!("{written}{run:?}").contains("canary"), "{written}");
+    let lines = parse_jsonl(&written);
+    let chat = ["temperature", "max_tokens", "top_k", "metadata"].map(|key| lines[0]["body"][key].clone());
+    assert_eq!(chat, [json!(0.25), json!(100), json!(5), json!({"team": "a"})]);
+    assert_eq!(lines[1]["body"]["tools"][0]["server_url"], mcp["server_url"]);
+    assert_eq!(lines[2]["params"]["metadata"], json!({"user_id": "u"}));
+    insta::assert_snapshot!("dropped", run.stderr);
 }
 
 #[test]
