@@ -5,18 +5,8 @@ use anyhow::bail;
 
 use crate::analysis::Audit;
 use crate::path::FieldPath;
-use crate::record::Layout;
+use crate::record::{Layout, Words};
 use crate::tally::Tracking;
-
-/// What providers, tracers and applications call a model's words, the names of the tools that it called included.
-const MODEL_WORDS: &str = "answer args argument assistant body candidate choice completion content conversation delta \
-    error event exception explanation generated generation history justification logprob message output parsed pred \
-    prediction rationale raw reasoning refusal reply resp response result summary text thinking thought tool \
-    traceback transcript";
-
-/// A name that ends in one of these tells about a text and does not hold it: `response_format`, `reasoning_effort`.
-const ABOUT_A_TEXT: &str = "budget class code cost count effort enabled format id index kind latency length level \
-    mode model ms schema score size status time timestamp token type usd version";
 
 /// Refuses any shown field whose name says that it holds a model's words, or that leads to one of `answers`.
 pub(super) fn check(tracking: &Tracking, answers: &[FieldPath]) -> anyhow::Result<()> {
@@ -54,33 +44,15 @@ fn refuse(field: &str) -> anyhow::Result<()> {
 }
 
 /// Whether the value at `path` may be, hold or be part of what a model wrote.
-pub(crate) fn may_quote(path: &FieldPath, answers: &[FieldPath]) -> bool {
+fn may_quote(path: &FieldPath, answers: &[FieldPath]) -> bool {
     let overlaps = |answer| names(answer).zip(names(path)).all(|(theirs, ours)| theirs == ours);
-    path.as_str() != "file" && (path.is_root() || answers.iter().any(overlaps) || names(path).any(names_model_words))
+    path.as_str() != "file"
+        && (path.is_root() || answers.iter().any(overlaps) || names(path).any(|name| Words(name).name_model_text()))
 }
 
 /// A span's attributes are found without `attributes.` too.
 fn names(path: &FieldPath) -> impl Iterator<Item = &str> {
     path.names().skip_while(|&name| name == "attributes")
-}
-
-fn names_model_words(name: &str) -> bool {
-    let is_among =
-        |list: &str, word: &str| list.split(' ').any(|listed| listed == word || word.strip_suffix('s') == Some(listed));
-    let words = words(name);
-    words.iter().any(|word| is_among(MODEL_WORDS, word))
-        && !words.last().is_some_and(|last| is_among(ABOUT_A_TEXT, last))
-}
-
-/// The words of a name in snake case, camel case or with spaces, in lower case.
-fn words(name: &str) -> Vec<String> {
-    let pieces = name.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
-    });
-    pieces
-        .filter(|piece| piece[0].is_ascii_alphabetic())
-        .map(|piece| String::from_utf8_lossy(piece).to_lowercase())
-        .collect()
 }
 
 #[cfg(test)]

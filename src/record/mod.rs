@@ -20,6 +20,7 @@ mod request;
 #[cfg(test)]
 mod tests;
 mod value;
+mod vocabulary;
 
 pub use attempt::*;
 pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
@@ -29,6 +30,7 @@ pub use provider_error::{ErrorKind, ProviderError};
 pub use reason::Reason;
 pub use request::*;
 pub use value::Value;
+pub use vocabulary::Words;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

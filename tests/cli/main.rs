@@ -20,6 +20,7 @@ mod retry;
 mod routes;
 mod rules;
 mod s3;
+mod safety;
 mod schema;
 mod shard;
 mod sheets;
