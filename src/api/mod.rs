@@ -3,7 +3,7 @@
 mod report;
 mod verdict;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::fmt;
 use std::path::Path;
 
@@ -24,6 +24,7 @@ use crate::check::Detail;
 use crate::contract;
 use crate::json::{self, Arena, Node};
 use crate::plan::About;
+use crate::record::Reason;
 
 /// A thread keeps this much scratch memory from one answer to the next.
 const KEPT_BYTES: usize = 1 << 20;
@@ -71,24 +72,30 @@ impl Contract {
 
     /// Judges one answer: its text, or an [`Answer`] that says more about it.
     pub fn judge<'a>(&self, answer: impl Into<Answer<'a>>) -> Verdict {
-        thread_local!(static ARENA: RefCell<Arena> = RefCell::default());
-        let Answer { answer, record } = answer.into();
-        let record = record.map(ToString::to_string);
-        ARENA.with_borrow_mut(|arena| {
-            let record = record.as_deref().and_then(|text| json::parse_lenient(text, arena).ok()).unwrap_or(Node::NULL);
-            let judged = self.0.judge(&answer, record, Detail::Full, arena);
-            let json = match judged.layer {
-                Some(_) => None,
-                None if judged.tolerated.is_empty() => answer.text.map(|text| 0..text.len()),
-                None => self.0.json_span(&answer, arena),
-            };
-            let verdict = Verdict::new(&answer, judged, json);
-            arena.reset();
-            if arena.allocated_bytes() > KEPT_BYTES {
-                *arena = Arena::new();
-            }
-            verdict
-        })
+        thread_local!(static SPARE: Cell<Option<Arena>> = const { Cell::new(None) });
+        let mut arena = SPARE.take().unwrap_or_default();
+        let verdict = self.judge_in(answer.into(), &arena).unwrap_or_else(Verdict::unjudged);
+        arena.reset();
+        SPARE.set(Some(arena).filter(|arena| arena.allocated_bytes() <= KEPT_BYTES));
+        verdict
+    }
+
+    fn judge_in<'a>(
+        &'a self,
+        Answer { answer, record, route }: Answer<'a>,
+        arena: &'a Arena,
+    ) -> Result<Verdict, Reason> {
+        let record = record.and_then(|record| json::parse_lenient(arena.alloc_str(&record.to_string()), arena).ok());
+        let record = record.unwrap_or(Node::NULL);
+        let route = route.map(|name| self.0.named_route(Some(name)).map_err(|_| Reason::NoRoute)).transpose()?;
+        let judge = self.0.route_answer(route, &answer, record, arena)?;
+        let judged = judge.judge(&answer, record, Detail::Full, arena);
+        let json = match judged.layer {
+            Some(_) => None,
+            None if judged.tolerated.is_empty() => answer.text.map(|text| 0..text.len()),
+            None => judge.json_span(&answer, arena),
+        };
+        Ok(Verdict::new(&answer, judged, json))
     }
 
     /// Judges every answer in some logs, on all cores, as `tamis audit` does. An [`Audit`] has more options.

@@ -22,12 +22,13 @@ use crate::{check, record};
 pub struct Answer<'a> {
     pub(super) answer: record::Answer<'a>,
     pub(super) record: Option<&'a serde_json::Value>,
+    pub(super) route: Option<&'a str>,
 }
 
 impl<'a> Answer<'a> {
     /// The text as the model wrote it.
     pub fn new(text: &'a str) -> Self {
-        Answer { answer: record::Answer { text: Some(text), ..record::Answer::default() }, record: None }
+        Answer { answer: record::Answer { text: Some(text), ..record::Answer::default() }, record: None, route: None }
     }
 
     /// The text is the arguments of a call of this tool.
@@ -44,6 +45,12 @@ impl<'a> Answer<'a> {
         self
     }
 
+    /// The route of the contract that is to judge it. Otherwise the routes' `when`s choose, by the record.
+    #[must_use]
+    pub fn route(self, name: &'a str) -> Self {
+        Answer { route: Some(name), ..self }
+    }
+
     /// What rules and facts read as `record`.
     #[must_use]
     pub fn record(self, record: &'a serde_json::Value) -> Self {
@@ -58,13 +65,14 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Answer<'a> {
 }
 
 /// Whether an answer is accepted and, if not, why. Accepted does not mean true.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Verdict {
     layer: Option<Layer>,
     findings: Vec<Finding>,
     feedback: String,
     json: Option<Range<usize>>,
+    skipped: Option<record::Reason>,
 }
 
 /// One fault of an answer.
@@ -96,12 +104,21 @@ impl Verdict {
             span: finding.span,
             undecided: finding.undecided,
         });
-        Verdict { layer: verdict.layer, findings: findings.collect(), feedback, json }
+        Verdict { layer: verdict.layer, findings: findings.collect(), feedback, json, skipped: None }
+    }
+
+    pub(super) fn unjudged(reason: record::Reason) -> Self {
+        Verdict { skipped: Some(reason), ..Verdict::default() }
     }
 
     /// Whether the answer passed every layer of the contract.
     pub fn is_accepted(&self) -> bool {
-        self.layer.is_none()
+        self.layer.is_none() && self.skipped.is_none()
+    }
+
+    /// Why the answer is neither accepted nor rejected: it matches no route, or is prose where tools may be called.
+    pub fn skipped(&self) -> Option<&'static str> {
+        self.skipped.map(record::Reason::text)
     }
 
     /// The first layer that objected.

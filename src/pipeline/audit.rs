@@ -70,11 +70,8 @@ fn count_all(
     fields: Fields,
     rows: Option<&mut RowWriter>,
 ) -> anyhow::Result<Count> {
-    let record_paths: Vec<_> = contract.record_paths().chain(scan.filter.record_paths()).collect();
     let needs = |column: &[&str], all: &[Vec<&str>]| {
-        scan.reader.needs(column, all)
-            || fields.iter().any(|field| field.path.needs(column))
-            || record_paths.iter().any(|path| path.iter().zip(column).all(|(step, name)| step == name))
+        scan.needs(column, all) || fields.iter().any(|field| field.path.needs(column)) || contract.needs(column)
     };
     let encoder = rows.as_ref().map(|rows| rows.encoder());
     let auditor = || Auditor {

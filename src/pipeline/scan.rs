@@ -11,7 +11,7 @@ use super::{Cancelled, Filter, Monitor};
 use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Needs, Place, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::path::FieldPath;
-use crate::record::{Call, Locations, Outcome, Reader};
+use crate::record::{Call, Locations, Reader};
 
 /// What one worker does with the records that come its way.
 pub trait Visitor: Send {
@@ -79,12 +79,6 @@ impl Scan {
         Ok(())
     }
 
-    /// Whether `source` is no log after all, but something that tamis wrote into a folder of logs.
-    /// This opens it.
-    pub fn passes_over(&self, source: &Source) -> bool {
-        source.is_passed_over()
-    }
-
     /// Covers whatever in the scan can change a count.
     pub(super) fn fingerprint(&self) -> u64 {
         self.fingerprint_with(self.filter.describe())
@@ -118,8 +112,7 @@ impl Scan {
 
     /// Whether finding and filtering the calls can touch a Parquet column.
     pub(super) fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
-        let is_filtered_by = |path: &[String]| path.iter().zip(column).all(|(step, name)| step == name);
-        self.reader.needs(column, all) || self.filter.record_paths().any(is_filtered_by)
+        self.reader.needs(column, all) || self.filter.needs(column)
     }
 
     fn with_whole_records<T>(&self, then: impl FnOnce(InputOptions<'_>) -> T) -> T {
@@ -202,9 +195,7 @@ impl Scan {
         if !source.partition.is_empty() {
             call.record = with_partition(call.record, source, arena);
         }
-        if let Some(reason) = self.filter.excludes(call, arena) {
-            call.outcome = Outcome::Skipped(reason);
-        }
+        self.filter.apply(call, arena);
     }
 
     /// The records at the head of the first logs, for a message about what they hold.

@@ -25,7 +25,7 @@ use crate::tally::Tracking;
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Audit {
-    /// Read in this order.
+    /// Read in this order, those in memory after those at a path.
     pub logs: Vec<Input>,
     /// How they are read and filtered.
     pub read: ReadOptions,

@@ -1,49 +1,79 @@
 //! Where a log or a saved report comes from.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-/// A log or a saved report. Anything that names a path converts into one.
-pub struct Input(pub(super) Origin);
+use anyhow::bail;
+use arrow::array::RecordBatchReader;
 
-pub(super) enum Origin {
+use crate::input::{Ours, Source};
+
+/// A log or a saved report. Anything that names a path converts into one.
+///
+/// ```
+/// let contract = tamis::Contract::from_schema(r#"{"type": "integer"}"#)?;
+/// let log = tamis::Input::bytes("today", "{\"response\": \"1\"}\n{\"response\": \"one\"}\n");
+/// assert_eq!(tamis::Audit::new([log]).run(&contract)?.accepted, 1);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+pub struct Input(pub(super) Place);
+
+pub(super) enum Place {
     Path(PathBuf),
+    Log(Source),
+    Report { name: String, json: String },
 }
 
 /// A file, a folder, a glob, `s3://bucket/prefix`, or `-` for standard input.
 impl<P: AsRef<Path>> From<P> for Input {
     fn from(path: P) -> Self {
-        Input(Origin::Path(path.as_ref().to_owned()))
+        Input(Place::Path(path.as_ref().to_owned()))
     }
 }
 
 impl Input {
+    /// A log in memory, in any format that a file may have. Reports call it `name`.
+    pub fn bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Input(Place::Log(Source::memory(name, bytes.into())))
+    }
+
+    /// A log that is read once, as a pipe is.
+    pub fn reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
+        Input(Place::Log(Source::reader(name, reader)))
+    }
+
+    /// Arrow batches, each row of which is a record. They are read once, and their text is not copied.
+    pub fn batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
+        Input(Place::Log(Source::batches(name, batches)))
+    }
+
+    /// A saved report, such as [`Report::json`](crate::Report::json) gives.
+    pub fn report(name: impl Into<String>, json: impl Into<String>) -> Self {
+        Input(Place::Report { name: name.into(), json: json.into() })
+    }
+
     pub(super) fn name(&self) -> String {
         match &self.0 {
-            Origin::Path(path) => path.display().to_string(),
+            Place::Path(path) => path.display().to_string(),
+            Place::Log(Source { name, .. }) | Place::Report { name, .. } => name.clone(),
         }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
-        match &self.0 {
-            Origin::Path(path) => Some(path),
-        }
+        if let Place::Path(path) = &self.0 { Some(path) } else { None }
     }
 
-    /// Only a plain file is looked into, as a pipe would lose what is read.
     pub(super) fn is_saved_report(&self) -> bool {
-        let mut head = Vec::new();
-        let read = |file| crate::text::decoded(file).take(256).read_to_end(&mut head);
-        self.path().is_some_and(|path| path.is_file() && File::open(path).and_then(read).is_ok())
-            && crate::analysis::Saved::begins(&head)
+        matches!(self.0, Place::Report { .. }) || self.path().and_then(Ours::of) == Some(Ours::SavedReport)
     }
 
-    /// The text of a saved report.
-    pub(super) fn open(self) -> io::Result<Box<dyn Read>> {
+    pub(super) fn open_report(self) -> anyhow::Result<Box<dyn Read>> {
         Ok(match self.0 {
-            Origin::Path(path) if path == Path::new("-") => Box::new(io::stdin()),
-            Origin::Path(path) => Box::new(File::open(path)?),
+            Place::Path(path) if path == Path::new("-") => Box::new(io::stdin()),
+            Place::Path(path) => Box::new(File::open(path)?),
+            Place::Report { json, .. } => Box::new(Cursor::new(json)),
+            Place::Log(_) => bail!("it is a log: audit it first"),
         })
     }
 }

@@ -51,7 +51,10 @@ pub(super) fn files(reports: &[Input]) -> Vec<PathBuf> {
 pub(super) fn sum(reports: Vec<Input>, no_text: bool) -> Result<Saved, Error> {
     let load = |report: Input| {
         let name = report.name();
-        let text = report.open().and_then(text::read).with_context(|| format!("cannot read {name}"))?;
+        let text = report
+            .open_report()
+            .and_then(|json| Ok(text::read(json)?))
+            .with_context(|| format!("cannot read {name}"))?;
         let saved = Saved::parse(&text).with_context(|| format!("cannot use {name}"))?;
         Ok((name, saved))
     };

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
 use super::error::About;
-use super::input::Origin;
+use super::input::Place;
 use super::{Error, ErrorKind, Input};
 use crate::check::rules::{Condition, Refusal};
 use crate::contract::Contract;
@@ -60,9 +60,18 @@ impl ReadOptions {
     pub(super) fn scan_at(&self, logs: Vec<Input>, contract: Option<&Contract>, now: Timestamp) -> Result<Scan, Error> {
         let filter = self.compile_filter(now).about(ErrorKind::Options)?;
         let locations = self.locations(contract).about(ErrorKind::Options)?;
-        let paths: Vec<_> = logs.into_iter().map(|Input(Origin::Path(path))| path).collect();
+        let (mut paths, mut in_memory) = (Vec::new(), Vec::new());
+        for Input(place) in logs {
+            match place {
+                Place::Path(path) => paths.push(path),
+                Place::Log(source) => in_memory.push(source),
+                Place::Report { name, .. } => {
+                    return Err(ErrorKind::Input.error(anyhow!("{name} is a report, not a log")));
+                }
+            }
+        }
         let found = input::discover(&paths, contract.map_or(&[], Contract::files)).about(ErrorKind::Input)?;
-        let mut scan = Scan::new(found.sources, locations);
+        let mut scan = Scan::new(found.sources.into_iter().chain(in_memory).collect(), locations);
         scan.filter = filter;
         scan.threads = self.threads.unwrap_or(scan.threads);
         scan.monitor = self.monitor.clone().unwrap_or(scan.monitor);
@@ -115,7 +124,7 @@ impl ReadOptions {
             ensure!(since < until, "--since {since} is not before --until {until}, so no record can be kept");
         }
         let compile = |source: &String| match Condition::compile_filter(source) {
-            Ok(condition) => Ok((source.clone(), condition)),
+            Ok(condition) => Ok(condition),
             Err(Refusal { message, span, hint }) => {
                 let (before, marked) = (source[..span.start].width(), source[span].width().max(1));
                 let caret = format!("{:before$}{:^<marked$} {}", "", "", hint.unwrap_or_default());
