@@ -43,10 +43,10 @@ kinds! {
         "Lists and objects are nested more than 128 deep.",
         "The model is usually in a loop: flatten a recursive schema, or bound its depth in the prompt.";
     Repetition => "repetition", Syntax,
-        "The answer never completes, and ends in one short piece repeated many times.",
+        "The answer never completes, and ends in one piece repeated over and over.",
         "A higher token limit will not help. Bound lists and strings, ask for JSON in the prompt as well as by mode, or add a repetition penalty.";
     Truncated => "truncated", Syntax,
-        "The answer ends before its JSON is complete.",
+        "The answer is sound so far, but ends before its JSON is complete.",
         "Raise the output token limit, which reasoning also uses up, or ask for less. If the finish reason is not `length`, check the stop sequences.";
     RejectedByApp => "rejected_by_app", Syntax,
         "The application logged its own parsing or validation error, and not the answer.",
@@ -114,6 +114,9 @@ kinds! {
     InvalidJson => "invalid_json", Syntax,
         "The JSON is broken in some other way, such as a bare word for a value.",
         "Read the examples, and turn on structured output.";
+    MultipleValues => "multiple_values", Syntax,
+        "The answer holds several JSON values where one was expected.",
+        "Ask for exactly one value. If there can be several results, give the schema a list for them.";
     ReasoningLeak => "reasoning_leak", Syntax,
         "The JSON is intact, but the model's reasoning is in the answer with it.",
         "Turn on the server's reasoning parser, so that reasoning goes to a field of its own.";
@@ -123,9 +126,6 @@ kinds! {
     CodeFence => "code_fence", Syntax,
         "The JSON is intact, but inside a Markdown code fence.",
         "Turn on JSON mode, or ask for bare JSON and take the fences out of the prompt's examples.";
-    MultipleValues => "multiple_values", Syntax,
-        "The answer holds several JSON values where one was expected.",
-        "Ask for exactly one value. If there can be several results, give the schema a list for them.";
     SurroundingText => "surrounding_text", Syntax,
         "The JSON is intact, but has other text before or after it.",
         "Turn on JSON mode, or ask for JSON alone and give the model a field for its remarks.";
@@ -217,7 +217,10 @@ impl Kinds {
             | 1 << Kind::SpecialToken as u32
             | 1 << Kind::CodeFence as u32
             | 1 << Kind::SurroundingText as u32
+            | 1 << Kind::ExtraField as u32
+            | 1 << Kind::QuotedScalar as u32
             | 1 << Kind::FloatForInteger as u32
+            | 1 << Kind::EnumCase as u32
             | 1 << Kind::MissingTimezone as u32,
     );
 

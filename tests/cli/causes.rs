@@ -73,8 +73,8 @@ fn the_syntax_failures_of_a_real_model_all_have_a_cause() {
         *counts.entry(failure["error"].as_str().unwrap()).or_insert(0) += failure["responses"].as_u64().unwrap();
     }
     let expected = json!({
-        "code_fence": 3, "multiple_values": 12, "no_json": 2, "repetition": 2, "surrounding_text": 4,
-        "trailing_comma": 1, "truncated": 73, "unbalanced_brackets": 16,
+        "code_fence": 3, "duplicate_key": 11, "multiple_values": 12, "no_json": 2, "python_literal": 1, "repetition": 2,
+        "surrounding_text": 4, "trailing_comma": 4, "truncated": 58, "unbalanced_brackets": 16,
     });
     assert_eq!(json!(counts), expected);
 }

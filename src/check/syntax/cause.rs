@@ -41,6 +41,7 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
             site.escape(2, r"expected one of JSON's escapes after a backslash (a backslash itself is `\\`)")
         }
         Problem::LoneSurrogate => site.escape(6, "expected a pair of surrogates, found half of one"),
+        Problem::BadNumber if site.rest.starts_with("..") => site.here(Kind::Placeholder, PLACEHOLDER),
         Problem::BadNumber => site.number(fault.token).in_field(fault.path.clone()),
         Problem::ExpectedValue => site.foreign().unwrap_or_else(|| site.instead_of_value()),
         Problem::ExpectedKey => site.foreign().unwrap_or_else(|| site.instead_of_key()),
@@ -51,6 +52,7 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
 
 const UNESCAPED_QUOTE: &str = r#"expected `\"` for a quote inside a string, found a bare one"#;
 const BARE_TEXT: &str = "expected a JSON value, found bare text";
+const PLACEHOLDER: &str = "expected the data in full, found a placeholder";
 const MISSING_QUOTE: &str = "expected a quote to close the string";
 const MISSING_COMMA: &str = "expected a comma before this";
 const TYPOGRAPHIC: &str = "expected ASCII punctuation, found a typographic or invisible character";
@@ -82,8 +84,10 @@ impl<'a> Site<'_, 'a> {
             self.here(Kind::InvalidEscape, "expected JSON, found an escape outside any string")
         } else if first.is_ascii_control() {
             self.here(Kind::ControlCharacter, "expected JSON, found a control character")
-        } else if self.rest.starts_with("...") || first == '…' {
-            Diagnosis::new(Kind::InvalidJson, "expected the data in full, found an ellipsis", self.scalar(self.at))
+        } else if let Some(length) = token::placeholder(self.rest) {
+            let is_member = self.previous().is_some_and(|(_, byte)| byte == b':');
+            let path = if is_value && (is_member || first == '<') { self.fault.path.clone() } else { Vec::new() };
+            Diagnosis::new(Kind::Placeholder, PLACEHOLDER, self.at..self.at + length).in_field(path)
         } else {
             return None;
         })

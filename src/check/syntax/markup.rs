@@ -129,7 +129,7 @@ fn angled(text: &str) -> Option<(Markup, usize)> {
     let after = &text[length..];
     let word = &after[..after.bytes().take_while(u8::is_ascii_alphabetic).count()];
     let markup = if name == "channel|" {
-        Markup::AnswerChannel
+        Markup::ReasoningEnd
     } else if is_barred && bare == "channel" {
         length += word.len();
         if matches!(word, "analysis" | "thought") { Markup::ReasoningStart } else { Markup::AnswerChannel }

@@ -1,12 +1,14 @@
 //! The syntax layer: the root cause of an answer that is not strict JSON.
 //!
 //! Nothing here runs until the strict parser has failed. `pieces` then cuts the text into JSON,
-//! markup and prose, `wrappers` says what is around the JSON, and `cause` what is wrong inside it.
+//! markup and prose, `wrappers` says what is around the JSON, `cause` what is wrong inside it, and
+//! `ending` why it never ends.
 
 mod calls;
 mod candidate;
 mod cause;
 mod diagnosis;
+mod ending;
 mod markup;
 mod pieces;
 mod prose;
@@ -20,11 +22,14 @@ pub use calls::leaked_call;
 pub use diagnosis::Diagnosis;
 pub use wrappers::Wrappers;
 
+use std::ops::Range;
+
 use super::{Kind, Layer};
 use crate::json::{self, Arena, Fault, Node, Problem};
 use crate::record::{Answer, AppError, Finish, Origin};
 
 use candidate::{Candidate, Content, Rank};
+use ending::unfinished;
 use pieces::{Piece, Pieces};
 
 /// What the syntax layer makes of an answer.
@@ -41,7 +46,7 @@ impl Reading<'_> {
     pub fn for_object(self, answer: &Answer<'_>) -> Self {
         match self {
             Reading::Wrapped(_, wrappers) if wrappers.in_passing => Reading::Broken(match answer.finish {
-                Some(Finish::Length) => unfinished(answer.text.unwrap_or_default(), true),
+                Some(Finish::Length) => unfinished(answer.text.unwrap_or_default(), &[], true),
                 _ => Diagnosis::of_whole(Kind::NoJson, "expected a JSON object, found text with none in it"),
             }),
             reading => reading,
@@ -81,22 +86,30 @@ fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a
     if let Some(diagnosis) = calls::in_markup(&pieces, meant.map(|(_, candidate)| candidate)).filter(|_| !hit_limit) {
         return Reading::Broken(diagnosis);
     }
-    let Some((position, Candidate { content, span, .. })) = meant else {
-        return Reading::Broken(if hit_limit { unfinished(text, true) } else { without_json(answer, &pieces, arena) });
+    let Some((position, Candidate { content, span, rank })) = meant else {
+        return Reading::Broken(if hit_limit {
+            unfinished(text, &[], true)
+        } else {
+            without_json(answer, &pieces, arena)
+        });
     };
     Reading::Broken(match content {
         Content::Intact(root) => match wrappers::around(&pieces, position) {
-            Ok(wrappers) => return Reading::Wrapped(*root, wrappers),
+            Ok(wrappers) => {
+                let may_loop = hit_limit && wrappers.kinds().contains(Kind::MultipleValues);
+                match may_loop.then(|| ending::looping(text, &[])).flatten() {
+                    Some(diagnosis) => diagnosis,
+                    None => return Reading::Wrapped(*root, wrappers),
+                }
+            }
             Err(diagnosis) => diagnosis,
         },
         Content::Faulty { fault, .. } if fault.problem == Problem::TooDeep => {
             cause::name(text, span.start, fault, false, arena)
         }
-        Content::Faulty { fault, closed: false } if hit_limit || cause::is_only_unfinished(text, fault) => {
-            unfinished(&text[..if hit_limit { text.len() } else { span.end }], hit_limit)
-        }
-        Content::Faulty { fault, closed } => cause::name(text, span.start, fault, *closed, arena),
-        Content::Headless { closed: false } if hit_limit => unfinished(text, true),
+        Content::Faulty { closed: false, .. } if hit_limit && *rank == Rank::Mention => unfinished(text, &[], true),
+        Content::Faulty { fault, closed } => faulty(answer, span.clone(), fault, *closed, arena),
+        Content::Headless { closed: false } if hit_limit => unfinished(text, &[], true),
         Content::Headless { .. } => {
             Diagnosis::at(Kind::UnbalancedBrackets, "expected `{` before the first key", text, span.start)
         }
@@ -120,21 +133,33 @@ fn elsewhere<'a>(answer: &Answer<'a>, arena: &'a Arena) -> Option<Diagnosis<'sta
     (last.is_intact() && last.rank >= Rank::Inline).then(|| Diagnosis::of_whole(Kind::AnswerInReasoning, note))
 }
 
-/// For a text that stops before any value is complete.
-fn unfinished(text: &str, hit_limit: bool) -> Diagnosis<'static> {
-    if let Some(repeats) = prose::repeated_ending(text) {
-        return Diagnosis::new(
-            Kind::Repetition,
-            "expected the JSON to end, found one piece repeated over and over",
-            repeats,
-        );
+/// For the JSON at `span`, which has a `fault`. `closed` says whether its brackets come to an end.
+fn faulty<'a>(
+    answer: &Answer<'a>,
+    span: Range<usize>,
+    fault: &Fault<'a>,
+    closed: bool,
+    arena: &'a Arena,
+) -> Diagnosis<'a> {
+    let (text, hit_limit) = (answer.text.unwrap_or_default(), answer.finish == Some(Finish::Length));
+    let only_stops = !closed && cause::is_only_unfinished(text, fault);
+    let end = if only_stops && fault.problem == Problem::ControlCharacter { fault.at } else { span.end };
+    let is_followed = !hit_limit && !prose::is_blank(&text[end..]);
+    let written = if is_followed { &text[..end] } else { text };
+    let looping = (only_stops || hit_limit && !closed).then(|| ending::looping(written, &fault.path)).flatten();
+    let restart = || (fault.at < text.len()).then(|| ending::restart(text, span.clone(), fault, arena))?;
+    if let Some(diagnosis) = looping.or_else(restart) {
+        return diagnosis;
     }
-    let note = match (hit_limit, prose::is_blank(text)) {
-        (true, true) => return Diagnosis::of_whole(Kind::Truncated, "the token limit was reached before any output"),
-        (true, false) => "the token limit was reached before the JSON was complete",
-        (false, _) => "the answer stops before the JSON is complete",
-    };
-    Diagnosis::at(Kind::Truncated, note, text, text.floor_char_boundary(text.trim_end().len().saturating_sub(1)))
+    if !only_stops {
+        return cause::name(text, span.start, fault, closed, arena);
+    }
+    // A last bracket at a normal stop, or a fence or a token after the JSON, shows that the model had finished.
+    let stopped = matches!(answer.finish, Some(Finish::Stop | Finish::Tool));
+    if is_followed || stopped && written.trim_ascii_end().ends_with(['}', ']']) {
+        return ending::unclosed(text, span.start..end, fault);
+    }
+    ending::truncated(written, hit_limit)
 }
 
 fn refuses(answer: &Answer<'_>, pieces: &Pieces<'_>) -> bool {
@@ -167,7 +192,7 @@ fn without_json<'a>(answer: &Answer<'a>, pieces: &Pieces<'a>, arena: &'a Arena) 
     {
         let (text, fault) = (&text[..span.end], candidate::shifted(fault, span.start));
         return if cause::is_only_unfinished(text, &fault) {
-            unfinished(text, false)
+            unfinished(text, &[], false)
         } else {
             cause::name(text, span.start, &fault, true, arena)
         };

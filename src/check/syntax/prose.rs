@@ -1,6 +1,5 @@
-//! What can be said of text that is not JSON: it is blank, an apology or a loop.
+//! What can be said of text that is not JSON: it is blank, or an apology.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -32,12 +31,6 @@ maaf, |saya tidak bisa|saya tidak dapat|xin lỗi|tôi không thể
 मुझे खेद|क्षमा करें|माफ़ करें|नहीं कर सकता
 ขออภัย|מצטער|λυπάμαι";
 
-/// The longest piece whose repeats are looked for.
-const LONGEST_PIECE: usize = 160;
-const FEWEST_REPEATS: usize = 6;
-/// Shorter runs are indentation, or the zeros of a number.
-const SHORTEST_RUN: usize = 60;
-
 /// White space, or a character that has no width.
 pub fn is_invisible(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
@@ -51,24 +44,4 @@ pub fn is_apology(text: &str) -> bool {
     static PHRASES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&APOLOGIES.trim_start().replace('\n', "|")).expect("the phrases are plain words"));
     PHRASES.is_match(&text[..text.floor_char_boundary(OPENING)].to_lowercase().replace('’', "'"))
-}
-
-/// The run of one repeated piece in which `text` ends.
-pub fn repeated_ending(text: &str) -> Option<Range<usize>> {
-    let trimmed = text.trim_ascii_end();
-    run_at_end(text).or_else(|| if trimmed.len() < text.len() { run_at_end(trimmed) } else { None })
-}
-
-fn run_at_end(text: &str) -> Option<Range<usize>> {
-    let bytes = text.as_bytes();
-    let last = bytes.last_chunk::<8>().filter(|_| bytes.len() >= SHORTEST_RUN)?;
-    (1..=LONGEST_PIECE.min(bytes.len() / FEWEST_REPEATS)).find_map(|piece| {
-        let earlier = &bytes[..bytes.len() - piece];
-        if earlier.last_chunk() != Some(last) {
-            return None;
-        }
-        let run = piece + earlier.iter().rev().zip(bytes.iter().rev()).take_while(|(a, b)| a == b).count();
-        (run >= SHORTEST_RUN.max(piece * FEWEST_REPEATS))
-            .then(|| text.ceil_char_boundary(bytes.len() - run)..bytes.len())
-    })
 }

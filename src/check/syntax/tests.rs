@@ -59,9 +59,12 @@ fn a_fault_inside_the_json_is_the_same_in_any_wrapper() {
         Kind::from_name(expected.split(' ').next().unwrap())
             .is_some_and(|kind| (Kind::DuplicateKey..=Kind::InvalidJson).contains(&kind))
     };
-    for (expected, finish, text) in
-        cases().into_iter().filter(|(expected, _, text)| inside(expected) && text.starts_with('{') && text != "{...}")
-    {
+    // What follows JSON that never ends becomes part of it.
+    let ends = |text: &str| json::parse(text, &Arena::new()).is_err_and(|fault| fault.at < text.len());
+    for (expected, finish, text) in cases() {
+        if !inside(expected) || !text.starts_with('{') || text == "{...}" || finish == Finish::Length || !ends(&text) {
+            continue;
+        }
         for wrapper in ["```json\n@\n```", "See [1]. Here it is:\n@\nEnjoy!", "<think>{\"a\": 0}</think>@<|im_end|>"] {
             let wrapped = wrapper.replace('@', &text);
             assert_eq!(describe(&finished(&wrapped, finish)), expected, "{wrapped}");
@@ -147,6 +150,33 @@ fn depth_and_loops_are_named() {
             "repetition",
             "{piece:?}"
         );
+    }
+}
+
+#[test]
+fn loops_of_any_length_are_named() {
+    let sentence = |words: usize| (0..words).map(|word| format!("w{word} ")).collect::<String>();
+    let level = |depth: usize, value: usize| format!("{{\n{0:depth$}\"n\": {value},\n{0:depth$}\"next\": ", "");
+    for (text, expected) in [
+        (format!(r#"{{"a": "{}w0"#, sentence(30).repeat(3)), "repetition"),
+        (format!(r#"{{"a": "{}w0"#, sentence(5000).repeat(2)), "repetition"),
+        (format!(r#"{{"a": "{}w0"#, sentence(30).repeat(2)), "truncated"),
+        ((1..9).map(|depth| level(depth, 1)).collect(), "repetition"),
+        ((1..20).map(|depth| level(depth, depth)).collect(), "repetition"),
+        ((1..9).map(|depth| level(depth, depth)).collect(), "truncated"),
+    ] {
+        assert_eq!(describe(&finished(&text, Finish::Length)), expected, "{text:.200}");
+    }
+}
+
+#[test]
+fn sound_json_is_truncated_wherever_the_limit_cuts_it() {
+    let whole = r#"{"a": [-1.5e+3, true, null, {"a": {}}], "b": "é\u00e9\ud83d\ude00\" {\"a\": ... <x>}", "c": [[]]}"#;
+    for (end, _) in whole.char_indices() {
+        for opening in ["", "```json\n", "Here it is: "] {
+            let text = opening.to_owned() + &whole[..end];
+            assert_eq!(describe(&finished(&text, Finish::Length)), "truncated", "{text}");
+        }
     }
 }
 

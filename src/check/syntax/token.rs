@@ -51,6 +51,17 @@ pub fn begins_foreign_literal(text: &str) -> bool {
     PYTHON_LITERALS.contains(&word(text)) || begins_non_finite(text)
 }
 
+/// The length of the `...`, `<value>`, `${value}` or `___` with which `text` begins.
+pub fn placeholder(text: &str) -> Option<usize> {
+    let text = &text[..text.floor_char_boundary(LONGEST_KEY)];
+    if let Some(mark) = ["...", "…", "___", "etc."].into_iter().find(|mark| text.starts_with(mark)) {
+        return Some(mark.len());
+    }
+    let (_, close) = [("<", '>'), ("${", '}')].into_iter().find(|(open, _)| text.starts_with(open))?;
+    let length = text.find([close, '\n']).filter(|&at| text[at..].starts_with(close))? + 1;
+    (!text.starts_with("</") && !text.starts_with("<|")).then_some(length)
+}
+
 /// `#fff` and `#12` are values.
 pub fn begins_comment(text: &str) -> bool {
     ["//", "/*", "<!--", "# ", "##", "-- "].iter().any(|mark| text.starts_with(mark))

@@ -12,10 +12,10 @@ use crate::check::{Kind, Kinds};
 
 /// In order of precedence.
 const WRAPPERS: [(Kind, &str); 5] = [
+    (Kind::MultipleValues, "expected one JSON value, found another"),
     (Kind::ReasoningLeak, "expected only JSON, found reasoning"),
     (Kind::SpecialToken, "expected only JSON, found a special token"),
     (Kind::CodeFence, "expected bare JSON, found a code fence"),
-    (Kind::MultipleValues, "expected one JSON value, found another"),
     (Kind::SurroundingText, "expected only JSON, found other text"),
 ];
 
