@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::shards::Unfinished;
 use super::{Audit, Saved};
 use crate::input::Identity;
-use crate::tally::{Tally, Tracking};
+use crate::tally::{Key, Tally, Tracking};
 
 impl Saved {
     /// Adds up reports, each given with its name. The result is the same in any order and nesting.
@@ -33,7 +33,7 @@ impl Saved {
         self.check_addable(own_name)?;
         part.check_addable(name)?;
         self.audit.check_alike(&part.audit).with_context(|| format!("cannot add {name} to {own_name}"))?;
-        self.gate = None;
+        self.gates.clear();
         self.audit.add(part.audit).with_context(|| format!("cannot add {name}"))
     }
 
@@ -73,7 +73,7 @@ impl Audit {
             }
             let (key, records) = (vec![Some(name)], side.tally.records);
             let group = both.tally.group(&key)?;
-            both.tally.merge_as(side.tally, |_| key.clone())?;
+            both.tally.merge(side.tally.regrouped(&both.tracking, |_| key.clone())?)?;
             both.tally.counts(group).records = records;
             both.inputs.extend(side.inputs);
         }
@@ -94,8 +94,9 @@ impl Audit {
             self.tally.stratify_by(position(field)?)?;
         }
         (self.tracking.by, self.tracking.stratify) = (by.to_vec(), stratify.map(str::to_owned));
-        let finer = std::mem::replace(&mut self.tally, Tally::new(&self.tracking));
-        self.tally.merge_as(finer, |key| positions.iter().map(|&position| key[position].clone()).collect())
+        let coarser = |key: &Key| positions.iter().map(|&position| key[position].clone()).collect();
+        self.tally = std::mem::take(&mut self.tally).regrouped(&self.tracking, coarser)?;
+        Ok(())
     }
 
     /// Makes the audit as if it had run with `--no-text`, less the messages of its examples.

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, bail, ensure};
 
+use super::gate::Evidence;
 use super::sides::Sides;
 use super::statistics::ALPHA;
 use super::version::{self, Version};
 use super::words::counted;
-use super::{Audit, Report, Retries, gate, order, pairs};
+use super::worst_case::Blame;
+use super::{Audit, GateResult, Report, Retries, order, pairs};
 use crate::tally::KeyId;
 
 const MOST_VERSIONS: usize = 100;
@@ -19,6 +21,8 @@ pub struct Question {
     /// The name of a group. The default is the first in natural order.
     pub baseline: Option<String>,
     pub margin: Option<f64>,
+    pub no_regression: bool,
+    pub allow_provider_errors: bool,
     /// Each group is a log of its own, so no request spans two.
     pub separate_logs: bool,
     /// The retry figures that saved reports hold, by the name of the group.
@@ -31,7 +35,7 @@ impl Report {
         let Lineup { baseline, candidates, mut notes, all_answered } = line_up(&audit, &versions, question)?;
         for version in &mut versions {
             if let Some([first, finally]) = question.saved_retries.get(&version.name).map(Retries::shares) {
-                (version.outcomes, version.finally) = (first, Some(finally));
+                (version.saved_first, version.finally) = (Some(first), Some(finally));
             }
         }
         if !question.saved_retries.is_empty() {
@@ -39,44 +43,72 @@ impl Report {
         }
         if versions.iter().any(|version| version.finally.is_some()) {
             // A log with no retry ends as it began.
-            versions.iter_mut().for_each(|version| version.finally = version.finally.or(Some(version.outcomes)));
+            versions.iter_mut().for_each(|version| version.finally = version.finally.or(Some(version.outcomes())));
         }
+        let allowed = question.allow_provider_errors;
+        let blame: Vec<_> =
+            versions.iter().map(|after| Blame::new(&versions[baseline].logged, &after.logged, allowed)).collect();
         let matched = audit.tracking.pair.is_some().then(|| {
-            let ledger = &mut audit.tally.ledger;
-            let entries = std::mem::take(&mut ledger.entries);
-            pairs::against(baseline as KeyId, versions.len(), entries, &ledger.outcomes, &ledger.names)
+            versions.iter_mut().for_each(Version::forget_siblings);
+            pairs::against(baseline as KeyId, &blame, std::mem::take(&mut audit.tally.ledger), |unit, outcomes| {
+                versions[usize::from(unit[0].group)].add_siblings(unit, outcomes, &audit.tally.failures);
+            })
         });
 
-        // A damaged record that names no version could be any candidate's.
-        let named = audit.tally.keys.all().iter().zip(&versions).filter(|(key, _)| key.iter().any(Option::is_some));
-        let unplaced =
-            audit.tally.records.lost() - named.map(|(_, version)| version.counts.records.lost()).sum::<u64>();
-        let alpha = ALPHA / candidates.len() as f64;
-        let mut comparisons = Vec::new();
+        let unnamed = without_version(&audit, &versions, baseline);
+        let (mut comparisons, mut gates) = (Vec::new(), Vec::new());
         for &candidate in &candidates {
             let sides = Sides {
                 audit: &audit,
                 before: &versions[baseline],
                 after: &versions[candidate],
                 matched: matched.as_ref().map(|matched| (&matched[baseline], &matched[candidate])),
-                alpha,
+                alpha: ALPHA / candidates.len() as f64,
             };
             let mut comparison = sides.compare()?;
             comparison.notes.extend(notes.iter().cloned());
-            let worst = sides.worst_high(&comparison, unplaced);
-            comparisons.push((comparison, worst));
+            if question.margin.is_some() || question.no_regression {
+                let worst = sides.worst_case(&blame[candidate], &unnamed, allowed);
+                let results = Evidence {
+                    sides: &sides,
+                    comparison: &comparison,
+                    question,
+                    unnamed: &unnamed,
+                    worst,
+                    all_answered,
+                }
+                .gates();
+                comparison.gate = results.iter().map(|result| result.outcome).max();
+                gates.extend(results.into_iter().map(|result| (result, comparison.deciding().high)));
+            }
+            comparisons.push(comparison);
         }
 
-        let mut report = Report::assemble(audit, followed);
-        if let Some(margin) = question.margin {
-            report.gate = gate::margin(margin, &mut comparisons, report.complete, all_answered);
-        }
-        report.comparisons = comparisons.into_iter().map(|(comparison, _)| comparison).collect();
+        let mut report = Report { comparisons, ..Report::assemble(audit, followed) };
+        report.set_gates(worst_of_each(gates));
         for group in report.groups.iter_mut().filter(|group| group.retries.is_none()) {
             group.retries = question.saved_retries.get(&group.name()).cloned();
         }
         Ok(report)
     }
+}
+
+/// The records that name no version, damaged ones included.
+fn without_version(audit: &Audit, versions: &[Version], baseline: usize) -> Version {
+    let keyless = audit.tally.keys.all().iter().position(|key| key.iter().all(Option::is_none));
+    let mut unnamed = keyless.filter(|&id| id != baseline).map(|id| versions[id].clone()).unwrap_or_default();
+    let placed: u64 = versions.iter().map(|version| version.logged.records.unreadable).sum();
+    unnamed.logged.records.unreadable += audit.tally.records.unreadable - placed;
+    unnamed
+}
+
+/// Of each gate, the result of the candidate that did worst. Each comes with the top of its interval, which breaks ties.
+fn worst_of_each(mut results: Vec<(GateResult, f64)>) -> Vec<GateResult> {
+    results.sort_by(|(a, a_high), (b, b_high)| {
+        a.option.cmp(&b.option).then(b.outcome.cmp(&a.outcome)).then(b_high.total_cmp(a_high))
+    });
+    results.dedup_by(|next, kept| next.0.option == kept.0.option);
+    results.into_iter().map(|(result, _)| result).collect()
 }
 
 /// Which groups are compared, and a word on those that are not.
@@ -97,32 +129,36 @@ fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::
         counted(named.len() as u64, "value")
     );
     let names = || named.iter().map(|&id| versions[id].name.as_str());
-    let listed = names().collect::<Vec<_>>().join(", ");
+    // The field may turn out to hold what the model wrote.
+    let quotes = !audit.tracking.no_text || question.separate_logs;
+    let listed = if quotes { names().collect::<Vec<_>>().join(", ") } else { "hidden by --no-text".into() };
     let (mut candidates, silent): (Vec<usize>, Vec<usize>) =
-        named.iter().partition(|&&id| versions[id].outcomes.total > 0);
+        named.iter().partition(|&&id| versions[id].outcomes().total > 0);
 
     let baseline = match &question.baseline {
         Some(name) => {
             named.iter().chain(&unnamed).copied().find(|&id| versions[id].name == *name).with_context(|| {
-                let hint = crate::text::closest(name, names()).map(|near| format!("; did you mean `{near}`?"));
+                let hint = crate::text::closest(name, names().filter(|_| quotes))
+                    .map(|near| format!("; did you mean `{near}`?"));
                 format!("no record has `{name}` as its `{by}`. The values are: {listed}{}", hint.unwrap_or_default())
             })?
         }
         None => *named.first().with_context(|| format!("no record has `{by}`"))?,
     };
     candidates.retain(|&id| id != baseline);
-    let empty = silent.iter().chain(&unnamed).find(|&&id| id == baseline && versions[id].outcomes.total == 0);
+    let empty = silent.iter().chain(&unnamed).find(|&&id| id == baseline && versions[id].outcomes().total == 0);
     if let Some(&id) = empty.or(silent.first().filter(|_| candidates.is_empty())) {
-        bail!("`{}` has no response to compare", versions[id].name);
+        let version = if quotes { format!("`{}`", versions[id].name) } else { "a version".into() };
+        bail!("{version} has no response to compare");
     }
     ensure!(
         !candidates.is_empty(),
-        "`{by}` has one value only, `{listed}`: name a field that tells the versions apart, or two logs with no --by"
+        "`{by}` has one value only ({listed}): name a field that tells the versions apart, or two logs with no --by"
     );
 
-    let without = unnamed.iter().filter(|&&id| id != baseline && versions[id].outcomes.total > 0);
+    let without = unnamed.iter().filter(|&&id| id != baseline && versions[id].outcomes().total > 0);
     let notes = (without
-        .map(|&id| format!("Left out: {} with no {by}.", counted(versions[id].outcomes.total, "response"))))
+        .map(|&id| format!("Left out: {} with no {by}.", counted(versions[id].outcomes().total, "response"))))
     .chain(silent.iter().map(|&id| format!("Left out: {}, which has no response to compare.", versions[id].name)));
     Ok(Lineup { baseline, candidates, notes: notes.collect(), all_answered: silent.is_empty() })
 }

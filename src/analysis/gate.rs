@@ -1,61 +1,216 @@
-//! Gates. One passes only on complete input, and only if it would with every lost record counted against it.
+//! Gates. One passes only on complete input, and only if it would with all that the rate leaves out counted against it.
 
-use super::statistics::ratio;
+use super::sides::Sides;
+use super::statistics::{Sample, fisher, newcombe, quantile, ratio};
+use super::version::Version;
 use super::words::{counted, hundredths, percent, points};
-use super::{Comparison, Gate, GateResult, Report};
+use super::worst_case::WorstCase;
+use super::{Comparison, Gate, GateResult, Question, Report};
+use crate::tally::{Counts, Gap, Share};
 
 const INCOMPLETE: &str = "an input was not read to its end.";
+const NOTHING_CHECKED: &str = "no check could have failed, as the log holds parsed values: give a schema or a rule.";
+const ALLOW: &str = " To leave provider errors out, use --allow-provider-errors.";
+/// `--no-regression` passes only on enough responses to see a new failure of this rate.
+const VISIBLE_RATE: f64 = 0.05;
+
+/// The gate of an audit, or of a sum of reports.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Minimum {
+    /// The least share of the responses that must be accepted.
+    pub acceptance: Option<f64>,
+    pub allow_provider_errors: bool,
+}
 
 impl Report {
-    /// Applies `--min-acceptance`, and keeps the result in the report.
+    /// Applies the gate, if there is one, and keeps the result in the report.
+    pub fn apply_minimum(&mut self, minimum: &Minimum) -> Option<Gate> {
+        let least = minimum.acceptance?;
+        let (outcome, reason) = acceptance(&self.counts(), least, minimum.allow_provider_errors, self.complete);
+        self.set_gates(vec![GateResult { option: "min-acceptance".into(), threshold: least, outcome, reason }]);
+        Some(outcome)
+    }
+
     pub fn gate_acceptance(&mut self, rate: f64) -> Gate {
-        let (lost, least) = (self.records.lost(), format!("{}%", threshold(rate)));
-        let worst = ratio(self.accepted, self.responses + lost).unwrap_or_default();
-        let (outcome, reason) = match ratio(self.accepted, self.responses) {
-            None => (Gate::Inconclusive, "there is no response.".into()),
-            Some(seen) if seen < rate => (Gate::Failed, format!("{} accepted is under {least}.", apart(seen, rate))),
-            Some(_) if !self.complete => (Gate::Inconclusive, INCOMPLETE.into()),
-            Some(seen) if worst < rate => {
-                let (seen, lost, worst) = (percent(seen), counted(lost, "record"), apart(worst, rate));
-                let against = format!("counting {lost} unreadable or with no output as rejected");
-                (Gate::Inconclusive, format!("{seen} accepted reaches {least}, but {against} gives {worst}."))
-            }
-            Some(seen) => (Gate::Passed, format!("{} accepted reaches {least}.", percent(seen))),
-        };
-        self.gate = Some(GateResult { option: "min-acceptance".into(), threshold: rate, outcome, reason });
-        outcome
+        self.apply_minimum(&Minimum { acceptance: Some(rate), ..Minimum::default() }).unwrap_or(Gate::Inconclusive)
+    }
+
+    pub(super) fn set_gates(&mut self, gates: Vec<GateResult>) {
+        self.gate = gates.iter().rev().max_by_key(|gate| gate.outcome).cloned();
+        self.gates = gates;
     }
 }
 
-/// Applies `--margin` to each comparison, which comes with the top of its interval at worst. The worst outcome counts.
-pub fn margin(
-    margin: f64,
-    comparisons: &mut [(Comparison, f64)],
-    complete: bool,
-    all_answered: bool,
-) -> Option<GateResult> {
-    let results = comparisons.iter_mut().map(|(comparison, worst_high)| {
-        let (seen, candidate) = (comparison.deciding(), &comparison.candidate);
+fn acceptance(counts: &Counts, rate: f64, allow_provider_errors: bool, complete: bool) -> (Gate, String) {
+    let (accepted, least) = (counts.share().passed(), format!("{}%", threshold(rate)));
+    let errors = if allow_provider_errors { 0 } else { counts.records.provider_error };
+    let left_out = (counts.lost() + errors) as f64 * counts.responses_per_call();
+    let worst = accepted as f64 / (counts.responses as f64 + left_out);
+    match ratio(accepted, counts.responses) {
+        None => (Gate::Inconclusive, "there is no response.".into()),
+        Some(seen) if seen < rate => (Gate::Failed, format!("{} accepted is under {least}.", apart(seen, rate))),
+        Some(_) if !complete => (Gate::Inconclusive, INCOMPLETE.into()),
+        Some(_) if counts.nothing_checked() => (Gate::Inconclusive, NOTHING_CHECKED.into()),
+        Some(seen) if worst < rate => {
+            let against = listed(&[
+                (errors, "provider error", ""),
+                (counts.records.unreadable, "unreadable record", ""),
+                (counts.records.no_output, "record", " with no output"),
+                (counts.breakdown.unjudged, "record", " with no route or schema"),
+            ]);
+            let (seen, worst, mend) = (percent(seen), apart(worst, rate), if errors > 0 { ALLOW } else { "" });
+            let reason =
+                format!("{seen} accepted reaches {least}, but counting {against} as rejected gives {worst}.{mend}");
+            (Gate::Inconclusive, reason)
+        }
+        Some(seen) => (Gate::Passed, format!("{} accepted reaches {least}.", percent(seen))),
+    }
+}
+
+/// What the gates of one candidate are decided on.
+pub struct Evidence<'a> {
+    pub sides: &'a Sides<'a>,
+    pub comparison: &'a Comparison,
+    pub question: &'a Question,
+    /// The records that have no version.
+    pub unnamed: &'a Version,
+    pub worst: WorstCase,
+    /// Whether every version has a response.
+    pub all_answered: bool,
+}
+
+impl Evidence<'_> {
+    /// The result of each gate that was asked for.
+    pub fn gates(&self) -> Vec<GateResult> {
+        let result = |option: &str, threshold, (outcome, reason)| GateResult {
+            option: option.into(),
+            threshold,
+            outcome,
+            reason,
+        };
+        let margin = self.question.margin.map(|margin| result("margin", margin, self.margin(margin)));
+        let regression =
+            self.question.no_regression.then(|| result("no-regression", VISIBLE_RATE, self.no_regression()));
+        margin.into_iter().chain(regression).collect()
+    }
+
+    /// What keeps any gate from passing.
+    fn obstacle(&self) -> Option<String> {
+        if !self.sides.audit.is_complete() {
+            Some(INCOMPLETE.into())
+        } else if !self.all_answered {
+            Some("a version has no response.".into())
+        } else {
+            self.sides.after.logged.nothing_checked().then(|| NOTHING_CHECKED.into())
+        }
+    }
+
+    fn margin(&self, margin: f64) -> (Gate, String) {
+        let (seen, candidate) = (self.comparison.deciding(), &self.comparison.candidate);
         let interval = format!("the interval of {candidate}, {} to {} points,", points(seen.low), points(seen.high));
         let limit = format!("the {}-point margin", threshold(margin));
-        let (outcome, reason) = if seen.low > margin {
+        let but = |doubt: String| (Gate::Inconclusive, format!("{interval} lies below {limit}, but {doubt}"));
+        if seen.low > margin {
             (Gate::Failed, format!("{interval} lies above {limit}."))
         } else if seen.high >= margin {
             (Gate::Inconclusive, format!("{interval} includes {limit}."))
-        } else if !complete {
-            (Gate::Inconclusive, INCOMPLETE.into())
-        } else if !all_answered {
-            (Gate::Inconclusive, "a version has no response.".into())
-        } else if *worst_high >= margin {
-            let lost = "records that are unreadable or have no output could take it to";
-            (Gate::Inconclusive, format!("{interval} lies below {limit}, but {lost} {}.", points(*worst_high)))
+        } else if let Some(obstacle) = self.obstacle() {
+            (Gate::Inconclusive, obstacle)
+        } else if self.worst.high >= margin {
+            let mend = if self.worst.provider_errors > 0 { ALLOW } else { "" };
+            but(format!("counting {} against it gives up to {}.{mend}", self.left_out(), points(self.worst.high)))
+        } else if let Some([before, after]) = self.more_prose() {
+            but(format!("its turns in prose, which are in no rate, rose from {before} to {after}."))
         } else {
             (Gate::Passed, format!("{interval} lies below {limit}."))
+        }
+    }
+
+    fn left_out(&self) -> String {
+        let WorstCase { provider_errors, lost, never_answered, rejected_alone, .. } = self.worst;
+        let only_baseline = match self.sides.matched {
+            Some(_) => (never_answered, "input", " that it never answered"),
+            None => (never_answered, "response", " in strata that it never reached"),
         };
-        comparison.gate = Some(outcome);
-        (seen.high, GateResult { option: "margin".into(), threshold: margin, outcome, reason })
-    });
-    results.max_by(|a, b| a.1.outcome.cmp(&b.1.outcome).then(a.0.total_cmp(&b.0))).map(|(_, result)| result)
+        listed(&[
+            (provider_errors, "provider error", " beyond the baseline's"),
+            (lost, "record", " that could not be judged"),
+            only_baseline,
+            (rejected_alone, "rejected response", " with no version or no counterpart"),
+        ])
+    }
+
+    /// Each side's share of turns in prose, if it has clearly risen.
+    fn more_prose(&self) -> Option<[String; 2]> {
+        let share = |side: &Counts, more: u64| {
+            let prose = side.breakdown.prose + more;
+            Sample::from(Share::new(prose, prose + side.records.answered.max(1)))
+        };
+        let before = share(&self.sides.before.logged, 0);
+        let after = share(&self.sides.after.logged, self.unnamed.logged.breakdown.prose);
+        (newcombe(before, after, quantile(self.sides.alpha)).low > 0.0)
+            .then(|| [before, after].map(|side| percent(side.rate())))
+    }
+
+    fn no_regression(&self) -> (Gate, String) {
+        let (sides, candidate) = (self.sides, &self.comparison.candidate);
+        if let Some(rows) = self.risen(sides) {
+            return (Gate::Failed, format!("{candidate} has more of {rows}."));
+        }
+        let (before, after) = (Sample::from(sides.before.outcomes()), Sample::from(sides.after.outcomes()));
+        let is_clear = |failed: f64, rows: usize| {
+            let (flawless, after) = (Sample { failed: 0.0, ..before }, Sample { failed, ..after });
+            fisher(flawless, after) < sides.alpha / rows as f64
+        };
+        // Four times in five, a new row would have this many responses or more.
+        let expected = VISIBLE_RATE * after.size();
+        let likely = (expected - 0.84 * (expected * (1.0 - VISIBLE_RATE)).sqrt()).max(0.0).floor() * after.effect;
+        let missing = self.worst.never_answered as f64;
+        let doubt = if let Some(obstacle) = self.obstacle() {
+            obstacle
+        } else if !is_clear(likely, self.comparison.changes.len() + 1) {
+            format!(
+                "there are too few responses to see a new failure in {}% of {candidate}'s.",
+                threshold(VISIBLE_RATE)
+            )
+        } else if let Some(rows) = self.risen(&Sides { after: &sides.after.blamed_for(self.unnamed), ..*sides }) {
+            format!("if the records with no version are {candidate}'s, it has more of {rows}.")
+        } else if missing > 0.0 && is_clear(missing.min(after.total), 1) {
+            format!("{candidate} never answered part of what {} did.", self.comparison.baseline)
+        } else {
+            return (Gate::Passed, format!("no failure is clearly more frequent in {candidate}."));
+        };
+        (Gate::Inconclusive, doubt)
+    }
+
+    /// The rows that are more frequent by more than chance, in words.
+    fn risen(&self, sides: &Sides<'_>) -> Option<String> {
+        const NAMED: usize = 3;
+        let failures = sides.changes().into_iter().filter(|row| row.significant && row.difference > 0.0);
+        let failures = failures.map(|row| (row.error, row.baseline_rate, row.candidate_rate));
+        let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
+        let gaps =
+            sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.significant && row.difference > 0.0);
+        let mut rows = failures.chain(gaps.map(|(_, row)| (row.kind, row.baseline_rate, row.candidate_rate)));
+        let named = rows.by_ref().take(NAMED);
+        let named: Vec<_> =
+            named.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after))).collect();
+        (!named.is_empty()).then(|| match rows.count() {
+            0 => named.join(", "),
+            more => format!("{} and {}", named.join(", "), counted(more as u64, "other row")),
+        })
+    }
+}
+
+/// `3 provider errors and 1 record with no output`, leaving out what there is none of.
+fn listed(items: &[(u64, &str, &str)]) -> String {
+    let items = items.iter().filter(|item| item.0 > 0);
+    let items: Vec<_> = items.map(|(number, noun, rest)| counted(*number, noun) + rest).collect();
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => "the calls with no answer".into(),
+    }
 }
 
 /// In hundredths, with the digits that the user typed.

@@ -1,5 +1,6 @@
 //! All the arithmetic: rates, comparisons, retries and gates, gathered in one [`Report`].
 
+mod changes;
 mod combine;
 mod compare;
 mod gate;
@@ -10,6 +11,8 @@ mod retries;
 mod saved;
 mod shards;
 mod sides;
+#[cfg(test)]
+mod simulations;
 mod statistics;
 mod summary;
 #[cfg(test)]
@@ -18,8 +21,10 @@ mod timeline;
 mod verdict;
 mod version;
 pub mod words;
+mod worst_case;
 
 pub use compare::Question;
+pub use gate::Minimum;
 pub use model::*;
 pub use saved::Saved;
 
@@ -42,4 +47,11 @@ pub struct Audit {
     pub contract_fingerprint: u64,
     /// Covers the filters and the locations of fields.
     pub selection_fingerprint: u64,
+}
+
+impl Audit {
+    /// False if an input was not read to its end, or a shard is missing.
+    fn is_complete(&self) -> bool {
+        self.shards.is_none() && self.inputs.iter().all(|input| input.error.is_none())
+    }
 }

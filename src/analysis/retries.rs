@@ -125,7 +125,7 @@ impl Retries {
     /// The requests that were rejected at the first try, and those that never were accepted.
     pub(super) fn shares(&self) -> [Share; 2] {
         let total = self.requests;
-        [self.accepted_first, self.accepted_finally].map(|accepted| Share { failed: total - accepted, total })
+        [self.accepted_first, self.accepted_finally].map(|accepted| Share::new(total - accepted, total))
     }
 }
 

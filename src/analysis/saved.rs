@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Audit, Comparison, FORMAT, Failure, GateResult, Group, Report, Retries, Timeline};
 use crate::check::{Kind, Kinds, Layer};
 use crate::tally::{
-    GroupCounts, KeyId, PeriodCounts, Reason, Records, RowCounts, RowId, STEP_HOURS, Share, Tally, Tracking,
+    Counts, Gap, KeyId, PeriodCounts, Reason, Records, RowCounts, RowId, STEP_HOURS, Share, Siblings, Tally, Tracking,
 };
 
 /// Above any real count, and low enough that the sums of a million reports cannot overflow.
@@ -24,7 +24,7 @@ pub struct Saved {
     /// With the name of each group.
     pub group_retries: Vec<(String, Retries)>,
     pub comparisons: Vec<Comparison>,
-    pub(super) gate: Option<GateResult>,
+    pub(super) gates: Vec<GateResult>,
 }
 
 impl Saved {
@@ -67,8 +67,8 @@ impl Saved {
 
     /// The report as it was saved.
     pub fn into_report(self) -> anyhow::Result<Report> {
-        let (retries, comparisons, gate) = (self.retries, self.comparisons, self.gate);
-        let mut report = Report { retries, comparisons, gate, ..Report::new(self.audit)? };
+        let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit)? };
+        report.set_gates(self.gates);
         let mut group_retries: foldhash::HashMap<_, _> = self.group_retries.into_iter().collect();
         report.groups.iter_mut().for_each(|group| group.retries = group_retries.remove(&group.name()));
         Ok(report)
@@ -106,6 +106,9 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
         restore_time(&mut tally, time, report.responses)?;
     }
     tally.records = report.records;
+    if tally.siblings.pairs[0] == 0 && report.responses > report.records.answered {
+        tally.guess_siblings();
+    }
     for row in report.set_aside {
         tally.reasons.add(row.outcome, row.reason, Reason { records: row.records, first: row.first });
     }
@@ -141,16 +144,17 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
         selection_fingerprint: fingerprint(&report.settings.selection)?,
         checks: report.settings.checks.into_iter().map(|check| (check.layer, check.name, check.message)).collect(),
     };
-    Ok(Saved { audit, retries: report.retries, group_retries, comparisons: report.comparisons, gate: report.gate })
+    let gates = if report.gates.is_empty() { Vec::from_iter(report.gate) } else { report.gates };
+    Ok(Saved { audit, retries: report.retries, group_retries, comparisons: report.comparisons, gates })
 }
 
 fn restore_groups(tally: &mut Tally, report: &Report, layers: &[Layer]) -> anyhow::Result<()> {
     let groups = report.groups_or_whole();
-    let mut sum = GroupCounts::default();
+    let mut sum = Counts::default();
     for (index, group) in groups.iter().enumerate() {
         let key = report.by.iter().map(|field| Option::<String>::deserialize(group.key.get(field)?).ok());
         let id = tally.group(&key.collect::<Option<_>>().context("the key of a group does not match `by`")?)?;
-        ensure!(usize::from(id) == index, "the group `{}` is there twice", group.name());
+        ensure!(usize::from(id) == index, "a group is there twice");
         let counts = funnel(group, layers)?;
         *tally.counts(id) = counts;
         sum += counts;
@@ -162,15 +166,16 @@ fn restore_groups(tally: &mut Tally, report: &Report, layers: &[Layer]) -> anyho
     ensure!(
         (sum.responses, sum.failed) == (counts.responses, counts.failed)
             && sum.records.answered == counts.records.answered
-            && sum.records.lost() <= counts.records.lost(),
+            && (sum.breakdown, sum.unchecked) == (counts.breakdown, counts.unchecked)
+            && Gap::ALL.iter().all(|&gap| sum.gap(gap) <= counts.gap(gap)),
         "the groups do not add up to the whole"
     );
+    tally.siblings = counts.siblings;
     for failure in report.folds.iter().chain(&report.failures) {
         let id = row_id(tally, failure, &report.folds)?;
         let row = tally.failures.row_mut(id);
-        let mut sum = RowCounts::default();
-        row.groups.values().for_each(|&counts| sum += counts);
-        ensure!(sum == row_counts(failure), "{} differs from the sum of its groups", name(failure));
+        row.pairs = failure.failed_pairs;
+        ensure!(row.total() == row_counts(failure), "{} differs from the sum of its groups", name(failure));
         row.first = failure.first.clone();
         row.examples.add(failure.examples.iter().cloned());
     }
@@ -179,12 +184,16 @@ fn restore_groups(tally: &mut Tally, report: &Report, layers: &[Layer]) -> anyho
     Ok(())
 }
 
-fn funnel(group: &Group, layers: &[Layer]) -> anyhow::Result<GroupCounts> {
+fn funnel(group: &Group, layers: &[Layer]) -> anyhow::Result<Counts> {
     let Records { read, answered, unreadable, provider_error, no_output, skipped } = group.records;
     let parts = answered + unreadable + provider_error + no_output + skipped;
     ensure!(read == parts && answered <= group.responses, "`records` do not add up");
     ensure!(group.layers.iter().map(|row| &row.layer).eq(layers), "a group has other layers than the whole");
-    let mut counts = GroupCounts { records: group.records, responses: group.responses, failed: [0; 4] };
+    let Group { records, breakdown, responses, unchecked, .. } = *group;
+    let errors = breakdown.throttling + breakdown.server + breakdown.request;
+    ensure!(errors <= provider_error && breakdown.unjudged + breakdown.prose <= skipped, "`breakdown` does not add up");
+    let siblings = Siblings { failed: group.failed_pairs, ..Siblings::default() };
+    let mut counts = Counts { records, breakdown, responses, unchecked, siblings, failed: [0; 4] };
     let mut left = group.responses;
     for row in &group.layers {
         let in_rows =
@@ -192,6 +201,7 @@ fn funnel(group: &Group, layers: &[Layer]) -> anyhow::Result<GroupCounts> {
         let adds_up = row.checked == left && row.failed <= left.min(in_rows.sum());
         ensure!(adds_up, "the counts of the {} layer do not add up", row.layer.name());
         counts.failed[row.layer as usize] = row.failed;
+        counts.siblings.pairs[row.layer as usize] = row.sibling_pairs;
         left -= row.failed;
     }
     ensure!(left == group.accepted, "`accepted` is {}, but {left} passed every layer", group.accepted);
@@ -230,25 +240,25 @@ fn restore_time(tally: &mut Tally, time: &Timeline, responses: u64) -> anyhow::R
     let timed: u64 = time.periods.iter().map(|period| period.responses).sum();
     ensure!(timed + time.untimed == responses, "`time` does not add up to `responses`");
     for period in &time.periods {
-        let share = share(period.accepted, period.responses)?;
+        share(period.accepted, period.responses)?;
         let errors = period.errors.iter().map(|row| (row.layer, row.error.clone(), row.responses)).collect();
-        let counts = PeriodCounts { responses: share.total, rejected: share.failed, errors };
+        let counts = PeriodCounts { share: period.share(), errors };
         tally.hours.add(time.step_hours, [(period.start, counts)]);
     }
     Ok(())
 }
 
 fn row_counts(failure: &Failure) -> RowCounts {
-    let Failure { responses, occurrences, undecided, sole_cause, .. } = *failure;
-    RowCounts { responses, occurrences, undecided, sole_cause }
+    let Failure { responses, occurrences, undecided, sole_cause, failed_pairs, .. } = *failure;
+    RowCounts { responses, occurrences, undecided, sole_cause, pairs: failed_pairs }
 }
 
 fn name(failure: &Failure) -> String {
-    format!("`{}` at `{}`", failure.error, failure.field)
+    format!("a row of `{}`", failure.error)
 }
 
 fn share(accepted: u64, total: u64) -> anyhow::Result<Share> {
-    Ok(Share { failed: total.checked_sub(accepted).context("more responses are accepted than there are")?, total })
+    Ok(Share::new(total.checked_sub(accepted).context("more responses are accepted than there are")?, total))
 }
 
 fn kind(name: &str) -> anyhow::Result<Kind> {

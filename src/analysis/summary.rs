@@ -9,7 +9,7 @@ use super::{
     Wrapped, order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{GroupCounts, Row, RowCounts};
+use crate::tally::{Counts, Row, RowCounts};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
@@ -18,8 +18,7 @@ impl Report {
     }
 
     pub(super) fn assemble(audit: Audit, followed: Followed) -> Report {
-        let mut whole = GroupCounts::default();
-        audit.tally.groups.iter().for_each(|&group| whole += group);
+        let (whole, complete) = (audit.tally.whole(), audit.is_complete());
         let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole)));
         let folds = ranked(audit.tally.failures.covers().map(|row| explained(&audit, row, &whole)));
         let groups = groups(&audit, &followed);
@@ -41,12 +40,15 @@ impl Report {
 
         let mut report = Report {
             format: FORMAT,
-            complete: shards.is_none() && inputs.iter().all(|input| input.error.is_none()),
+            complete,
             facts_checked: layers.contains(&Layer::Facts),
             records: tally.records,
             responses: whole.responses,
             accepted: whole.share().passed(),
             acceptance: acceptance(whole.share()),
+            breakdown: whole.breakdown,
+            unchecked: whole.unchecked,
+            failed_pairs: whole.siblings.failed,
             layers: funnel(&layers, &whole),
             failures,
             accepted_if_unwrapped: tally.wrapped.values().sum(),
@@ -57,6 +59,7 @@ impl Report {
             retries: followed.whole,
             comparisons: Vec::new(),
             gate: None,
+            gates: Vec::new(),
             time: Timeline::new(tally.hours, whole.responses),
             set_aside: set_aside.collect(),
             layouts: layouts.collect(),
@@ -107,6 +110,9 @@ fn groups(audit: &Audit, followed: &Followed) -> Vec<Group> {
             responses: counts.responses,
             accepted: counts.share().passed(),
             acceptance: acceptance(counts.share()),
+            breakdown: counts.breakdown,
+            unchecked: counts.unchecked,
+            failed_pairs: counts.siblings.failed,
             layers: funnel(layers, counts),
             failures: ranked(failures[id].drain(..)),
             retries: followed.groups.get(id).cloned().flatten(),
@@ -116,16 +122,17 @@ fn groups(audit: &Audit, followed: &Followed) -> Vec<Group> {
     ids.into_iter().map(group).collect()
 }
 
-fn funnel(layers: &[Layer], counts: &GroupCounts) -> Vec<LayerRow> {
+fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
     let row = |&layer: &Layer| {
-        let share = counts.at(layer);
-        LayerRow { layer, checked: share.total, failed: share.failed, pass_rate: ratio(share.passed(), share.total) }
+        let (checked, failed) = (counts.reached(layer), counts.failed[layer as usize]);
+        let sibling_pairs = counts.siblings.pairs[layer as usize];
+        LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked), sibling_pairs }
     };
     layers.iter().map(row).collect()
 }
 
-fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &GroupCounts) -> Failure {
-    let checked = among.at(row.layer).total;
+fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &Counts) -> Failure {
+    let checked = among.reached(row.layer);
     Failure {
         layer: row.layer,
         field: row.field.clone(),
@@ -137,6 +144,7 @@ fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &GroupCounts) -> 
         checked,
         rate: ratio(counts.responses, checked).unwrap_or_default(),
         share: ratio(counts.responses, among.responses).unwrap_or_default(),
+        failed_pairs: counts.pairs,
         folds_into: row.cover.map(|cover| audit.tally.failures.row(cover).field.clone()),
         meaning: String::new(),
         cure: String::new(),
@@ -146,9 +154,7 @@ fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &GroupCounts) -> 
 }
 
 /// A row over all groups, with its words and its examples.
-fn explained(audit: &Audit, row: &Row, whole: &GroupCounts) -> Failure {
-    let mut counts = RowCounts::default();
-    row.groups.values().for_each(|&group| counts += group);
+fn explained(audit: &Audit, row: &Row, whole: &Counts) -> Failure {
     let check = audit.checks.iter().find(|(layer, name, _)| *layer == row.layer && *name == row.error);
     let message = check.and_then(|check| check.2.as_deref());
     let (meaning, cure) = match row.layer {
@@ -169,7 +175,7 @@ fn explained(audit: &Audit, row: &Row, whole: &GroupCounts) -> Failure {
         cure: cure.into(),
         first: row.first.clone(),
         examples: row.examples.clone().into_vec(),
-        ..failure(audit, row, counts, whole)
+        ..failure(audit, row, row.total(), whole)
     }
 }
 

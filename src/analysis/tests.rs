@@ -70,6 +70,7 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
             stratum: unit,
             request: unit,
             attempt: record.attempt.as_deref(),
+            syntax_only: false,
         };
         tally.record(&seen).unwrap();
         if record.aside == 0 {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::statistics::{acceptance, ratio};
+use super::statistics::{Sample, acceptance, ratio};
 use super::{Period, PeriodError, Rate, Shift, Timeline};
 use crate::tally::{Hours, Share};
 
@@ -18,7 +18,7 @@ impl Timeline {
         let step_hours = hours.step();
         let periods: Vec<Period> = (hours.into_periods().into_iter())
             .filter_map(|(start, mut counts)| {
-                let share = Share { failed: counts.rejected, total: counts.responses };
+                let share = counts.share;
                 counts.errors.sort_by_key(|(layer, error, responses)| (Reverse(*responses), *layer, error.clone()));
                 let errors = counts.errors.into_iter();
                 Some(Period {
@@ -26,6 +26,8 @@ impl Timeline {
                     responses: share.total,
                     accepted: share.passed(),
                     acceptance: acceptance(share)?,
+                    sibling_pairs: share.pairs,
+                    failed_pairs: share.failed_pairs,
                     errors: errors.map(|(layer, error, responses)| PeriodError { layer, error, responses }).collect(),
                 })
             })
@@ -69,8 +71,9 @@ impl Timeline {
 }
 
 impl Period {
-    fn share(&self) -> Share {
-        Share { failed: self.responses - self.accepted, total: self.responses }
+    pub(super) fn share(&self) -> Share {
+        let Period { responses, accepted, sibling_pairs, failed_pairs, .. } = *self;
+        Share { failed: responses - accepted, total: responses, pairs: sibling_pairs, failed_pairs }
     }
 }
 
@@ -83,7 +86,7 @@ fn shift(periods: &[Period]) -> Option<Shift> {
         sums[index + 1] = sums[index];
         sums[index + 1] += period.share();
     }
-    let less = |a: Share, b: Share| Share { failed: a.failed - b.failed, total: a.total - b.total };
+    let less = |a: Share, b: Share| Share::new(a.failed - b.failed, a.total - b.total);
     let split = |run: &Range<usize>| {
         let inside = less(sums[run.end], sums[run.start]);
         (inside, less(sums[end], inside))
@@ -101,7 +104,7 @@ fn shift(periods: &[Period]) -> Option<Shift> {
         passing = best(&mut (1..passing.end).map(|start| start..passing.end))?;
     }
     let runs = (end * (end - 1) / 2) as f64;
-    let needed = 2.0 * (runs / FALSE_SHIFTS).ln() * wobble(periods);
+    let needed = 2.0 * (runs / FALSE_SHIFTS).ln() * wobble(periods).max(Sample::from(sums[end]).effect);
     let run = if evidence(&passing) > evidence(&lasting) + needed / 2.0 { passing } else { lasting };
 
     let (inside, outside) = split(&run);

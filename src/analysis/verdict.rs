@@ -2,6 +2,7 @@
 
 use super::words::{count, counted, hundredths, percent, points};
 use super::{Adjusted, Comparison, Difference, Paired, Trend};
+use crate::tally::{Gap, Share};
 
 /// The one sentence to quote: the verdict, the difference, its interval, the counts.
 pub fn summary(comparison: &Comparison) -> String {
@@ -43,12 +44,29 @@ pub fn summary(comparison: &Comparison) -> String {
     }
 }
 
+/// The second sentence, when one side lost clearly more of its calls.
+pub fn losses(comparison: &Comparison, before: Share, after: Share) -> String {
+    let mut sides = [(&comparison.baseline, before), (&comparison.candidate, after)]
+        .map(|(name, lost)| (name, lost.failed as f64 / lost.total as f64));
+    sides.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let [(other, fewer), (name, more)] = sides;
+    format!(
+        " But {name} has no answer to judge for {} of its calls, against {} for {other}, and those are in no rate.",
+        percent(more),
+        percent(fewer)
+    )
+}
+
 pub fn notes(comparison: &Comparison) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(needed) = comparison.responses_needed {
         let unit = if comparison.paired.is_some() { "shared inputs" } else { "responses a side" };
         let size = hundredths(comparison.deciding().worth_telling());
         notes.push(format!("It would take about {} {unit} to show a difference of {size} points.", count(needed)));
+    }
+    if let Some(prose) = comparison.unanswered.iter().find(|row| row.kind == Gap::Prose.name() && row.significant) {
+        let (before, after) = (percent(prose.baseline_rate), percent(prose.candidate_rate));
+        notes.push(format!("Turns in prose, which are in no rate, went from {before} to {after} of the calls."));
     }
     if let Some(adjusted) = &comparison.adjusted {
         notes.extend(mix(comparison, adjusted));
@@ -110,7 +128,9 @@ fn unpaired(comparison: &Comparison, paired: &Paired) -> Vec<String> {
     }
     if paired.repeated > 0 {
         let inputs = counted(paired.repeated, "input");
-        notes.push(format!("{inputs} ran more than once. Each counts once, and passes only if all its runs do."));
+        notes.push(format!(
+            "{inputs} had several responses. Each counts once, by the share of its responses that failed."
+        ));
     }
     notes
 }

@@ -4,19 +4,25 @@ use foldhash::HashMap;
 
 use super::Audit;
 use super::retries::{self, Followed};
-use crate::tally::{Buckets, GroupCounts, KeyId, RowId, Share, Tally, label};
+use super::statistics::Sample;
+use crate::tally::{
+    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Outcomes, RowId, Share, Siblings, Tally, Unit,
+    label,
+};
 
 #[derive(Clone, Default)]
 pub struct Version {
     pub name: String,
-    /// What the verdict rests on.
-    pub outcomes: Share,
+    pub counts: Counts,
+    /// Of all its records, later attempts included.
+    pub logged: Counts,
+    /// From a saved report with retries, whose `counts` cover all attempts: the first attempts.
+    pub saved_first: Option<Share>,
     /// With retries, the requests that never were accepted.
     pub finally: Option<Share>,
-    pub counts: GroupCounts,
-    /// The responses of each shown row.
-    pub rows: HashMap<RowId, u64>,
-    pub strata: HashMap<KeyId, Share>,
+    /// The responses of each shown row, and its pairs.
+    pub rows: HashMap<RowId, (u64, FailedPairs)>,
+    pub strata: HashMap<KeyId, Counts>,
     /// With retries, the first calls of each stratum and those whose request never was accepted.
     pub final_strata: HashMap<KeyId, Share>,
 }
@@ -25,12 +31,12 @@ pub struct Version {
 pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
     let paired = audit.tracking.pair.is_some();
     let mut first_calls = Buckets::default();
-    let mut first_outcomes: HashMap<(KeyId, KeyId, u32), u64> = HashMap::default();
+    let mut first_outcomes: HashMap<(KeyId, KeyId, u32), (Entry, u64)> = HashMap::default();
     let mut endings: HashMap<(KeyId, KeyId), Share> = HashMap::default();
     let followed = retries::follow(audit, apart, |first, succeeded| {
         for call in first {
-            *endings.entry((call.group, call.stratum)).or_default() += Share { failed: (!succeeded).into(), total: 1 };
-            *first_outcomes.entry((call.group, call.stratum, call.outcome)).or_default() += 1;
+            *endings.entry((call.group, call.stratum)).or_default() += Share::new((!succeeded).into(), 1);
+            first_outcomes.entry((call.group, call.stratum, call.outcome)).or_insert((*call, 0)).1 += 1;
             if paired {
                 first_calls.room(call.input, 1).push(*call);
             }
@@ -45,26 +51,12 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
     for (version, retries) in versions.iter_mut().zip(&followed.groups) {
         // Of two logs, one may hold no retry: all its responses are first attempts.
         if retries.is_some() || !apart {
-            let counts = GroupCounts { records: version.counts.records, ..GroupCounts::default() };
-            let name = std::mem::take(&mut version.name);
-            let finally = retries.as_ref().map(|retries| retries.shares()[1]);
-            *version = Version { name, counts, finally, ..Version::default() };
+            version.forget_responses();
+            version.finally = retries.as_ref().map(|retries| retries.shares()[1]);
         }
     }
-    for ((group, stratum, outcome), times) in first_outcomes {
-        let version = &mut versions[usize::from(group)];
-        for rows in tally.ledger.outcomes.responses(outcome) {
-            let share = Share { failed: if rows.is_empty() { 0 } else { times }, total: times };
-            version.outcomes += share;
-            version.counts.responses += times;
-            *version.strata.entry(stratum).or_default() += share;
-            if let Some(&row) = rows.first() {
-                version.counts.failed[tally.failures.row(row).layer as usize] += times;
-            }
-            for row in tally.failures.as_shown(rows) {
-                *version.rows.entry(row).or_default() += times;
-            }
-        }
+    for (call, times) in first_outcomes.into_values() {
+        versions[usize::from(call.group)].add_calls(call, times, &tally.ledger.outcomes, &tally.failures);
     }
     for ((group, stratum), share) in endings {
         versions[usize::from(group)].final_strata.insert(stratum, share);
@@ -74,18 +66,101 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
 
 fn every_response(tally: &Tally) -> Vec<Version> {
     let mut versions: Vec<_> = (tally.keys.all().iter().zip(&tally.groups))
-        .map(|(key, &counts)| {
-            let name = label(key.iter().map(Option::as_deref));
-            Version { name, outcomes: counts.share(), counts, ..Version::default() }
+        .map(|(key, &counts)| Version {
+            name: label(key.iter().map(Option::as_deref)),
+            counts,
+            logged: counts,
+            ..Version::default()
         })
         .collect();
     for (id, row) in tally.failures.shown() {
         for (&group, counts) in &row.groups {
-            versions[usize::from(group)].rows.insert(id, counts.responses);
+            versions[usize::from(group)].rows.insert(id, (counts.responses, counts.pairs));
         }
     }
-    for (&(group, stratum), &share) in &tally.stratified {
-        versions[usize::from(group)].strata.insert(stratum, share);
+    for (&(group, stratum), &counts) in &tally.stratified {
+        versions[usize::from(group)].strata.insert(stratum, counts);
     }
     versions
+}
+
+impl Version {
+    /// What the verdict rests on.
+    pub fn outcomes(&self) -> Share {
+        self.saved_first.unwrap_or_else(|| self.counts.share())
+    }
+
+    /// The responses of a stratum.
+    pub fn stratum(&self, id: KeyId, calls_span_strata: bool) -> Sample {
+        let sample = Sample::from(self.strata.get(&id).map(Counts::share).unwrap_or_default());
+        // Strata that share calls are not independent of each other.
+        let least = if calls_span_strata { Sample::from(self.counts.share()).effect } else { 1.0 };
+        Sample { effect: sample.effect.max(least.min(sample.total)), ..sample }
+    }
+
+    /// Whether the responses of one call may fall in several strata, as when they are stratified by tool.
+    pub fn calls_span_strata(&self) -> bool {
+        self.strata.values().map(|stratum| stratum.siblings.pairs[0]).sum::<u64>() < self.counts.siblings.pairs[0]
+    }
+
+    /// The calls that have one of these gaps, among all its calls.
+    pub fn gaps(&self, gaps: impl IntoIterator<Item = Gap>) -> Share {
+        let sum = |gaps: &mut dyn Iterator<Item = Gap>| gaps.map(|gap| self.logged.gap(gap)).sum::<u64>();
+        // A group of tool calls may hold responses whose records all stay with another group.
+        let answered = self.logged.records.answered.max(1);
+        Share::new(sum(&mut gaps.into_iter()), answered + sum(&mut Gap::ALL.into_iter()))
+    }
+
+    fn forget_responses(&mut self) {
+        self.rows.clear();
+        for counts in self.strata.values_mut().chain([&mut self.counts]) {
+            (counts.responses, counts.failed, counts.siblings) = Default::default();
+        }
+    }
+
+    /// Adds `times` calls that ended as `call` did.
+    fn add_calls(&mut self, call: Entry, times: u64, outcomes: &Outcomes, failures: &Failures) {
+        for rows in outcomes.responses(call.outcome) {
+            for counts in [&mut self.counts, self.strata.entry(call.stratum).or_default()] {
+                counts.responses += times;
+                rows.iter().take(1).for_each(|&row| counts.failed[failures.row(row).layer as usize] += times);
+            }
+            failures.as_shown(rows).into_iter().for_each(|row| self.rows.entry(row).or_default().0 += times);
+        }
+        (0..times).for_each(|_| self.add_siblings(&[call], outcomes, failures));
+    }
+
+    /// Drops what is known of calls as units, so that inputs can take their place.
+    pub fn forget_siblings(&mut self) {
+        self.counts.siblings = Siblings::default();
+        self.rows.values_mut().for_each(|row| row.1 = FailedPairs::default());
+    }
+
+    /// Takes note that the responses of `calls`, which are counted already, make one unit.
+    pub fn add_siblings(&mut self, calls: &[Entry], outcomes: &Outcomes, failures: &Failures) {
+        let responses = || calls.iter().flat_map(|call| outcomes.responses(call.outcome));
+        if responses().nth(1).is_none() {
+            return;
+        }
+        let mut unit = Unit::default();
+        for rows in responses() {
+            unit.add(Cell::default(), rows.first().map(|&row| failures.row(row).layer), failures.as_shown(rows));
+        }
+        for whole in unit.parts(|_| ()) {
+            self.counts.siblings += whole.siblings();
+            self.strata.entry(calls[0].stratum).or_default().siblings += whole.siblings();
+            whole.rows().for_each(|(row, pairs)| self.rows.entry(row).or_default().1 += pairs);
+        }
+    }
+
+    /// This version, if the rejected responses and the unanswered calls of `other` were its own.
+    pub fn blamed_for(&self, other: &Version) -> Version {
+        let mut blamed = self.clone();
+        blamed.counts +=
+            Counts { responses: other.counts.share().failed, failed: other.counts.failed, ..Counts::default() };
+        blamed.logged += other.logged;
+        blamed.logged.records.answered = self.logged.records.answered;
+        other.rows.iter().for_each(|(&row, counts)| blamed.rows.entry(row).or_default().0 += counts.0);
+        blamed
+    }
 }

@@ -9,7 +9,7 @@ use super::field::Field;
 use super::{InOrder, Scan, Scanned, Visitor, advice};
 use crate::analysis::Audit;
 use crate::check::syntax::Reading;
-use crate::check::{Detail, Verdict};
+use crate::check::{Detail, Layer, Verdict};
 use crate::contract::Contract;
 use crate::input::{Identity, Place, Source};
 use crate::json::Arena;
@@ -28,12 +28,12 @@ pub fn audit(
     mut tracking: Tracking,
     rows: Option<&mut RowWriter>,
 ) -> anyhow::Result<Audit> {
-    let mut count = count_all(scan, contract, &tracking, Fields::new(&tracking)?, rows)?;
+    let mut count = count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, rows)?;
     // Following requests takes memory for each, so it is done, in a second pass, only for logs that prove to need it.
     let is_whole = scan.shards.is_none();
     if is_whole && count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable)
     {
-        let fields = Fields { follows_retries: true, ..Fields::new(&tracking)? };
+        let fields = Fields { follows_retries: true, ..Fields::new(&tracking, contract)? };
         (tracking.request_id, tracking.attempt) = (Some(RETRY_ID.into()), Some(RETRY_ID.into()));
         count = count_all(scan, contract, &tracking, fields, None)?;
     }
@@ -101,10 +101,11 @@ struct Fields {
     attempt: Option<Field>,
     /// Request and attempt come from the ids that `tamis retry` writes.
     follows_retries: bool,
+    syntax_only: bool,
 }
 
 impl Fields {
-    fn new(tracking: &Tracking) -> anyhow::Result<Self> {
+    fn new(tracking: &Tracking, contract: &Contract) -> anyhow::Result<Self> {
         let field = |name: &Option<String>| name.as_deref().map(Field::new).transpose();
         Ok(Fields {
             by: tracking.by.iter().map(|name| Field::new(name)).collect::<anyhow::Result<_>>()?,
@@ -113,6 +114,7 @@ impl Fields {
             request: field(&tracking.request_id)?,
             attempt: field(&tracking.attempt)?,
             follows_retries: false,
+            syntax_only: contract.layers() == [Layer::Syntax],
         })
     }
 
@@ -143,6 +145,7 @@ impl Fields {
             stratum: self.stratum.as_ref().and_then(value),
             request,
             attempt,
+            syntax_only: self.syntax_only,
         }
     }
 }

@@ -42,9 +42,9 @@ impl<T: Copy> Buckets<T> {
         }
     }
 
-    /// Each bucket in one piece. Its chunks are freed as it is reached.
+    /// Each bucket in one piece, empty or not. Its chunks are freed as it is reached.
     pub fn into_buckets(self) -> impl Iterator<Item = Vec<T>> {
-        self.buckets.into_iter().map(|chunks| chunks.concat())
+        self.buckets.into_iter().map(|chunks| chunks.concat()).chain(std::iter::repeat_with(Vec::new)).take(BUCKETS)
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use hashbrown::HashTable;
 
 use super::example::Examples;
 use super::keys::{KeyId, shorten};
-use super::{Example, Location};
+use super::{Example, FailedPairs, Location};
 use crate::check::{Finding, Layer};
 use crate::input::Place;
 
@@ -34,6 +34,8 @@ pub struct Failures {
     hasher: RandomState,
     /// For each finding of the response being counted, its covering row and its finest row.
     found: Vec<(RowId, RowId)>,
+    /// The rows that counted that response.
+    counted: Vec<RowId>,
     /// Numbers the responses, so that a row can tell one that it has counted.
     serial: u64,
 }
@@ -44,6 +46,8 @@ pub struct Row {
     pub field: String,
     pub error: String,
     pub groups: HashMap<KeyId, RowCounts>,
+    /// Of whole calls, whatever their groups.
+    pub pairs: FailedPairs,
     pub first: Option<Location>,
     pub examples: Examples,
     /// The row that covers this one.
@@ -59,6 +63,7 @@ pub struct RowCounts {
     pub occurrences: u64,
     pub undecided: u64,
     pub sole_cause: u64,
+    pub pairs: FailedPairs,
 }
 
 impl AddAssign for RowCounts {
@@ -67,6 +72,7 @@ impl AddAssign for RowCounts {
         self.occurrences += other.occurrences;
         self.undecided += other.undecided;
         self.sole_cause += other.sole_cause;
+        self.pairs += other.pairs;
     }
 }
 
@@ -88,6 +94,10 @@ impl Failures {
 
     pub fn row_mut(&mut self, id: RowId) -> &mut Row {
         &mut self.rows[id as usize]
+    }
+
+    pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
+        self.rows.iter_mut()
     }
 
     /// The rows that a report shows.
@@ -121,23 +131,22 @@ impl Failures {
         let one_cover = found.iter().all(|rows| rows.0 == found[0].0);
         let one_name = found.iter().all(|rows| rows.1 == found[0].1);
 
+        self.counted.clear();
         self.serial += 1;
         let serial = self.serial;
         for (index, (finding, &(cover, finest))) in response.findings.iter().zip(&found).enumerate() {
             let named = (self.standing_for(finest) != cover).then_some((finest, one_name));
             for (id, sole) in [(cover, one_cover)].into_iter().chain(named) {
-                let row = self.row_mut(id);
+                let row = &mut self.rows[id as usize];
                 let counts = row.groups.entry(response.group).or_default();
                 counts.occurrences += 1;
                 if std::mem::replace(&mut row.last_counted, serial) == serial {
                     continue;
                 }
-                *counts += RowCounts {
-                    responses: 1,
-                    occurrences: 0,
-                    undecided: finding.undecided.into(),
-                    sole_cause: sole.into(),
-                };
+                self.counted.push(id);
+                counts.responses += 1;
+                counts.undecided += u64::from(finding.undecided);
+                counts.sole_cause += u64::from(sole);
                 row.seen_at(response.place);
                 if row.examples.wants(response.rank, response.place, response.id) {
                     row.examples.add([example(index)]);
@@ -150,6 +159,11 @@ impl Failures {
     /// The finest row of each finding of the response that was counted last.
     pub(super) fn last_found(&self) -> impl Iterator<Item = RowId> {
         self.found.iter().map(|rows| rows.1)
+    }
+
+    /// Each row that counted the last response.
+    pub(super) fn last_counted(&self) -> impl Iterator<Item = RowId> {
+        self.counted.iter().copied()
     }
 
     fn rows_of(&mut self, response: &Rejected<'_>, finding: &Finding<'_>) -> (RowId, RowId) {
@@ -235,6 +249,7 @@ impl Failures {
             for (group, counts) in row.groups {
                 *ours.groups.entry(groups[usize::from(group)]).or_default() += counts;
             }
+            ours.pairs += row.pairs;
             ours.first = ours.first.take().into_iter().chain(row.first).min();
             ours.examples.add(row.examples.into_vec());
         }
@@ -257,12 +272,20 @@ impl Row {
             field: field.into(),
             error: error.into(),
             groups: HashMap::default(),
+            pairs: FailedPairs::default(),
             first: None,
             examples: Examples::default(),
             cover: None,
             names: None,
             last_counted: 0,
         }
+    }
+
+    /// Over all groups.
+    pub fn total(&self) -> RowCounts {
+        let mut total = RowCounts::default();
+        self.groups.values().for_each(|&counts| total += counts);
+        RowCounts { pairs: self.pairs, ..total }
     }
 
     fn seen_at(&mut self, place: Place<'_>) {

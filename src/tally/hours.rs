@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::{FailedPairs, Share, Siblings};
 use crate::check::{Layer, Verdict};
 use crate::json::same_text;
 
@@ -21,8 +22,7 @@ pub struct Hours {
 
 #[derive(Clone, Debug, Default)]
 pub struct PeriodCounts {
-    pub responses: u64,
-    pub rejected: u64,
+    pub share: Share,
     pub errors: Vec<(Layer, String, u64)>,
 }
 
@@ -48,11 +48,25 @@ impl Hours {
     #[inline]
     pub(super) fn count(&mut self, time: Timestamp, verdict: &Verdict<'_>) {
         let period = self.period(time.as_second().div_euclid(3600));
-        period.responses += 1;
+        period.share.total += 1;
         if let Some(layer) = verdict.layer {
             period.reject(layer, verdict);
         }
         self.stay_small();
+    }
+
+    pub(super) fn count_siblings(&mut self, time: Timestamp, siblings: Siblings) {
+        let share = &mut self.period(time.as_second().div_euclid(3600)).share;
+        share.pairs += siblings.pairs[0];
+        share.failed_pairs += siblings.failed;
+    }
+
+    /// As [`Siblings::alike`].
+    pub(super) fn guess_siblings(&mut self, size: f64) {
+        for PeriodCounts { share, .. } in self.periods.values_mut() {
+            share.pairs = FailedPairs::alike(share.total, size).both;
+            share.failed_pairs = FailedPairs::alike(share.failed, size);
+        }
     }
 
     /// Adds periods of `step` hours, which must be one of [`STEP_HOURS`].
@@ -93,7 +107,7 @@ impl Hours {
 impl PeriodCounts {
     #[inline(never)]
     fn reject(&mut self, layer: Layer, verdict: &Verdict<'_>) {
-        self.rejected += 1;
+        self.share.failed += 1;
         for (index, finding) in verdict.findings.iter().enumerate() {
             // Searching backwards stops at the last finding of the same error, so this stays linear.
             if !verdict.findings[..index].iter().rev().any(|earlier| earlier.error == finding.error) {
@@ -103,8 +117,7 @@ impl PeriodCounts {
     }
 
     fn add(&mut self, other: PeriodCounts) {
-        self.responses += other.responses;
-        self.rejected += other.rejected;
+        self.share += other.share;
         for (layer, error, responses) in other.errors {
             self.add_error(layer, &error, responses);
         }

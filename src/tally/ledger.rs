@@ -8,10 +8,10 @@ use anyhow::Context;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Observation;
 use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
+use super::{Cell, Gap, Observation, Share};
 
 const LONGEST_NAME: usize = 100;
 /// Ends each response in an outcome.
@@ -33,10 +33,20 @@ pub struct Entry {
     pub stratum: KeyId,
 }
 
+/// A call on an input that gave no verdict.
+#[derive(Clone, Copy, Debug)]
+pub struct GapEntry {
+    pub input: u64,
+    pub group: KeyId,
+    pub gap: Gap,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     /// By request if there are attempts, else by input.
     pub entries: Buckets<Entry>,
+    /// By input.
+    pub gaps: Buckets<GapEntry>,
     pub outcomes: Outcomes,
     pub names: Names,
     /// The outcome of the call being counted.
@@ -72,7 +82,7 @@ impl Ledger {
     pub(super) fn end_call(
         &mut self,
         seen: &Observation<'_>,
-        (group, stratum): (KeyId, KeyId),
+        Cell { group, stratum }: Cell,
         attempts: bool,
     ) -> anyhow::Result<()> {
         let outcome = self.outcomes.id(&self.pending);
@@ -91,16 +101,23 @@ impl Ledger {
         };
         let attempt = seen.attempt.map_or(Ok(0), |attempt| {
             let (file, line) = (seen.place.file, seen.place.line);
+            // The value is left out, as the wrong field may hold what the model wrote.
             whole_number(attempt).with_context(|| {
-                let attempt = shorten(attempt, LONGEST_NAME);
                 format!(
-                    "{file}:{line}: the attempt is `{attempt}`: give --attempt a field that holds 1, 2, 3 and so on"
+                    "{file}:{line}: the attempt is no whole number: give --attempt a field that holds 1, 2, 3 and so on"
                 )
             })
         })?;
         let output_tokens = seen.call.output_tokens.map_or(0, |tokens| tokens.try_into().unwrap_or(u32::MAX));
         self.entries.room(request, 1).push(Entry { request, input, attempt, output_tokens, outcome, group, stratum });
         Ok(())
+    }
+
+    pub(super) fn gap(&mut self, seen: &Observation<'_>, group: KeyId, gap: Gap) {
+        if let Some(name) = seen.pair {
+            let input = hash(shorten(name, LONGEST_NAME).as_bytes());
+            self.gaps.room(input, 1).push(GapEntry { input, group, gap });
+        }
     }
 
     /// No figure depends on the number, so long as no other request has it.
@@ -126,6 +143,9 @@ impl Ledger {
             entry.stratum = strata.get(usize::from(entry.stratum)).copied().unwrap_or_default();
         }
         self.entries.merge(entries);
+        let mut gaps = other.gaps;
+        gaps.items_mut().for_each(|entry| entry.group = groups[usize::from(entry.group)]);
+        self.gaps.merge(gaps);
         self.names.0.merge(other.names.0);
     }
 }
@@ -149,6 +169,12 @@ impl Outcomes {
     /// For each response of a call, the rows of its findings: none if it is accepted.
     pub fn responses(&self, outcome: u32) -> impl Iterator<Item = &[RowId]> {
         self.all[outcome as usize].split_inclusive(|&row| row == END).map(|rows| &rows[..rows.len() - 1])
+    }
+
+    pub fn share(&self, outcome: u32) -> Share {
+        let mut share = Share::default();
+        self.responses(outcome).for_each(|rows| share += Share::new((!rows.is_empty()).into(), 1));
+        share
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 //! nothing here may depend on the order in which records arrive.
 
 mod buckets;
+mod counts;
 mod example;
 mod failures;
 mod hours;
@@ -9,26 +10,28 @@ mod keys;
 mod ledger;
 mod observation;
 mod records;
+mod unit;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::ops::AddAssign;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use buckets::Buckets;
+pub use counts::{Counts, Share};
 pub use example::{Example, Excerpt, Location};
 pub use failures::{Failures, Row, RowCounts, RowId};
 pub use hours::{Hours, PeriodCounts, STEP_HOURS};
 pub use keys::{Key, KeyId, Keys, label};
-pub use ledger::{Entry, Ledger, Names, Outcomes};
+pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
-pub use records::{Aside, Layouts, Reason, Reasons, Records};
+pub use records::{Aside, Breakdown, Gap, Layouts, Reason, Reasons, Records};
+pub use unit::{Cell, FailedPairs, Siblings, Unit};
 
 use crate::check::{Finding, Kind, Layer, Verdict};
 use crate::input::Place;
-use crate::record::{Answer, Outcome};
+use crate::record::{Answer, Origin, Outcome};
 use failures::Rejected;
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +42,9 @@ pub struct Tally {
     /// Without `by` fields there is one group, whose key is empty.
     pub keys: Keys,
     /// In the order of `keys`.
-    pub groups: Vec<GroupCounts>,
+    pub groups: Vec<Counts>,
+    /// Of whole calls, which is more than the groups have if the responses of a call fall in several.
+    pub siblings: Siblings,
     pub failures: Failures,
     pub hours: Hours,
     /// The responses that each set of tolerated wrappers would rescue.
@@ -47,31 +52,18 @@ pub struct Tally {
     pub tolerated: BTreeMap<Kind, Share>,
     pub strata: Keys,
     /// By group and stratum.
-    pub stratified: HashMap<(KeyId, KeyId), Share>,
+    pub stratified: HashMap<(KeyId, KeyId), Counts>,
     /// Empty unless pairs or attempts are tracked.
     pub ledger: Ledger,
     tracking: Tracking,
     /// Whether any record had a pair, a request and an attempt.
     present: [bool; 3],
-    /// The group and the stratum of the record being counted.
-    current: (KeyId, KeyId),
+    /// Where the record being counted belongs.
+    current: Cell,
+    /// Its responses so far, if it has several.
+    call: Unit,
     /// Room for a key of `wrapped`.
     wrappers: Vec<Kind>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct GroupCounts {
-    pub records: Records,
-    pub responses: u64,
-    /// By layer.
-    pub failed: [u64; 4],
-}
-
-/// How many of some responses, or inputs, failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Share {
-    pub failed: u64,
-    pub total: u64,
 }
 
 impl Tally {
@@ -93,34 +85,57 @@ impl Tally {
     /// Counts a record, whatever its outcome: once, before any of its responses.
     #[inline]
     pub fn record(&mut self, seen: &Observation<'_>) -> anyhow::Result<()> {
-        let (aside, reason) = match seen.call.outcome {
-            Outcome::Answered(_) => (None, ""),
-            Outcome::ProviderError(_) => (Some(Aside::ProviderError), "the provider returned an error"),
-            Outcome::NoOutput(reason) => (Some(Aside::NoOutput), reason.text()),
-            Outcome::Skipped(reason) => (Some(Aside::Skipped), reason.text()),
+        let aside = match seen.call.outcome {
+            Outcome::Answered(_) => None,
+            Outcome::ProviderError(error) => Some((Aside::ProviderError, records::provider_reason(error))),
+            Outcome::NoOutput(reason) => Some((Aside::NoOutput, reason.text().into())),
+            Outcome::Skipped(reason) => Some((Aside::Skipped, reason.text().into())),
         };
-        self.records.count(aside);
-        if let Some(aside) = aside {
-            self.reasons.count(aside, reason, seen.place);
-            if aside == Aside::Skipped {
-                return Ok(());
-            }
-        } else {
-            self.layouts.add(seen.call.layout.name(), seen.call.field, 1);
+        if let Some((aside, reason)) = aside {
+            return self.unanswered(seen, aside, &reason);
         }
-        self.current = self.keys_of(seen)?;
-        self.counts(self.current.0).records.count(aside);
-        for (present, value) in self.present.iter_mut().zip([seen.pair, seen.request, seen.attempt]) {
-            *present |= value.is_some();
-        }
+        self.records.count(None);
+        self.layouts.add(seen.call.layout.name(), seen.call.field, 1);
+        self.current = self.cell(seen)?;
+        self.update(self.current, |counts| counts.records.count(None));
         Ok(())
     }
 
-    /// The group and the stratum.
+    #[inline(never)]
+    fn unanswered(&mut self, seen: &Observation<'_>, aside: Aside, reason: &str) -> anyhow::Result<()> {
+        self.records.count(Some(aside));
+        self.reasons.count(aside, reason, seen.place);
+        let Some(gap) = Gap::of(seen.call.outcome) else { return Ok(()) };
+        let cell = self.cell(seen)?;
+        self.update(cell, |counts| {
+            counts.records.count(Some(aside));
+            counts.breakdown.count(gap);
+        });
+        self.ledger.gap(seen, cell.group, gap);
+        Ok(())
+    }
+
     #[inline]
-    fn keys_of(&mut self, seen: &Observation<'_>) -> anyhow::Result<(KeyId, KeyId)> {
+    fn cell(&mut self, seen: &Observation<'_>) -> anyhow::Result<Cell> {
+        for (present, value) in self.present.iter_mut().zip([seen.pair, seen.request, seen.attempt]) {
+            *present |= value.is_some();
+        }
         let stratum = if self.tracking.stratify.is_some() { self.strata.observe(&[seen.stratum])? } else { 0 };
-        Ok((self.keys.observe(seen.group)?, stratum))
+        Ok(Cell { group: self.keys.observe(seen.group)?, stratum })
+    }
+
+    /// Changes each of the counts that a cell is part of.
+    #[inline(always)]
+    fn update(&mut self, cell: Cell, change: impl Fn(&mut Counts)) {
+        change(self.counts(cell.group));
+        if self.tracking.stratify.is_some() {
+            change(self.stratum(cell));
+        }
+    }
+
+    #[inline(never)]
+    fn stratum(&mut self, cell: Cell) -> &mut Counts {
+        self.stratified.entry((cell.group, cell.stratum)).or_default()
     }
 
     /// Counts the response numbered `nth`, from 0, of a record. `verdict` may lack wording;
@@ -134,26 +149,34 @@ impl Tally {
         verdict: &Verdict<'a>,
         explain: impl FnOnce() -> Verdict<'a>,
     ) -> anyhow::Result<()> {
-        let one = Share { failed: verdict.layer.is_some().into(), total: 1 };
         // The responses of one record may call different tools. The record stays with the first.
-        let (group, stratum) = if nth == 0 { self.current } else { self.keys_of(seen)? };
-        self.counts(group).responses += 1;
+        let cell = if nth == 0 { self.current } else { self.cell(seen)? };
+        let unchecked = seen.syntax_only && answer.origin != Origin::Text && verdict.layer.is_none();
+        self.update(cell, |counts| {
+            counts.responses += 1;
+            counts.unchecked += u64::from(unchecked);
+        });
         if let Some(time) = seen.call.time {
             self.hours.count(time, verdict);
         }
         if let Some(layer) = verdict.layer {
-            self.reject(seen, (group, layer), answer, verdict, explain);
+            self.reject(seen, (cell, layer), answer, verdict, explain);
         }
         if !verdict.tolerated.is_empty() {
+            let one = Share::new(verdict.layer.is_some().into(), 1);
             verdict.tolerated.iter().for_each(|kind| *self.tolerated.entry(kind).or_default() += one);
         }
-        if self.tracking.stratify.is_some() {
-            *self.stratified.entry((group, stratum)).or_default() += one;
+        let responses = seen.call.outcome.answers().len();
+        if responses > 1 {
+            self.call.add(cell, verdict.layer, self.failures.last_counted().take_while(|_| verdict.layer.is_some()));
+            if nth + 1 == responses {
+                self.count_siblings(seen);
+            }
         }
         let attempts = self.tracking.request_id.is_some();
         if attempts || self.tracking.pair.is_some() {
             self.ledger.response(self.failures.last_found().take_while(|_| verdict.layer.is_some()));
-            if !matches!(seen.call.outcome, Outcome::Answered(answers) if nth + 1 < answers.len()) {
+            if nth + 1 == responses {
                 self.ledger.end_call(seen, self.current, attempts)?;
             }
         }
@@ -161,16 +184,40 @@ impl Tally {
     }
 
     #[inline(never)]
+    fn count_siblings(&mut self, seen: &Observation<'_>) {
+        let mut call = std::mem::take(&mut self.call);
+        for whole in call.parts(|_| ()) {
+            let siblings = whole.siblings();
+            self.siblings += siblings;
+            seen.call.time.into_iter().for_each(|time| self.hours.count_siblings(time, siblings));
+            whole.rows().for_each(|(row, pairs)| self.failures.row_mut(row).pairs += pairs);
+        }
+        for part in call.parts(|cell| cell.group) {
+            self.counts(part.cell.group).siblings += part.siblings();
+            for (row, pairs) in part.rows() {
+                if let Some(counts) = self.failures.row_mut(row).groups.get_mut(&part.cell.group) {
+                    counts.pairs += pairs;
+                }
+            }
+        }
+        if self.tracking.stratify.is_some() {
+            call.parts(|cell| cell).for_each(|part| self.stratum(part.cell).siblings += part.siblings());
+        }
+        call.clear();
+        self.call = call;
+    }
+
+    #[inline(never)]
     fn reject<'a>(
         &mut self,
         seen: &Observation<'a>,
-        (group, layer): (KeyId, Layer),
+        (cell, layer): (Cell, Layer),
         answer: &Answer<'a>,
         verdict: &Verdict<'a>,
         explain: impl FnOnce() -> Verdict<'a>,
     ) {
-        let (place, no_text) = (seen.place, self.tracking.no_text);
-        self.counts(group).failed[layer as usize] += 1;
+        let (place, group, no_text) = (seen.place, cell.group, self.tracking.no_text);
+        self.update(cell, |counts| counts.failed[layer as usize] += 1);
 
         let text = answer.text.unwrap_or_default();
         let rank = match no_text {
@@ -199,20 +246,56 @@ impl Tally {
         self.merge_as(other, Key::clone)
     }
 
-    /// Adds `other`, each of whose groups joins the one that `regroup` names.
-    pub fn merge_as(&mut self, other: Tally, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<()> {
+    /// The same counts under other keys: each group joins the one that `regroup` names.
+    pub fn regrouped(self, tracking: &Tracking, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<Tally> {
+        let (mut tally, groups) = (Tally::new(tracking), self.groups.len());
+        tally.merge_as(self, regroup)?;
+        let within_groups: u64 = tally.groups.iter().map(|group| group.siblings.pairs[0]).sum();
+        if let [only] = &mut tally.groups[..] {
+            only.siblings = tally.siblings;
+            for row in tally.failures.rows_mut() {
+                row.groups.values_mut().for_each(|counts| counts.pairs = row.pairs);
+            }
+        } else if tally.groups.len() < groups && within_groups < tally.siblings.pairs[0] {
+            // Siblings that were apart may now be together, and which were is not known.
+            tally.guess_group_siblings();
+        }
+        Ok(tally)
+    }
+
+    /// For counts that were saved without their siblings: takes the responses of each call to fare alike.
+    pub fn guess_siblings(&mut self) {
+        let whole = self.whole();
+        let size = whole.responses_per_call();
+        self.siblings = Siblings::alike(&whole, size);
+        self.hours.guess_siblings(size);
+        self.failures.rows_mut().for_each(|row| row.pairs = FailedPairs::alike(row.total().responses, size));
+        self.guess_group_siblings();
+    }
+
+    fn guess_group_siblings(&mut self) {
+        for group in &mut self.groups {
+            group.siblings = Siblings::alike(group, group.responses_per_call());
+        }
+        for (&group, counts) in self.failures.rows_mut().flat_map(|row| &mut row.groups) {
+            counts.pairs = FailedPairs::alike(counts.responses, self.groups[usize::from(group)].responses_per_call());
+        }
+    }
+
+    fn merge_as(&mut self, other: Tally, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<()> {
         let groups = other.keys.all().iter().map(|key| self.group(&regroup(key))).collect::<Result<Vec<_>, _>>()?;
         let strata = other.strata.all().iter().map(|key| self.strata.id(key)).collect::<Result<Vec<_>, _>>()?;
         for (&group, counts) in groups.iter().zip(other.groups) {
             *self.counts(group) += counts;
         }
-        for ((group, stratum), share) in other.stratified {
-            *self.stratified.entry((groups[usize::from(group)], strata[usize::from(stratum)])).or_default() += share;
+        for ((group, stratum), counts) in other.stratified {
+            *self.stratum(Cell { group: groups[usize::from(group)], stratum: strata[usize::from(stratum)] }) += counts;
         }
         let rows = self.failures.merge(other.failures, &groups);
         self.ledger.merge(other.ledger, &rows, &groups, &strata);
 
         self.records += other.records;
+        self.siblings += other.siblings;
         other.reasons.into_rows().for_each(|(outcome, reason, more)| self.reasons.add(outcome, reason, more));
         other.layouts.into_rows().for_each(|(layout, field, records)| self.layouts.add(&layout, &field, records));
         self.hours.add(other.hours.step(), other.hours.into_periods());
@@ -230,10 +313,10 @@ impl Tally {
     }
 
     #[inline]
-    pub fn counts(&mut self, group: KeyId) -> &mut GroupCounts {
+    pub fn counts(&mut self, group: KeyId) -> &mut Counts {
         let group = usize::from(group);
         if group == self.groups.len() {
-            self.groups.push(GroupCounts::default());
+            self.groups.push(Counts::default());
         }
         &mut self.groups[group]
     }
@@ -241,7 +324,7 @@ impl Tally {
     /// Takes the strata from the `by` field at this position, as a saved report has no others.
     pub fn stratify_by(&mut self, field: usize) -> anyhow::Result<()> {
         for ((group, key), counts) in (0..).zip(self.keys.all()).zip(&self.groups) {
-            self.stratified.insert((group, self.strata.id(&key[field..=field])?), counts.share());
+            self.stratified.insert((group, self.strata.id(&key[field..=field])?), *counts);
         }
         Ok(())
     }
@@ -249,6 +332,13 @@ impl Tally {
     /// Drops whatever came from the text of a response.
     pub fn forget_text(&mut self) {
         self.failures.forget_text();
+    }
+
+    /// The counts of all the records.
+    pub fn whole(&self) -> Counts {
+        let mut whole = Counts::default();
+        self.groups.iter().for_each(|&group| whole += group);
+        Counts { records: self.records, siblings: self.siblings, ..whole }
     }
 
     pub fn responses(&self) -> u64 {
@@ -272,37 +362,4 @@ fn in_words<'f, 'a>(counted: &'f Finding<'a>, index: usize, worded: &'f [Finding
     let twin = |finding: &&Finding<'_>| finding.error == counted.error && finding.field == counted.field;
     let same_index = worded.get(index);
     same_index.filter(twin).or_else(|| worded.iter().find(twin)).or(same_index).unwrap_or(counted)
-}
-
-impl GroupCounts {
-    pub fn share(&self) -> Share {
-        Share { failed: self.failed.iter().sum(), total: self.responses }
-    }
-
-    /// The responses that reached a layer, and those that failed there.
-    pub fn at(&self, layer: Layer) -> Share {
-        let stopped: u64 = self.failed[..layer as usize].iter().sum();
-        Share { failed: self.failed[layer as usize], total: self.responses - stopped }
-    }
-}
-
-impl AddAssign for GroupCounts {
-    fn add_assign(&mut self, other: GroupCounts) {
-        self.records += other.records;
-        self.responses += other.responses;
-        self.failed = std::array::from_fn(|layer| self.failed[layer] + other.failed[layer]);
-    }
-}
-
-impl Share {
-    pub fn passed(self) -> u64 {
-        self.total - self.failed
-    }
-}
-
-impl AddAssign for Share {
-    fn add_assign(&mut self, other: Share) {
-        self.failed += other.failed;
-        self.total += other.total;
-    }
 }

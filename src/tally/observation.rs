@@ -39,4 +39,6 @@ pub struct Observation<'a> {
     pub stratum: Option<&'a str>,
     pub request: Option<&'a str>,
     pub attempt: Option<&'a str>,
+    /// The contract has no schema and no rule for this call.
+    pub syntax_only: bool,
 }

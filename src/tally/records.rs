@@ -1,5 +1,6 @@
 //! Where each record lands, and why.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use crate::input::Place;
 use crate::json::same_text;
+use crate::record::{ErrorKind, Outcome, ProviderError};
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
 const MOST_REASONS: usize = 50;
@@ -49,12 +51,111 @@ impl Aside {
     }
 }
 
-impl Records {
-    /// The records that may hide a rejected response, which a gate counts against passing.
-    pub fn lost(&self) -> u64 {
-        self.unreadable + self.no_output
+/// Why a call that may have had an answer has no verdict. A gate must allow for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    Unreadable,
+    NoOutput,
+    /// No route or schema applies.
+    Unjudged,
+    Throttling,
+    Server,
+    Request,
+    /// A provider error of no known kind.
+    OtherError,
+    Prose,
+}
+
+/// The records of each [`Gap`] that [`Records`] does not tell apart. Part of the saved report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breakdown {
+    pub throttling: u64,
+    pub server: u64,
+    pub request: u64,
+    pub unjudged: u64,
+    pub prose: u64,
+}
+
+impl Gap {
+    pub const ALL: [Gap; 8] = [
+        Gap::Unreadable,
+        Gap::NoOutput,
+        Gap::Unjudged,
+        Gap::Throttling,
+        Gap::Server,
+        Gap::Request,
+        Gap::OtherError,
+        Gap::Prose,
+    ];
+
+    pub(super) fn of(outcome: Outcome<'_>) -> Option<Gap> {
+        match outcome {
+            Outcome::ProviderError(error) => Some(match error.kind {
+                ErrorKind::Throttling => Gap::Throttling,
+                ErrorKind::Server => Gap::Server,
+                ErrorKind::Request => Gap::Request,
+                ErrorKind::Unknown => Gap::OtherError,
+            }),
+            Outcome::NoOutput(_) => Some(Gap::NoOutput),
+            Outcome::Skipped(reason) if reason.is_unjudged() => Some(Gap::Unjudged),
+            Outcome::Skipped(crate::record::Reason::Prose) => Some(Gap::Prose),
+            Outcome::Skipped(_) | Outcome::Answered(_) => None,
+        }
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Gap::Unreadable => "unreadable",
+            Gap::NoOutput => "no_output",
+            Gap::Unjudged => "unjudged",
+            Gap::Throttling => "throttling",
+            Gap::Server => "server_error",
+            Gap::Request => "request_error",
+            Gap::OtherError => "other_provider_error",
+            Gap::Prose => "prose",
+        }
+    }
+
+    pub fn is_provider_error(self) -> bool {
+        matches!(self, Gap::Throttling | Gap::Server | Gap::Request | Gap::OtherError)
+    }
+}
+
+impl Breakdown {
+    pub(super) fn count(&mut self, gap: Gap) {
+        *match gap {
+            Gap::Throttling => &mut self.throttling,
+            Gap::Server => &mut self.server,
+            Gap::Request => &mut self.request,
+            Gap::Unjudged => &mut self.unjudged,
+            Gap::Prose => &mut self.prose,
+            Gap::Unreadable | Gap::NoOutput | Gap::OtherError => return,
+        } += 1;
+    }
+}
+
+impl AddAssign for Breakdown {
+    fn add_assign(&mut self, other: Breakdown) {
+        self.throttling += other.throttling;
+        self.server += other.server;
+        self.request += other.request;
+        self.unjudged += other.unjudged;
+        self.prose += other.prose;
+    }
+}
+
+/// The reason under which an error is listed. Saved reports are added up by this text, so it never changes.
+pub(super) fn provider_reason(error: ProviderError) -> Cow<'static, str> {
+    let kind = match error.kind {
+        ErrorKind::Throttling => "throttling",
+        ErrorKind::Server => "server error",
+        ErrorKind::Request => "request error",
+        ErrorKind::Unknown => "the provider returned an error",
+    };
+    error.status.map_or(kind.into(), |status| format!("HTTP {status}, {kind}").into())
+}
+
+impl Records {
     pub(super) fn count(&mut self, aside: Option<Aside>) {
         self.read += 1;
         *match aside {

@@ -16,7 +16,7 @@ pub struct Comparison {
     /// The level of the intervals of differences: 0.95, or more with several candidates.
     pub level: f64,
     pub verdict: Trend,
-    /// The sentence to quote.
+    /// The sentence to quote, and a second if one side lost clearly more calls.
     pub summary: String,
     /// Further sentences: how much data would tell, the traffic mix, unmatched inputs, final outcomes.
     pub notes: Vec<String>,
@@ -32,12 +32,15 @@ pub struct Comparison {
     /// With retries, the difference in requests that were never accepted; adjusted under `--stratify`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finally: Option<Difference>,
-    /// Under `--margin`.
+    /// The worst outcome of this candidate's gates.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<Gate>,
     pub layers: Vec<LayerChange>,
     /// Every failure row of either side, most responses affected first.
     pub changes: Vec<Change>,
+    /// Each kind of call without a verdict that either side has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unanswered: Vec<Unanswered>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +68,7 @@ pub struct Side {
     pub finally: Option<Rate>,
 }
 
-/// Counts of inputs, however often each occurs.
+/// Counts of inputs, however often each occurs. One is fixed or broken if its share of failures fell or rose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Paired {
     pub field: String,
@@ -74,7 +77,7 @@ pub struct Paired {
     pub broken: u64,
     pub both_accepted: u64,
     pub both_rejected: u64,
-    /// Exact McNemar.
+    /// Exact McNemar, on the effective number of pairs.
     pub p: f64,
     pub difference: f64,
     pub low: f64,
@@ -92,7 +95,7 @@ pub struct Paired {
     pub broken_ids: Vec<String>,
 }
 
-/// The Mantel-Haenszel difference, with Sato's interval.
+/// The Mantel-Haenszel difference, with Miettinen and Nurminen's interval.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adjusted {
     pub field: String,
@@ -141,6 +144,21 @@ pub struct Change {
     pub candidate_rate: f64,
     pub difference: f64,
     /// Fisher's test, after Benjamini-Hochberg across the rows.
+    pub p: f64,
+    pub significant: bool,
+}
+
+/// Calls that have no verdict for one reason, on both sides. Rates are over all of a side's calls.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unanswered {
+    /// Such as `throttling` or `no_output`.
+    pub kind: String,
+    pub baseline_records: u64,
+    pub baseline_rate: f64,
+    pub candidate_records: u64,
+    pub candidate_rate: f64,
+    pub difference: f64,
+    /// Fisher's test, after Benjamini-Hochberg across these rows.
     pub p: f64,
     pub significant: bool,
 }

@@ -11,14 +11,14 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-pub use comparison::{Adjusted, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend};
+pub use comparison::{Adjusted, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend, Unanswered};
 pub use retries::{AttemptRow, Cure, Retries};
 pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
 pub use crate::tally::Records;
-use crate::tally::{Aside, Example, Location};
+use crate::tally::{Aside, Breakdown, Counts, Example, FailedPairs, Location, Siblings};
 
 /// The format that this release writes.
 pub const FORMAT: u64 = 1;
@@ -34,6 +34,13 @@ pub struct Report {
     pub accepted: u64,
     /// `None` when there is no response.
     pub acceptance: Option<Rate>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub breakdown: Breakdown,
+    /// Accepted responses that no check could have failed: inline values, with no schema or rule.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unchecked: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_pairs: FailedPairs,
     /// The layers that ran, in order.
     pub layers: Vec<LayerRow>,
     /// Most responses first.
@@ -51,8 +58,11 @@ pub struct Report {
     pub retries: Option<Retries>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comparisons: Vec<Comparison>,
+    /// The worst of `gates`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<GateResult>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<GateResult>,
     /// `None` when no response has a time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<Timeline>,
@@ -87,6 +97,9 @@ pub struct LayerRow {
     pub failed: u64,
     /// The share of `checked` that passed; `None` when nothing got this far.
     pub pass_rate: Option<f64>,
+    /// Ordered pairs of the `checked` responses that share a call.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sibling_pairs: u64,
 }
 
 /// One error at one field. Only the report's own rows, not those of its groups, have the fields from `meaning` on.
@@ -106,6 +119,8 @@ pub struct Failure {
     pub rate: f64,
     /// `responses` over all responses.
     pub share: f64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_pairs: FailedPairs,
     /// The field of the row that takes this one's place if its like grow too many.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folds_into: Option<String>,
@@ -140,12 +155,19 @@ pub struct Tolerated {
 pub struct Group {
     /// A string or `null` for each field of [`Report::by`], in that order.
     pub key: serde_json::Map<String, serde_json::Value>,
-    /// A damaged record has no group unless the group is a whole log, and a skipped one never has.
+    /// A damaged record has no group unless the group is a whole log, nor has one that is no call or is filtered out.
     pub records: Records,
     pub responses: u64,
     pub accepted: u64,
     /// `None` when the group's records hold no response.
     pub acceptance: Option<Rate>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub breakdown: Breakdown,
+    /// Accepted responses that no check could have failed: inline values, with no schema or rule.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unchecked: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_pairs: FailedPairs,
     pub layers: Vec<LayerRow>,
     pub failures: Vec<Failure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -194,7 +216,7 @@ pub struct Check {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateResult {
-    /// `min-acceptance` or `margin`.
+    /// `min-acceptance`, `margin` or `no-regression`.
     pub option: String,
     pub threshold: f64,
     pub outcome: Gate,
@@ -221,7 +243,24 @@ impl Gate {
     }
 }
 
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 impl Report {
+    /// Whether no check could have failed, as the answers are inline values and there is no schema or rule.
+    pub fn nothing_checked(&self) -> bool {
+        self.counts().nothing_checked()
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        let Report { records, breakdown, responses, unchecked, .. } = *self;
+        let siblings = Siblings { failed: self.failed_pairs, ..Siblings::default() };
+        let mut counts = Counts { records, breakdown, responses, unchecked, siblings, failed: [0; 4] };
+        self.layers.iter().for_each(|row| counts.failed[row.layer as usize] = row.failed);
+        counts
+    }
+
     /// The groups or, when there is no `by`, the whole as one group with an empty key.
     pub fn groups_or_whole(&self) -> Cow<'_, [Group]> {
         if !self.by.is_empty() {
@@ -233,6 +272,9 @@ impl Report {
             responses: self.responses,
             accepted: self.accepted,
             acceptance: self.acceptance,
+            breakdown: self.breakdown,
+            unchecked: self.unchecked,
+            failed_pairs: self.failed_pairs,
             layers: self.layers.clone(),
             failures: self.failures.clone(),
             retries: self.retries.clone(),

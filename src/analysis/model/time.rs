@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Rate;
+use super::{Rate, is_zero};
 use crate::check::Layer;
+use crate::tally::FailedPairs;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timeline {
@@ -23,6 +24,10 @@ pub struct Period {
     pub responses: u64,
     pub accepted: u64,
     pub acceptance: Rate,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sibling_pairs: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_pairs: FailedPairs,
     /// Most responses first.
     pub errors: Vec<PeriodError>,
 }
