@@ -36,6 +36,8 @@ pub struct Matched {
     pub calls_without_id: Share,
     /// By [`Gap`], its calls with no verdict that name an input.
     pub gaps: [u64; Gap::ALL.len()],
+    /// How many failed calls `worst` holds for them. It lacks those on inputs that neither side answered.
+    pub blamed: f64,
 }
 
 /// What one group did with one input.
@@ -119,6 +121,7 @@ impl Matched {
         let was = before.worst_rate(Blame::LOST.weigh(|gap| before.gaps[gap as usize]), false);
         let (blamed, unanswered) = (blame.weigh(|gap| after.gaps[gap as usize]), after.gaps.iter().sum::<u64>());
         let is = after.worst_rate(blamed, true);
+        self.blamed += if was.or(is).is_some() { blamed } else { 0.0 };
         match (was, is) {
             (Some(was), Some(is)) => self.worst.add(1.0, (was, is), before.responses.total.min(after.responses.total)),
             (Some(was), None) if unanswered > 0 => self.worst.add(blamed / unanswered as f64, (was, 1.0), 1),

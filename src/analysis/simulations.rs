@@ -4,9 +4,9 @@ use super::statistics::{ALPHA, PairTable, Sample, Z95, acceptance, fisher, newco
 use super::{Difference, Trend};
 use crate::tally::{FailedPairs, Share};
 
-const RUNS: u32 = 1000;
-/// 5% and two standard errors.
-const MOST_FALSE: f64 = 0.064;
+const RUNS: u32 = 2000;
+/// 5% and three standard errors.
+const MOST_FALSE: f64 = 0.065;
 
 struct Dice(u64);
 

@@ -372,7 +372,12 @@ mod tests {
     /// The values are from a numerical search for the likeliest rates, in place of the cubic.
     #[test]
     fn one_stratum_gives_the_interval_of_miettinen_and_nurminen() {
-        for (before, after, want) in [((48, 80), (56, 70), [528.0, 3382.0]), ((0, 20), (0, 10), [-1658.0, 2844.0]), ((100, 5000), (0, 4), [-243.0, 4700.0]), ((0, 29), (5, 56), [-326.0, 1933.0])] {
+        for (before, after, want) in [
+            ((48, 80), (56, 70), [528.0, 3382.0]),
+            ((0, 20), (0, 10), [-1658.0, 2844.0]),
+            ((100, 5000), (0, 4), [-243.0, 4700.0]),
+            ((0, 29), (5, 56), [-326.0, 1933.0]),
+        ] {
             let [before, after] = [before, after].map(|(failed, total)| Share::new(failed, total).into());
             let got = stratified(&[(before, after)], Z95);
             assert_eq!([got.low, got.high].map(|end| (end * 1e4).round()), want);

@@ -94,10 +94,10 @@ impl Sides<'_> {
         let baseline_alone = before.calls_without_id.passed().saturating_sub(after.calls_without_id.total);
         case.never_answered = after.never_answered + baseline_alone;
         case.rejected_alone += after.rejected_alone + after.calls_without_id.failed;
+        let with_id = blame.weigh(|gap| after.gaps[gap as usize]);
         // Calls that were lost with their ids may be the very inputs that seem never answered.
-        let lost = unplaced.failed_calls - blame.weigh(|gap| after.gaps[gap as usize]) - after.never_answered as f64;
-        let broken =
-            lost.max(0.0) + unplaced.failed_responses + (baseline_alone + after.calls_without_id.failed) as f64;
+        let lost = (unplaced.failed_calls - with_id - after.never_answered as f64).max(0.0) + (with_id - after.blamed);
+        let broken = lost + unplaced.failed_responses + (baseline_alone + after.calls_without_id.failed) as f64;
         let mut table = after.worst;
         table.add(broken, (0.0, 1.0), 1);
         table.newcombe(z).high

@@ -86,6 +86,76 @@ fn an_input_is_one_unit_however_often_it_occurs() {
 }
 
 #[test]
+fn many_runs_of_an_input_are_compared_by_their_share_of_failures() {
+    let runs = |version, failing: usize| (0..10).map(move |run| side(version, if run < failing { 40 } else { 0 }, 40));
+    let got = comparison(&with_log(runs("v1", 2).chain(runs("v2", 4)).collect::<String>()), &["--pair", "input"]);
+    assert_eq!([&got["verdict"], &got["paired"]["broken"]], [&json!("worse"), &json!(40)]);
+    assert!((got["difference"].as_f64().unwrap() - 0.2).abs() < 1e-12);
+}
+
+/// Calls with `choices` choices each, which all fare alike.
+fn calls(version: &str, failures: usize, calls: usize, choices: usize) -> String {
+    jsonl((0..calls).map(|input| {
+        let choice = json!({"message": {"content": if input < failures { BAD } else { GOOD }}});
+        json!({"v": version, "source": "all", "input": input, "timestamp": 0, "response": {"choices": vec![choice; choices]}})
+    }))
+}
+
+#[test]
+fn eight_choices_that_fare_alike_say_as_much_as_one() {
+    let figures = |choices, options: &[&str]| {
+        let dir = with_log(calls("v1", 10, 100, choices) + &calls("v2", 16, 100, choices));
+        let report = dir.report(&[&BY_VERSION, options].concat());
+        let got = &report["comparisons"][0];
+        let places = ["/acceptance/low", "/groups/0/acceptance/low", "/time/periods/0/acceptance/low"];
+        let lows = places.map(|place| report.pointer(place).unwrap()).into_iter();
+        let figures = lows.chain([&got["low"], &got["adjusted"]["high"], &got["changes"][0]["p"]]);
+        figures.map(|figure| figure.as_f64().map(|figure| (figure * 1e9).round())).collect::<Vec<_>>()
+    };
+    for options in
+        [&[][..], &["--pair", "input"], &["--stratify", "source"], &["--request-id", "input", "--attempt", "timestamp"]]
+    {
+        assert_eq!(figures(8, options), figures(1, options), "{options:?}");
+    }
+}
+
+#[test]
+fn a_saved_report_keeps_calls_as_units_and_an_older_one_is_taken_cautiously() {
+    let dir = with_log(calls("v1", 10, 100, 8) + &calls("v2", 16, 100, 8));
+    let mut saved = dir.report(&["audit", "log.jsonl", "-c", "label.json", "--by", "v"]);
+    let compared = |saved: &Value| {
+        dir.write("saved.json", saved.to_string());
+        dir.report(&["compare", "saved.json", "--by", "v"])["comparisons"][0].take()
+    };
+    assert_eq!(compared(&saved), comparison(&dir, &[]));
+
+    fn forget_pairs(value: &mut Value) {
+        value.as_array_mut().into_iter().flatten().for_each(forget_pairs);
+        if let Some(members) = value.as_object_mut() {
+            members.retain(|key, _| !key.ends_with("_pairs"));
+            members.values_mut().for_each(forget_pairs);
+        }
+    }
+    forget_pairs(&mut saved);
+    assert_eq!(compared(&saved), comparison(&dir, &[]));
+}
+
+#[test]
+fn no_text_keeps_values_out_of_refusals() {
+    let dir = with_log(jsonl([1, 2].map(|n| json!({"v": format!("canary{n}"), "n": n, "response": GOOD}))));
+    for options in [
+        &["--baseline", "canary"][..],
+        &["--pair", "n"],
+        &["--stratify", "n"],
+        &["--where", "record.n == 1"],
+        &["--request-id", "n", "--attempt", "v"],
+    ] {
+        let refusal = dir.trouble(&[&BY_VERSION, options, &["--no-text"]].concat());
+        assert!(!refusal.contains("canary1") && !refusal.contains("canary2"), "{refusal}");
+    }
+}
+
+#[test]
 fn harder_traffic_does_not_hide_a_better_version() {
     let old = stratum("v1", "easy", 64, 1600) + &stratum("v1", "hard", 100, 400);
     let new = stratum("v2", "easy", 2, 400) + &stratum("v2", "hard", 300, 1600);
