@@ -105,7 +105,7 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
     if let Some(time) = &report.time {
         restore_time(&mut tally, time, report.responses)?;
     }
-    tally.records = report.records;
+    (tally.records, tally.null_or_absent) = (report.records, report.null_or_absent);
     if tally.siblings.pairs[0] == 0 && report.responses > report.records.answered {
         tally.guess_siblings();
     }

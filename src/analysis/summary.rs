@@ -49,6 +49,7 @@ impl Report {
             breakdown: whole.breakdown,
             unchecked: whole.unchecked,
             failed_pairs: whole.siblings.failed,
+            null_or_absent: tally.null_or_absent,
             layers: funnel(&layers, &whole),
             failures,
             accepted_if_unwrapped: tally.wrapped.values().sum(),

@@ -50,6 +50,8 @@ pub struct Tally {
     /// The responses that each set of tolerated wrappers would rescue.
     pub wrapped: BTreeMap<Vec<Kind>, u64>,
     pub tolerated: BTreeMap<Kind, Share>,
+    /// Responses whose verdict rests on a Parquet null, which cannot be told from an absent key.
+    pub null_or_absent: u64,
     pub strata: Keys,
     /// By group and stratum.
     pub stratified: HashMap<(KeyId, KeyId), Counts>,
@@ -162,6 +164,7 @@ impl Tally {
         if let Some(layer) = verdict.layer {
             self.reject(seen, (cell, layer), answer, verdict, explain);
         }
+        self.null_or_absent += u64::from(verdict.ambiguous_null);
         if !verdict.tolerated.is_empty() {
             let one = Share::new(verdict.layer.is_some().into(), 1);
             verdict.tolerated.iter().for_each(|kind| *self.tolerated.entry(kind).or_default() += one);
@@ -296,6 +299,7 @@ impl Tally {
 
         self.records += other.records;
         self.siblings += other.siblings;
+        self.null_or_absent += other.null_or_absent;
         other.reasons.into_rows().for_each(|(outcome, reason, more)| self.reasons.add(outcome, reason, more));
         other.layouts.into_rows().for_each(|(layout, field, records)| self.layouts.add(&layout, &field, records));
         self.hours.add(other.hours.step(), other.hours.into_periods());

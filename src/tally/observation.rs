@@ -11,6 +11,8 @@ pub struct Tracking {
     pub stratify: Option<String>,
     pub request_id: Option<String>,
     pub attempt: Option<String>,
+    /// Request and attempt come from the ids that `tamis retry` writes.
+    pub follows_retries: bool,
     /// Keep every piece of response text out.
     pub no_text: bool,
 }
@@ -25,6 +27,12 @@ impl Tracking {
             }
         }
         Tracking { by, ..Tracking::default() }
+    }
+
+    /// The same, with each result of `tamis retry` taken as a further attempt at the call that it retries.
+    pub fn following_retries(self) -> Self {
+        let field = || Some("custom_id".to_owned());
+        Tracking { request_id: field(), attempt: field(), follows_retries: true, ..self }
     }
 }
 

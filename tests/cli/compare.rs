@@ -97,7 +97,7 @@ fn many_runs_of_an_input_are_compared_by_their_share_of_failures() {
 fn calls(version: &str, failures: usize, calls: usize, choices: usize) -> String {
     jsonl((0..calls).map(|input| {
         let choice = json!({"message": {"content": if input < failures { BAD } else { GOOD }}});
-        json!({"v": version, "source": "all", "input": input, "timestamp": 0, "response": {"choices": vec![choice; choices]}})
+        json!({"v": version, "source": "all", "input": input, "timestamp": 1_800_000_000, "response": {"choices": vec![choice; choices]}})
     }))
 }
 

@@ -41,6 +41,9 @@ pub struct Report {
     pub unchecked: u64,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub failed_pairs: FailedPairs,
+    /// Responses whose verdict rests on a Parquet null, which cannot be told from an absent key.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub null_or_absent: u64,
     /// The layers that ran, in order.
     pub layers: Vec<LayerRow>,
     /// Most responses first.
