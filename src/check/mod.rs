@@ -3,6 +3,7 @@
 //! Knows nothing of logs or report formats. Schemas and tables are read once, when they are loaded;
 //! judging does no I/O, and a bad answer is a value, never an `Err`.
 
+pub mod decimal;
 mod feedback;
 mod kind;
 pub mod rules;

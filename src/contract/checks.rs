@@ -4,15 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::field::{Field, is_identifier};
 use super::file::{CheckEntry, ContractFile, Text};
 use super::route::{Check, Expected};
 use super::source::{Source, did_you_mean};
 use crate::check::Layer;
-use crate::check::rules::{Condition, Refusal, Scope, Table};
-use crate::check::schema::Schemas;
+use crate::check::rules::{CompileError, Condition, Environment, Table, check_field};
+use crate::check::schema::{Candidates, Schemas};
+use crate::path::{FieldPath, Segment, push_key};
 
 type NamedTable = (String, Arc<Table>);
 
@@ -20,7 +18,7 @@ type NamedTable = (String, Arc<Table>);
 pub fn tables(source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>) -> anyhow::Result<Vec<NamedTable>> {
     let mut tables = Vec::new();
     for (name, entry) in &file.table {
-        if !is_identifier(name.get_ref()) || ["self", "record"].contains(&name.get_ref().as_str()) {
+        if !is_free_name(name.get_ref()) {
             let message = format!("a check could not name the table `{}`", name.get_ref());
             return Err(source.refuse_at(
                 name,
@@ -58,46 +56,79 @@ pub fn checks(
             Some(_) => expected.tools.as_ref().or(expected.schema.as_ref()),
             None => expected.schema.as_ref().or(expected.tools.as_ref()),
         };
-        let documents = documents(source, schemas, entry.tool.as_ref())?;
-        checks.push(check(source, layer, entry, &Scope { schemas: &documents, tables })?);
+        let answer = candidates(source, schemas, entry.tool.as_ref())?;
+        checks.push(check(source, layer, entry, &Environment { answer, tables })?);
     }
     Ok(checks)
 }
 
-fn check(source: Source<'_>, layer: Layer, entry: &CheckEntry, scope: &Scope<'_>) -> anyhow::Result<Check> {
+fn check(source: Source<'_>, layer: Layer, entry: &CheckEntry, environment: &Environment<'_>) -> anyhow::Result<Check> {
     let name = entry.name.get_ref();
-    let refuse = |text: &Text, mut refusal: Refusal| {
+    let refuse = |text: &Text, mut error: CompileError| {
         let noun = if layer == Layer::Facts { "fact" } else { "rule" };
-        refusal.message = format!("{noun} `{name}`: {}", refusal.message);
-        source.refuse_within(text, refusal)
+        error.message = format!("{noun} `{name}`: {}", error.message);
+        source.refuse_within(text, error)
     };
+    let condition =
+        Condition::compile(entry.check.get_ref(), environment).map_err(|error| refuse(&entry.check, error))?;
+    let path = match &entry.field {
+        Some(text) => field(text.get_ref(), environment).map_err(|error| refuse(text, error))?,
+        None => FieldPath::default(),
+    };
+    let keys = path.segments().map_while(|(segment, _)| if let Segment::Key(key) = segment { Some(key) } else { None });
     Ok(Check {
         layer,
         name: name.clone(),
-        condition: Condition::compile(entry.check.get_ref(), scope).map_err(|refusal| refuse(&entry.check, refusal))?,
-        field: match &entry.field {
-            Some(text) => Field::compile(text.get_ref(), scope).map_err(|refusal| refuse(text, refusal))?,
-            None => Field::root(),
-        },
+        condition,
+        field: folded(&path),
+        marked: FieldPath::of_keys(keys),
         message: entry.message.clone(),
         tool: entry.tool.as_ref().map(|tool| tool.get_ref().clone()),
     })
 }
 
+fn field(text: &str, environment: &Environment<'_>) -> Result<FieldPath, CompileError> {
+    let path = FieldPath::pattern(if text.is_empty() { "$" } else { text }).map_err(|error| {
+        CompileError::new(format!("`{text}` is not a field"), error.span)
+            .hint("write a field like `total`, `lines[*].item` or `['unit price']`")
+    })?;
+    check_field(&path, environment).map(|()| path)
+}
+
+/// A path as reports write it, with `[*]` for any position.
+fn folded(path: &FieldPath) -> String {
+    let mut field = String::from("$");
+    for (segment, _) in path.segments() {
+        match segment {
+            Segment::Key(key) => push_key(&mut field, key),
+            Segment::AnyKey => field.push_str(".*"),
+            Segment::Index(_) | Segment::AnyElement => field.push_str("[*]"),
+        }
+    }
+    field
+}
+
+/// Whether an expression can use `name` for a table.
+fn is_free_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !["in", "null", "true", "false", "self", "record"].contains(&name)
+}
+
 /// The schemas of the answers that a check will meet. A schema that names no tool serves every tool.
-fn documents<'s>(
+fn candidates<'s>(
     source: Source<'_>,
     schemas: Option<&'s Schemas>,
     tool: Option<&Text>,
-) -> anyhow::Result<Vec<&'s Value>> {
+) -> anyhow::Result<Candidates<'s>> {
     let all = || schemas.into_iter().flat_map(Schemas::iter);
     let tools: Vec<_> = all().filter_map(|(name, _)| name).collect();
     let Some(tool) = tool.filter(|_| !tools.is_empty()) else {
-        return Ok(all().map(|(_, schema)| schema.document()).collect());
+        return Ok(all().map(|(_, schema)| schema.root()).collect());
     };
     let wanted = tool.get_ref().as_str();
     match all().find(|&(name, _)| name == Some(wanted)) {
-        Some((_, schema)) => Ok(vec![schema.document()]),
+        Some((_, schema)) => Ok(schema.root()),
         None => {
             let message = format!("the schema has no tool `{wanted}`; it has {}", tools.join(", "));
             Err(source.refuse(message, tool.span(), did_you_mean(wanted, tools)))

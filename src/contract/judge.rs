@@ -232,12 +232,12 @@ impl<'a> Case<'_, 'a> {
 
     #[inline(never)]
     fn finding(&self, check: &'a Check, root: Node<'a>, reason: &str, undecided: bool) -> Finding<'a> {
-        let field = check.field.name();
+        let field = check.field.as_str();
         let mut finding =
             Finding { error: Cause::Check(&check.name), field, path: field, undecided, ..Finding::default() };
         if self.detail != Detail::Count {
             finding.message = self.arena.alloc_str(&check.explain(reason, undecided));
-            finding.span = check.field.find(root).and_then(|value| span_of(value, self.answer.text?));
+            finding.span = check.marked.find(root, self.arena).and_then(|value| span_of(value, self.answer.text?));
         }
         finding
     }

@@ -1,7 +1,6 @@
 //! A contract file, compiled: which route judges a call, and that route's verdict on each answer.
 
 mod checks;
-mod field;
 mod file;
 mod judge;
 mod load;

@@ -3,10 +3,10 @@
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::field::Field;
 use crate::check::rules::Condition;
 use crate::check::schema::Schemas;
 use crate::check::{Kind, Kinds, Layer};
+use crate::path::FieldPath;
 
 const DEFAULT_MAX_RESPONSE_BYTES: usize = 16 << 20;
 
@@ -38,7 +38,10 @@ pub(super) struct Check {
     pub layer: Layer,
     pub name: String,
     pub condition: Condition,
-    pub field: Field,
+    /// Where a failure is reported, as reports write it: `$.lines[*].item`.
+    pub field: String,
+    /// The value to mark: the field, or the container in which its `*` ranges.
+    pub marked: FieldPath,
     pub message: Option<String>,
     /// The only tool whose calls it applies to.
     pub tool: Option<String>,
@@ -115,7 +118,7 @@ impl Route {
     /// Saved reports hold it. So that theirs still match, a part is added only where it is in use.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut checks: Vec<_> = (self.checks.iter())
-            .map(|check| (check.layer, &check.name, one_spelling(&check.condition), check.field.name(), &check.tool))
+            .map(|check| (check.layer, &check.name, one_spelling(&check.condition), &check.field, &check.tool))
             .collect();
         checks.sort();
         let tolerated: Vec<_> = self.tolerated.iter().map(Kind::name).collect();

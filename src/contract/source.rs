@@ -9,7 +9,7 @@ use anyhow::anyhow;
 use toml::Spanned;
 
 use super::file::{ContractFile, Text};
-use crate::check::rules::Refusal;
+use crate::check::rules::CompileError;
 use crate::text;
 
 /// Keys of the top level, which TOML files under whichever table header precedes them.
@@ -99,10 +99,10 @@ impl Source<'_> {
     }
 
     /// [`Source::refuse`] for a fault in a part of `string`'s value.
-    pub fn refuse_within(self, string: &Text, refusal: Refusal) -> anyhow::Error {
+    pub fn refuse_within(self, string: &Text, error: CompileError) -> anyhow::Error {
         let place =
             |offset| string.span().start + offset_in_literal(&self.text[string.span()], string.get_ref(), offset);
-        self.refuse(refusal.message, place(refusal.span.start)..place(refusal.span.end), refusal.hint)
+        self.refuse(error.message, place(error.span.start)..place(error.span.end), error.hint)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::value::Sort;
+use super::types::Type;
 use crate::json::Arena;
 
 /// The steps that one expression may take on one answer. A step is a few nanoseconds or a few bytes.
@@ -50,8 +50,8 @@ impl<'a> Budget<'a> {
 pub enum Problem {
     Absent,
     Null,
-    Unsuited(Sort),
-    Mismatch(Sort, Sort),
+    WrongType(Type),
+    Mismatch(Type, Type),
     DivisionByZero,
     TooLarge,
     TooPrecise,
@@ -72,7 +72,7 @@ impl fmt::Display for Problem {
         f.write_str(match self {
             Problem::Absent => "is absent",
             Problem::Null => "is null",
-            Problem::Unsuited(sort) => return write!(f, "cannot work with {}", sort.described()),
+            Problem::WrongType(ty) => return write!(f, "cannot work with {}", ty.described()),
             Problem::Mismatch(a, b) => return write!(f, "cannot work with {} and {}", a.described(), b.described()),
             Problem::DivisionByZero => "divides by zero",
             Problem::TooLarge => "needs more than 28 digits before the point",

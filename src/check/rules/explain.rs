@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use super::collections::first_repeat;
-use super::evaluate::{Evaluator, Outcome, Stop, Variables};
+use super::evaluate::{EvalError, Evaluated, Evaluator, Variables};
 use super::expr::{Expr, Fold, Loop, Op, Span};
-use super::value::{Sort, Value};
+use super::search::first_repeat;
+use super::types::Type;
+use super::value::Value;
 
 /// The most characters shown of one value or one piece of source.
 const WIDTH: usize = 60;
@@ -24,18 +25,18 @@ impl<'a> Explainer<'_, 'a> {
     }
 
     /// Why `expr` has no value.
-    pub fn trouble(&mut self, expr: &'a Expr, stop: Stop) -> String {
+    pub fn trouble(&mut self, expr: &'a Expr, error: EvalError) -> String {
         let place = match &expr.op {
             Op::Loop(each) if each.fold == Fold::All => self.first_turn(each, None, |this, inner| {
                 Ok(this.evaluator.test(&each.body, inner).err().map(|_| "".into()))
             }),
             _ => Ok(None),
         };
-        format!("{}{} {}", place.ok().flatten().unwrap_or_default(), self.quote(stop.span), stop.problem)
+        format!("{}{} {}", place.ok().flatten().unwrap_or_default(), self.quote(error.span), error.problem)
     }
 
     /// Why `expr` comes out as `outcome`.
-    fn reason(&mut self, expr: &'a Expr, outcome: bool, variables: Variables<'_, 'a>) -> Outcome<String> {
+    fn reason(&mut self, expr: &'a Expr, outcome: bool, variables: Variables<'_, 'a>) -> Evaluated<String> {
         let detailed = match &expr.op {
             Op::Once(_, inner) => Some(self.reason(inner, outcome, variables)?),
             Op::Not(inner) => Some(self.reason(inner, !outcome, variables)?),
@@ -66,7 +67,12 @@ impl<'a> Explainer<'_, 'a> {
         Ok(detailed.unwrap_or_else(|| self.plainly(expr, outcome)))
     }
 
-    fn with_values(&mut self, expr: &'a Expr, outcome: bool, variables: Variables<'_, 'a>) -> Outcome<Option<String>> {
+    fn with_values(
+        &mut self,
+        expr: &'a Expr,
+        outcome: bool,
+        variables: Variables<'_, 'a>,
+    ) -> Evaluated<Option<String>> {
         let mut value = |expr| self.evaluator.value(expr, variables);
         Ok(match &expr.op {
             Op::Compare(comparison, operands) => {
@@ -83,7 +89,7 @@ impl<'a> Explainer<'_, 'a> {
             }
             Op::Call(_, arguments) => {
                 let varying = arguments.iter().filter(|argument| !matches!(argument.op, Op::Text(_) | Op::Constant(_)));
-                let shown = varying.map(|argument| value(argument).map(clip)).collect::<Outcome<Vec<_>>>()?;
+                let shown = varying.map(|argument| value(argument).map(clip)).collect::<Evaluated<Vec<_>>>()?;
                 (!shown.is_empty()).then(|| format!("{} for {}", self.plainly(expr, outcome), shown.join(" and ")))
             }
             Op::Loop(each) if each.fold == Fold::Unique => {
@@ -102,8 +108,8 @@ impl<'a> Explainer<'_, 'a> {
         &mut self,
         each: &'a Loop,
         variables: Variables<'_, 'a>,
-        mut explain: impl FnMut(&mut Explainer<'_, 'a>, Variables<'_, 'a>) -> Outcome<Option<String>>,
-    ) -> Outcome<Option<String>> {
+        mut explain: impl FnMut(&mut Explainer<'_, 'a>, Variables<'_, 'a>) -> Evaluated<Option<String>>,
+    ) -> Evaluated<Option<String>> {
         let (source, values) = (self.source, self.values);
         self.evaluator.turns(each, variables, |evaluator, turn, inner| {
             let mut this = Explainer { evaluator, source, values };
@@ -135,7 +141,7 @@ fn excerpt(source: &str, span: Span) -> String {
 /// A cell that is compared with a number is shown as one.
 fn beside(value: Value<'_>, other: Value<'_>) -> String {
     match value {
-        Value::Cell(text, _) if other.sort() == Sort::Number => clip(text),
+        Value::Cell(text, _) if other.type_of() == Type::Number => clip(text),
         _ => clip(value),
     }
 }

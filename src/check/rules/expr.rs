@@ -30,6 +30,12 @@ impl Span {
     }
 }
 
+impl From<Span> for Range<usize> {
+    fn from(span: Span) -> Self {
+        span.range()
+    }
+}
+
 pub struct Expr {
     pub op: Op,
     pub span: Span,

@@ -1,12 +1,10 @@
 //! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
 
+use super::compile::CALL_NAMES;
 use super::{Condition, Decision, Subject};
 use crate::check::Detail;
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Answer, Call, Outcome, Reason};
-
-/// What a filter sees beside `record`.
-pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
 
 impl Condition {
     /// Skips `call` unless the filter holds. Of several answers, it keeps those for which it does.
@@ -14,7 +12,7 @@ impl Condition {
         let decide = |answer| self.decide_on(call.record, call.model, answer, arena);
         let answers = call.outcome.answers();
         let first = decide(answers.first());
-        if self.reads_call && answers.len() > 1 {
+        if self.program.reads.call && answers.len() > 1 {
             let kept = answers.iter().filter(|&answer| decide(Some(answer)) == Decision::Holds).copied();
             let kept = bumpalo::collections::Vec::from_iter_in(kept, arena).into_bump_slice();
             if !kept.is_empty() {
@@ -39,7 +37,7 @@ impl Condition {
         arena: &'a Arena,
     ) -> bool {
         let holds = |answer| self.decide_on(record, model, answer, arena) == Decision::Holds;
-        holds(answers.first()) && (!self.reads_call || answers.iter().skip(1).map(Some).all(holds))
+        holds(answers.first()) && (!self.program.reads.call || answers.iter().skip(1).map(Some).all(holds))
     }
 
     #[inline]
@@ -50,7 +48,7 @@ impl Condition {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Decision<'a> {
-        let answer = if self.reads_call { call_names(record, model, answer, arena) } else { Node::NULL };
+        let answer = if self.program.reads.call { call_names(record, model, answer, arena) } else { Node::NULL };
         self.decide(Subject { answer, record }, Detail::Count, arena)
     }
 }

@@ -9,8 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::budget::{Budget, Problem};
 use super::collections::{elements, gather};
 use super::number::{Number, Rounding};
-use super::sorts::Sorts;
-use super::time::{self, Instant};
+use super::time::{Instant, leading_date};
+use super::types::Types;
 use super::value::Value;
 
 pub const MOST_ARGUMENTS: usize = 3;
@@ -20,11 +20,11 @@ type Run = for<'a> fn(&[Value<'a>], &mut Budget<'a>) -> Returned<'a>;
 
 pub struct Function {
     pub name: &'static str,
-    pub parameters: &'static [Sorts],
+    pub parameters: &'static [Types],
     /// How many of the parameters must be given.
     pub required: usize,
     /// A list is always one of strings.
-    pub result: Sorts,
+    pub result: Types,
     pub run: Run,
 }
 
@@ -32,9 +32,9 @@ macro_rules! functions {
     ($($name:literal ($($required:ident),* $(; $optional:ident)?) -> $result:ident = $run:expr;)*) => {
         pub static FUNCTIONS: &[Function] = &[$(Function {
             name: $name,
-            parameters: &[$(Sorts::$required,)* $(Sorts::$optional)?],
-            required: [$(Sorts::$required),*].len(),
-            result: Sorts::$result,
+            parameters: &[$(Types::$required,)* $(Types::$optional)?],
+            required: [$(Types::$required),*].len(),
+            result: Types::$result,
             run: $run,
         }),*];
     };
@@ -42,7 +42,7 @@ macro_rules! functions {
 
 functions! {
     "size"(SIZED) -> NUMBER = size;
-    "type"(ANY) -> TEXT = |args, _| Ok(Value::Text(args[0].sort().name()));
+    "type"(ANY) -> TEXT = |args, _| Ok(Value::Text(args[0].type_of().name()));
     "string"(SCALAR) -> TEXT = string;
 
     "number"(NUMBER_OR_STRING) -> NUMBER = |args, budget| number(args[0], budget).map(Value::Number);
@@ -75,7 +75,7 @@ functions! {
     "isDate"(STRING) -> BOOL = is_date;
     "date"(INSTANT) -> TIMESTAMP = date;
     "timestamp"(SCALAR) -> TIMESTAMP = timestamp;
-    "duration"(STRING) -> DURATION = |args, _| time::parse_duration(args[0].text()?).map(Value::Duration).ok_or(Problem::NotADuration);
+    "duration"(STRING) -> DURATION = |args, _| crate::time::parse_duration(args[0].text()?).map(Value::Duration).ok_or(Problem::NotADuration);
     "getFullYear"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.year());
     "getMonth"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.month() - 1);
     "getDate"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.day());
@@ -110,7 +110,7 @@ fn string<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
             format!("{}s", Number::parse(&nanoseconds).ok_or(Problem::OutOfRange)?)
         }
         value @ (Value::Bool(_) | Value::Number(_) | Value::Timestamp(_)) => value.to_string(),
-        other => return Err(other.unsuited()),
+        other => return Err(other.wrong_type()),
     };
     budget.spend(50)?;
     if text.ends_with('…') { Err(Problem::TooPrecise) } else { budget.keep(&text).map(Value::Text) }
@@ -244,22 +244,26 @@ fn strings<'a>(mut pieces: impl Iterator<Item = &'a str>, budget: &mut Budget<'a
 }
 
 fn is_date<'a>(args: &[Value<'a>], _: &mut Budget<'a>) -> Returned<'a> {
-    Ok(Value::Bool(time::parse_date(args[0].text()?).is_some()))
+    args[0].text().map(|text| Value::Bool(text.len() == 10 && leading_date(text).is_some()))
 }
 
 /// The day as it is written, whatever time and offset follow it.
 fn date<'a>(args: &[Value<'a>], _: &mut Budget<'a>) -> Returned<'a> {
     let instant = args[0].instant()?;
-    let day = match args[0].text() {
-        Ok(text) => text.get(..10).and_then(time::parse_date).ok_or(Problem::NotADate)?,
-        Err(_) => instant.civil(None)?.date(),
+    let day = match args[0].text().ok().and_then(|text| leading_date(text.trim())) {
+        Some(day) => day,
+        None => instant.civil(None)?.date(),
     };
     Ok(Value::Timestamp(Instant::midnight(day)))
 }
 
 fn timestamp<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
     Ok(Value::Timestamp(match args[0] {
-        seconds @ Value::Number(_) => Instant(SignedDuration::from_secs(seconds.whole(budget)?)),
+        Value::Number(number) => match number.as_i64() {
+            // Seconds, up to the year 9999. As in a log, the size of any other number tells its unit.
+            Some(seconds @ ..=253_402_300_799) => Instant(SignedDuration::from_secs(seconds)),
+            _ => budget.spend(50).and(Instant::parse(&number.to_string()).ok_or(Problem::OutOfRange))?,
+        },
         value => value.instant()?,
     }))
 }

@@ -1,4 +1,7 @@
 //! The rule language: CEL's syntax, compiled once, evaluated over the tape with exact decimals.
+//!
+//! Each module imports only those before it: `types`, `budget`, `number`, `time`, `table`, `value`, `collections`,
+//! `operators`, `search`, `functions`, `expr`, `evaluate`, `explain`, `compile`.
 
 mod budget;
 mod collections;
@@ -10,55 +13,28 @@ mod filter;
 mod functions;
 mod number;
 mod operators;
-mod sorts;
+mod search;
 mod table;
 #[cfg(test)]
 mod tests;
 mod time;
+mod types;
 mod value;
 
-use std::ops::Range;
-use std::sync::Arc;
-
-use self::evaluate::{Evaluator, Stop};
+use self::compile::Program;
+pub use self::compile::{CompileError, CompileError as Refusal, Environment, check_field};
+pub use self::evaluate::Subject;
+use self::evaluate::{EvalError, Evaluator};
 use self::explain::Explainer;
-use self::expr::Expr;
 pub use self::table::Table;
 use super::Detail;
-use crate::json::{Arena, Node};
+use crate::json::Arena;
 use crate::path::FieldPath;
-
-/// The names that an expression may use.
-pub struct Scope<'s> {
-    /// The JSON Schemas of the answers that it will meet; none if any value may come.
-    pub schemas: &'s [&'s serde_json::Value],
-    pub tables: &'s [(String, Arc<Table>)],
-}
-
-/// Why an expression is refused.
-#[derive(Debug)]
-pub struct Refusal {
-    pub message: String,
-    /// The bytes of the expression to put a caret under.
-    pub span: Range<usize>,
-    /// What to write beside the caret, such as "did you mean `total`?".
-    pub hint: Option<String>,
-}
 
 /// A compiled condition.
 pub struct Condition {
     source: Box<str>,
-    root: Expr,
-    record_paths: Vec<Vec<String>>,
-    /// Whether a filter reads `model`, `tool` or `finish`.
-    reads_call: bool,
-}
-
-/// What an expression is evaluated on. Hive folder values are already members of `record`.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub answer: Node<'a>,
-    pub record: Node<'a>,
+    program: Program,
 }
 
 /// The strings are reasons, such as `701 != 700`; empty under [`Detail::Count`].
@@ -71,24 +47,28 @@ pub enum Decision<'a> {
 
 impl Condition {
     /// Compiles a rule or a fact.
-    pub fn compile(source: &str, scope: &Scope<'_>) -> Result<Self, Refusal> {
-        compile::compile(source, Some(scope))
+    pub fn compile(source: &str, environment: &Environment<'_>) -> Result<Self, CompileError> {
+        Ok(Condition { source: source.into(), program: compile::compile(source, Some(environment))? })
     }
 
     /// Compiles `--where` or a `when`, which see the call and its record, but not the answer.
-    pub fn compile_filter(source: &str) -> Result<Self, Refusal> {
-        compile::compile(source, None)
+    pub fn compile_filter(source: &str) -> Result<Self, CompileError> {
+        Ok(Condition { source: source.into(), program: compile::compile(source, None)? })
     }
 
     /// The paths beneath `record` that the condition reads, so that Parquet decodes no more.
     /// An empty path is the whole record.
     pub fn record_paths(&self) -> &[Vec<String>] {
-        &self.record_paths
+        &self.program.reads.record_paths
     }
 
     /// Whether the condition can touch the Parquet column with these names.
     pub fn needs(&self, column: &[&str]) -> bool {
-        self.record_paths.iter().any(|keys| FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
+        self.program
+            .reads
+            .record_paths
+            .iter()
+            .any(|keys| FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
     }
 
     pub fn source(&self) -> &str {
@@ -97,23 +77,29 @@ impl Condition {
 
     #[inline]
     pub fn decide<'a>(&'a self, subject: Subject<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
-        match Evaluator::new(subject, arena).test(&self.root, None) {
+        match Evaluator::new(subject, arena).test(&self.program.root, None) {
             Ok(true) => Decision::Holds,
             Ok(false) => Decision::Fails(self.reason(subject, None, detail, arena)),
-            Err(stop) => Decision::Undecided(self.reason(subject, Some(stop), detail, arena)),
+            Err(error) => Decision::Undecided(self.reason(subject, Some(error), detail, arena)),
         }
     }
 
     #[inline(never)]
-    fn reason<'a>(&'a self, subject: Subject<'a>, stop: Option<Stop>, detail: Detail, arena: &'a Arena) -> &'a str {
+    fn reason<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        error: Option<EvalError>,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> &'a str {
         if detail == Detail::Count {
             return "";
         }
         let evaluator = &mut Evaluator::new(subject, arena);
         let mut explainer = Explainer { evaluator, source: &self.source, values: detail == Detail::Full };
-        arena.alloc_str(&match stop {
-            Some(stop) => explainer.trouble(&self.root, stop),
-            None => explainer.failure(&self.root),
+        arena.alloc_str(&match error {
+            Some(error) => explainer.trouble(&self.program.root, error),
+            None => explainer.failure(&self.program.root),
         })
     }
 }

@@ -10,20 +10,21 @@ use super::collections::{Items, elements, entries, gather};
 use super::number::Arithmetic;
 use super::table::tidy;
 use super::time::Instant;
-use super::value::{Sort, Value};
+use super::types::Type;
+use super::value::Value;
 
 /// Values of different types are unequal, unless one counts as the other's type.
 pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
     budget.spend(1)?;
-    match (a.sort(), b.sort()) {
-        (Sort::Null, Sort::Null) => Ok(true),
-        (Sort::Text | Sort::Cell, Sort::Text | Sort::Cell) => {
-            let has_cell = a.sort() == Sort::Cell || b.sort() == Sort::Cell;
+    match (a.type_of(), b.type_of()) {
+        (Type::Null, Type::Null) => Ok(true),
+        (Type::Text | Type::Cell, Type::Text | Type::Cell) => {
+            let has_cell = a.type_of() == Type::Cell || b.type_of() == Type::Cell;
             let (a, b) = (a.text()?, b.text()?);
             budget.read(if has_cell { 4 * (a.len() + b.len()) } else { a.len().min(b.len()) })?;
             Ok(a == b || has_cell && tidy(a) == tidy(b))
         }
-        (Sort::List, Sort::List) if a.size()? == b.size()? => {
+        (Type::List, Type::List) if a.size()? == b.size()? => {
             let (mut mine, mut theirs) = (Items::of(a, budget)?, Items::of(b, budget)?);
             while let (Some(a), Some(b)) = (mine.next(budget)?, theirs.next(budget)?) {
                 if !equal(a, b, budget)? {
@@ -32,7 +33,7 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
             }
             Ok(true)
         }
-        (Sort::Map, Sort::Map) => {
+        (Type::Map, Type::Map) => {
             let (mine, theirs) = (sorted_entries(a, budget)?, sorted_entries(b, budget)?);
             for (&(my_key, a), &(their_key, b)) in mine.iter().zip(theirs) {
                 if my_key != their_key || !equal(a, b, budget)? {
@@ -63,18 +64,18 @@ pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
         }
         (Value::Bool(a), Value::Bool(b)) => Ok(a.cmp(&b)),
         (Value::Duration(a), Value::Duration(b)) => Ok(a.cmp(&b)),
-        _ if are_instants(a.sort(), b.sort()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
-        _ => Err(Problem::Mismatch(a.sort(), b.sort())),
+        _ if are_instants(a.type_of(), b.type_of()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
+        _ => Err(Problem::Mismatch(a.type_of(), b.type_of())),
     }
 }
 
 /// Whether one is an instant and the other can be read as one.
-pub fn are_instants(a: Sort, b: Sort) -> bool {
-    may_be_instant(a) && may_be_instant(b) && [a, b].iter().any(|sort| matches!(sort, Sort::DateTime | Sort::Timestamp))
+pub fn are_instants(a: Type, b: Type) -> bool {
+    may_be_instant(a) && may_be_instant(b) && [a, b].iter().any(|ty| matches!(ty, Type::DateTime | Type::Timestamp))
 }
 
-pub fn may_be_instant(sort: Sort) -> bool {
-    matches!(sort, Sort::Text | Sort::DateTime | Sort::Cell | Sort::Timestamp)
+pub fn may_be_instant(ty: Type) -> bool {
+    matches!(ty, Type::Text | Type::DateTime | Type::Cell | Type::Timestamp)
 }
 
 fn instant<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Instant, Problem> {
@@ -83,18 +84,18 @@ fn instant<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Instant, Pro
 }
 
 /// The type that `a OP b` has, if it has one. The compiler checks rules with it.
-pub fn arithmetic_sort(a: Sort, operation: Arithmetic, b: Sort) -> Option<Sort> {
+pub fn arithmetic_type(a: Type, operation: Arithmetic, b: Type) -> Option<Type> {
     use Arithmetic::{Add, Subtract};
     Some(match (a, operation, b) {
         // Either a sum or a concatenation.
-        (Sort::Cell, Add, Sort::Cell) => return None,
-        (Sort::Number | Sort::Cell, _, Sort::Number | Sort::Cell) => Sort::Number,
-        (Sort::Text | Sort::DateTime | Sort::Cell, Add, Sort::Text | Sort::DateTime | Sort::Cell) => Sort::Text,
-        (Sort::List, Add, Sort::List) => Sort::List,
-        (Sort::Duration, Add | Subtract, Sort::Duration) => Sort::Duration,
-        (_, Add | Subtract, Sort::Duration) if may_be_instant(a) => Sort::Timestamp,
-        (Sort::Duration, Add, _) if may_be_instant(b) => Sort::Timestamp,
-        (_, Subtract, _) if are_instants(a, b) => Sort::Duration,
+        (Type::Cell, Add, Type::Cell) => return None,
+        (Type::Number | Type::Cell, _, Type::Number | Type::Cell) => Type::Number,
+        (Type::Text | Type::DateTime | Type::Cell, Add, Type::Text | Type::DateTime | Type::Cell) => Type::Text,
+        (Type::List, Add, Type::List) => Type::List,
+        (Type::Duration, Add | Subtract, Type::Duration) => Type::Duration,
+        (_, Add | Subtract, Type::Duration) if may_be_instant(a) => Type::Timestamp,
+        (Type::Duration, Add, _) if may_be_instant(b) => Type::Timestamp,
+        (_, Subtract, _) if are_instants(a, b) => Type::Duration,
         _ => return None,
     })
 }
@@ -105,20 +106,20 @@ pub fn arithmetic<'a>(
     b: Value<'a>,
     budget: &mut Budget<'a>,
 ) -> Result<Value<'a>, Problem> {
-    match arithmetic_sort(a.sort(), operation, b.sort()).ok_or(Problem::Mismatch(a.sort(), b.sort()))? {
-        Sort::Number => a.number(budget)?.apply(operation, b.number(budget)?, budget).map(Value::Number),
-        Sort::Text => {
+    match arithmetic_type(a.type_of(), operation, b.type_of()).ok_or(Problem::Mismatch(a.type_of(), b.type_of()))? {
+        Type::Number => a.number(budget)?.apply(operation, b.number(budget)?, budget).map(Value::Number),
+        Type::Text => {
             let (a, b) = (a.text()?, b.text()?);
             budget.store(a.len() + b.len())?;
             let mut joined = ArenaString::with_capacity_in(a.len() + b.len(), budget.arena);
             joined.extend([a, b]);
             Ok(Value::Text(joined.into_bump_str()))
         }
-        Sort::List => {
+        Type::List => {
             let mut items = elements(a, budget)?.iter().chain(elements(b, budget)?).copied();
             gather(budget, |_| Ok(items.next())).map(Value::List)
         }
-        sort => {
+        ty => {
             let mut length = |value| match value {
                 Value::Duration(duration) => Ok(duration),
                 _ => instant(value, budget).map(|instant| instant.0),
@@ -126,7 +127,7 @@ pub fn arithmetic<'a>(
             let (a, b) = (length(a)?, length(b)?);
             let result = if operation == Arithmetic::Add { a.checked_add(b) } else { a.checked_sub(b) };
             let result = result.ok_or(Problem::OutOfRange)?;
-            Ok(if sort == Sort::Timestamp { Value::Timestamp(Instant(result)) } else { Value::Duration(result) })
+            Ok(if ty == Type::Timestamp { Value::Timestamp(Instant(result)) } else { Value::Duration(result) })
         }
     }
 }
@@ -138,16 +139,16 @@ pub fn write_canonical<'a>(
     budget: &mut Budget<'a>,
 ) -> Result<(), Problem> {
     budget.spend(8)?;
-    let written = match (value, value.sort()) {
+    let written = match (value, value.type_of()) {
         (Value::Number(number), _) => number.write_canonical(out, budget).map(|()| out.write_char(';'))?,
-        (_, Sort::DateTime | Sort::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
+        (_, Type::DateTime | Type::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
             write!(out, "@{};", time.as_nanos())
         }
         (Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _), _) => {
             budget.store(text.len())?;
             write!(out, "'{}:{text}", text.len())
         }
-        (_, Sort::List) => {
+        (_, Type::List) => {
             out.push('[');
             let mut items = Items::of(value, budget)?;
             while let Some(item) = items.next(budget)? {
@@ -155,7 +156,7 @@ pub fn write_canonical<'a>(
             }
             out.write_char(']')
         }
-        (_, Sort::Map) => {
+        (_, Type::Map) => {
             out.push('{');
             for &(key, member) in sorted_entries(value, budget)? {
                 out.push_str(key);

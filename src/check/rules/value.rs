@@ -6,9 +6,10 @@ use jiff::SignedDuration;
 
 use super::budget::{Budget, Problem};
 use super::number::Number;
-use super::table::{Notation, Table};
+use super::table::{Notation, Storage, Table};
 use super::time::Instant;
-use crate::json::{Node, Type, write_string};
+use super::types::Type;
+use crate::json::{self, Node, write_string};
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -28,57 +29,6 @@ pub enum Value<'a> {
     Map(&'a [(Value<'a>, Value<'a>)]),
     Table(&'a Table),
     Row(&'a Table, usize),
-}
-
-/// The type of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
-    Null,
-    Bool,
-    Number,
-    Text,
-    DateTime,
-    Cell,
-    Timestamp,
-    Duration,
-    List,
-    Map,
-}
-
-impl Sort {
-    pub const ALL: [Sort; 10] = {
-        use Sort::*;
-        [Null, Bool, Number, Text, DateTime, Cell, Timestamp, Duration, List, Map]
-    };
-
-    pub fn described(self) -> &'static str {
-        match self {
-            Sort::Null => "null",
-            Sort::Bool => "a boolean",
-            Sort::Number => "a number",
-            Sort::Text => "a string",
-            Sort::DateTime => "a date-time string",
-            Sort::Cell => "a CSV cell",
-            Sort::Timestamp => "a timestamp",
-            Sort::Duration => "a duration",
-            Sort::List => "a list",
-            Sort::Map => "a map",
-        }
-    }
-
-    /// What `type(x)` gives.
-    pub fn name(self) -> &'static str {
-        match self {
-            Sort::Null => "null",
-            Sort::Bool => "bool",
-            Sort::Number => "number",
-            Sort::Text | Sort::DateTime | Sort::Cell => "string",
-            Sort::Timestamp => "timestamp",
-            Sort::Duration => "duration",
-            Sort::List => "list",
-            Sort::Map => "map",
-        }
-    }
 }
 
 impl<'a> Value<'a> {
@@ -107,37 +57,51 @@ impl<'a> Value<'a> {
     fn decode(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
         budget.store(node.source().len())?;
         match node.kind() {
-            Type::Number => Number::parse(node.source()).map(Value::Number).ok_or(Problem::NotANumber),
-            Type::String => Ok(Value::Text(node.str_in(budget.arena).unwrap_or_default())),
+            json::Type::Number => Number::parse(node.source()).map(Value::Number).ok_or(Problem::NotANumber),
+            json::Type::String => Ok(Value::Text(node.str_in(budget.arena).unwrap_or_default())),
             _ => Ok(node.as_bool().map_or(Value::Null, Value::Bool)),
         }
     }
 
-    pub fn sort(self) -> Sort {
-        match self {
-            Value::Null => Sort::Null,
-            Value::Bool(_) => Sort::Bool,
-            Value::Number(_) => Sort::Number,
-            Value::Text(_) => Sort::Text,
-            Value::DateTime(_) => Sort::DateTime,
-            Value::Cell(..) => Sort::Cell,
-            Value::Timestamp(_) => Sort::Timestamp,
-            Value::Duration(_) => Sort::Duration,
-            Value::Json(node) if node.is_array() => Sort::List,
-            Value::List(_) => Sort::List,
-            Value::Json(_) | Value::Map(_) | Value::Table(_) | Value::Row(..) => Sort::Map,
+    pub fn cell(table: &'a Table, row: usize, column: usize, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+        let text = table.cell(row, column);
+        match table.columns()[column].storage {
+            Storage::Cell(notation) => Ok(Value::Cell(text, notation)),
+            Storage::Text => Ok(Value::Text(text)),
+            Storage::Typed if let Some(text) = text.strip_prefix('"') => Ok(Value::Text(text)),
+            Storage::Typed if let Some(number) = Number::parse(text) => Ok(Value::Number(number)),
+            Storage::Typed => {
+                budget.spend(100 + text.len())?;
+                Value::read(json::parse_lenient(text, budget.arena).map_err(|_| Problem::OutOfRange)?, budget)
+            }
         }
     }
 
-    pub fn unsuited(self) -> Problem {
-        Problem::Unsuited(self.sort())
+    pub fn type_of(self) -> Type {
+        match self {
+            Value::Null => Type::Null,
+            Value::Bool(_) => Type::Bool,
+            Value::Number(_) => Type::Number,
+            Value::Text(_) => Type::Text,
+            Value::DateTime(_) => Type::DateTime,
+            Value::Cell(..) => Type::Cell,
+            Value::Timestamp(_) => Type::Timestamp,
+            Value::Duration(_) => Type::Duration,
+            Value::Json(node) if node.is_array() => Type::List,
+            Value::List(_) => Type::List,
+            Value::Json(_) | Value::Map(_) | Value::Table(_) | Value::Row(..) => Type::Map,
+        }
+    }
+
+    pub fn wrong_type(self) -> Problem {
+        Problem::WrongType(self.type_of())
     }
 
     #[inline]
     pub fn text(self) -> Result<&'a str, Problem> {
         match self {
             Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => Ok(text),
-            _ => Err(self.unsuited()),
+            _ => Err(self.wrong_type()),
         }
     }
 
@@ -146,7 +110,7 @@ impl<'a> Value<'a> {
         match self {
             Value::Number(number) => Ok(number),
             Value::Cell(text, notation) => notation.read(text, budget),
-            _ => Err(self.unsuited()),
+            _ => Err(self.wrong_type()),
         }
     }
 

@@ -2,21 +2,25 @@
 //!
 //! `load` turns the files that users keep into one plain document, `validate` hands that to the
 //! crate, which alone decides, and `diagnose` names what is wrong with an answer that it refused.
+//! Whatever must know which subschema applies where asks the `graph`.
 
 mod diagnose;
+mod graph;
 mod load;
-mod number;
+mod nulls;
 #[cfg(test)]
 mod tests;
 mod validate;
 mod walk;
+mod words;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use self::diagnose::Outline;
+pub use self::graph::Candidates;
+use self::graph::Graph;
 use self::load::File;
 pub use self::load::{Declaration, declarations};
 use self::validate::{Leniency, Validator};
@@ -41,7 +45,7 @@ pub struct Schema {
     tolerated: Leniency,
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
     validators: [OnceLock<Validator>; 4],
-    outlines: [OnceLock<Outline>; 4],
+    graphs: [OnceLock<Graph>; 4],
 }
 
 impl Schemas {
@@ -91,11 +95,11 @@ impl Schemas {
     /// The schema for an answer, or a `no_tool_call` or `unknown_tool` finding.
     #[inline]
     pub fn select<'a>(
-        &'a self,
+        &self,
         answer: &Answer<'a>,
         detail: Detail,
         arena: &'a Arena,
-    ) -> Result<&'a Schema, Box<Finding<'a>>> {
+    ) -> Result<&Schema, Box<Finding<'a>>> {
         let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
         found.ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
     }
@@ -104,11 +108,11 @@ impl Schemas {
         let kind = if called.is_some() { Kind::UnknownTool } else { Kind::NoToolCall };
         let mut finding = Finding { error: super::Cause::Kind(kind), field: "$", path: "$", ..Finding::default() };
         if detail != Detail::Count {
-            let tools = diagnose::alternatives(self.schemas.iter().filter_map(Schema::name));
+            let tools = words::alternatives(self.schemas.iter().filter_map(Schema::name));
             let found = match called {
                 None => "no tool call".to_owned(),
                 Some(_) if detail == Detail::NoText => "a call of another tool".to_owned(),
-                Some(tool) => format!("a call of {}", diagnose::quoted(tool)),
+                Some(tool) => format!("a call of {}", words::quoted(tool)),
             };
             finding.message = arena.alloc_str(&format!("expected a call of {tools}, found {found}"));
         }
@@ -131,6 +135,11 @@ impl Schema {
         &self.document
     }
 
+    /// What it says of the answer as a whole, from which any place in one can be reached.
+    pub fn root(&self) -> Candidates<'_> {
+        Candidates::root(self.graph(Leniency::STRICT))
+    }
+
     /// The name that its wrapper gives it.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
@@ -142,7 +151,7 @@ impl Schema {
     }
 
     #[inline]
-    pub fn check<'a>(&'a self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
+    pub fn check<'a>(&self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
         // Whoever stored the value chose between `2` and `2.0`, so the model is not blamed for it.
         let base = if answer.origin == Origin::Text { Leniency::STRICT } else { Leniency::FLOATS };
         if self.validator(base).is_valid(root) {
@@ -153,7 +162,7 @@ impl Schema {
 
     #[inline(never)]
     fn look_closer<'a>(
-        &'a self,
+        &self,
         mut root: Node<'a>,
         base: Leniency,
         answer: &Answer<'a>,
@@ -161,10 +170,10 @@ impl Schema {
         arena: &'a Arena,
     ) -> Checked<'a> {
         let widest = base.with(self.tolerated);
-        let outline = self.outline(widest);
+        let graph = self.graph(widest);
         let columns = answer.origin == Origin::Columns;
         if columns {
-            root = outline.without_absent_keys(root, arena);
+            root = graph.without_absent_keys(root, arena);
         }
         let passing = Leniency::ALL.into_iter().find(|&leniency| {
             let allowed = leniency.includes(base) && widest.includes(leniency);
@@ -175,11 +184,11 @@ impl Schema {
         }
         let mut tolerated = Kinds::default();
         if widest != base {
-            let all = self.outline(base).diagnose(root, "", Detail::Count, arena);
+            let all = self.graph(base).diagnose(root, "", Detail::Count, arena);
             let found = |kind: &Kind| all.iter().any(|finding| finding.error == *kind);
             widest.beyond(base).iter().filter(found).for_each(|kind| tolerated.insert(kind));
         }
-        Checked { root, findings: outline.diagnose(root, answer.text.unwrap_or_default(), detail, arena), tolerated }
+        Checked { root, findings: graph.diagnose(root, answer.text.unwrap_or_default(), detail, arena), tolerated }
     }
 
     #[inline]
@@ -189,12 +198,12 @@ impl Schema {
         })
     }
 
-    fn outline(&self, leniency: Leniency) -> &Outline {
-        self.outlines[leniency.index()].get_or_init(|| Outline::new(&self.document, leniency))
+    fn graph(&self, leniency: Leniency) -> &Graph {
+        self.graphs[leniency.index()].get_or_init(|| Graph::new(&self.document, leniency))
     }
 }
 
 /// A finding whose `field`, `anonymous_field` and `path` name `steps`, folded by `schema` if there is one.
 pub fn locate<'a>(schema: Option<&Schema>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
-    diagnose::locate(schema.map(|schema| schema.outline(Leniency::STRICT)), steps, detail, arena)
+    diagnose::locate(schema.map(|schema| schema.graph(Leniency::STRICT)), steps, detail, arena)
 }

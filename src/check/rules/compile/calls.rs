@@ -2,15 +2,15 @@
 
 use std::cmp::Ordering;
 
+use super::CompileError;
+use super::inferred::Inferred;
 use super::operators::{comparable, mismatch};
 use super::parse::{Form, Syntax};
-use super::shape::Shape;
 use super::{Compiled, Compiler, Typed};
-use crate::check::rules::Refusal;
 use crate::check::rules::expr::{Expr, Fold, Loop, Op, Root};
 use crate::check::rules::functions::{FUNCTIONS, Function, pattern};
-use crate::check::rules::sorts::Sorts;
 use crate::check::rules::time::Instant;
+use crate::check::rules::types::Types;
 
 /// What is not in the table of functions, and how it is written.
 const MACROS: [(&str, &str); 11] = [
@@ -51,7 +51,7 @@ impl<'s> Compiler<'s> {
         let extreme = Fold::Extreme(if name == "min" { Ordering::Less } else { Ordering::Greater });
         match (name, arguments) {
             ("has", [field]) => self.has(field, whole),
-            ("dyn", [value]) => self.expr(value).map(|typed| Typed { shape: Sorts::JSON.into(), ..typed }),
+            ("dyn", [value]) => self.expr(value).map(|typed| Typed { inferred: Types::JSON.into(), ..typed }),
             (_, [over, names @ .., body]) if let (Some(fold), 1..=2) = (quantifier, names.len()) => {
                 let over = self.operand(over)?;
                 self.each(over, names, None, Some(body), fold, whole)
@@ -79,30 +79,30 @@ impl<'s> Compiler<'s> {
             _ => false,
         };
         if !names_field {
-            return Err(Refusal::new("`has` takes a field", field.span).hint("write `has(x.field)`"));
+            return Err(CompileError::new("`has` takes a field", field.span).hint("write `has(x.field)`"));
         }
-        Ok(Typed::new(Op::Has(Box::new(self.expr(field)?.expr)), whole.span, Sorts::BOOL))
+        Ok(Typed::new(Op::Has(Box::new(self.expr(field)?.expr)), whole.span, Types::BOOL))
     }
 
     fn function(&mut self, function: &'static Function, arguments: &[Syntax], whole: &Syntax) -> Compiled<'s> {
         let Function { name, parameters, required, result, .. } = *function;
         if !(required..=parameters.len()).contains(&arguments.len()) {
             let optional = |at| if at < required { "" } else { "optionally " };
-            let wanted = parameters.iter().enumerate().map(|(at, sorts)| format!("{}{sorts}", optional(at)));
-            return Err(Refusal::new(format!("wrong number of arguments for `{name}`"), whole.focus)
+            let wanted = parameters.iter().enumerate().map(|(at, types)| format!("{}{types}", optional(at)));
+            return Err(CompileError::new(format!("wrong number of arguments for `{name}`"), whole.focus)
                 .hint(format!("it takes {}", wanted.collect::<Vec<_>>().join(", then "))));
         }
         let mut compiled = Vec::new();
         for (argument, &wanted) in arguments.iter().zip(parameters) {
             let typed = self.expr(argument)?;
-            self.expect(&typed, wanted).map_err(|refusal| match name {
-                "contains" if typed.shape.sorts.meets(Sorts::COLLECTION) => refusal.hint("write `x in list`"),
-                _ => refusal,
+            self.expect(&typed, wanted).map_err(|error| match name {
+                "contains" if typed.inferred.types.meets(Types::COLLECTION) => error.hint("write `x in list`"),
+                _ => error,
             })?;
-            if wanted == Sorts::NUMBER_OR_STRING {
+            if wanted == Types::NUMBER_OR_STRING {
                 self.read_as_number(&typed)?;
             }
-            if wanted.meets(Sorts::TIMESTAMP) && !matches!(name, "string" | "int") {
+            if wanted.meets(Types::TIMESTAMP) && !matches!(name, "string" | "int") {
                 self.read_as_date(&typed)?;
             }
             compiled.push(typed.expr);
@@ -112,7 +112,7 @@ impl<'s> Compiler<'s> {
                 let regex = pattern(source).map_err(|error| {
                     let error = error.to_string();
                     let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                    Refusal::new("this is not a regular expression that rules can run", *span).hint(reason)
+                    CompileError::new("this is not a regular expression that rules can run", *span).hint(reason)
                 })?;
                 Op::Matches(Box::new(compiled.swap_remove(0)), Box::new(regex))
             }
@@ -122,12 +122,14 @@ impl<'s> Compiler<'s> {
             }
             (_, [_, Expr { op: Op::Text(zone), span }]) if name.starts_with("get") => {
                 let known = Instant(jiff::SignedDuration::ZERO).civil(Some(zone));
-                known.map_err(|_| Refusal::new("unknown time zone", *span).hint("write 'Europe/Paris' or '+02:00'"))?;
+                known.map_err(|_| {
+                    CompileError::new("unknown time zone", *span).hint("write 'Europe/Paris' or '+02:00'")
+                })?;
                 Op::Call(function, compiled)
             }
             _ => Op::Call(function, compiled),
         };
-        Ok(Typed::new(op, whole.span, Shape::holding(result, Sorts::TEXT.into())))
+        Ok(Typed::new(op, whole.span, Inferred::holding(result, Types::TEXT.into())))
     }
 
     fn collect(
@@ -163,48 +165,53 @@ impl<'s> Compiler<'s> {
     ) -> Compiled<'s> {
         let over = self.collection(over)?;
         let (depth, nodes, paired) = (self.variables.len(), self.nodes, names.len() == 2);
-        let shapes = match paired {
-            true if over.shape.sorts.is(Sorts::LIST) => vec![Sorts::NUMBER.into(), over.shape.contents()],
-            true if over.shape.sorts.is(Sorts::MAP) => vec![over.shape.keys(), over.shape.contents()],
-            true => vec![Sorts::JSON.into(), over.shape.contents()],
-            false => vec![over.shape.items()],
+        let inferred = match paired {
+            true if over.inferred.types.is(Types::LIST) => vec![Types::NUMBER.into(), over.inferred.contents()],
+            true if over.inferred.types.is(Types::MAP) => vec![over.inferred.keys(), over.inferred.contents()],
+            true => vec![Types::JSON.into(), over.inferred.contents()],
+            false => vec![over.inferred.items()],
         };
-        for (at, shape) in shapes.into_iter().enumerate() {
+        for (at, inferred) in inferred.into_iter().enumerate() {
             let name = match names.get(at) {
                 Some(Syntax { form: Form::Name(name), .. }) => name.clone(),
-                Some(other) => return Err(Refusal::new("expected a name for each element, such as `x`", other.span)),
+                Some(other) => {
+                    return Err(CompileError::new("expected a name for each element, such as `x`", other.span));
+                }
                 None => String::new(),
             };
-            self.variables.push((name, shape));
+            self.variables.push((name, inferred));
         }
         let filter = filter.map(|filter| self.condition(filter)).transpose()?;
-        let (body, shape) = match body {
-            Some(body) if fold != Fold::Collect => (self.condition(body)?, Sorts::BOOL.into()),
+        let (body, inferred) = match body {
+            Some(body) if fold != Fold::Collect => (self.condition(body)?, Types::BOOL.into()),
             _ => {
                 let body = if let Some(body) = body { self.expr(body)? } else { self.variable(depth, over.expr.span) };
-                (body.expr, Shape::holding(Sorts::LIST, body.shape))
+                (body.expr, Inferred::holding(Types::LIST, body.inferred))
             }
         };
         self.variables.truncate(depth);
         let each = Loop { over: over.expr, paired, filter, body, fold, weight: 1 + self.nodes - nodes };
-        Ok(Typed::new(Op::Loop(Box::new(each)), whole.span, shape))
+        Ok(Typed::new(Op::Loop(Box::new(each)), whole.span, inferred))
     }
 
     /// Takes over the loop that makes `list`, or else makes one.
     fn aggregate(&mut self, mut list: Typed<'s>, fold: Fold, whole: &Syntax) -> Compiled<'s> {
-        self.expect(&list, Sorts::LIST)?;
-        let item = list.shape.contents();
-        let shape = match fold {
-            Fold::Sum if item.sorts.meets(Sorts::NUMERIC | Sorts::DURATION) => {
-                (Sorts::NUMBER | item.sorts & Sorts::DURATION).into()
+        self.expect(&list, Types::LIST)?;
+        let item = list.inferred.contents();
+        let inferred = match fold {
+            Fold::Sum if item.types.meets(Types::NUMERIC | Types::DURATION) => {
+                (Types::NUMBER | item.types & Types::DURATION).into()
             }
             Fold::Sum => {
-                return Err(Refusal::new(format!("cannot add up values that are each {}", item.sorts), whole.span)
-                    .hint("pick the numbers with `.map(x, ...)`"));
+                return Err(CompileError::new(
+                    format!("cannot add up values that are each {}", item.types),
+                    whole.span,
+                )
+                .hint("pick the numbers with `.map(x, ...)`"));
             }
-            Fold::Extreme(_) if comparable(item.sorts, false, item.sorts) => item.clone(),
-            Fold::Extreme(_) => return Err(mismatch("order", item.sorts, "and", item.sorts, whole)),
-            _ => Sorts::BOOL.into(),
+            Fold::Extreme(_) if comparable(item.types, false, item.types) => item.clone(),
+            Fold::Extreme(_) => return Err(mismatch("order", item.types, "and", item.types, whole)),
+            _ => Types::BOOL.into(),
         };
         if fold == Fold::Sum {
             self.read_as_number(&Typed::new(Op::List(Vec::new()), list.expr.span, item))?;
@@ -215,7 +222,7 @@ impl<'s> Compiler<'s> {
         if let Op::Loop(each) = &mut list.expr.op {
             each.fold = fold;
         }
-        Ok(Typed::new(list.expr.op, whole.span, shape))
+        Ok(Typed::new(list.expr.op, whole.span, inferred))
     }
 }
 
@@ -223,12 +230,12 @@ fn is_own_variable(expr: &Expr) -> bool {
     matches!(&expr.op, Op::Path(Root::Variable(0), keys) if keys.is_empty())
 }
 
-fn unknown(name: &str, whole: &Syntax) -> Refusal {
+fn unknown(name: &str, whole: &Syntax) -> CompileError {
     if let Some((_, usage)) = MACROS.iter().find(|(known, _)| *known == name) {
-        return Refusal::new(format!("wrong number of arguments for `{name}`"), whole.focus)
+        return CompileError::new(format!("wrong number of arguments for `{name}`"), whole.focus)
             .hint(format!("write `{usage}`"));
     }
     let meant = FOREIGN.iter().find(|(foreign, _)| *foreign == name).map_or(name, |(_, ours)| ours);
     let known = FUNCTIONS.iter().map(|function| function.name).chain(MACROS.map(|(name, _)| name));
-    Refusal::new(format!("unknown function `{name}`"), whole.focus).suggest(meant, known)
+    CompileError::new(format!("unknown function `{name}`"), whole.focus).suggest(meant, known)
 }

@@ -1,80 +1,114 @@
 //! Turns source into an [`Expr`], and refuses what could never work on an answer that the schema accepts.
 
 mod calls;
+mod error;
+mod inferred;
 mod operators;
 mod parse;
-mod schema;
-mod shape;
 
-use std::ops::Range;
+use std::sync::Arc;
 
+pub use self::error::CompileError;
+use self::inferred::{Inferred, Source};
 use self::parse::{Form, Syntax};
-use self::schema::{Place, Places};
-use self::shape::{Origin, Shape};
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Subject};
 use super::expr::{Expr, Op, Root, Span};
-use super::filter::CALL_NAMES;
 use super::number::Number;
-use super::sorts::Sorts;
 use super::table::{Doubts, Table};
+use super::types::Types;
 use super::value::Value;
-use super::{Condition, Refusal, Scope, Subject};
+use crate::check::schema::Candidates;
 use crate::json::{Arena, Key, Node};
-use crate::path::FieldPath;
-use crate::text::closest;
+use crate::path::{FieldPath, Segment};
 
-/// With no scope, the expression is a filter.
-pub fn compile(source: &str, scope: Option<&Scope<'_>>) -> Result<Condition, Refusal> {
-    let syntax = parse::parse(source)?;
-    let answer =
-        scope.map(|scope| Places(scope.schemas.iter().map(|&root| Place { root, schema: root }).collect()).into());
+/// What a filter sees beside `record`.
+pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
+
+/// The names that a rule may use.
+pub struct Environment<'s> {
+    /// The schemas of the answers that it will meet; none if any value may come.
+    pub answer: Candidates<'s>,
+    pub tables: &'s [(String, Arc<Table>)],
+}
+
+pub struct Program {
+    pub root: Expr,
+    pub reads: Reads,
+}
+
+/// What an expression reads beside the answer's own values.
+#[derive(Default)]
+pub struct Reads {
+    /// The keys of each path beneath `record`.
+    pub record_paths: Vec<Vec<String>>,
+    /// Any of the [`CALL_NAMES`].
+    pub call: bool,
+}
+
+/// With no environment, the expression is a filter.
+pub fn compile(source: &str, environment: Option<&Environment<'_>>) -> Result<Program, CompileError> {
     let mut compiler = Compiler {
         source,
-        answer,
-        tables: scope.map_or(&[], |scope| scope.tables),
+        answer: environment.map(|environment| environment.answer.clone().into()),
+        tables: environment.map_or(&[], |environment| environment.tables),
         variables: Vec::new(),
         outermost_used: usize::MAX,
         nodes: 0,
         remembered: 0,
-        record_paths: Vec::new(),
-        reads_call: false,
+        reads: Reads::default(),
     };
-    let root = compiler.condition(&syntax)?;
-    Ok(Condition { source: source.into(), root, record_paths: compiler.record_paths, reads_call: compiler.reads_call })
+    Ok(Program { root: compiler.condition(&parse::parse(source)?)?, reads: compiler.reads })
+}
+
+/// Refuses a path at which no answer can have a value.
+pub fn check_field(path: &FieldPath, environment: &Environment<'_>) -> Result<(), CompileError> {
+    let mut value = Inferred::from(environment.answer.clone());
+    for (segment, span) in path.segments() {
+        let quoted = path.as_str()[span.clone()].starts_with('[');
+        let error = CompileError::new(format!("the schema has no field `{path}`"), span);
+        value = match segment {
+            Segment::Key(_) if value.types.is(Types::LIST) => {
+                return Err(error.hint("the items of a list are written `[*]`"));
+            }
+            _ if !value.types.meets(Types::COLLECTION) => return Err(error.hint(format!("it is in {}", value.types))),
+            Segment::Key(name) => value.field(name, quoted).ok_or_else(|| value.suggest(error, name))?,
+            _ => value.contents(),
+        };
+    }
+    Ok(())
 }
 
 struct Compiler<'s> {
     source: &'s str,
-    answer: Option<Shape<'s>>,
-    tables: &'s [(String, std::sync::Arc<Table>)],
+    answer: Option<Inferred<'s>>,
+    tables: &'s [(String, Arc<Table>)],
     /// Those of the enclosing loops, outermost first.
-    variables: Vec<(String, Shape<'s>)>,
+    variables: Vec<(String, Inferred<'s>)>,
     /// The first of `variables` that the expression being compiled has read.
     outermost_used: usize,
     /// How many nodes have been compiled, from which loops take their weight.
     nodes: usize,
     /// How many [`Op::Once`] have been made.
     remembered: usize,
-    record_paths: Vec<Vec<String>>,
-    reads_call: bool,
+    reads: Reads,
 }
 
 struct Typed<'s> {
     expr: Expr,
-    shape: Shape<'s>,
+    inferred: Inferred<'s>,
 }
 
-type Compiled<'s> = Result<Typed<'s>, Refusal>;
+type Compiled<'s> = Result<Typed<'s>, CompileError>;
 
 impl<'s> Typed<'s> {
-    fn new(op: Op, span: Span, shape: impl Into<Shape<'s>>) -> Self {
-        Typed { expr: Expr { op, span }, shape: shape.into() }
+    fn new(op: Op, span: Span, inferred: impl Into<Inferred<'s>>) -> Self {
+        Typed { expr: Expr { op, span }, inferred: inferred.into() }
     }
 
-    fn refuse_doubt(&self, pick: fn(&Doubts) -> &Option<String>, mend: &str) -> Result<(), Refusal> {
-        match self.shape.origin {
-            Origin::Column(column) if let Some(doubt) = pick(&column.doubts) => {
-                Err(Refusal::new(doubt, self.expr.span).hint(mend))
+    fn refuse_doubt(&self, pick: fn(&Doubts) -> &Option<String>, mend: &str) -> Result<(), CompileError> {
+        match self.inferred.source {
+            Source::Column(column) if let Some(doubt) = pick(&column.doubts) => {
+                Err(CompileError::new(doubt, self.expr.span).hint(mend))
             }
             _ => Ok(()),
         }
@@ -82,18 +116,18 @@ impl<'s> Typed<'s> {
 
     /// Marks a string that was read from where the schema has a `date-time`.
     fn marked(self) -> Self {
-        if !self.shape.sorts.meets(Sorts::DATE_TIME) {
+        if !self.inferred.types.meets(Types::DATE_TIME) {
             return self;
         }
         let span = self.expr.span;
-        Typed::new(Op::DateTime(Box::new(self.expr)), span, self.shape)
+        Typed::new(Op::DateTime(Box::new(self.expr)), span, self.inferred)
     }
 }
 
 impl<'s> Compiler<'s> {
-    fn condition(&mut self, syntax: &Syntax) -> Result<Expr, Refusal> {
+    fn condition(&mut self, syntax: &Syntax) -> Result<Expr, CompileError> {
         let typed = self.expr(syntax)?;
-        self.expect(&typed, Sorts::BOOL).map_err(|refusal| refusal.hint("compare it with something"))?;
+        self.expect(&typed, Types::BOOL).map_err(|error| error.hint("compare it with something"))?;
         Ok(typed.expr)
     }
 
@@ -126,12 +160,16 @@ impl<'s> Compiler<'s> {
     fn form(&mut self, syntax: &Syntax) -> Compiled<'s> {
         let span = syntax.span;
         Ok(match &syntax.form {
-            Form::Null => Typed::new(Op::Constant(Value::Null), span, Sorts::NULL),
-            Form::Bool(value) => Typed::new(Op::Constant(Value::Bool(*value)), span, Sorts::BOOL),
-            Form::Text(text) => Typed::new(Op::Text(text.as_str().into()), span, Sorts::TEXT),
+            Form::Null => Typed::new(Op::Constant(Value::Null), span, Types::NULL),
+            Form::Bool(value) => Typed::new(Op::Constant(Value::Bool(*value)), span, Types::BOOL),
+            Form::Text(text) => Typed::new(Op::Text(text.as_str().into()), span, Types::TEXT),
             Form::Number(text) => {
                 let op = Number::parse(text).map(Value::Number).and_then(constant);
-                Typed::new(op.ok_or_else(|| Refusal::new("this number is out of range", span))?, span, Sorts::NUMBER)
+                Typed::new(
+                    op.ok_or_else(|| CompileError::new("this number is out of range", span))?,
+                    span,
+                    Types::NUMBER,
+                )
             }
             Form::Name(name) => self.name(name, span)?,
             Form::Field(operand, name) => {
@@ -140,21 +178,21 @@ impl<'s> Compiler<'s> {
             }
             Form::List(items) => self.list(items, span)?,
             Form::Map(entries) => {
-                let (mut compiled, mut shapes) = (Vec::new(), Vec::new());
+                let (mut compiled, mut inferred) = (Vec::new(), Vec::new());
                 for [key, value] in entries {
                     let (key, value) = (self.expr(key)?, self.expr(value)?);
-                    self.expect(&key, Sorts::SCALAR)?;
+                    self.expect(&key, Types::SCALAR)?;
                     let repeats = |[earlier, _]: &[Expr; 2]| match (&earlier.op, &key.expr.op) {
                         (Op::Text(a), Op::Text(b)) => a == b,
                         _ => self.text(earlier.span) == self.text(key.expr.span),
                     };
                     if compiled.iter().any(repeats) {
-                        return Err(Refusal::new("the map has this key twice", key.expr.span));
+                        return Err(CompileError::new("the map has this key twice", key.expr.span));
                     }
                     compiled.push([key.expr, value.expr]);
-                    shapes.push(value.shape);
+                    inferred.push(value.inferred);
                 }
-                Typed::new(Op::Map(compiled), span, Shape::holding(Sorts::MAP, Shape::union(shapes)))
+                Typed::new(Op::Map(compiled), span, Inferred::holding(Types::MAP, Inferred::union(inferred)))
             }
             Form::Call(name, arguments) => match self.operator(name, arguments, syntax)? {
                 Some(typed) => typed,
@@ -164,9 +202,9 @@ impl<'s> Compiler<'s> {
     }
 
     fn list(&mut self, items: &[Syntax], span: Span) -> Compiled<'s> {
-        let items = items.iter().map(|item| self.expr(item).map(|typed| (typed.expr, typed.shape)));
-        let (items, shapes): (Vec<_>, Vec<_>) = items.collect::<Result<_, _>>()?;
-        Ok(Typed::new(Op::List(items), span, Shape::holding(Sorts::LIST, Shape::union(shapes))))
+        let items = items.iter().map(|item| self.expr(item).map(|typed| (typed.expr, typed.inferred)));
+        let (items, inferred): (Vec<_>, Vec<_>) = items.collect::<Result<_, _>>()?;
+        Ok(Typed::new(Op::List(items), span, Inferred::holding(Types::LIST, Inferred::union(inferred))))
     }
 
     fn name(&mut self, name: &str, span: Span) -> Compiled<'s> {
@@ -175,50 +213,53 @@ impl<'s> Compiler<'s> {
         }
         // As in CEL, a leading dot asks for the global of that name.
         let (global, name) = name.strip_prefix('.').map_or((false, name), |name| (true, name));
-        let whole = self.answer.clone().map(|shape| Typed::new(Op::Path(Root::Answer, Vec::new()), span, shape));
+        let whole = self.answer.clone().map(|inferred| Typed::new(Op::Path(Root::Answer, Vec::new()), span, inferred));
         let table = self.tables.iter().find(|(table, _)| table == name).map(|(_, table)| table);
         if name == "record" || table.is_some() {
             if !global && self.is_field(name) {
                 let other = if table.is_some() { "table" } else { "log record" };
-                return Err(Refusal::new(format!("`{name}` is ambiguous: it is both a field and the {other}"), span)
-                    .hint(format!("write `self.{name}` for the field, or `.{name}` for the {other}")));
+                return Err(CompileError::new(
+                    format!("`{name}` is ambiguous: it is both a field and the {other}"),
+                    span,
+                )
+                .hint(format!("write `self.{name}` for the field, or `.{name}` for the {other}")));
             }
             if let Some(table) = table {
-                let shape = Shape { sorts: Sorts::MAP, origin: Origin::Table(table) };
-                return Ok(Typed::new(Op::Table(table.clone()), span, shape));
+                let inferred = Inferred { types: Types::MAP, source: Source::Table(table) };
+                return Ok(Typed::new(Op::Table(table.clone()), span, inferred));
             }
-            self.record_paths.push(Vec::new());
-            return Ok(Typed::new(Op::Record(Box::default()), span, Sorts::JSON));
+            self.reads.record_paths.push(Vec::new());
+            return Ok(Typed::new(Op::Record(Box::default()), span, Types::JSON));
         }
-        let unknown = || Refusal::new(format!("unknown name `{name}`"), span);
+        let unknown = || CompileError::new(format!("unknown name `{name}`"), span);
         match whole {
             None if CALL_NAMES.contains(&name) => {
-                self.reads_call = true;
-                self.record_paths.push(vec![name.into()]);
-                Ok(Typed::new(Op::Path(Root::Answer, vec![Key::new(name)]), span, Sorts::TEXT | Sorts::NULL))
+                self.reads.call = true;
+                self.reads.record_paths.push(vec![name.into()]);
+                Ok(Typed::new(Op::Path(Root::Answer, vec![Key::new(name)]), span, Types::TEXT | Types::NULL))
             }
             None => Err(unknown()
                 .hint(format!("the names are record, model, tool and finish: did you mean `record.{name}`?"))
                 .suggest(name, CALL_NAMES)),
             Some(whole) if name == "self" => Ok(whole.marked()),
-            Some(whole) if !whole.shape.sorts.meets(Sorts::MAP) => {
-                Err(unknown().hint(format!("the response is {}: call it `self`", whole.shape.sorts)))
+            Some(whole) if !whole.inferred.types.meets(Types::MAP) => {
+                Err(unknown().hint(format!("the response is {}: call it `self`", whole.inferred.types)))
             }
             Some(_) if matches!(name, "True" | "False" | "None") && !self.is_field(name) => {
                 Err(unknown().hint("write `true`, `false` or `null`"))
             }
-            Some(whole) => self.field(whole, name, false, span, span).map_err(|refusal| {
+            Some(whole) => self.field(whole, name, false, span, span).map_err(|error| {
                 let variables = self.variables.iter().map(|(name, _)| name.as_str());
                 let others =
                     variables.chain(self.tables.iter().map(|(name, _)| name.as_str())).chain(["self", "record"]);
-                let fields = self.answer.as_ref().and_then(Shape::names).unwrap_or_default();
-                refusal.suggest(name, fields.into_iter().chain(others))
+                let fields = self.answer.as_ref().and_then(Inferred::names).unwrap_or_default();
+                error.suggest(name, fields.into_iter().chain(others))
             }),
         }
     }
 
     fn is_field(&self, name: &str) -> bool {
-        self.answer.as_ref().and_then(Shape::names).is_some_and(|fields| fields.contains(&name))
+        self.answer.as_ref().and_then(Inferred::names).is_some_and(|fields| fields.contains(&name))
     }
 
     fn variable(&mut self, at: usize, span: Span) -> Typed<'s> {
@@ -228,23 +269,19 @@ impl<'s> Compiler<'s> {
     }
 
     fn field(&mut self, operand: Typed<'s>, name: &str, quoted: bool, focus: Span, span: Span) -> Compiled<'s> {
-        self.expect(&operand, Sorts::MAP).map_err(|refusal| match name {
-            "length" | "len" | "size" | "count" => refusal.hint("write `size(x)`"),
-            _ if operand.shape.sorts.meets(Sorts::LIST) => {
-                refusal.hint(format!("go through it with `.map(x, x.{name})`"))
+        self.expect(&operand, Types::MAP).map_err(|error| match name {
+            "length" | "len" | "size" | "count" => error.hint("write `size(x)`"),
+            _ if operand.inferred.types.meets(Types::LIST) => {
+                error.hint(format!("go through it with `.map(x, x.{name})`"))
             }
-            _ => refusal,
+            _ => error,
         })?;
-        let Some(shape) = operand.shape.field(name, quoted) else {
-            let names = operand.shape.names().unwrap_or_default();
-            let message = match operand.shape.origin {
-                Origin::Row(_) => format!("the table has no column `{name}`"),
+        let Some(inferred) = operand.inferred.field(name, quoted) else {
+            let message = match operand.inferred.source {
+                Source::Row(_) => format!("the table has no column `{name}`"),
                 _ => format!("the schema has no field `{name}`"),
             };
-            let listed = names.iter().take(12).copied().collect::<Vec<_>>().join(", ");
-            let refusal = Refusal::new(message, focus)
-                .hint(format!("it has {listed}{}", if names.len() > 12 { ", …" } else { "" }));
-            return Err(refusal.suggest(name, names));
+            return Err(operand.inferred.suggest(CompileError::new(message, focus), name));
         };
         let op = match operand.expr.op {
             Op::Path(root, mut keys) => {
@@ -254,19 +291,19 @@ impl<'s> Compiler<'s> {
             Op::Record(_) => self.record_step(name),
             _ => Op::Index(Box::new([operand.expr, Expr { op: Op::Text(name.into()), span: focus }])),
         };
-        Ok(Typed::new(op, span, shape).marked())
+        Ok(Typed::new(op, span, inferred).marked())
     }
 
     /// Extends the path into the record that was begun last.
     fn record_step(&mut self, key: &str) -> Op {
-        let keys = self.record_paths.last_mut().expect("the path began at `record`");
+        let keys = self.reads.record_paths.last_mut().expect("the path began at `record`");
         keys.push(key.into());
         Op::Record(Box::new(FieldPath::of_keys(keys.iter().map(String::as_str))))
     }
 
     /// Checks that a value can be a list or a map.
     fn collection(&mut self, mut typed: Typed<'s>) -> Compiled<'s> {
-        self.expect(&typed, Sorts::COLLECTION)?;
+        self.expect(&typed, Types::COLLECTION)?;
         if let Op::Record(path) = typed.expr.op {
             typed.expr.op = Op::Decoded(path);
             typed.expr = self.once(typed.expr);
@@ -296,31 +333,31 @@ impl<'s> Compiler<'s> {
         let arena = Arena::new();
         let value = Evaluator::new(Subject { answer: Node::NULL, record: Node::NULL }, &arena)
             .value(&typed.expr, None)
-            .map_err(|stop| Refusal::new(format!("`{}` {}", self.text(stop.span), stop.problem), stop.span))?;
+            .map_err(|error| CompileError::new(format!("`{}` {}", self.text(error.span), error.problem), error.span))?;
         Ok(match constant(value) {
-            Some(op) => Typed::new(op, typed.expr.span, typed.shape),
+            Some(op) => Typed::new(op, typed.expr.span, typed.inferred),
             None => typed,
         })
     }
 
-    fn expect(&self, typed: &Typed<'s>, wanted: Sorts) -> Result<(), Refusal> {
-        let Typed { expr: Expr { span, .. }, shape } = typed;
-        if shape.sorts.meets(wanted) {
-            return if wanted.meets(Sorts::TEXT) { Ok(()) } else { self.read_as_number(typed) };
+    fn expect(&self, typed: &Typed<'s>, wanted: Types) -> Result<(), CompileError> {
+        let Typed { expr: Expr { span, .. }, inferred } = typed;
+        if inferred.types.meets(wanted) {
+            return if wanted.meets(Types::TEXT) { Ok(()) } else { self.read_as_number(typed) };
         }
-        let refusal = Refusal::new(format!("`{}` is {}, not {wanted}", self.text(*span), shape.sorts), *span);
-        let converts = shape.sorts.meets(Sorts::TEXT) && wanted.meets(Sorts::NUMBER);
-        Err(if converts { refusal.hint("`number(x)` converts a string") } else { refusal })
+        let error = CompileError::new(format!("`{}` is {}, not {wanted}", self.text(*span), inferred.types), *span);
+        let converts = inferred.types.meets(Types::TEXT) && wanted.meets(Types::NUMBER);
+        Err(if converts { error.hint("`number(x)` converts a string") } else { error })
     }
 
     /// Refuses a column whose numbers could be misread, which would otherwise count against the model.
-    fn read_as_number(&self, typed: &Typed<'s>) -> Result<(), Refusal> {
+    fn read_as_number(&self, typed: &Typed<'s>) -> Result<(), CompileError> {
         let mend =
             "save the table without thousands separators, and with the decimal mark that goes with its delimiter";
         typed.refuse_doubt(|doubts| &doubts.number, mend)
     }
 
-    fn read_as_date(&self, typed: &Typed<'s>) -> Result<(), Refusal> {
+    fn read_as_date(&self, typed: &Typed<'s>) -> Result<(), CompileError> {
         typed.refuse_doubt(|doubts| &doubts.date, "format the column as YYYY-MM-DD, and save the table again")
     }
 
@@ -341,27 +378,4 @@ fn constant(value: Value<'_>) -> Option<Op> {
         Value::Duration(value) => Value::Duration(value),
         _ => return None,
     }))
-}
-
-impl From<Span> for Range<usize> {
-    fn from(span: Span) -> Self {
-        span.range()
-    }
-}
-
-impl Refusal {
-    fn new(message: impl Into<String>, span: impl Into<Range<usize>>) -> Self {
-        Refusal { message: message.into(), span: span.into(), hint: None }
-    }
-
-    fn hint<T: Into<String>>(self, hint: T) -> Self {
-        Refusal { hint: Some(hint.into()), ..self }
-    }
-
-    fn suggest<'c>(self, name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Self {
-        match closest(name, candidates) {
-            Some(candidate) => self.hint(format!("did you mean `{candidate}`?")),
-            None => self,
-        }
-    }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use cel::common::ast::{EntryExpr, Expr as Cel, LiteralValue, SourceInfo};
 use cel::{Env, IdedExpr, ParseError};
 
-use crate::check::rules::Refusal;
+use super::CompileError;
 use crate::check::rules::expr::Span;
 
 const MAX_LENGTH: usize = 32 * 1024;
@@ -36,11 +36,11 @@ pub enum Form {
     Call(String, Vec<Syntax>),
 }
 
-pub fn parse(source: &str) -> Result<Syntax, Refusal> {
+pub fn parse(source: &str) -> Result<Syntax, CompileError> {
     if source.len() > MAX_LENGTH {
         let message = format!("the expression is longer than {MAX_LENGTH} bytes");
         return Err(
-            Refusal::new(message, 0..source.ceil_char_boundary(1)).hint("split it, or put its values in a table")
+            CompileError::new(message, 0..source.ceil_char_boundary(1)).hint("split it, or put its values in a table")
         );
     }
     let run = || {
@@ -53,21 +53,22 @@ pub fn parse(source: &str) -> Result<Syntax, Refusal> {
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, run).ok()?.join().ok()
     })
-    .unwrap_or_else(|| Err(Refusal::new("the expression cannot be parsed", 0..source.len())))
+    .unwrap_or_else(|| Err(CompileError::new("the expression cannot be parsed", 0..source.len())))
 }
 
-fn too_deep(span: Range<usize>) -> Refusal {
-    Refusal::new(format!("the expression nests more than {MAX_DEPTH} deep"), span).hint("split it into several checks")
+fn too_deep(span: Range<usize>) -> CompileError {
+    CompileError::new(format!("the expression nests more than {MAX_DEPTH} deep"), span)
+        .hint("split it into several checks")
 }
 
 /// The parser lists every token that it would have taken; people need the one that it met.
-fn reword(source: &str, errors: &[ParseError]) -> Refusal {
+fn reword(source: &str, errors: &[ParseError]) -> CompileError {
     let is_deep = |error: &ParseError| format!("{} {:?}", error.msg, error.source).contains("Recursion limit");
     if errors.iter().any(is_deep) {
         return too_deep(0..source.len());
     }
     let Some(error) = errors.iter().find(|error| error.pos.0 > 0) else {
-        return Refusal::new("the expression cannot be parsed", 0..source.len());
+        return CompileError::new("the expression cannot be parsed", 0..source.len());
     };
     let (line, column) = (error.pos.0.unsigned_abs() - 1, error.pos.1.unsigned_abs().saturating_sub(1));
     let line_start: usize = source.split_inclusive('\n').take(line).map(str::len).sum();
@@ -76,11 +77,11 @@ fn reword(source: &str, errors: &[ParseError]) -> Refusal {
     let Some(first) = rest.trim_start().chars().next() else {
         let end = source.trim_end().len();
         let message = if end == 0 { "the expression is empty" } else { "the expression ends too soon" };
-        return Refusal::new(message, source.floor_char_boundary(end.saturating_sub(1))..end);
+        return CompileError::new(message, source.floor_char_boundary(end.saturating_sub(1))..end);
     };
     let word = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
     let token = &rest[..rest.ceil_char_boundary(word.max(1))];
-    let refusal = Refusal::new(format!("unexpected `{token}`"), start..start + token.len());
+    let unexpected = CompileError::new(format!("unexpected `{token}`"), start..start + token.len());
     let hint = match token {
         "=" => "equality is written `==`".into(),
         "and" | "AND" | "&" => "write `&&`".into(),
@@ -96,9 +97,9 @@ fn reword(source: &str, errors: &[ParseError]) -> Refusal {
         _ if error.msg.contains("reserved") => format!("CEL reserves this word: write `self['{token}']`"),
         _ if error.msg.contains("int literal") => format!("write a whole number beyond 64 bits as `{token}.0`"),
         _ if first.is_alphabetic() && !first.is_ascii() => "write a name that is not ASCII as `self['prénom']`".into(),
-        _ => return refusal,
+        _ => return unexpected,
     };
-    refusal.hint::<String>(hint)
+    unexpected.hint::<String>(hint)
 }
 
 struct Converter<'s> {
@@ -128,7 +129,7 @@ impl<'s> Converter<'s> {
         Converter { source, info, brackets }
     }
 
-    fn convert(&self, node: &IdedExpr, depth: u16) -> Result<Syntax, Refusal> {
+    fn convert(&self, node: &IdedExpr, depth: u16) -> Result<Syntax, CompileError> {
         let (start, stop) = self.info.offset_for(node.id).unwrap_or_default();
         let token = self.source.floor_char_boundary(start as usize)..self.source.ceil_char_boundary(stop as usize + 1);
         if depth > MAX_DEPTH {
@@ -176,7 +177,7 @@ impl<'s> Converter<'s> {
                 let arguments = call.target.as_deref().into_iter().chain(&call.args);
                 Form::Call(call.func_name.clone(), arguments.map(child).collect::<Result<_, _>>()?)
             }
-            _ => return Err(Refusal::new("JSON has no bytes or messages, so rules have none", token)),
+            _ => return Err(CompileError::new("JSON has no bytes or messages, so rules have none", token)),
         };
         Ok(Syntax { form, span: span(self.balanced(cover(&whole, &focus))), focus: span(focus) })
     }

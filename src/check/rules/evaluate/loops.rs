@@ -2,12 +2,13 @@
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::{Evaluator, Locate, Outcome, Quick, Variable, Variables};
+use super::{Evaluated, Evaluator, Integer, Locate, Variable, Variables};
 use crate::check::rules::budget::Problem;
-use crate::check::rules::collections::{self, Items};
+use crate::check::rules::collections::Items;
 use crate::check::rules::expr::{Expr, Fold, Loop};
 use crate::check::rules::number::Arithmetic;
 use crate::check::rules::operators::order;
+use crate::check::rules::search::first_repeat;
 use crate::check::rules::value::Value;
 
 /// How far a loop has come.
@@ -22,11 +23,11 @@ pub struct Turn {
 
 impl<'a> Evaluator<'a> {
     #[inline(never)]
-    pub(super) fn sum(&mut self, expr: &'a Expr, each: &'a Loop, variables: Variables<'_, 'a>) -> Quick {
+    pub(super) fn sum(&mut self, expr: &'a Expr, each: &'a Loop, variables: Variables<'_, 'a>) -> Integer {
         // The sum so far is `whole`, or else `other`.
         let (mut whole, mut other) = (Some(0), Ok(Value::Null));
         let added = self.turns(each, variables, |this, turn, inner| {
-            let term = this.quick(&each.body, inner);
+            let term = this.integer(&each.body, inner);
             if let Some(sum) = whole.zip(term).and_then(|(sum, term)| Arithmetic::Add.on_integers(sum, term)) {
                 whole = Some(sum);
                 return Ok(None::<()>);
@@ -42,13 +43,18 @@ impl<'a> Evaluator<'a> {
             other.map(|_| None)
         });
         match added {
-            Ok(_) => whole.or_else(|| self.set_aside(other)),
-            Err(stop) => self.set_aside(Err(stop)),
+            Ok(_) => whole.or_else(|| self.split(other)),
+            Err(error) => self.split(Err(error)),
         }
     }
 
     #[inline(never)]
-    pub(super) fn fold(&mut self, expr: &'a Expr, each: &'a Loop, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+    pub(super) fn fold(
+        &mut self,
+        expr: &'a Expr,
+        each: &'a Loop,
+        variables: Variables<'_, 'a>,
+    ) -> Evaluated<Value<'a>> {
         let (body, blamed) = (&each.body, std::slice::from_ref(&each.body));
         match each.fold {
             Fold::Sum => {
@@ -94,12 +100,12 @@ impl<'a> Evaluator<'a> {
             Fold::Collect => self.collect(each, variables).map(Value::List),
             Fold::Unique => {
                 let items = self.collect(each, variables)?;
-                Ok(Value::Bool(collections::first_repeat(items, &mut self.budget).at(expr)?.is_none()))
+                Ok(Value::Bool(first_repeat(items, &mut self.budget).at(expr)?.is_none()))
             }
         }
     }
 
-    pub fn collect(&mut self, each: &'a Loop, variables: Variables<'_, 'a>) -> Outcome<&'a [Value<'a>]> {
+    pub fn collect(&mut self, each: &'a Loop, variables: Variables<'_, 'a>) -> Evaluated<&'a [Value<'a>]> {
         let mut items = ArenaVec::new_in(self.budget.arena);
         self.turns(each, variables, |this, _, inner| {
             this.budget.store(size_of::<Value<'_>>()).at(&each.over)?;
@@ -115,8 +121,8 @@ impl<'a> Evaluator<'a> {
         &mut self,
         each: &'a Loop,
         outer: Variables<'_, 'a>,
-        mut visit: impl FnMut(&mut Self, Turn, Variables<'_, 'a>) -> Outcome<Option<T>>,
-    ) -> Outcome<Option<T>> {
+        mut visit: impl FnMut(&mut Self, Turn, Variables<'_, 'a>) -> Evaluated<Option<T>>,
+    ) -> Evaluated<Option<T>> {
         let mut items = match self.value(&each.over, outer) {
             Ok(Value::Json(list)) if list.is_array() => Items::Tape(list.elements()),
             over => Items::of(over?, &mut self.budget).among(&each.over, std::slice::from_ref(&each.over), &[over?])?,

@@ -4,51 +4,60 @@ mod loops;
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::Subject;
 use super::budget::{Budget, Problem};
-use super::collections::{self, Indexes};
 use super::expr::{Comparison, Expr, Fold, Op, Root, Span};
 use super::functions::{Function, MOST_ARGUMENTS};
 use super::number::{Arithmetic, Number};
 use super::operators::{arithmetic, equal, order};
-use super::value::{Sort, Value};
+use super::search::{self, Indexes};
+use super::types::Type;
+use super::value::Value;
 use crate::json::{Arena, Key, Node};
 use crate::path::FieldPath;
 
+/// What an expression is evaluated on. Hive folder values are already members of `record`.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub answer: Node<'a>,
+    pub record: Node<'a>,
+}
+
 /// A problem, and the part of the expression that has it.
 #[derive(Clone, Copy, Debug)]
-pub struct Stop {
+pub struct EvalError {
     pub problem: Problem,
     pub span: Span,
 }
 
-pub type Outcome<T> = Result<T, Stop>;
+pub type Evaluated<T> = Result<T, EvalError>;
 
-/// An integer, or none if the outcome is anything else, which is then in the evaluator's `aside`.
-/// This fits in registers, whereas an [`Outcome`] goes through memory at every step.
-type Quick = Option<i64>;
+/// A result that is an integer. Any other is `None`, and is left in [`Evaluator::other`].
+/// This fits in registers, whereas an [`Evaluated`] goes through memory at every step.
+type Integer = Option<i64>;
 
 /// A lookup in an object no larger than this is covered by the cost of a loop's turn.
 const FREE_EXTENT: usize = 64;
 
 trait Locate<T> {
-    fn at(self, expr: &Expr) -> Outcome<T>;
+    fn at(self, expr: &Expr) -> Evaluated<T>;
 
     /// As `at`, but a null operand takes the blame.
-    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Outcome<T>;
+    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Evaluated<T>;
 }
 
 impl<T> Locate<T> for Result<T, Problem> {
     #[inline(always)]
-    fn at(self, expr: &Expr) -> Outcome<T> {
-        self.map_err(|problem| Stop { problem, span: expr.span })
+    fn at(self, expr: &Expr) -> Evaluated<T> {
+        self.map_err(|problem| EvalError { problem, span: expr.span })
     }
 
     #[inline(always)]
-    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Outcome<T> {
+    fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Evaluated<T> {
         self.map_err(|problem| match operands.iter().zip(values).find(|(_, value)| matches!(value, Value::Null)) {
-            Some((operand, _)) if problem != Problem::TooCostly => Stop { problem: Problem::Null, span: operand.span },
-            _ => Stop { problem, span: expr.span },
+            Some((operand, _)) if problem != Problem::TooCostly => {
+                EvalError { problem: Problem::Null, span: operand.span }
+            }
+            _ => EvalError { problem, span: expr.span },
         })
     }
 }
@@ -64,21 +73,21 @@ pub type Variables<'v, 'a> = Option<&'v Variable<'v, 'a>>;
 pub struct Evaluator<'a> {
     subject: Subject<'a>,
     pub budget: Budget<'a>,
-    /// The outcome of the last evaluation that gave [`Quick`] no integer.
-    aside: Outcome<Value<'a>>,
+    /// The last result that was not an [`Integer`].
+    other: Evaluated<Value<'a>>,
     /// Made on first need, which most evaluations never have.
-    remembered: Option<ArenaVec<'a, Option<Outcome<Value<'a>>>>>,
+    remembered: Option<ArenaVec<'a, Option<Evaluated<Value<'a>>>>>,
     indexes: Option<Box<Indexes<'a>>>,
 }
 
 impl<'a> Evaluator<'a> {
     #[inline]
     pub fn new(subject: Subject<'a>, arena: &'a Arena) -> Self {
-        Evaluator { subject, budget: Budget::new(arena), aside: Ok(Value::Null), remembered: None, indexes: None }
+        Evaluator { subject, budget: Budget::new(arena), other: Ok(Value::Null), remembered: None, indexes: None }
     }
 
     /// Evaluates a condition.
-    pub fn test(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<bool> {
+    pub fn test(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Evaluated<bool> {
         match &expr.op {
             Op::Compare(comparison, operands) => self.compare(expr, *comparison, operands, variables),
             Op::Not(operand) => self.test(operand, variables).map(|outcome| !outcome),
@@ -93,14 +102,14 @@ impl<'a> Evaluator<'a> {
             _ => match self.compound(expr, variables)? {
                 Value::Bool(outcome) => Ok(outcome),
                 Value::Null => Err(Problem::Null).at(expr),
-                other => Err(other.unsuited()).at(expr),
+                other => Err(other.wrong_type()).at(expr),
             },
         }
     }
 
     /// Evaluates anything. The commonest leaves cost no call.
     #[inline(always)]
-    pub fn value(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+    pub fn value(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Evaluated<Value<'a>> {
         match &expr.op {
             Op::Path(root, keys) => self.path(*root, keys, variables).at(expr),
             _ => self.compound(expr, variables),
@@ -109,7 +118,7 @@ impl<'a> Evaluator<'a> {
 
     /// [`Evaluator::value`] where an integer is likely.
     #[inline(always)]
-    fn quick(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+    fn integer(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Integer {
         if let Op::Path(root, keys) = &expr.op
             && let [key] = keys.as_slice()
             && let Some(object) = self.tape(*root, variables)
@@ -117,51 +126,53 @@ impl<'a> Evaluator<'a> {
             && let Some(node) = object.get_key(key)
         {
             if let Some(text) = node.plain_str() {
-                self.aside = Ok(Value::Text(text));
+                self.other = Ok(Value::Text(text));
                 return None;
             }
-            return node.as_i64().or_else(|| self.read_aside(node, expr));
+            return node.as_i64().or_else(|| self.read_other(node, expr));
         }
-        self.quick_compound(expr, variables)
+        self.compound_integer(expr, variables)
     }
 
     #[inline(never)]
-    fn quick_compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+    fn compound_integer(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Integer {
         match &expr.op {
             Op::Constant(Value::Number(Number::Integer(value))) => Some(*value),
             Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
             Op::Loop(each) if each.fold == Fold::Sum => self.sum(expr, each, variables),
-            _ => self.evaluate_aside(expr, variables),
+            _ => self.evaluate_other(expr, variables),
         }
     }
 
     #[inline(never)]
-    fn read_aside(&mut self, node: Node<'a>, expr: &Expr) -> Quick {
-        self.aside = Value::read(node, &mut self.budget).at(expr);
+    fn read_other(&mut self, node: Node<'a>, expr: &Expr) -> Integer {
+        self.other = Value::read(node, &mut self.budget).at(expr);
         None
     }
 
     #[inline(never)]
-    fn evaluate_aside(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Quick {
+    fn evaluate_other(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Integer {
         let outcome = match &expr.op {
             Op::Loop(each) => self.fold(expr, each, variables),
             _ => self.value(expr, variables),
         };
-        self.set_aside(outcome)
+        self.split(outcome)
     }
 
+    /// Gives an integer, and leaves any other result in `other`.
     #[inline(always)]
-    fn set_aside(&mut self, outcome: Outcome<Value<'a>>) -> Quick {
+    fn split(&mut self, outcome: Evaluated<Value<'a>>) -> Integer {
         if let Ok(Value::Number(Number::Integer(value))) = outcome {
             return Some(value);
         }
-        self.aside = outcome;
+        self.other = outcome;
         None
     }
 
+    /// Undoes [`Evaluator::split`].
     #[inline(always)]
-    fn outcome(&self, quick: Quick) -> Outcome<Value<'a>> {
-        match (quick, &self.aside) {
+    fn outcome(&self, integer: Integer) -> Evaluated<Value<'a>> {
+        match (integer, &self.other) {
             (Some(value), _) => Ok(Value::integer(value)),
             // Copied by its parts: reading it whole just after it was written stalls the processor.
             (None, Ok(Value::Text(text))) => Ok(Value::Text(text)),
@@ -176,29 +187,29 @@ impl<'a> Evaluator<'a> {
         [a, b]: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
         on_integers: impl FnOnce(i64, i64) -> Option<T>,
-        otherwise: impl FnOnce(&mut Self, &Outcome<Value<'a>>, &Outcome<Value<'a>>) -> T,
+        otherwise: impl FnOnce(&mut Self, &Evaluated<Value<'a>>, &Evaluated<Value<'a>>) -> T,
     ) -> T {
-        let Some(left) = self.quick(a, variables) else {
+        let Some(left) = self.integer(a, variables) else {
             let left = self.outcome(None);
-            let right = if left.is_ok() { self.quick(b, variables) } else { None };
+            let right = if left.is_ok() { self.integer(b, variables) } else { None };
             let right = self.outcome(right);
             return otherwise(self, &left, &right);
         };
-        let right = self.quick(b, variables);
+        let right = self.integer(b, variables);
         match right.and_then(|right| on_integers(left, right)) {
             Some(result) => result,
             None => otherwise(self, &Ok(Value::integer(left)), &self.outcome(right)),
         }
     }
 
-    fn compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+    fn compound(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Evaluated<Value<'a>> {
         match &expr.op {
             Op::Constant(value) => Ok(*value),
             Op::Text(text) => Ok(Value::Text(text)),
             Op::Record(path) => self.record(path).and_then(|node| Value::read(node, &mut self.budget)).at(expr),
             Op::Arithmetic(..) | Op::Loop(_) => {
-                let quick = self.quick(expr, variables);
-                self.outcome(quick)
+                let integer = self.integer(expr, variables);
+                self.outcome(integer)
             }
             Op::Call(function, arguments) => self.call(expr, function, arguments, variables),
             Op::Compare(..) | Op::Not(_) | Op::Logic { .. } => self.test(expr, variables).map(Value::Bool),
@@ -208,7 +219,7 @@ impl<'a> Evaluator<'a> {
 
     /// Kept apart so that the common operations need not pay for its stack frame.
     #[inline(never)]
-    fn uncommon(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+    fn uncommon(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Evaluated<Value<'a>> {
         Ok(match &expr.op {
             Op::Path(..) => self.value(expr, variables)?,
             Op::Decoded(path) => {
@@ -225,7 +236,7 @@ impl<'a> Evaluator<'a> {
                 let values @ [collection, key] = self.both(operands, variables)?;
                 let found = match variables.is_some() && Indexes::would_help(collection) {
                     true => self.indexes.get_or_insert_default().get(collection, key, &mut self.budget),
-                    false => collections::get(collection, key, &mut self.budget),
+                    false => search::get(collection, key, &mut self.budget),
                 };
                 found.among(expr, &**operands, &values)?.ok_or(Problem::Absent).at(expr)?
             }
@@ -233,14 +244,14 @@ impl<'a> Evaluator<'a> {
                 let [item, collection] = self.both(operands, variables)?;
                 let found = match variables.is_some() && Indexes::would_help(collection) {
                     true => self.indexes.get_or_insert_default().contains(collection, item, &mut self.budget),
-                    false => collections::contains(collection, item, &mut self.budget),
+                    false => search::contains(collection, item, &mut self.budget),
                 };
                 Value::Bool(found.among(expr, &operands[1..], &[collection])?)
             }
             Op::Has(operand) => match self.compound(operand, variables) {
                 Ok(_) => Value::Bool(true),
-                Err(Stop { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
-                Err(stop) => return Err(stop),
+                Err(EvalError { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
+                Err(error) => return Err(error),
             },
             Op::List(items) => {
                 self.budget.store(items.len() * size_of::<Value<'_>>()).at(expr)?;
@@ -277,7 +288,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn both(&mut self, [a, b]: &'a [Expr; 2], variables: Variables<'_, 'a>) -> Outcome<[Value<'a>; 2]> {
+    fn both(&mut self, [a, b]: &'a [Expr; 2], variables: Variables<'_, 'a>) -> Evaluated<[Value<'a>; 2]> {
         Ok([self.value(a, variables)?, self.value(b, variables)?])
     }
 
@@ -325,8 +336,8 @@ impl<'a> Evaluator<'a> {
 
     /// Follows `keys` from a value that is not on a tape.
     fn fields(&mut self, start: Value<'a>, keys: &'a [Key]) -> Result<Value<'a>, Problem> {
-        keys.iter().try_fold(start, |value, key| match value.sort() {
-            Sort::Map => collections::get(value, Value::Text(key.as_str()), &mut self.budget)?.ok_or(Problem::Absent),
+        keys.iter().try_fold(start, |value, key| match value.type_of() {
+            Type::Map => search::get(value, Value::Text(key.as_str()), &mut self.budget)?.ok_or(Problem::Absent),
             _ => Err(Problem::Absent),
         })
     }
@@ -338,7 +349,7 @@ impl<'a> Evaluator<'a> {
         comparison: Comparison,
         operands: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
-    ) -> Outcome<bool> {
+    ) -> Evaluated<bool> {
         let on_integers = |a: i64, b| Some(Ok(comparison.holds(a.cmp(&b))));
         self.binary(operands, variables, on_integers, |this, a, b| match (a, b) {
             (Ok(Value::Text(a)), Ok(Value::Text(b))) => {
@@ -358,7 +369,7 @@ impl<'a> Evaluator<'a> {
         operation: Arithmetic,
         operands: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
-    ) -> Quick {
+    ) -> Integer {
         let on_integers = |a, b| operation.on_integers(a, b).map(Some);
         self.binary(operands, variables, on_integers, |this, a, b| this.combine(a, operation, b, expr, operands))
     }
@@ -366,19 +377,19 @@ impl<'a> Evaluator<'a> {
     #[inline(never)]
     fn combine(
         &mut self,
-        a: &Outcome<Value<'a>>,
+        a: &Evaluated<Value<'a>>,
         operation: Arithmetic,
-        b: &Outcome<Value<'a>>,
+        b: &Evaluated<Value<'a>>,
         expr: &Expr,
         operands: &[Expr],
-    ) -> Quick {
+    ) -> Integer {
         let outcome = match (*a, *b) {
             (Ok(a), Ok(b)) => {
                 arithmetic(a, operation, b, &mut self.budget).among(expr, operands, &[a, b][2 - operands.len()..])
             }
-            (Err(stop), _) | (_, Err(stop)) => Err(stop),
+            (Err(error), _) | (_, Err(error)) => Err(error),
         };
-        self.set_aside(outcome)
+        self.split(outcome)
     }
 
     #[inline(never)]
@@ -388,7 +399,7 @@ impl<'a> Evaluator<'a> {
         function: &Function,
         arguments: &'a [Expr],
         variables: Variables<'_, 'a>,
-    ) -> Outcome<Value<'a>> {
+    ) -> Evaluated<Value<'a>> {
         let mut values = [Value::Null; MOST_ARGUMENTS];
         for (value, argument) in values.iter_mut().zip(arguments) {
             *value = self.value(argument, variables)?;
@@ -398,7 +409,7 @@ impl<'a> Evaluator<'a> {
         (function.run)(values, &mut self.budget).among(expr, arguments, values)
     }
 
-    fn once(&mut self, slot: usize, expr: &'a Expr, variables: Variables<'_, 'a>) -> Outcome<Value<'a>> {
+    fn once(&mut self, slot: usize, expr: &'a Expr, variables: Variables<'_, 'a>) -> Evaluated<Value<'a>> {
         if let Some(&Some(outcome)) = self.remembered.as_ref().and_then(|remembered| remembered.get(slot)) {
             return outcome;
         }

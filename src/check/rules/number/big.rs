@@ -6,8 +6,8 @@ use std::fmt;
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
-use super::digits::Digits;
 use super::{Arithmetic, Budget, Fraction, LIMIT, Number, Problem};
+use crate::check::decimal::Decimal;
 
 /// The most places that an operand may be written with, and the most bits in a result's denominator.
 /// Being the same, they ensure that a result that ends at all ends within this many places.
@@ -65,7 +65,7 @@ pub fn compare(a: Number<'_>, b: Number<'_>, budget: &mut Budget<'_>) -> Result<
     }
 }
 
-fn compare_written(digits: &Digits<'_>, fraction: &Big, budget: &mut Budget<'_>) -> Result<Ordering, Problem> {
+fn compare_written(digits: &Decimal<'_>, fraction: &Big, budget: &mut Budget<'_>) -> Result<Ordering, Problem> {
     if let Some(big) = Big::from_digits(digits) {
         return Ok(big.compare(fraction));
     }
@@ -73,12 +73,12 @@ fn compare_written(digits: &Digits<'_>, fraction: &Big, budget: &mut Budget<'_>)
     budget.spend(OVERHEAD * 100)?;
     let scaled = &fraction.numerator * power_of_ten(PRECISION);
     let [below, above] = [scaled.div_floor(&fraction.denominator), scaled.div_ceil(&fraction.denominator)]
-        .map(|bound| Digits::parse(&format!("{bound}e-{PRECISION}")).map(|bound| digits.compare(&bound)));
+        .map(|bound| Decimal::parse(&format!("{bound}e-{PRECISION}")).map(|bound| digits.compare(&bound)));
     below.filter(|_| below == above).ok_or(Problem::TooPrecise)
 }
 
-fn written(number: Number<'_>) -> Option<Digits<'_>> {
-    if let Number::Long(text) = number { Digits::parse(text) } else { None }
+fn written(number: Number<'_>) -> Option<Decimal<'_>> {
+    if let Number::Long(text) = number { Decimal::parse(text) } else { None }
 }
 
 fn cost(number: Number<'_>) -> usize {
@@ -100,16 +100,16 @@ impl Big {
         };
         match text.split_once('/') {
             Some((over, under)) => Some(Big { numerator: over.parse().ok()?, denominator: under.parse().ok()? }),
-            None => Big::from_digits(&Digits::parse(text)?),
+            None => Big::from_digits(&Decimal::parse(text)?),
         }
     }
 
-    fn from_digits(digits: &Digits<'_>) -> Option<Self> {
+    fn from_digits(digits: &Decimal<'_>) -> Option<Self> {
         if digits.magnitude().max(-digits.exponent) > PRECISION.into() {
             return None;
         }
         let sign = if digits.negative { Sign::Minus } else { Sign::Plus };
-        let numerator = BigInt::from_radix_be(sign, &digits.iter().collect::<Vec<_>>(), 10)?;
+        let numerator = BigInt::from_radix_be(sign, &digits.digits().collect::<Vec<_>>(), 10)?;
         let power = power_of_ten(u32::try_from(digits.exponent.unsigned_abs()).ok()?);
         Some(if digits.exponent < 0 {
             Big { numerator, denominator: power }

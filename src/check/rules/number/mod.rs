@@ -3,7 +3,6 @@
 //! A quotient is kept as a fraction, so `a / 3 * 3 == a`. The three forms differ only in speed.
 
 mod big;
-mod digits;
 
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
@@ -11,8 +10,8 @@ use std::fmt::{self, Write};
 use num_integer::Integer;
 
 use self::big::Big;
-use self::digits::Digits;
 use super::budget::{Budget, Problem};
+use crate::check::decimal::Decimal;
 
 /// Arithmetic takes and gives numbers below this.
 const LIMIT: u128 = 10_u128.pow(28);
@@ -80,7 +79,19 @@ impl<'a> Number<'a> {
 
     /// Reads a decimal with an optional sign, fraction and exponent.
     pub fn parse(text: &'a str) -> Option<Self> {
-        Some(Digits::parse(text)?.short().unwrap_or(Number::Long(text)))
+        Some(Number::short(&Decimal::parse(text)?).unwrap_or(Number::Long(text)))
+    }
+
+    /// The number in one of the quick forms, if it fits.
+    #[inline]
+    fn short(decimal: &Decimal<'_>) -> Option<Self> {
+        let digits = decimal.significand()?.cast_signed() * i128::from(decimal.sign());
+        let power = *POWERS_OF_TEN.get(usize::try_from(decimal.exponent.unsigned_abs()).ok()?)?;
+        if decimal.exponent < 0 {
+            return Fraction::new(digits, power).map(Number::Fraction);
+        }
+        let whole = digits.checked_mul(power)?;
+        i64::try_from(whole).map(Number::Integer).ok().or_else(|| Fraction::new(whole, 1).map(Number::Fraction))
     }
 
     pub fn apply(self, operation: Arithmetic, other: Self, budget: &mut Budget<'a>) -> Result<Self, Problem> {
@@ -171,7 +182,7 @@ impl<'a> Number<'a> {
             },
             Number::Long(text) => match Big::new(self) {
                 Some(big) => write!(out, "{}", big.reduced(budget)?),
-                None => write!(out, "{}", Digits::parse(text).ok_or(Problem::NotANumber)?),
+                None => write!(out, "{}", Decimal::parse(text).ok_or(Problem::NotANumber)?),
             },
         };
         written.map_err(|_| Problem::TooCostly)

@@ -24,9 +24,8 @@ use xxhash_rust::xxh3::Xxh3;
 pub use self::notation::Notation;
 use super::budget::{Budget, Problem};
 use super::number::Number;
-use super::sorts::Sorts;
-use super::value::Value;
-use crate::json::{self, Arena};
+use super::types::Types;
+use crate::json::Arena;
 use crate::text::{closest, visible};
 
 /// A catalogue that facts look things up in.
@@ -43,9 +42,9 @@ pub struct Table {
 
 pub struct Column {
     pub name: String,
-    pub sorts: Sorts,
+    pub types: Types,
     pub doubts: Doubts,
-    storage: Storage,
+    pub storage: Storage,
 }
 
 /// Why a column cannot be read as numbers, or as dates, without guessing.
@@ -56,7 +55,7 @@ pub struct Doubts {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Storage {
+pub enum Storage {
     Cell(Notation),
     /// A key that is a string.
     Text,
@@ -175,37 +174,18 @@ impl Table {
         &self.columns[self.key]
     }
 
-    pub(super) fn key<'a>(&'a self, row: usize, budget: &mut Budget<'a>) -> Result<Value<'a>, Problem> {
-        self.value(row, self.key, budget)
+    pub(super) fn key(&self) -> usize {
+        self.key
     }
 
-    pub(super) fn value<'a>(
-        &'a self,
-        row: usize,
-        column: usize,
-        budget: &mut Budget<'a>,
-    ) -> Result<Value<'a>, Problem> {
-        let text = self.cell(row, column);
-        match self.columns[column].storage {
-            Storage::Cell(notation) => Ok(Value::Cell(text, notation)),
-            Storage::Text => Ok(Value::Text(text)),
-            Storage::Typed if let Some(text) = text.strip_prefix('"') => Ok(Value::Text(text)),
-            Storage::Typed if let Some(number) = Number::parse(text) => Ok(Value::Number(number)),
-            Storage::Typed => {
-                budget.spend(100 + text.len())?;
-                Value::read(json::parse_lenient(text, budget.arena).map_err(|_| Problem::OutOfRange)?, budget)
-            }
-        }
+    /// The row whose key is this text.
+    pub(super) fn find(&self, key: &str) -> Option<usize> {
+        let is_tidied = matches!(self.key_column().storage, Storage::Cell(_));
+        self.find_text(key).or_else(|| is_tidied.then(|| self.find_text(&tidy(key)))?)
     }
 
-    /// The row of a key. A string finds the same text, and a number the same number.
-    pub(super) fn find<'a>(&self, key: Value<'a>, budget: &mut Budget<'a>) -> Result<Option<usize>, Problem> {
-        let Value::Number(number) = key else {
-            let text = key.text()?;
-            budget.read(text.len())?;
-            let is_tidied = matches!(self.key_column().storage, Storage::Cell(_));
-            return Ok(self.find_text(text).or_else(|| is_tidied.then(|| self.find_text(&tidy(text)))?));
-        };
+    /// The row whose key is this number, however it is spelt.
+    pub(super) fn find_number(&self, number: Number<'_>, budget: &mut Budget<'_>) -> Result<Option<usize>, Problem> {
         let mut text = ArenaString::new_in(budget.arena);
         number.write_canonical(&mut text, budget)?;
         if let Some(row) = self.find_text(&text).filter(|_| !text.contains('/')) {
@@ -226,17 +206,20 @@ impl Table {
             arena.reset();
             canonical.clear();
             let budget = &mut Budget::new(&arena);
-            let number = self.key(row, budget).and_then(|key| key.number(budget));
-            if number.and_then(|number| number.write_canonical(&mut canonical, budget)).is_ok()
-                && canonical != self.cell(row, self.key)
-            {
+            let key = self.cell(row, self.key);
+            let number = match self.key_column().storage {
+                Storage::Cell(notation) => notation.read(key, budget).ok(),
+                Storage::Typed => Number::parse(key),
+                Storage::Text => None,
+            };
+            if number.is_some_and(|number| number.write_canonical(&mut canonical, budget).is_ok()) && canonical != key {
                 rows.entry(canonical.as_str().into()).and_modify(|found| *found = None).or_insert(Some(row));
             }
         }
         rows
     }
 
-    fn cell(&self, row: usize, column: usize) -> &str {
+    pub(super) fn cell(&self, row: usize, column: usize) -> &str {
         self.cells.get(row * self.columns.len() + column)
     }
 }

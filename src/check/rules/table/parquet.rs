@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{anyhow, bail};
 
 use super::{Cells, Column, Doubts, Sheet, Storage, no_key_column};
-use crate::check::rules::sorts::Sorts;
+use crate::check::rules::types::{Type, Types};
 use crate::input::{Buffer, Item, Reading, discover};
-use crate::json::{Arena, Node, Type, write_compact};
+use crate::json::{Arena, Node, write_compact};
 
 pub fn read(path: &Path, key: &str) -> anyhow::Result<Sheet> {
     let reading = Reading {
@@ -47,7 +47,7 @@ fn push(sheet: &mut Sheet, record: Node<'_>, key: &str) -> anyhow::Result<()> {
         sheet.key = names.iter().position(|&name| name == key).ok_or_else(|| no_key_column(key, &names))?;
         let column = |(name, value): (&str, Node<'_>)| {
             let storage = if name == key && value.is_string() { Storage::Text } else { Storage::Typed };
-            Column { name: name.into(), sorts: Sorts::NULL, doubts: Doubts::default(), storage }
+            Column { name: name.into(), types: Types::NULL, doubts: Doubts::default(), storage }
         };
         sheet.columns = record.members().map(column).collect();
     }
@@ -60,15 +60,7 @@ fn push(sheet: &mut Sheet, record: Node<'_>, key: &str) -> anyhow::Result<()> {
             (None, _) => write_compact(text, value)?,
         }
         sheet.cells.close()?;
-        column.sorts = column.sorts
-            | match value.kind() {
-                Type::Null => Sorts::NULL,
-                Type::Boolean => Sorts::BOOL,
-                Type::Number => Sorts::NUMBER,
-                Type::String => Sorts::TEXT,
-                Type::Array => Sorts::LIST,
-                Type::Object => Sorts::MAP,
-            };
+        column.types = column.types | Type::from(value.kind()).into();
     }
     Ok(())
 }

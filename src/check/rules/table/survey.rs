@@ -2,8 +2,8 @@
 
 use super::notation::{Evidence, Notation, evidence};
 use super::{Column, Doubts, Storage};
-use crate::check::rules::sorts::Sorts;
-use crate::check::rules::time::Instant;
+use crate::check::rules::time::{Instant, leading_date};
+use crate::check::rules::types::Types;
 use crate::text::visible;
 
 /// A cell, after its line.
@@ -32,7 +32,10 @@ impl<'c> Survey<'c> {
                 Evidence::Ambiguous(_) => survey.ambiguous_comma = survey.ambiguous_comma.or(Some(sample)),
                 Evidence::None => {}
             }
-            if survey.no_date.is_none() && cell.contains(char::is_numeric) && Instant::parse(cell).is_none() {
+            if survey.no_date.is_none()
+                && cell.contains(char::is_numeric)
+                && leading_date(cell).and(Instant::parse(cell)).is_none()
+            {
                 survey.no_date = Some(sample);
             }
         }
@@ -61,6 +64,6 @@ impl<'c> Survey<'c> {
                 .map(|cell| format!("the separator in {} may mark either decimals or thousands", shown(cell))),
             date: self.no_date.map(|cell| format!("{} is not a date such as 2026-10-21", shown(cell))),
         };
-        Column { name: name.into(), sorts: Sorts::CELL, doubts, storage: Storage::Cell(notation) }
+        Column { name: name.into(), types: Types::CELL, doubts, storage: Storage::Cell(notation) }
     }
 }

@@ -182,6 +182,6 @@ fn a_filter_says_what_it_reads() {
     let filter = Condition::compile_filter("record.a['b c'] == record.m[record.k].x && record.l.all(x, x.y)").unwrap();
     assert_eq!(filter.record_paths(), [vec!["a", "b c"], vec!["m"], vec!["k"], vec!["l"]]);
     assert_eq!(Condition::compile_filter("'a' in record").unwrap().record_paths(), [[""; 0]]);
-    let refusal = Condition::compile_filter("team == 'x'").err().unwrap();
-    assert_eq!(refusal.hint.unwrap(), "the names are record, model, tool and finish: did you mean `record.team`?");
+    let error = Condition::compile_filter("team == 'x'").err().unwrap();
+    assert_eq!(error.hint.unwrap(), "the names are record, model, tool and finish: did you mean `record.team`?");
 }

@@ -5,8 +5,9 @@ mod tables;
 
 use std::sync::Arc;
 
-use super::{Condition, Decision, Scope, Subject, Table};
-use crate::check::Detail;
+use super::{Condition, Decision, Environment, Subject, Table};
+use crate::check::schema::Schemas;
+use crate::check::{Detail, Kinds};
 use crate::json::{self, Arena};
 
 const RECORD: &str = r#"{"input": {"text": "Le  Règlement entre en vigueur lundi.", "ids": [4, 9]}, "score": NaN}"#;
@@ -32,11 +33,14 @@ impl Setting {
 
     /// `holds`, `fails: REASON`, `undecided: REASON` or `refused: MESSAGE [MARKED] HINT`.
     fn worded(&self, source: &str, answer: &str, detail: Detail) -> String {
-        let condition = match Condition::compile(source, &Scope { schemas: &[&self.schema], tables: &self.tables }) {
+        let schema = if self.schema.is_null() { "true".into() } else { self.schema.to_string() };
+        let schemas = Schemas::parse(&schema, "schema", ".".as_ref(), Kinds::default()).unwrap();
+        let (_, schema) = schemas.iter().next().unwrap();
+        let condition = match Condition::compile(source, &Environment { answer: schema.root(), tables: &self.tables }) {
             Ok(condition) => condition,
-            Err(refusal) => {
-                let hint = refusal.hint.map(|hint| format!(" {hint}")).unwrap_or_default();
-                return format!("refused: {} [{}]{hint}", refusal.message, &source[refusal.span]);
+            Err(error) => {
+                let hint = error.hint.map(|hint| format!(" {hint}")).unwrap_or_default();
+                return format!("refused: {} [{}]{hint}", error.message, &source[error.span]);
             }
         };
         let arena = Arena::new();

@@ -43,7 +43,7 @@ proptest! {
         Setting::default().outcome(&format!("{a} == {b}"), ANSWER);
     }
 
-    /// `worded` slices the source with each refusal's span.
+    /// `worded` slices the source with each error's span.
     #[test]
     fn no_source_panics(tokens in prop::collection::vec(words("( ) [ ] { } . , : ? - ! ' \" é 😀 \n // \\ s 1 .5e 0x b'a' in == f( r"), 0..9)) {
         Setting::default().worded(&tokens.concat(), ANSWER, Detail::Full);

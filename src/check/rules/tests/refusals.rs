@@ -23,7 +23,7 @@ fn names_are_checked_against_the_schema() {
          totl > 0 => refused: the schema has no field `totl` [totl] did you mean `total`?
          'é' == name || parent.parent.totl > 0 => refused: the schema has no field `totl` [totl] did you mean `total`?
          lines.filter(l, true).all(l, l.quantiy > 0) => refused: the schema has no field `quantiy` [quantiy] did you mean `quantity`?
-         has(pay.zip) => refused: the schema has no field `zip` [zip] it has last4, iban
+         has(pay.zip) => refused: the schema has no field `zip` [zip] it has iban, last4
          lines[0]['Kind'] == 'a' => refused: the schema has no field `Kind` ['Kind'] did you mean `kind`?
          record == 1 => refused: `record` is ambiguous: it is both a field and the log record [record] write `self.record` for the field, or `.record` for the log record
          len(lines) > 0 => refused: unknown function `len` [len] did you mean `size`?

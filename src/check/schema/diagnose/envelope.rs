@@ -1,27 +1,25 @@
 //! Faults of the whole answer, beside which those of its fields are only symptoms.
 
-use super::outline::{Outline, ROOT};
-use super::scope::Scope;
-use super::value::unquote;
+use crate::check::schema::graph::{Applied, Graph, ROOT, unquote};
 use crate::json::{Arena, Node};
 
-impl Outline {
+impl Graph {
     /// Whether the model gave the schema back, or wrote schemas where the values should be.
-    pub(super) fn is_echo(&self, scope: &Scope<'_, '_>, root: Node<'_>) -> bool {
+    pub(super) fn is_echo(&self, applied: &Applied<'_>, root: Node<'_>) -> bool {
         let (mut refused, mut schemas) = (0, 0);
         for (key, value) in root.members() {
-            let member = scope.member(key);
-            if member.is_named && !self.accept(&member.shapes, value) {
+            let member = applied.member(key);
+            if member.is_named && !self.accepts(&member.ids, value) {
                 refused += 1;
                 schemas += usize::from(is_schema(value));
             }
         }
-        let named = root.members().filter(|(key, _)| scope.names(key)).count();
+        let named = root.members().filter(|(key, _)| applied.names(key)).count();
         if schemas > 0 && schemas == refused && schemas * 2 >= named {
             return true;
         }
-        let lacks_values = refused > 0 || named == 0 || scope.required(root).any(|key| root.get_key(key).is_none());
-        let undeclared = |key| root.get(key).filter(|_| !scope.names(key));
+        let lacks_values = refused > 0 || named == 0 || applied.required(root).any(|key| root.get_key(key).is_none());
+        let undeclared = |key| root.get(key).filter(|_| !applied.names(key));
         let frames_values = undeclared("properties").is_some_and(Node::is_object)
             && (undeclared("$schema").is_some()
                 || undeclared("type").is_some_and(|name| name.plain_str() == Some("object")));
@@ -32,23 +30,23 @@ impl Outline {
             && ["items", "anyOf", "oneOf", "enum"].into_iter().any(|key| root.get(key).is_some());
         let wraps_schema = || {
             root.members().any(|(key, value)| {
-                is_schema(value) && value.get("properties").is_some_and(holds_schemas) && !scope.names(key)
+                is_schema(value) && value.get("properties").is_some_and(holds_schemas) && !applied.names(key)
             })
         };
         lacks_values && (frames_values || lists_schemas || is_of_no_object || wraps_schema())
     }
 
     /// The key under which the answer sits, if it is one level down.
-    pub(super) fn wrapper_key<'a>(&self, scope: &Scope<'_, '_>, root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    pub(super) fn wrapper_key<'a>(&self, applied: &Applied<'_>, root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
         let named =
-            |scope: &Scope<'_, '_>, object: Node<'_>| object.members().filter(|(key, _)| scope.names(key)).count();
-        let outside = named(scope, root);
-        let is_whole_outside = scope.required(root).all(|key| root.get_key(key).is_some());
+            |applied: &Applied<'_>, object: Node<'_>| object.members().filter(|(key, _)| applied.names(key)).count();
+        let outside = named(applied, root);
+        let is_whole_outside = applied.required(root).all(|key| root.get_key(key).is_some());
         let alone = root.len() == 1;
         let wraps = |key, value: Node<'a>| {
-            let member = scope.member(key);
+            let member = applied.member(key);
             // A declared key wraps only when it is doubled, as in `{"items": {"items": []}}`.
-            if member.is_named && (!alone || self.accept(&member.shapes, value)) {
+            if member.is_named && (!alone || self.accepts(&member.ids, value)) {
                 return false;
             }
             let inner = unquote(value, arena).filter(|inner| inner.is_object()).unwrap_or(value);
@@ -58,12 +56,12 @@ impl Outline {
                 let signs = [alone, is_the_list, !inner.is_null() && self[ROOT].accepts(inner)];
                 return !types.admits(root.kind()) && signs.into_iter().filter(|&sign| sign).count() >= 2;
             }
-            let inner_scope = Scope::new(self, &[ROOT], Some(inner), arena);
-            let inside = named(&inner_scope, inner);
+            let inside_applied = Applied::new(self, &[ROOT], Some(inner), arena);
+            let inside = named(&inside_applied, inner);
             if member.is_named || inside == 0 {
                 return alone && !inner.is_empty() && self[ROOT].accepts(inner) && (inside > 0 || !member.is_named);
             }
-            let is_complete = inner_scope.required(inner).all(|key| inner.get_key(key).is_some());
+            let is_complete = inside_applied.required(inner).all(|key| inner.get_key(key).is_some());
             (is_complete && inside >= outside && (inside > outside || !is_whole_outside))
                 || (outside == 0 && inside * 2 > inner.len())
         };

@@ -3,85 +3,74 @@
 //! It descends only where the crate refuses a value, so it can neither fault a sound one nor pass
 //! a faulty one. The crate's own errors would cost several allocations each, and are symptoms.
 
-mod constraint;
 mod envelope;
-mod nulls;
-mod outline;
 mod place;
 mod rename;
-mod scope;
-mod types;
-mod union;
-mod value;
-mod words;
 
 use std::ops::Range;
 
 use bumpalo::collections::Vec as ArenaVec;
 
-pub use self::outline::Outline;
-use self::outline::{Id, ROOT};
 use self::place::Segment;
 pub use self::place::locate;
 use self::rename::Absent;
-use self::scope::Scope;
-use self::words::clip;
-pub use self::words::{alternatives, quoted};
+use super::graph::{Applied, Graph, Id, ROOT};
+use super::words::{self, alternatives, quoted};
 use crate::check::{Detail, Finding, Kind};
 use crate::json::{Arena, Node};
 
 /// An answer with more faulty fields than this is reported by the first of them, so that its memory is bounded.
 const MOST_FINDINGS: usize = 200_000;
 
-impl Outline {
+impl Graph {
     /// The findings for `root`, which the schema refuses. Spans are relative to `text`.
-    pub fn diagnose<'a>(&'a self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
+    pub fn diagnose<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
         let path = ArenaVec::with_capacity_in(8, arena);
-        let mut diagnosis = Diagnosis { outline: self, text, detail, arena, path, findings: Vec::new() };
+        let mut diagnosis = Diagnosis { graph: self, text, detail, arena, path, findings: Vec::new() };
         diagnosis.explain(&[ROOT], root);
         diagnosis.findings
     }
 }
 
-struct Diagnosis<'a> {
-    outline: &'a Outline,
+struct Diagnosis<'g, 'a> {
+    graph: &'g Graph,
     text: &'a str,
     detail: Detail,
     arena: &'a Arena,
-    path: ArenaVec<'a, Segment<'a>>,
+    path: ArenaVec<'g, Segment<'g>>,
     findings: Vec<Finding<'a>>,
 }
 
-impl<'a> Diagnosis<'a> {
-    fn visit(&mut self, segment: Segment<'a>, shapes: &[Id], node: Node<'a>) {
-        if self.findings.len() < MOST_FINDINGS && !self.outline.accept(shapes, node) {
+impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
+    fn visit(&mut self, segment: Segment<'g>, ids: &[Id], node: Node<'a>) {
+        if self.findings.len() < MOST_FINDINGS && !self.graph.accepts(ids, node) {
             self.path.push(segment);
-            self.explain(shapes, node);
+            self.explain(ids, node);
             self.path.pop();
         }
     }
 
-    /// Adds at least one finding at or beneath `node`, which `shapes` refuse.
-    fn explain(&mut self, shapes: &[Id], node: Node<'a>) {
+    /// Adds at least one finding at or beneath `node`, which `ids` refuse.
+    fn explain(&mut self, ids: &[Id], node: Node<'a>) {
         let (before, detail) = (self.findings.len(), self.detail);
-        let scope = Scope::new(self.outline, shapes, Some(node), self.arena);
-        if self.path.is_empty() && node.is_object() && self.explain_envelope(&scope, node) {
+        let applied = Applied::new(self.graph, ids, Some(node), self.arena);
+        if self.path.is_empty() && node.is_object() && self.explain_envelope(&applied, node) {
             return;
         }
-        if let Some(fault) = self.outline.fault(shapes, &scope, node, self.arena) {
-            let words = || (words::expected(&fault.expected), words::found(fault.kind, node, detail));
+        if let Some(fault) = self.graph.fault(ids, &applied, node, self.arena) {
+            let words = || (fault.expected.describe(), words::found(fault.kind, node, detail));
             self.report(fault.kind, None, node, words);
             if fault.hides_content() {
                 return;
             }
         }
         if node.is_object() {
-            self.explain_members(&scope, node);
+            self.explain_members(&applied, node);
         } else if node.is_array() {
-            self.explain_elements(&scope, node);
+            self.explain_elements(&applied, node);
         }
         if self.findings.len() == before {
-            let expected = if scope.parts().any(|part| !part.unions.is_empty()) {
+            let expected = if applied.parts().any(|part| !part.unions.is_empty()) {
                 "a value that fits exactly one of the schema's alternatives"
             } else {
                 "a value that the schema allows"
@@ -91,16 +80,16 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
-    fn explain_envelope(&mut self, scope: &Scope<'a, 'a>, root: Node<'a>) -> bool {
+    fn explain_envelope(&mut self, applied: &Applied<'g>, root: Node<'a>) -> bool {
         // Most faulty answers have just the keys that were asked for, and no object where none belongs.
-        if root.members().all(|(key, value)| !value.is_object() && scope.names(key)) && !root.is_empty() {
+        if root.members().all(|(key, value)| !value.is_object() && applied.names(key)) && !root.is_empty() {
             return false;
         }
-        if self.outline.is_echo(scope, root) {
+        if self.graph.is_echo(applied, root) {
             self.report(Kind::SchemaEcho, None, root, || {
                 ("the values that the schema describes".into(), "the schema's own keywords".into())
             });
-        } else if let Some(key) = self.outline.wrapper_key(scope, root, self.arena) {
+        } else if let Some(key) = self.graph.wrapper_key(applied, root, self.arena) {
             let key_words = self.key_words(key, "another key");
             self.report(Kind::WrapperKey, None, root, || {
                 ("the answer at the top level".into(), format!("it under {}", key_words()))
@@ -111,9 +100,9 @@ impl<'a> Diagnosis<'a> {
         true
     }
 
-    fn explain_members(&mut self, scope: &Scope<'a, 'a>, object: Node<'a>) {
-        let (outline, detail) = (self.outline, self.detail);
-        let tag = scope.unmatched_tag.map(|tag| {
+    fn explain_members(&mut self, applied: &Applied<'g>, object: Node<'a>) {
+        let (graph, detail) = (self.graph, self.detail);
+        let tag = applied.unmatched_tag.map(|tag| {
             let value = object.get_key(&tag.key);
             self.report(Kind::UnknownVariant, Some(Segment::Named(tag.key.as_str())), value.unwrap_or(object), || {
                 let found =
@@ -125,29 +114,29 @@ impl<'a> Diagnosis<'a> {
 
         let mut undeclared = ArenaVec::new_in(self.arena);
         for (key, value) in object.members().filter(|&(key, _)| Some(key) != tag) {
-            if let Some(shape) = scope.sole_property(key) {
-                self.visit(Segment::Named(key), &[shape], value);
+            if let Some(subschema) = applied.sole_property(key) {
+                self.visit(Segment::Named(key), &[subschema], value);
                 continue;
             }
-            let mut member = scope.member(key);
-            let mut names = scope.parts().filter_map(|part| part.property_names);
-            member.is_forbidden |= names.any(|names| !Node::with_string(key, |key| outline[names].accepts(key)));
-            if !member.is_named && !scope.names(key) {
+            let mut member = applied.member(key);
+            let mut names = applied.parts().filter_map(|part| part.property_names);
+            member.is_forbidden |= names.any(|names| !Node::with_string(key, |key| graph[names].accepts(key)));
+            if !member.is_named && !applied.names(key) {
                 undeclared.push((key, value, member));
             } else if member.is_forbidden {
-                self.report_extra(Segment::Named(key), key, value, scope);
+                self.report_extra(Segment::Named(key), key, value, applied);
             } else {
-                self.visit(Segment::Named(key), &member.shapes, value);
+                self.visit(Segment::Named(key), &member.ids, value);
             }
         }
 
         let mut absent = ArenaVec::new_in(self.arena);
-        let lacking = scope.required(object).filter(|key| object.get_key(key).is_none());
+        let lacking = applied.required(object).filter(|key| object.get_key(key).is_none());
         let required = lacking.map(|key| (key.as_str(), true));
         // Where undeclared keys are allowed, a misspelt optional key is no fault.
         let closed = undeclared.iter().any(|(.., member)| member.is_forbidden);
         let optional =
-            scope.parts().filter(|_| closed).flat_map(|part| &part.properties).map(|(key, _)| (key.as_str(), false));
+            applied.parts().filter(|_| closed).flat_map(|part| &part.properties).map(|(key, _)| (key.as_str(), false));
         for (key, is_required) in required.chain(optional) {
             if object.get(key).is_none() && Some(key) != tag && absent.iter().all(|other: &Absent<'_>| other.key != key)
             {
@@ -163,35 +152,35 @@ impl<'a> Diagnosis<'a> {
                 let key_words = self.key_words(key, "a similar key");
                 self.report_key(Kind::RenamedField, at, key, *value, || (expected(), key_words()));
                 member.is_forbidden = false;
-                member.shapes.clear();
+                member.ids.clear();
             } else if lacking.is_required {
                 self.report(Kind::MissingField, at, object, || (expected(), "an object without it".into()));
             }
         }
         for (key, value, member) in &undeclared {
             if member.is_forbidden {
-                self.report_extra(member.segment(key), key, *value, scope);
+                self.report_extra(member.segment(key), key, *value, applied);
             } else {
-                self.visit(member.segment(key), &member.shapes, *value);
+                self.visit(member.segment(key), &member.ids, *value);
             }
         }
     }
 
-    fn explain_elements(&mut self, scope: &Scope<'a, 'a>, list: Node<'a>) {
-        let mut shapes = ArenaVec::new_in(self.arena);
+    fn explain_elements(&mut self, applied: &Applied<'g>, list: Node<'a>) {
+        let mut ids = ArenaVec::new_in(self.arena);
         for (index, element) in list.elements().enumerate() {
-            scope.element(index, &mut shapes);
+            applied.element(index, &mut ids);
             // An element too many is a fault of the list.
-            if !shapes.iter().any(|&id| self.outline[id].forbids) {
-                self.visit(Segment::Index(index), &shapes, element);
+            if !ids.iter().any(|&id| self.graph[id].forbids) {
+                self.visit(Segment::Index(index), &ids, element);
             }
         }
     }
 
-    fn report_extra(&mut self, segment: Segment<'a>, key: &'a str, value: Node<'a>, scope: &Scope<'a, 'a>) {
-        let (outline, key_words) = (self.outline, self.key_words(key, "another key"));
+    fn report_extra(&mut self, segment: Segment<'g>, key: &'a str, value: Node<'a>, applied: &Applied<'g>) {
+        let (graph, key_words) = (self.graph, self.key_words(key, "another key"));
         self.report_key(Kind::ExtraField, Some(segment), key, value, || {
-            let listed = scope.parts().find_map(|part| outline[part.property_names?].literals.as_ref());
+            let listed = applied.parts().find_map(|part| graph[part.property_names?].literals.as_ref());
             let expected = listed.map_or("only the keys that the schema allows".into(), |keys| {
                 format!("the key {}", alternatives(keys.iter().map(|literal| &literal.text)))
             });
@@ -209,7 +198,7 @@ impl<'a> Diagnosis<'a> {
     fn report_key(
         &mut self,
         kind: Kind,
-        at: Option<Segment<'a>>,
+        at: Option<Segment<'g>>,
         key: &str,
         value: Node<'a>,
         words: impl FnOnce() -> (String, String),
@@ -224,7 +213,7 @@ impl<'a> Diagnosis<'a> {
     fn report(
         &mut self,
         kind: Kind,
-        at: Option<Segment<'a>>,
+        at: Option<Segment<'g>>,
         marked: Node<'a>,
         words: impl FnOnce() -> (String, String),
     ) {

@@ -4,12 +4,11 @@ use std::fmt::Write;
 
 use bumpalo::collections::{String, Vec};
 
-use super::clip;
-use super::outline::{Outline, ROOT};
-use super::scope::Scope;
+use crate::check::schema::graph::{Applied, Graph, Member, ROOT};
 use crate::check::{Detail, Finding};
 use crate::json::{Arena, Step};
 use crate::path::push_key;
+use crate::text::head;
 
 /// Keys that the model chose are cut to this many characters.
 const MAX_KEY: usize = 100;
@@ -33,8 +32,8 @@ pub fn place<'a>(segments: &[Segment<'_>], detail: Detail, arena: &'a Arena) -> 
         for &segment in segments {
             match segment {
                 Segment::Named(key) => push_key(&mut text, key),
-                Segment::MapKey(key) if map_keys => push_key(&mut text, &clip(key, MAX_KEY)),
-                Segment::Invented(key) if invented => push_key(&mut text, &clip(key, MAX_KEY)),
+                Segment::MapKey(key) if map_keys => push_key(&mut text, &head(key, MAX_KEY)),
+                Segment::Invented(key) if invented => push_key(&mut text, &head(key, MAX_KEY)),
                 Segment::MapKey(_) | Segment::Invented(_) => text.push_str(".*"),
                 // Writing to memory cannot fail.
                 Segment::Index(index) if indices => drop(write!(text, "[{index}]")),
@@ -54,21 +53,21 @@ pub fn place<'a>(segments: &[Segment<'_>], detail: Detail, arena: &'a Arena) -> 
 }
 
 /// [`place`] for a path whose values are unknown, as in an answer that could not be parsed.
-pub fn locate<'a>(outline: Option<&Outline>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
-    let mut shapes = bumpalo::vec![in arena; ROOT];
+pub fn locate<'a>(graph: Option<&Graph>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+    let mut ids = bumpalo::vec![in arena; ROOT];
     let mut segments = Vec::with_capacity_in(steps.len(), arena);
     for &step in steps {
-        let scope = outline.map(|outline| Scope::new(outline, &shapes, None, arena));
-        segments.push(match (step, scope) {
-            (Step::Index(index), scope) => {
-                scope.inspect(|scope| scope.element(index, &mut shapes));
+        let applied = graph.map(|graph| Applied::new(graph, &ids, None, arena));
+        segments.push(match (step, applied) {
+            (Step::Index(index), applied) => {
+                applied.inspect(|applied| applied.element(index, &mut ids));
                 Segment::Index(index)
             }
             (Step::Key(key), None) => Segment::Invented(key),
-            (Step::Key(key), Some(scope)) => {
-                let member = scope.member(key);
+            (Step::Key(key), Some(applied)) => {
+                let member = applied.member(key);
                 let segment = member.segment(key);
-                shapes = member.shapes;
+                ids = member.ids;
                 segment
             }
         });
@@ -76,7 +75,7 @@ pub fn locate<'a>(outline: Option<&Outline>, steps: &[Step<'_>], detail: Detail,
     place(&segments, detail, arena)
 }
 
-impl super::scope::Member<'_> {
+impl Member<'_> {
     pub fn segment<'k>(&self, key: &'k str) -> Segment<'k> {
         match (self.is_named, self.is_map_key) {
             (true, _) => Segment::Named(key),

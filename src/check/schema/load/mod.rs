@@ -83,7 +83,7 @@ impl File {
                 document: bundle.document,
                 tolerated: Leniency::tolerating(tolerate),
                 validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
-                outlines: Default::default(),
+                graphs: Default::default(),
             });
         }
         let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::anyhow;
 use serde_json::{Map, Value, json};
 
-use crate::check::schema::number::Exact;
+use crate::check::decimal::Decimal;
 use crate::json::{self, Arena, Node, Problem, Type};
 use crate::text::visible;
 
@@ -137,7 +137,7 @@ fn not_json(problem: Problem, text: &str, at: usize) -> &'static str {
 /// Python writes `Infinity` for a bound that is none, and null is read the same way.
 fn number(text: &str) -> Value {
     match text.parse::<serde_json::Number>() {
-        Ok(number) if Exact::new(&number.to_string()).compare(&Exact::new(text)).is_eq() => number.into(),
+        Ok(number) if Decimal::of(&number.to_string()).compare(&Decimal::of(text)).is_eq() => number.into(),
         _ if text.ends_with(|c: char| c.is_ascii_digit()) => json!({LONG_NUMBER: text}),
         _ => Value::Null,
     }

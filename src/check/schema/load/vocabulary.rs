@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::source::{MARK, number_text};
-use crate::check::schema::number::{Exact, MAX_DIVISOR_DIGITS};
+use crate::check::decimal::{Decimal, MAX_SIGNIFICAND_DIGITS};
 use crate::check::schema::walk::{ANNOTATIONS, Holds, holds};
 
 const TYPES: &[&str] = &["object", "array", "string", "integer", "number", "boolean", "null"];
@@ -64,7 +64,7 @@ pub fn check_is_schema(root: &Value) -> Result<(), String> {
 /// What is wrong with a keyword of `schema`, and the mend.
 pub fn check_keyword(keyword: &str, value: &Value, schema: &Map<String, Value>) -> Result<(), String> {
     let text = number_text(value);
-    let number = text.as_deref().map(Exact::new);
+    let number = text.as_deref().map(Decimal::of);
     let is_schema = |value: &Value| value.is_boolean() || (value.is_object() && number_text(value).is_none());
     let is_names = |value: &Value| value.as_array().is_some_and(|names| names.iter().all(Value::is_string));
     let each = |test: &dyn Fn(&Value) -> bool| {
@@ -91,7 +91,7 @@ pub fn check_keyword(keyword: &str, value: &Value, schema: &Map<String, Value>) 
             if !number.as_ref().is_some_and(|divisor| divisor.sign() > 0 && divisor.significand().is_some()) =>
         {
             return Err(format!(
-                "`multipleOf` must be a number above 0 with at most {MAX_DIVISOR_DIGITS} significant digits"
+                "`multipleOf` must be a number above 0 with at most {MAX_SIGNIFICAND_DIGITS} significant digits"
             ));
         }
         _ if COUNTS.contains(&keyword) => {

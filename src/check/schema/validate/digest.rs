@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
-use crate::check::schema::number::Exact;
+use crate::check::decimal::Decimal;
 use crate::json::{Node, Type};
 
 /// 128 bits that stand for a value, whatever its key order, escapes and spelling of numbers.
@@ -11,9 +11,9 @@ pub fn digest(node: Node<'_>) -> u128 {
         Type::String => return xxh3_128(node.as_str().unwrap_or_default().as_bytes()),
         Type::Null | Type::Boolean => u128::from(node.as_bool() == Some(true)),
         Type::Number => {
-            let number = Exact::new(node.source());
+            let number = Decimal::of(node.source());
             let digits = number.significand().unwrap_or_else(|| xxh3_128(&number.digits().collect::<Vec<_>>()));
-            combine(digits, (number.scale() * 2 + i128::from(number.sign() < 0)).cast_unsigned())
+            combine(digits, (number.exponent * 2 + i128::from(number.sign() < 0)).cast_unsigned())
         }
         Type::Array => node.elements().map(digest).fold(0, combine),
         Type::Object => node

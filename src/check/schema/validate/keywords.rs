@@ -7,7 +7,7 @@ use jsonschema::{Keyword, ValidationError};
 use serde_json::{Map, Value};
 
 use super::{Leniency, Tape, digest};
-use crate::check::schema::number::Exact;
+use crate::check::decimal::Decimal;
 use crate::check::schema::walk::exact_text;
 use crate::json::{self, Arena, Node};
 
@@ -82,22 +82,24 @@ pub struct Number {
 }
 
 struct Bound {
-    limit: Exact<'static>,
+    limit: String,
     inclusive: bool,
 }
 
 impl Number {
     pub fn new(settings: &Value) -> Self {
-        let exact = |keyword: &str| settings[keyword].as_str().map(|text| Exact::new(text).into_owned());
+        let exact = |keyword: &str| settings[keyword].as_str();
         let bounds = |inclusive, exclusive| -> Vec<Bound> {
-            let bound = |(keyword, inclusive)| Some(Bound { limit: exact(keyword)?, inclusive });
+            let bound = |(keyword, inclusive)| Some(Bound { limit: exact(keyword)?.into(), inclusive });
             [(inclusive, true), (exclusive, false)].into_iter().filter_map(bound).collect()
         };
         let mut number = Number {
             integers: 0..0,
             lower: bounds("minimum", "exclusiveMinimum"),
             upper: bounds("maximum", "exclusiveMaximum"),
-            divisor: exact("multipleOf").and_then(|divisor| Some((divisor.significand()?, divisor.scale()))),
+            divisor: exact("multipleOf")
+                .map(Decimal::of)
+                .and_then(|divisor| Some((divisor.significand()?, divisor.exponent))),
             only_numbers: !settings["type"].is_null(),
             written_as_integer: settings["type"] == "integer",
             whole: settings["whole"] == true,
@@ -107,12 +109,12 @@ impl Number {
         number
     }
 
-    fn is_high_enough(&self, value: &Exact<'_>) -> bool {
-        self.lower.iter().all(|bound| value.compare(&bound.limit) as i8 + i8::from(bound.inclusive) > 0)
+    fn is_high_enough(&self, value: &Decimal<'_>) -> bool {
+        self.lower.iter().all(|bound| value.compare(&Decimal::of(&bound.limit)) as i8 + i8::from(bound.inclusive) > 0)
     }
 
-    fn is_low_enough(&self, value: &Exact<'_>) -> bool {
-        self.upper.iter().all(|bound| bound.limit.compare(value) as i8 + i8::from(bound.inclusive) > 0)
+    fn is_low_enough(&self, value: &Decimal<'_>) -> bool {
+        self.upper.iter().all(|bound| Decimal::of(&bound.limit).compare(value) as i8 + i8::from(bound.inclusive) > 0)
     }
 
     #[inline(never)]
@@ -128,7 +130,7 @@ impl Number {
         {
             return true;
         }
-        let value = Exact::new(text);
+        let value = Decimal::of(text);
         (!self.written_as_integer || node.is_written_as_integer())
             && (!self.whole || value.is_whole())
             && self.is_high_enough(&value)
@@ -147,11 +149,11 @@ fn integer_below(number: &str) -> Option<i128> {
 }
 
 /// The least `i64` from which on `holds` is true, or one past the greatest.
-fn first_integer(holds: impl Fn(&Exact<'_>) -> bool) -> i128 {
+fn first_integer(holds: impl Fn(&Decimal<'_>) -> bool) -> i128 {
     let (mut low, mut high) = (i128::from(i64::MIN), i128::from(i64::MAX) + 1);
     while low < high {
         let middle = (low + high) >> 1;
-        if holds(&Exact::new(itoa::Buffer::new().format(middle))) { high = middle } else { low = middle + 1 }
+        if holds(&Decimal::of(itoa::Buffer::new().format(middle))) { high = middle } else { low = middle + 1 }
     }
     low
 }

@@ -39,7 +39,7 @@ impl Constraint {
         let constraint = |&(keyword, kind, wording): &(&str, Kind, &str)| {
             let (value, text) = (schema.get(keyword)?, exact_text(schema, keyword)?);
             let wording = wording.replace("(s)", if text == "1" { "" } else { "s" });
-            let mut expected = wording.replace('#', &super::clip(value.as_str().unwrap_or(&text), 120));
+            let mut expected = wording.replace('#', &crate::text::head(value.as_str().unwrap_or(&text), 120));
             if let Some(example) = value.as_str().filter(|_| keyword == "format").and_then(example) {
                 expected += &format!(" (such as \"{example}\")");
             }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::outline::{Id, Literal, Outline};
-use super::scope::Scope;
+use super::applied::Applied;
+use super::{Graph, Id, Literal};
 use crate::check::Kind;
 use crate::check::schema::validate::digest;
 use crate::json::{Arena, Key, Node, Type};
@@ -20,10 +20,10 @@ pub struct Tag {
     branches: HashMap<u128, Vec<Id>>,
 }
 
-pub enum Choice<'o, 'a> {
+pub enum Choice<'g> {
     /// Those that accept the value, or else the closest; none if its type fits none.
-    Branches(bumpalo::collections::Vec<'a, Id>),
-    Unmatched(&'o Tag),
+    Branches(bumpalo::collections::Vec<'g, Id>),
+    Unmatched(&'g Tag),
 }
 
 impl Union {
@@ -32,8 +32,8 @@ impl Union {
     }
 }
 
-impl Outline {
-    pub(super) fn choose<'o, 'a>(&'o self, union: &'o Union, node: Node<'_>, arena: &'a Arena) -> Choice<'o, 'a> {
+impl Graph {
+    pub(super) fn choose<'g>(&'g self, union: &'g Union, node: Node<'_>, arena: &'g Arena) -> Choice<'g> {
         let mut candidates = bumpalo::collections::Vec::new_in(arena);
         let tag = union.tag.as_ref().filter(|_| node.is_object());
         let tagged = tag.and_then(|tag| tag.branches.get(&digest(node.get_key(&tag.key)?)));
@@ -61,32 +61,30 @@ impl Outline {
 
     /// Looks one level down only: trying each branch in depth takes exponential time on a recursive union.
     fn closeness(&self, branch: Id, node: Node<'_>, arena: &Arena) -> isize {
-        let scope = Scope::new(self, &[branch], Some(node), arena);
-        let fit = |shapes: &[Id], value: Node<'_>| {
-            isize::from(shapes.iter().all(|&id| self.admits(id, value.kind())))
-                + isize::from(self.accept(shapes, value))
+        let applied = Applied::new(self, &[branch], Some(node), arena);
+        let fit = |ids: &[Id], value: Node<'_>| {
+            isize::from(ids.iter().all(|&id| self.admits(id, value.kind()))) + isize::from(self.accepts(ids, value))
         };
         match node.kind() {
             Type::Object => {
-                let present = node.members().map(|(key, value)| match scope.member(key) {
+                let present = node.members().map(|(key, value)| match applied.member(key) {
                     member if member.is_forbidden => -1,
                     member => {
-                        3 * isize::from(member.is_named)
-                            + isize::from(!member.shapes.is_empty()) * fit(&member.shapes, value)
+                        3 * isize::from(member.is_named) + isize::from(!member.ids.is_empty()) * fit(&member.ids, value)
                     }
                 });
-                let absent = scope.required(node).filter(|key| node.get_key(key).is_none()).count();
+                let absent = applied.required(node).filter(|key| node.get_key(key).is_none()).count();
                 present.sum::<isize>() - absent.cast_signed()
             }
             Type::Array => {
-                let mut shapes = bumpalo::collections::Vec::new_in(arena);
+                let mut ids = bumpalo::collections::Vec::new_in(arena);
                 let fits = node.elements().enumerate().map(|(index, element)| {
-                    scope.element(index, &mut shapes);
-                    fit(&shapes, element)
+                    applied.element(index, &mut ids);
+                    fit(&ids, element)
                 });
                 fits.sum()
             }
-            _ => match self.fault(&[branch], &scope, node, arena).map(|fault| fault.kind) {
+            _ => match self.fault(&[branch], &applied, node, arena).map(|fault| fault.kind) {
                 Some(Kind::EnumCase | Kind::MissingTimezone | Kind::FloatForInteger) => 3,
                 Some(Kind::WrongType) => 0,
                 Some(Kind::NotInEnum) => 1,
@@ -100,14 +98,14 @@ impl Outline {
         let arena = Arena::new();
         let objects: Vec<Id> =
             union.branches.iter().copied().filter(|&branch| self.admits(branch, Type::Object)).collect();
-        let scopes: Vec<_> = objects.iter().map(|&branch| Scope::new(self, &[branch], None, &arena)).collect();
-        let keys = scopes.first()?.parts().flat_map(|part| &part.properties).map(|(key, _)| key.as_str());
+        let applied: Vec<_> = objects.iter().map(|&branch| Applied::new(self, &[branch], None, &arena)).collect();
+        let keys = applied.first()?.parts().flat_map(|part| &part.properties).map(|(key, _)| key.as_str());
         let tag = |key: &str| {
             let mut tag = Tag { key: Key::new(key), values: Vec::new(), branches: HashMap::default() };
-            for (&branch, scope) in objects.iter().zip(&scopes) {
-                let limits = scope.parts().filter_map(|part| self[part.property(key)?].literals.as_ref());
+            for (&branch, applied) in objects.iter().zip(&applied) {
+                let limits = applied.parts().filter_map(|part| self[part.property(key)?].literals.as_ref());
                 // A branch's own constant is narrower than the list of all tags that it may inherit.
-                let nested = scope.parts().any(|part| !part.unions.is_empty());
+                let nested = applied.parts().any(|part| !part.unions.is_empty());
                 let values: Vec<_> = if nested {
                     limits.flatten().collect()
                 } else {

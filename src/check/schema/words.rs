@@ -1,43 +1,25 @@
 //! The pieces of a message.
 
-use std::borrow::Cow;
-
-use super::value::Expected;
 use crate::check::{Detail, Kind};
 use crate::json::{Node, Type};
+use crate::text::head;
 
 const MAX_LISTED: usize = 20;
 const MAX_QUOTED: usize = 60;
 
-pub fn clip(text: &str, characters: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
-    }
-}
-
 pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(clip(text, MAX_QUOTED)).to_string()
+    serde_json::Value::from(head(text, MAX_QUOTED)).to_string()
 }
 
 /// Such as "a, b or c".
 pub fn alternatives(words: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let mut words = words.map(|word| clip(word.as_ref(), MAX_QUOTED).into_owned());
+    let mut words = words.map(|word| head(word.as_ref(), MAX_QUOTED).into_owned());
     let mut listed: Vec<String> = words.by_ref().take(MAX_LISTED).collect();
     listed.extend(Some(words.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
     match listed.pop() {
         Some(last) if listed.is_empty() => last,
         Some(last) => format!("{} or {last}", listed.join(", ")),
         None => "nothing".to_owned(),
-    }
-}
-
-pub fn expected(expected: &Expected<'_>) -> String {
-    match expected {
-        Expected::Types(types) => types.describe(),
-        Expected::Among(literals) => alternatives(literals.iter().map(|literal| &literal.text)),
-        Expected::Words(words) => (*words).to_owned(),
-        Expected::AtMostItems(most) => format!("at most {most} item{}", if *most == 1 { "" } else { "s" }),
     }
 }
 
@@ -53,7 +35,7 @@ pub fn found(kind: Kind, node: Node<'_>, detail: Detail) -> String {
         (_, Type::Array) => return "a list".to_owned(),
         (_, Type::Object) => return "an object".to_owned(),
         (_, Type::Boolean) => ("boolean", node.source().to_owned()),
-        (_, Type::Number) => ("number", clip(node.source(), MAX_QUOTED).into_owned()),
+        (_, Type::Number) => ("number", head(node.source(), MAX_QUOTED).into_owned()),
         (_, Type::String) => ("string", quoted(&node.as_str().unwrap_or_default())),
     };
     let value = match (detail == Detail::NoText, is_about_type) {

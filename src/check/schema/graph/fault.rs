@@ -1,23 +1,35 @@
 //! What is wrong with a value itself, apart from its members and elements.
 
-use super::outline::{Id, Literal, Outline, Shape};
-use super::scope::Scope;
-use super::types::Types;
+use super::applied::Applied;
+use super::types::JsonTypes;
+use super::{Graph, Id, Literal, Subschema};
 use crate::check::Kind;
-use crate::check::schema::number::Exact;
+use crate::check::decimal::Decimal;
 use crate::check::schema::validate::{Leniency, digest};
+use crate::check::schema::words::alternatives;
 use crate::json::{self, Arena, Node};
 
-pub struct Fault<'o> {
+pub struct Fault<'g> {
     pub kind: Kind,
-    pub expected: Expected<'o>,
+    pub expected: Expected<'g>,
 }
 
-pub enum Expected<'o> {
-    Types(Types),
-    Among(&'o [Literal]),
-    Words(&'o str),
+pub enum Expected<'g> {
+    Types(JsonTypes),
+    Among(&'g [Literal]),
+    Words(&'g str),
     AtMostItems(usize),
+}
+
+impl Expected<'_> {
+    pub fn describe(&self) -> String {
+        match self {
+            Expected::Types(types) => types.describe(),
+            Expected::Among(literals) => alternatives(literals.iter().map(|literal| &literal.text)),
+            Expected::Words(words) => (*words).to_owned(),
+            Expected::AtMostItems(most) => format!("at most {most} item{}", if *most == 1 { "" } else { "s" }),
+        }
+    }
 }
 
 impl Fault<'_> {
@@ -27,19 +39,13 @@ impl Fault<'_> {
     }
 }
 
-impl Outline {
-    /// The first kind that applies to `node`, which `shapes` refuse and whose scope is `scope`.
-    pub(super) fn fault<'o>(
-        &'o self,
-        shapes: &[Id],
-        scope: &Scope<'o, '_>,
-        node: Node<'_>,
-        arena: &Arena,
-    ) -> Option<Fault<'o>> {
-        let types = scope.parts().fold(Types::default(), |types, part| types.and(part.types));
-        let declared = shapes.iter().fold(Types::default(), |types, &id| types.and(self[id].types));
+impl Graph {
+    /// The first kind that applies to `node`, which the subschemas `ids` refuse.
+    pub fn fault<'g>(&'g self, ids: &[Id], applied: &Applied<'g>, node: Node<'_>, arena: &Arena) -> Option<Fault<'g>> {
+        let types = applied.parts().fold(JsonTypes::default(), |types, part| types.and(part.types));
+        let declared = ids.iter().fold(JsonTypes::default(), |types, &id| types.and(self[id].types));
         let unlisted = || {
-            let mut lists = scope.parts().filter_map(|part| part.literals.as_deref()).peekable();
+            let mut lists = applied.parts().filter_map(|part| part.literals.as_deref()).peekable();
             let digest = lists.peek().map(|_| digest(node))?;
             lists.find(|list| list.iter().all(|literal| literal.digest != digest))
         };
@@ -48,7 +54,7 @@ impl Outline {
             Some(Fault { kind, expected: unlisted().map_or(Expected::Types(wanted), Expected::Among) })
         };
 
-        if let Some(kind) = self.quoting(shapes, types, node, arena) {
+        if let Some(kind) = self.quoting(ids, types, node, arena) {
             return of_type(kind);
         }
         if node.is_null() {
@@ -58,7 +64,7 @@ impl Outline {
             return of_type(Kind::WrongType);
         }
         if types.refuses_spelling(node) {
-            if !Exact::new(node.source()).is_whole() {
+            if !Decimal::of(node.source()).is_whole() {
                 return of_type(Kind::WrongType);
             }
             if !self.leniency.includes(Leniency::FLOATS) {
@@ -74,21 +80,21 @@ impl Outline {
                 None => Fault { kind: Kind::NotInEnum, expected: Expected::Among(literals) },
             });
         }
-        let closed_tuples = scope.parts().filter(|part| part.items.is_some_and(|rest| self[rest].forbids));
+        let closed_tuples = applied.parts().filter(|part| part.items.is_some_and(|rest| self[rest].forbids));
         let too_long = closed_tuples
             .map(|part| part.prefix_items.len())
             .filter(|&most| node.is_array() && node.len() > most)
             .map(|most| Fault { kind: Kind::WrongLength, expected: Expected::AtMostItems(most) });
-        let failed = scope.parts().flat_map(|part| &part.constraints).filter_map(|constraint| {
+        let failed = applied.parts().flat_map(|part| &part.constraints).filter_map(|constraint| {
             Some(Fault { kind: constraint.fault(node)?, expected: Expected::Words(&constraint.expected) })
         });
-        let other = scope.parts().filter_map(|part| self.unmet(part, node));
+        let other = applied.parts().filter_map(|part| self.unmet(part, node));
         let other = other.map(|words| Fault { kind: Kind::OtherConstraint, expected: Expected::Words(words) });
         failed.chain(too_long).chain(other).min_by_key(|fault| fault.kind)
     }
 
     /// What `not` or `contains` expects, if `node` fails it.
-    fn unmet(&self, part: &Shape, node: Node<'_>) -> Option<&'static str> {
+    fn unmet(&self, part: &Subschema, node: Node<'_>) -> Option<&'static str> {
         if part.excluded.is_some_and(|excluded| self[excluded].accepts(node)) {
             return Some("a value other than those that `not` excludes");
         }
@@ -99,14 +105,14 @@ impl Outline {
     }
 
     /// Whether `node` is a string that holds the JSON of what was asked for.
-    fn quoting(&self, shapes: &[Id], types: Types, node: Node<'_>, arena: &Arena) -> Option<Kind> {
+    fn quoting(&self, ids: &[Id], types: JsonTypes, node: Node<'_>, arena: &Arena) -> Option<Kind> {
         let inner = unquote(node, arena)?;
         let is_asked = if types.admits(node.kind()) {
             // A schema that says nothing of types accepts the content without having asked for it.
-            let is_specific = |&id: &Id| self[id].types != Types::default() || self[id].literals.is_some();
-            shapes.iter().any(is_specific) && self.accept(shapes, inner)
+            let is_specific = |&id: &Id| self[id].types != JsonTypes::default() || self[id].literals.is_some();
+            ids.iter().any(is_specific) && self.accepts(ids, inner)
         } else {
-            shapes.iter().all(|&id| self[id].types.admits(inner.kind()))
+            ids.iter().all(|&id| self[id].types.admits(inner.kind()))
         };
         is_asked.then_some(if inner.is_object() || inner.is_array() { Kind::DoubleEncoded } else { Kind::QuotedScalar })
     }

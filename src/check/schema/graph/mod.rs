@@ -1,13 +1,25 @@
-//! A document indexed for diagnosis: which subschema applies where, each with the crate's validator for it.
+//! A schema as a typed graph: which subschema applies where, each with the crate's validator for it.
+//!
+//! Diagnosis, the types of rules, defaults and the reading of Parquet's nulls all ask it.
+
+mod applied;
+mod candidates;
+mod constraint;
+mod fault;
+mod types;
+mod union;
 
 use std::ops::Index;
 
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::constraint::{Constraint, Probe};
-use super::types::Types;
-use super::union::Union;
+pub use self::applied::{Applied, Member};
+pub use self::candidates::Candidates;
+use self::constraint::{Constraint, Probe};
+pub use self::fault::unquote;
+pub use self::types::JsonTypes;
+use self::union::Union;
 use crate::check::schema::validate::{self, Leniency, Validator, digest};
 use crate::check::schema::walk;
 use crate::json::{self, Arena, Key, Node, same_text};
@@ -16,23 +28,25 @@ pub type Id = usize;
 
 pub const ROOT: Id = 0;
 
-pub struct Outline {
-    shapes: Vec<Shape>,
-    pub(super) leniency: Leniency,
+pub struct Graph {
+    subschemas: Vec<Subschema>,
+    leniency: Leniency,
 }
 
-/// One subschema.
 #[derive(Default)]
-pub struct Shape {
+pub struct Subschema {
     validator: Option<Validator>,
     /// Whether this is the schema `false`.
     pub forbids: bool,
 
     /// What `type` allows, here and in every subschema that applies to the same value.
-    pub types: Types,
-    /// The only values allowed, likewise.
+    pub types: JsonTypes,
+    /// The only values that `const` and `enum` allow, likewise.
     pub literals: Option<Vec<Literal>>,
-    pub constraints: Vec<Constraint>,
+    constraints: Vec<Constraint>,
+    format: Option<String>,
+    /// As JSON.
+    default: Option<String>,
 
     /// `$ref` and `allOf`.
     pub all: Vec<Id>,
@@ -71,18 +85,20 @@ pub struct Literal {
     pub lowercase: Option<String>,
 }
 
-impl Shape {
+impl Subschema {
     pub fn accepts(&self, node: Node<'_>) -> bool {
         self.validator.as_ref().is_none_or(|validator| validator.is_valid(node))
     }
 
     /// The types of the values that can pass.
-    pub fn possible_types(&self) -> Types {
+    pub fn possible_types(&self) -> JsonTypes {
         match &self.literals {
-            _ if self.forbids => Types::NONE,
-            Some(literals) => {
-                literals.iter().map(|literal| Types::only(literal.kind)).fold(Types::NONE, Types::or).and(self.types)
-            }
+            _ if self.forbids => JsonTypes::NONE,
+            Some(literals) => literals
+                .iter()
+                .map(|literal| JsonTypes::only(literal.kind))
+                .fold(JsonTypes::NONE, JsonTypes::or)
+                .and(self.types),
             None => self.types,
         }
     }
@@ -102,49 +118,57 @@ impl Shape {
     }
 }
 
-impl Index<Id> for Outline {
-    type Output = Shape;
+impl Index<Id> for Graph {
+    type Output = Subschema;
 
-    fn index(&self, id: Id) -> &Shape {
-        &self.shapes[id]
+    fn index(&self, id: Id) -> &Subschema {
+        &self.subschemas[id]
     }
 }
 
-impl Outline {
+impl Graph {
     pub fn new(document: &Value, leniency: Leniency) -> Self {
         let validators = validate::compile_each(document, leniency).expect("the schema compiled when it was loaded");
         let mut schemas = vec![("#".to_owned(), document)];
-        let mut shapes = Vec::new();
-        while let Some((pointer, schema)) = schemas.get(shapes.len()).cloned() {
-            let mut shape = Shape::new(schema, leniency);
-            shape.validator = validators.get(&pointer).cloned();
+        let mut subschemas = Vec::new();
+        while let Some((pointer, schema)) = schemas.get(subschemas.len()).cloned() {
+            let mut subschema = Subschema::new(schema, leniency);
+            subschema.validator = validators.get(&pointer).cloned();
             for (keyword, name, child) in walk::children(schema) {
                 let at = walk::join(&pointer, keyword, name.as_deref());
-                shape.adopt(keyword, name.unwrap_or_default(), schemas.len());
+                subschema.adopt(keyword, name.unwrap_or_default(), schemas.len());
                 schemas.push((at, child));
             }
-            shapes.push(shape);
+            subschemas.push(subschema);
         }
         let ids: HashMap<&str, Id> =
             schemas.iter().enumerate().map(|(id, (pointer, _))| (pointer.as_str(), id)).collect();
-        for (shape, (_, schema)) in shapes.iter_mut().zip(&schemas) {
-            shape.all.extend(schema["$ref"].as_str().and_then(|reference| ids.get(reference)));
+        for (subschema, (_, schema)) in subschemas.iter_mut().zip(&schemas) {
+            subschema.all.extend(schema["$ref"].as_str().and_then(|reference| ids.get(reference)));
         }
 
-        let mut outline = Outline { shapes, leniency };
+        let mut graph = Graph { subschemas, leniency };
         let mut settled = vec![false; schemas.len()];
-        (0..schemas.len()).for_each(|id| outline.inherit(id, &mut settled));
+        (0..schemas.len()).for_each(|id| graph.inherit(id, &mut settled));
         for (id, (_, schema)) in schemas.iter().enumerate() {
-            for position in 0..outline[id].unions.len() {
-                let tag =
-                    outline.find_tag(&outline[id].unions[position], schema["discriminator"]["propertyName"].as_str());
-                outline.shapes[id].unions[position].tag = tag;
+            for position in 0..graph[id].unions.len() {
+                let tag = graph.find_tag(&graph[id].unions[position], schema["discriminator"]["propertyName"].as_str());
+                graph.subschemas[id].unions[position].tag = tag;
             }
         }
-        outline
+        graph
     }
 
-    /// Narrows a shape's types and literals by those of the subschemas that apply to the same value.
+    pub fn accepts(&self, ids: &[Id], node: Node<'_>) -> bool {
+        ids.iter().all(|&id| self[id].accepts(node))
+    }
+
+    /// The `default` of a subschema or of what it refers to, as JSON.
+    pub fn default(&self, id: Id) -> Option<&str> {
+        self[id].default.as_deref().or_else(|| self[id].all.iter().find_map(|&part| self.default(part)))
+    }
+
+    /// Narrows a subschema's types and literals by those of the subschemas that apply to the same value.
     fn inherit(&mut self, id: Id, settled: &mut [bool]) {
         if std::mem::replace(&mut settled[id], true) {
             return;
@@ -155,41 +179,43 @@ impl Outline {
             branches.iter().for_each(|&branch| self.inherit(branch, settled));
             let literals: Option<Vec<_>> = branches.iter().map(|&branch| self[branch].literals.clone()).collect();
             // Where all that is allowed can be listed, anything else is `not_in_enum` unless `type` objects.
-            let types_of = |branch: &Shape| if literals.is_some() { branch.types } else { branch.possible_types() };
-            let types = branches.iter().fold(Types::NONE, |types, &branch| types.or(types_of(&self[branch])));
-            let shape = &mut self.shapes[id];
-            shape.types = shape.types.and(types);
-            shape.narrow(literals.map(|lists| lists.concat()));
+            let types_of = |branch: &Subschema| if literals.is_some() { branch.types } else { branch.possible_types() };
+            let types = branches.iter().fold(JsonTypes::NONE, |types, &branch| types.or(types_of(&self[branch])));
+            let subschema = &mut self.subschemas[id];
+            subschema.types = subschema.types.and(types);
+            subschema.narrow(literals.map(|lists| lists.concat()));
         }
     }
 }
 
-impl Shape {
+impl Subschema {
     fn new(schema: &Value, leniency: Leniency) -> Self {
         let Value::Object(object) = schema else {
-            return Shape { forbids: schema == false, ..Shape::default() };
+            return Subschema { forbids: schema == false, ..Subschema::default() };
         };
         let keys = |names: &Value| -> Vec<Key> {
             names.as_array().into_iter().flatten().filter_map(Value::as_str).map(Key::new).collect()
         };
         let dependent = schema["dependentRequired"].as_object().into_iter().flatten();
-        let mut shape = Shape {
-            types: Types::of(&schema["type"]),
+        let mut subschema = Subschema {
+            types: JsonTypes::of(&schema["type"]),
             constraints: Constraint::all(object, leniency),
+            format: schema["format"].as_str().map(Into::into),
+            default: object.get("default").map(Value::to_string),
             required: keys(&schema["required"]),
             min_contains: schema["minContains"].as_f64(),
             max_contains: schema["maxContains"].as_f64(),
             dependent_required: dependent
                 .flat_map(|(key, needs)| keys(needs).into_iter().map(|needed| (Key::new(key), needed)))
                 .collect(),
-            ..Shape::default()
+            ..Subschema::default()
         };
-        shape.narrow(literals(object, "const"));
-        shape.narrow(literals(object, "enum"));
+        subschema.narrow(literals(object, "const"));
+        subschema.narrow(literals(object, "enum"));
         if schema["type"] == "null" {
-            shape.narrow(Some(vec![Literal::new(Node::NULL)]));
+            subschema.narrow(Some(vec![Literal::new(Node::NULL)]));
         }
-        shape
+        subschema
     }
 
     fn adopt(&mut self, keyword: &str, name: String, child: Id) {

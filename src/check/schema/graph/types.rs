@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use crate::check::schema::words::alternatives;
 use crate::json::{Node, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Types(u8);
+pub struct JsonTypes(u8);
 
 const OBJECT: u8 = 1;
 const ARRAY: u8 = 1 << 1;
@@ -27,33 +28,35 @@ const NAMES: [(&str, u8, &str); 7] = [
 ];
 
 /// Every type.
-impl Default for Types {
+impl Default for JsonTypes {
     fn default() -> Self {
-        Types(OBJECT | ARRAY | STRING | INTEGER | FRACTION | BOOLEAN | NULL)
+        JsonTypes(OBJECT | ARRAY | STRING | INTEGER | FRACTION | BOOLEAN | NULL)
     }
 }
 
-impl Types {
-    pub const NONE: Types = Types(0);
+impl JsonTypes {
+    pub const NONE: JsonTypes = JsonTypes(0);
 
     /// What the value of a `type` keyword allows; everything if there is none.
     pub fn of(keyword: &Value) -> Self {
         match keyword {
-            Value::Array(names) => names.iter().map(Types::of).fold(Types::NONE, Types::or),
-            name => NAMES.iter().find(|known| name == known.0).map_or_else(Types::default, |known| Types(known.1)),
+            Value::Array(names) => names.iter().map(JsonTypes::of).fold(JsonTypes::NONE, JsonTypes::or),
+            name => {
+                NAMES.iter().find(|known| name == known.0).map_or_else(JsonTypes::default, |known| JsonTypes(known.1))
+            }
         }
     }
 
-    pub fn or(self, other: Types) -> Types {
-        Types(self.0 | other.0)
+    pub fn or(self, other: JsonTypes) -> JsonTypes {
+        JsonTypes(self.0 | other.0)
     }
 
-    pub fn and(self, other: Types) -> Types {
-        Types(self.0 & other.0)
+    pub fn and(self, other: JsonTypes) -> JsonTypes {
+        JsonTypes(self.0 & other.0)
     }
 
-    pub fn only(kind: Type) -> Types {
-        Types(match kind {
+    pub fn only(kind: Type) -> JsonTypes {
+        JsonTypes(match kind {
             Type::Object => OBJECT,
             Type::Array => ARRAY,
             Type::String => STRING,
@@ -65,21 +68,25 @@ impl Types {
 
     /// Whether some values of this type are allowed: `integer` admits numbers.
     pub fn admits(self, kind: Type) -> bool {
-        self.and(Types::only(kind)) != Types::NONE
+        self.and(JsonTypes::only(kind)) != JsonTypes::NONE
+    }
+
+    pub fn admits_fractions(self) -> bool {
+        self.0 & FRACTION != 0
     }
 
     /// Whether `node` is a number with a fraction or an exponent where only integers are allowed.
     pub fn refuses_spelling(self, node: Node<'_>) -> bool {
-        self.0 & FRACTION == 0 && node.is_number() && !node.is_written_as_integer()
+        !self.admits_fractions() && node.is_number() && !node.is_written_as_integer()
     }
 
     /// Such as "an integer or null".
     pub fn describe(self) -> String {
-        if self == Types::default() {
+        if self == JsonTypes::default() {
             return "another value".to_owned();
         }
         let mut left = self.0;
         let mut take = |bits: u8| (left & bits == bits).then(|| left &= !bits).is_some();
-        super::alternatives(NAMES.iter().filter(|known| take(known.1)).map(|known| known.2))
+        alternatives(NAMES.iter().filter(|known| take(known.1)).map(|known| known.2))
     }
 }

@@ -1,7 +1,6 @@
 //! In a Parquet struct column an absent key is a null. Reads each null in the way that suits the schema.
 
-use super::outline::{Id, Outline, ROOT};
-use super::scope::Scope;
+use super::graph::{Applied, Graph, Id, ROOT};
 use crate::json::{Arena, Builder, Node, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,11 +10,11 @@ enum Keep {
     None,
 }
 
-impl Outline {
+impl Graph {
     /// `root` without the null members that the schema has no place for.
     pub fn without_absent_keys<'a>(&self, root: Node<'a>, arena: &'a Arena) -> Node<'a> {
         let copy = |bare, keep| {
-            let mut copier = Copier { outline: self, keep, arena, builder: Builder::new(arena) };
+            let mut copier = Copier { graph: self, keep, arena, builder: Builder::new(arena) };
             copier.copy(root, bare, &[ROOT]);
             copier.builder.finish()
         };
@@ -26,8 +25,8 @@ impl Outline {
     }
 }
 
-struct Copier<'o, 'a> {
-    outline: &'o Outline,
+struct Copier<'g, 'a> {
+    graph: &'g Graph,
     keep: Keep,
     arena: &'a Arena,
     builder: Builder<'a>,
@@ -35,40 +34,40 @@ struct Copier<'o, 'a> {
 
 impl<'a> Copier<'_, 'a> {
     /// `bare` is `node` with no null member at any depth, and is what selects the branches of unions.
-    fn copy(&mut self, node: Node<'a>, bare: Node<'a>, shapes: &[Id]) {
-        let shapes = if self.keep == Keep::None { &[] } else { shapes };
+    fn copy(&mut self, node: Node<'a>, bare: Node<'a>, ids: &[Id]) {
+        let ids = if self.keep == Keep::None { &[] } else { ids };
         match node.kind() {
             Type::Null | Type::Boolean | Type::Number | Type::String => self.builder.copy(node),
             Type::Array => {
-                let scope = Scope::new(self.outline, shapes, Some(bare), self.arena);
+                let applied = Applied::new(self.graph, ids, Some(bare), self.arena);
                 let mut inner = bumpalo::collections::Vec::new_in(self.arena);
                 let open = self.builder.begin();
                 for (index, (element, bare)) in node.elements().zip(bare.elements()).enumerate() {
-                    scope.element(index, &mut inner);
+                    applied.element(index, &mut inner);
                     self.copy(element, bare, &inner);
                 }
                 self.builder.end_array(open, node.len());
             }
-            Type::Object => self.copy_object(node, bare, shapes),
+            Type::Object => self.copy_object(node, bare, ids),
         }
     }
 
-    fn copy_object(&mut self, node: Node<'a>, bare: Node<'a>, shapes: &[Id]) {
-        let scope = Scope::new(self.outline, shapes, Some(bare), self.arena);
+    fn copy_object(&mut self, node: Node<'a>, bare: Node<'a>, ids: &[Id]) {
+        let applied = Applied::new(self.graph, ids, Some(bare), self.arena);
         let mut bare_values = bare.members().map(|(_, value)| value).filter(|value| !value.is_null());
         let open = self.builder.begin();
         for (key, value) in node.members() {
-            let member = scope.member(key);
+            let member = applied.member(key);
             if value.is_null() {
                 let is_wanted = (self.keep == Keep::Nullable && member.is_named)
-                    || scope.required(bare).any(|required| required.as_str() == key);
-                if !is_wanted || !self.outline.accept(&member.shapes, value) {
+                    || applied.required(bare).any(|required| required.as_str() == key);
+                if !is_wanted || !self.graph.accepts(&member.ids, value) {
                     continue;
                 }
             }
             self.builder.string(key);
             let bare = if value.is_null() { value } else { bare_values.next().unwrap_or(value) };
-            self.copy(value, bare, &member.shapes);
+            self.copy(value, bare, &member.ids);
         }
         self.builder.end_object(open);
     }
