@@ -2,6 +2,7 @@
 
 mod api;
 mod batch;
+mod follow;
 mod parameters;
 mod planner;
 mod request;
@@ -10,6 +11,7 @@ mod spool;
 mod turn;
 
 pub use batch::Batch;
+pub use follow::{allow_lone_results, follow};
 pub use requests::Requests;
 
 use std::collections::{BTreeSet, HashMap};

@@ -12,7 +12,7 @@ use crate::contract::Contract;
 use crate::input::Place;
 use crate::json::Arena;
 use crate::pipeline::{Damage, Visitor};
-use crate::record::{Call, Outcome};
+use crate::record::{Attempt, Call, Outcome};
 
 pub struct Planner<'p> {
     contract: &'p Contract,
@@ -78,8 +78,14 @@ impl<'p> Planner<'p> {
                 turn.inspect(|turn| api.append(&mut body, turn, arena));
                 let lengthened = turn.is_some_and(Turn::is_cut_off) && api.lengthen(&mut body, call.output_tokens);
                 let model = body.get("model").and_then(Value::as_str).unwrap_or_default().to_owned();
-                let asked =
-                    Asked { custom_id: attempt.next_id(), api, model, lengthened, resent: turn.is_none(), dropped };
+                let asked = Asked {
+                    custom_id: Attempt { number: attempt.number + 1, ..attempt }.custom_id(),
+                    api,
+                    model,
+                    lengthened,
+                    resent: turn.is_none(),
+                    dropped,
+                };
                 (Fate::Asked(asked), Value::Object(body).to_string())
             }
         };
