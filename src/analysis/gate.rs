@@ -5,7 +5,7 @@ use super::statistics::{Sample, fisher, newcombe, quantile, ratio};
 use super::version::Version;
 use super::words::{counted, hundredths, percent, points};
 use super::worst_case::WorstCase;
-use super::{Comparison, Gate, GateResult, Question, Report};
+use super::{Comparison, Gate, GateResult, Question, Report, Trend};
 use crate::tally::{Counts, Gap, Share};
 
 const INCOMPLETE: &str = "an input was not read to its end.";
@@ -186,7 +186,7 @@ impl Evidence<'_> {
     /// The rows that are more frequent by more than chance, in words.
     fn risen(&self, sides: &Sides<'_>) -> Option<String> {
         const NAMED: usize = 3;
-        let failures = sides.changes().into_iter().filter(|row| row.significant && row.difference > 0.0);
+        let failures = sides.changes().into_iter().filter(|row| row.trend() == Trend::Worse);
         let failures = failures.map(|row| (row.error, row.baseline_rate, row.candidate_rate));
         let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
         let gaps =

@@ -38,6 +38,8 @@ pub struct Audit {
     pub tracking: Tracking,
     /// Sorted by name.
     pub inputs: Vec<Identity>,
+    /// Whether the logs hold a result of `tamis retry`.
+    pub met_retry: bool,
     /// Set if it covers only some shards of the inputs.
     pub shards: Option<Shards>,
     pub layers: Vec<Layer>,

@@ -86,7 +86,7 @@ fn check_sizes(value: &Value) -> anyhow::Result<()> {
     }
 }
 
-fn restore(report: Report) -> anyhow::Result<Saved> {
+fn restore(mut report: Report) -> anyhow::Result<Saved> {
     let tracking = Tracking { by: report.by.clone(), no_text: report.settings.no_text, ..Tracking::default() };
     ensure!(report.by.iter().collect::<BTreeSet<_>>().len() == report.by.len(), "`by` repeats a field");
     ensure!(
@@ -137,6 +137,7 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
         tally,
         tracking,
         inputs: report.inputs,
+        met_retry: false,
         shards: report.shards,
         layers,
         tolerate,
@@ -144,6 +145,13 @@ fn restore(report: Report) -> anyhow::Result<Saved> {
         selection_fingerprint: fingerprint(&report.settings.selection)?,
         checks: report.settings.checks.into_iter().map(|check| (check.layer, check.name, check.message)).collect(),
     };
+    // Older reports give the bases of a failure row's rates only with its layer.
+    for Comparison { changes, layers, .. } in &mut report.comparisons {
+        for change in changes.iter_mut().filter(|change| change.baseline_checked + change.candidate_checked == 0) {
+            let layer = layers.iter().find(|row| row.layer == change.layer).context("a change has no layer")?;
+            (change.baseline_checked, change.candidate_checked) = (layer.baseline_checked, layer.candidate_checked);
+        }
+    }
     let gates = if report.gates.is_empty() { Vec::from_iter(report.gate) } else { report.gates };
     Ok(Saved { audit, retries: report.retries, group_retries, comparisons: report.comparisons, gates })
 }

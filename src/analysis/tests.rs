@@ -96,6 +96,7 @@ fn audit(tracking: &Tracking, tally: Tally) -> Audit {
         tally,
         tracking: tracking.clone(),
         inputs: Vec::new(),
+        met_retry: false,
         shards: None,
         layers: vec![Layer::Syntax, Layer::Schema],
         checks: Vec::new(),

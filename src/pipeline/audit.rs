@@ -17,9 +17,6 @@ use crate::record::{Answer, Call};
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
 use crate::tally::{Observation, Tally, Tracking};
 
-/// The field in which `tamis retry` names a request and its attempt.
-const RETRY_ID: &str = "custom_id";
-
 /// It is an error if the logs hold no response, or if no record has one of the tracked fields.
 /// A shard cannot know either, nor follow retries, which may lie in other shards.
 pub fn audit(
@@ -33,11 +30,10 @@ pub fn audit(
     let is_whole = scan.shards.is_none();
     if is_whole && count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable)
     {
-        let fields = Fields { follows_retries: true, ..Fields::new(&tracking, contract)? };
-        (tracking.request_id, tracking.attempt) = (Some(RETRY_ID.into()), Some(RETRY_ID.into()));
-        count = count_all(scan, contract, &tracking, fields, None)?;
+        tracking = tracking.following_retries();
+        count = count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, None)?;
     }
-    let Count { tally, inputs, .. } = count;
+    let Count { tally, inputs, met_a_retry } = count;
     if is_whole && tally.responses() == 0 {
         bail!(advice::no_response(scan, tally, &inputs));
     }
@@ -48,6 +44,7 @@ pub fn audit(
         tally,
         tracking,
         inputs,
+        met_retry: met_a_retry,
         shards: scan.shards.clone(),
         layers: contract.layers().to_vec(),
         checks: contract.checks().map(|(layer, name, message)| (layer, name.into(), message.map(Into::into))).collect(),
@@ -113,7 +110,7 @@ impl Fields {
             stratum: field(&tracking.stratify)?,
             request: field(&tracking.request_id)?,
             attempt: field(&tracking.attempt)?,
-            follows_retries: false,
+            follows_retries: tracking.follows_retries,
             syntax_only: contract.layers() == [Layer::Syntax],
         })
     }
@@ -197,10 +194,6 @@ impl<'c> Auditor<'c> {
 
 impl Visitor for Auditor<'_> {
     type Block = Option<RowBlock>;
-
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
-        self.calls(&[(place, *call)], arena)
-    }
 
     /// Takes all the answers through one stage before the next, which keeps each stage's code in cache.
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {

@@ -53,8 +53,8 @@ struct Lister(Vec<String>);
 impl Visitor for Lister {
     type Block = Vec<String>;
 
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, _: &'a Arena) -> anyhow::Result<()> {
-        self.0.push(format!("{place:?} {}", call.record));
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], _: &'a Arena) -> anyhow::Result<()> {
+        self.0.extend(calls.iter().map(|(place, call)| format!("{place:?} {}", call.record)));
         Ok(())
     }
 

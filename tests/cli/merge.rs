@@ -118,7 +118,19 @@ fn reports_of_format_1_open() {
             "/retries",
             "/comparisons",
         ] {
-            assert_eq!(opened.pointer(part), saved.pointer(part), "{name}{part}");
+            let [opened, saved] = [&opened, &saved].map(|report| report.pointer(part).unwrap_or(&Value::Null));
+            assert!(holds(opened, saved), "{name}{part}: {opened} lacks some of {saved}");
         }
+    }
+}
+
+/// Whether `new` is `old`, but for added fields.
+fn holds(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, old)| holds(&new[key], old)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
+        }
+        _ => new == old,
     }
 }

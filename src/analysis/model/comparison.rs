@@ -139,8 +139,12 @@ pub struct Change {
     pub field: String,
     pub error: String,
     pub baseline_responses: u64,
+    #[serde(default)]
+    pub baseline_checked: u64,
     pub baseline_rate: f64,
     pub candidate_responses: u64,
+    #[serde(default)]
+    pub candidate_checked: u64,
     pub candidate_rate: f64,
     pub difference: f64,
     /// Fisher's test, after Benjamini-Hochberg across the rows.
