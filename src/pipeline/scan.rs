@@ -11,7 +11,7 @@ use super::{Cancelled, Filter, Monitor};
 use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Needs, Place, Shard, Shards, Source};
 use crate::json::{Arena, Builder, Node};
 use crate::path::FieldPath;
-use crate::record::{Call, Locations, Reader};
+use crate::record::{Call, Locations, Reader, Retried};
 
 /// What one worker does with the records that come its way.
 pub trait Visitor: Send {
@@ -44,6 +44,8 @@ pub struct Scan {
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
     pub reader: Reader,
+    /// The calls that the results of retries take their fields from.
+    pub retried: Retried,
 }
 
 /// A finished scan.
@@ -66,6 +68,7 @@ impl Scan {
             no_text: false,
             shards: None,
             reader: Reader::new(locations),
+            retried: Retried::default(),
         }
     }
 
@@ -189,12 +192,13 @@ impl Scan {
         visitor.calls(&calls, arena)
     }
 
-    /// Adds the Hive folders, and applies the filter.
+    /// Adds the Hive folders and the fields of a retried call, and applies the filter.
     #[inline]
     fn refine<'a>(&'a self, call: &mut Call<'a>, source: &'a Source, arena: &'a Arena) {
         if !source.partition.is_empty() {
             call.record = with_partition(call.record, source, arena);
         }
+        self.retried.adopt(call, arena);
         self.filter.apply(call, arena);
     }
 
