@@ -192,7 +192,7 @@ impl<'a> Case<'_, 'a> {
         let mut verdict = Verdict::default();
         if let Some(schema) = self.schema {
             let checked = schema.check(root, self.answer, self.detail, self.arena);
-            verdict.tolerated = checked.tolerated;
+            (verdict.tolerated, verdict.ambiguous_null) = (checked.tolerated, checked.ambiguous_null);
             if !checked.findings.is_empty() {
                 return Verdict { layer: Some(Layer::Schema), findings: checked.findings, ..verdict };
             }

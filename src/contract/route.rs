@@ -1,5 +1,7 @@
 //! One route: the calls that it takes, and all that their answers are held to.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -126,6 +128,8 @@ impl Route {
         let mut parts =
             vec![json!(self.max_response_bytes), json!(tolerated), json!(schema), json!(checks), json!(self.tables)];
         parts.extend(self.expected.tools.as_ref().map(|tools| json!({"tools": tools.fingerprint()})));
+        let revisions: BTreeSet<_> = self.checks.iter().flat_map(|check| check.condition.revisions()).collect();
+        parts.extend(revisions.into_iter().map(Into::into));
         xxh3_64(json!(parts).to_string().as_bytes())
     }
 }

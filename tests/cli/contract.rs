@@ -164,6 +164,31 @@ fn the_fingerprint_follows_the_meaning_and_not_the_place_or_the_comments() {
     assert_eq!(fingerprint("a.toml", SCHEMA), fingerprint("bare", LABEL_SCHEMA));
 }
 
+/// Each fingerprint is the one that version 0.1.0 gave.
+#[test]
+fn a_released_fingerprint_stands_unless_verdicts_have_changed() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl([json!({"response": "{}"})]));
+    let schema = json!({"properties": {
+        "paid": {"type": ["number", "string"]}, "code": {"type": "string"}, "day": {"type": "string", "format": "date"},
+        "zip": {"type": "string", "pattern": "^[0-9]{5}$"}, "tax": {"type": "integer", "default": 0},
+    }});
+    dir.write("s.json", schema.to_string());
+    for (check, released, stands) in [
+        ("paid > 1", "9b704b999059e5a0", false),
+        ("paid == 1", "a3b7ab6b6df9f59f", false),
+        ("number(paid) > 1 && paid != '' && paid != null", "5509234ab721cebb", true),
+        ("code < '20'", "80990fff9389623b", false),
+        ("code < 'b' && code != zip", "5540562f23220528", true),
+        ("day >= day && zip < '75000'", "b549561e8fa15000", true),
+        ("!has(self.tax) || tax > 0", "1be2c08c7eb2ccc3", true),
+        ("has(tax) ? tax > 0 : true", "2d967eb82c2fa304", true),
+    ] {
+        dir.write("tamis.toml", format!("schema = 's.json'\n[[rule]]\nname = 'r'\ncheck = \"{check}\""));
+        assert_eq!(dir.report(&["audit", "log.jsonl"])["settings"]["contract"] == released, stands, "{check}");
+    }
+}
+
 #[test]
 fn a_file_spoilt_on_its_way_is_refused_with_the_cause() {
     let dir = Workdir::new();

@@ -138,10 +138,12 @@ fn excerpt(source: &str, span: Span) -> String {
     clip_to(2 * WIDTH, span.of(source).lines().map(str::trim).collect::<Vec<_>>().join(" "))
 }
 
-/// A cell that is compared with a number is shown as one.
+/// A string that is compared as a number is shown as one.
 fn beside(value: Value<'_>, other: Value<'_>) -> String {
     match value {
-        Value::Cell(text, _) if other.type_of() == Type::Number => clip(text),
+        Value::Cell(text, _) | Value::Decimal(text) if matches!(other.type_of(), Type::Number | Type::Decimal) => {
+            clip(text)
+        }
         _ => clip(value),
     }
 }

@@ -55,6 +55,8 @@ pub enum Op {
     Decoded(Box<FieldPath>),
     /// Marks a string as one that compares as an instant.
     DateTime(Box<Expr>),
+    /// Marks a string as one that counts as a number, if it spells one.
+    Decimal(Box<Expr>),
     Index(Box<[Expr; 2]>),
     Has(Box<Expr>),
     List(Vec<Expr>),

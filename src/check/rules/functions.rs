@@ -104,7 +104,9 @@ fn size<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
 
 fn string<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
     let text = match args[0] {
-        Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => return Ok(Value::Text(text)),
+        Value::Text(text) | Value::DateTime(text) | Value::Decimal(text) | Value::Cell(text, _) => {
+            return Ok(Value::Text(text));
+        }
         Value::Duration(duration) => {
             let nanoseconds = format!("{}e-9", duration.as_nanos());
             format!("{}s", Number::parse(&nanoseconds).ok_or(Problem::OutOfRange)?)

@@ -71,6 +71,11 @@ impl Condition {
             .any(|keys| FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
     }
 
+    /// What its verdicts depend on beside its source, the schema's assertions and the tables.
+    pub fn revisions(&self) -> impl Iterator<Item = &str> {
+        self.program.reads.revisions.iter().map(String::as_str)
+    }
+
     pub fn source(&self) -> &str {
         &self.source
     }

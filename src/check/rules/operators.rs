@@ -10,15 +10,18 @@ use super::collections::{Items, elements, entries, gather};
 use super::number::Arithmetic;
 use super::table::tidy;
 use super::time::Instant;
-use super::types::Type;
+use super::types::{Type, Types};
 use super::value::Value;
+use crate::check::decimal::Decimal;
 
 /// Values of different types are unequal, unless one counts as the other's type.
 pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
     budget.spend(1)?;
     match (a.type_of(), b.type_of()) {
         (Type::Null, Type::Null) => Ok(true),
-        (Type::Text | Type::Cell, Type::Text | Type::Cell) => {
+        (Type::Text | Type::Cell, Type::Text | Type::Cell)
+        | (Type::Text, Type::Decimal)
+        | (Type::Decimal, Type::Text) => {
             let has_cell = a.type_of() == Type::Cell || b.type_of() == Type::Cell;
             let (a, b) = (a.text()?, b.text()?);
             budget.read(if has_cell { 4 * (a.len() + b.len()) } else { a.len().min(b.len()) })?;
@@ -55,17 +58,29 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
 
 pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<Ordering, Problem> {
     match (a, b) {
-        (Value::Number(_), Value::Number(_) | Value::Cell(..)) | (Value::Cell(..), Value::Number(_)) => {
+        (Value::Number(_) | Value::Decimal(_), Value::Number(_) | Value::Decimal(_) | Value::Cell(..))
+        | (Value::Cell(..), Value::Number(_) | Value::Decimal(_)) => {
             a.number(budget)?.compare(b.number(budget)?, budget)
         }
+        (Value::Decimal(_), Value::Text(b)) => order(a, Value::Decimal(b), budget),
+        (Value::Text(a), Value::Decimal(_)) => order(Value::Decimal(a), b, budget),
         (Value::Text(a), Value::Text(b) | Value::Cell(b, _)) | (Value::Cell(a, _), Value::Text(b)) => {
-            budget.read(a.len().min(b.len()))?;
-            Ok(a.cmp(b))
+            budget.read(a.len().min(b.len())).and(order_texts(a, b))
         }
         (Value::Bool(a), Value::Bool(b)) => Ok(a.cmp(&b)),
         (Value::Duration(a), Value::Duration(b)) => Ok(a.cmp(&b)),
         _ if are_instants(a.type_of(), b.type_of()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
         _ => Err(Problem::Mismatch(a.type_of(), b.type_of())),
+    }
+}
+
+/// Strings are ordered by code point, unless they spell numbers whose order is another.
+#[inline]
+pub fn order_texts(a: &str, b: &str) -> Result<Ordering, Problem> {
+    let as_text = a.cmp(b);
+    match Decimal::parse(a).and_then(|a| Some(a.compare(&Decimal::parse(b)?))) {
+        Some(as_numbers) if as_numbers != as_text => Err(Problem::AmbiguousOrder),
+        _ => Ok(as_text),
     }
 }
 
@@ -89,8 +104,8 @@ pub fn arithmetic_type(a: Type, operation: Arithmetic, b: Type) -> Option<Type> 
     Some(match (a, operation, b) {
         // Either a sum or a concatenation.
         (Type::Cell, Add, Type::Cell) => return None,
-        (Type::Number | Type::Cell, _, Type::Number | Type::Cell) => Type::Number,
-        (Type::Text | Type::DateTime | Type::Cell, Add, Type::Text | Type::DateTime | Type::Cell) => Type::Text,
+        (Type::Number | Type::Decimal | Type::Cell, _, Type::Number | Type::Decimal | Type::Cell) => Type::Number,
+        (_, Add, _) if Types::STRING.meets(a.into()) && Types::STRING.meets(b.into()) => Type::Text,
         (Type::List, Add, Type::List) => Type::List,
         (Type::Duration, Add | Subtract, Type::Duration) => Type::Duration,
         (_, Add | Subtract, Type::Duration) if may_be_instant(a) => Type::Timestamp,
@@ -140,7 +155,9 @@ pub fn write_canonical<'a>(
 ) -> Result<(), Problem> {
     budget.spend(8)?;
     let written = match (value, value.type_of()) {
-        (Value::Number(number), _) => number.write_canonical(out, budget).map(|()| out.write_char(';'))?,
+        (_, Type::Number | Type::Decimal) => {
+            value.number(budget)?.write_canonical(out, budget).map(|()| out.write_char(';'))?
+        }
         (_, Type::DateTime | Type::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
             write!(out, "@{};", time.as_nanos())
         }

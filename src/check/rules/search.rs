@@ -154,7 +154,9 @@ impl<'a> Indexes<'a> {
         item: Value<'a>,
         budget: &mut Budget<'a>,
     ) -> Result<bool, Problem> {
-        let changes_type = |value: &Value<'_>| matches!(value.type_of(), Type::Cell | Type::DateTime | Type::Timestamp);
+        let changes_type = |value: &Value<'_>| {
+            matches!(value.type_of(), Type::Cell | Type::Decimal | Type::DateTime | Type::Timestamp)
+        };
         let address = match (collection, item.text()) {
             (Value::Json(node), Ok(key)) if node.is_object() => return Ok(self.member(node, key, budget)?.is_some()),
             (Value::Json(node), _) if node.is_array() && !changes_type(&item) => node.address(),

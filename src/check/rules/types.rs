@@ -13,6 +13,7 @@ pub enum Type {
     Number,
     Text,
     DateTime,
+    Decimal,
     Cell,
     Timestamp,
     Duration,
@@ -21,9 +22,9 @@ pub enum Type {
 }
 
 impl Type {
-    pub const ALL: [Type; 10] = {
+    pub const ALL: [Type; 11] = {
         use Type::*;
-        [Null, Bool, Number, Text, DateTime, Cell, Timestamp, Duration, List, Map]
+        [Null, Bool, Number, Text, DateTime, Decimal, Cell, Timestamp, Duration, List, Map]
     };
 
     pub fn described(self) -> &'static str {
@@ -33,6 +34,7 @@ impl Type {
             Type::Number => "a number",
             Type::Text => "a string",
             Type::DateTime => "a date-time string",
+            Type::Decimal => "a number in a string",
             Type::Cell => "a CSV cell",
             Type::Timestamp => "a timestamp",
             Type::Duration => "a duration",
@@ -47,7 +49,7 @@ impl Type {
             Type::Null => "null",
             Type::Bool => "bool",
             Type::Number => "number",
-            Type::Text | Type::DateTime | Type::Cell => "string",
+            Type::Text | Type::DateTime | Type::Decimal | Type::Cell => "string",
             Type::Timestamp => "timestamp",
             Type::Duration => "duration",
             Type::List => "list",
@@ -80,6 +82,7 @@ impl Types {
     pub const NUMBER: Types = Types::of(&[Type::Number]);
     pub const TEXT: Types = Types::of(&[Type::Text]);
     pub const DATE_TIME: Types = Types::of(&[Type::DateTime]);
+    pub const DECIMAL: Types = Types::of(&[Type::Decimal]);
     pub const CELL: Types = Types::of(&[Type::Cell]);
     pub const TIMESTAMP: Types = Types::of(&[Type::Timestamp]);
     pub const DURATION: Types = Types::of(&[Type::Duration]);
@@ -88,9 +91,9 @@ impl Types {
 
     pub const ANY: Types = Types::of(&Type::ALL);
     pub const JSON: Types = Types::of(&[Type::Null, Type::Bool, Type::Number, Type::Text, Type::List, Type::Map]);
-    pub const STRING: Types = Types::of(&[Type::Text, Type::DateTime, Type::Cell]);
-    pub const NUMERIC: Types = Types::of(&[Type::Number, Type::Cell]);
-    pub const NUMBER_OR_STRING: Types = Types::of(&[Type::Number, Type::Text, Type::Cell]);
+    pub const STRING: Types = Types::of(&[Type::Text, Type::DateTime, Type::Decimal, Type::Cell]);
+    pub const NUMERIC: Types = Types::of(&[Type::Number, Type::Decimal, Type::Cell]);
+    pub const NUMBER_OR_STRING: Types = Types::of(&[Type::Number, Type::Text, Type::Decimal, Type::Cell]);
     pub const COLLECTION: Types = Types::of(&[Type::List, Type::Map]);
     pub const SIZED: Types = Types(Types::STRING.0 | Types::COLLECTION.0);
     pub const INSTANT: Types = Types(Types::STRING.0 | Types::TIMESTAMP.0);
@@ -165,8 +168,8 @@ impl fmt::Display for Types {
         }
         // These go without saying beside the others.
         let implied = match (self.meets(Types::TEXT), self.meets(Types::NUMBER)) {
-            (true, _) => Types::NULL | Types::DATE_TIME | Types::CELL,
-            (_, true) => Types::NULL | Types::CELL,
+            (true, _) => Types::NULL | Types::DATE_TIME | Types::DECIMAL | Types::CELL,
+            (_, true) => Types::NULL | Types::DECIMAL | Types::CELL,
             _ => Types::NONE,
         };
         f.write_str(&self.without(implied).iter().map(Type::described).collect::<Vec<_>>().join(" or "))

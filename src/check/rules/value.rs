@@ -19,6 +19,8 @@ pub enum Value<'a> {
     Text(&'a str),
     /// A string that the schema marks `date-time`, which compares as an instant.
     DateTime(&'a str),
+    /// A string that spells a number, where the schema allows either. It counts as that number.
+    Decimal(&'a str),
     /// A string from a CSV file, which counts as a number where it meets one.
     Cell(&'a str, Notation),
     Timestamp(Instant),
@@ -84,6 +86,7 @@ impl<'a> Value<'a> {
             Value::Number(_) => Type::Number,
             Value::Text(_) => Type::Text,
             Value::DateTime(_) => Type::DateTime,
+            Value::Decimal(_) => Type::Decimal,
             Value::Cell(..) => Type::Cell,
             Value::Timestamp(_) => Type::Timestamp,
             Value::Duration(_) => Type::Duration,
@@ -100,7 +103,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn text(self) -> Result<&'a str, Problem> {
         match self {
-            Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => Ok(text),
+            Value::Text(text) | Value::DateTime(text) | Value::Decimal(text) | Value::Cell(text, _) => Ok(text),
             _ => Err(self.wrong_type()),
         }
     }
@@ -109,6 +112,7 @@ impl<'a> Value<'a> {
     pub fn number(self, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
         match self {
             Value::Number(number) => Ok(number),
+            Value::Decimal(text) => budget.read(text.len()).and(Number::parse(text.trim()).ok_or(Problem::NotANumber)),
             Value::Cell(text, notation) => notation.read(text, budget),
             _ => Err(self.wrong_type()),
         }
@@ -146,7 +150,9 @@ impl fmt::Display for Value<'_> {
             Value::Null => f.write_str("null"),
             Value::Bool(value) => value.fmt(f),
             Value::Number(number) => number.fmt(f),
-            Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _) => write_string(f, text),
+            Value::Text(text) | Value::DateTime(text) | Value::Decimal(text) | Value::Cell(text, _) => {
+                write_string(f, text)
+            }
             Value::Timestamp(instant) => match instant.civil(None) {
                 Ok(civil) => write!(f, "{civil}Z"),
                 Err(_) => f.write_str("a time out of range"),

@@ -126,6 +126,15 @@ pub struct Checked<'a> {
     pub root: Node<'a>,
     pub findings: Vec<Finding<'a>>,
     pub tolerated: Kinds,
+    /// See [`super::Verdict::ambiguous_null`].
+    pub ambiguous_null: bool,
+}
+
+impl<'a> Checked<'a> {
+    #[inline]
+    fn passed(root: Node<'a>) -> Self {
+        Checked { root, findings: Vec::new(), tolerated: Kinds::default(), ambiguous_null: false }
+    }
 }
 
 impl Schema {
@@ -154,33 +163,60 @@ impl Schema {
     pub fn check<'a>(&self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
         // Whoever stored the value chose between `2` and `2.0`, so the model is not blamed for it.
         let base = if answer.origin == Origin::Text { Leniency::STRICT } else { Leniency::FLOATS };
-        if self.validator(base).is_valid(root) {
-            return Checked { root, findings: Vec::new(), tolerated: Kinds::default() };
+        let text = answer.text.unwrap_or_default();
+        if answer.origin == Origin::Columns && text.contains("null") {
+            return self.check_columns(root, text, detail, arena);
         }
-        self.look_closer(root, base, answer, detail, arena)
+        self.check_value(root, base, text, detail, arena)
     }
 
     #[inline(never)]
-    fn look_closer<'a>(
+    fn check_columns<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Checked<'a> {
+        let graph = self.graph(Leniency::FLOATS.with(self.tolerated));
+        let (root, dropped_fault) = match self.validator(Leniency::FLOATS).is_valid(root) {
+            true => (root, false),
+            false => graph.without_absent_keys(root, arena),
+        };
+        let mut checked = self.check_value(root, Leniency::FLOATS, text, detail, arena);
+        checked.ambiguous_null = checked.findings.is_empty() && (dropped_fault || graph.has_required_null(root, arena));
+        checked
+    }
+
+    #[inline]
+    fn check_value<'a>(
         &self,
-        mut root: Node<'a>,
+        root: Node<'a>,
         base: Leniency,
-        answer: &Answer<'a>,
+        text: &'a str,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> Checked<'a> {
+        if self.validator(base).is_valid(root) {
+            Checked::passed(root)
+        } else {
+            self.diagnose(root, base, text, detail, arena)
+        }
+    }
+
+    /// For a value that `base` refuses.
+    #[inline(never)]
+    fn diagnose<'a>(
+        &self,
+        root: Node<'a>,
+        base: Leniency,
+        text: &'a str,
         detail: Detail,
         arena: &'a Arena,
     ) -> Checked<'a> {
         let widest = base.with(self.tolerated);
-        let graph = self.graph(widest);
-        let columns = answer.origin == Origin::Columns;
-        if columns {
-            root = graph.without_absent_keys(root, arena);
-        }
         let passing = Leniency::ALL.into_iter().find(|&leniency| {
-            let allowed = leniency.includes(base) && widest.includes(leniency);
-            allowed && (columns || leniency != base) && self.validator(leniency).is_valid(root)
+            leniency != base
+                && leniency.includes(base)
+                && widest.includes(leniency)
+                && self.validator(leniency).is_valid(root)
         });
         if let Some(leniency) = passing {
-            return Checked { root, findings: Vec::new(), tolerated: leniency.beyond(base) };
+            return Checked { tolerated: leniency.beyond(base), ..Checked::passed(root) };
         }
         let mut tolerated = Kinds::default();
         if widest != base {
@@ -188,7 +224,7 @@ impl Schema {
             let found = |kind: &Kind| all.iter().any(|finding| finding.error == *kind);
             widest.beyond(base).iter().filter(found).for_each(|kind| tolerated.insert(kind));
         }
-        Checked { root, findings: graph.diagnose(root, answer.text.unwrap_or_default(), detail, arena), tolerated }
+        Checked { findings: self.graph(widest).diagnose(root, text, detail, arena), tolerated, ..Checked::passed(root) }
     }
 
     #[inline]

@@ -11,17 +11,27 @@ enum Keep {
 }
 
 impl Graph {
-    /// `root` without the null members that the schema has no place for.
-    pub fn without_absent_keys<'a>(&self, root: Node<'a>, arena: &'a Arena) -> Node<'a> {
+    /// `root` without the null members that the schema has no place for, and whether any of those would be a
+    /// fault if the model did write it.
+    pub fn without_absent_keys<'a>(&self, root: Node<'a>, arena: &'a Arena) -> (Node<'a>, bool) {
         let copy = |bare, keep| {
-            let mut copier = Copier { graph: self, keep, arena, builder: Builder::new(arena) };
+            let mut copier = Copier { graph: self, keep, arena, builder: Builder::new(arena), dropped_fault: false };
             copier.copy(root, bare, &[ROOT]);
-            copier.builder.finish()
+            (copier.builder.finish(), copier.dropped_fault)
         };
-        let bare = copy(root, Keep::None);
+        let (bare, _) = copy(root, Keep::None);
         // A null that may stay does, so that rules can read it, unless its mere presence is a fault.
         let most = copy(bare, Keep::Nullable);
-        if self[ROOT].accepts(most) { most } else { copy(bare, Keep::RequiredNullable) }
+        if self[ROOT].accepts(most.0) { most } else { copy(bare, Keep::RequiredNullable) }
+    }
+
+    /// Whether a required key holds null, which would be a fault if the model left the key out.
+    pub fn has_required_null(&self, root: Node<'_>, arena: &Arena) -> bool {
+        let mut found = false;
+        self.each_object(&[ROOT], root, arena, &mut |applied, object| {
+            found |= applied.required(object).any(|key| object.get_key(key).is_some_and(Node::is_null));
+        });
+        found
     }
 }
 
@@ -30,6 +40,7 @@ struct Copier<'g, 'a> {
     keep: Keep,
     arena: &'a Arena,
     builder: Builder<'a>,
+    dropped_fault: bool,
 }
 
 impl<'a> Copier<'_, 'a> {
@@ -61,7 +72,10 @@ impl<'a> Copier<'_, 'a> {
             if value.is_null() {
                 let is_wanted = (self.keep == Keep::Nullable && member.is_named)
                     || applied.required(bare).any(|required| required.as_str() == key);
-                if !is_wanted || !self.graph.accepts(&member.ids, value) {
+                let is_allowed = self.graph.accepts(&member.ids, value);
+                // A forbidden key is null in every row but the few that have it, and tells nothing of this one.
+                self.dropped_fault |= !is_allowed && !member.is_forbidden;
+                if !is_wanted || !is_allowed {
                     continue;
                 }
             }

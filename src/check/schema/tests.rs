@@ -259,16 +259,36 @@ fn a_null_in_a_column_may_be_an_absent_key() {
         &[],
         Origin::Columns,
         &[
-            (r#"{"kind": "cash", "last4": null, "change": null}"#, ""),
-            (r#"{"kind": "card", "last4": "1234", "change": null}"#, ""),
-            (r#"{"kind": "card", "last4": null, "change": null}"#, "missing_field $.last4"),
+            (r#"{"kind": "cash", "last4":null,"change":null}"#, ""),
+            (r#"{"kind": "card", "last4": "1234", "change":null}"#, ""),
+            (r#"{"kind": "card", "last4":null,"change":null}"#, "missing_field $.last4"),
         ],
     );
     let schemas = load(r#"{"items": {"properties": {"a": {"type": "string"}, "b": {"type": "null"}}}}"#, &[]).unwrap();
-    let read = with_checked(&schemas, r#"[{"a": null, "b": null}]"#, Origin::Columns, Detail::Count, |checked| {
+    let read = with_checked(&schemas, r#"[{"a":null,"b":null}]"#, Origin::Columns, Detail::Count, |checked| {
         checked.root.to_string()
     });
     assert_eq!(read, r#"[{"b":null}]"#);
+}
+
+#[test]
+fn a_verdict_that_rests_on_the_reading_of_a_null_says_so() {
+    let schema = r#"{"required": ["note"], "additionalProperties": false, "properties": {"note": {"type": ["string", "null"]},
+        "tag": {"type": "string"}, "either": {"type": ["string", "null"]}, "parts": {"items": {"required": ["n"]}}}}"#;
+    let schemas = load(schema, &[]).unwrap();
+    for (answer, findings, is_ambiguous) in [
+        (r#"{"note":null}"#, "", true),
+        (r#"{"note":"a","tag":null}"#, "", true),
+        (r#"{"note":"a","parts":[{"n":1},{"n":null}]}"#, "", true),
+        (r#"{"note":"a","either":null,"invented":null}"#, "", false),
+        (r#"{"either":null}"#, "missing_field $.note", false),
+    ] {
+        let seen = with_checked(&schemas, answer, Origin::Columns, Detail::Count, |checked| {
+            (checked.ambiguous_null, summary(checked))
+        });
+        assert_eq!(seen, (is_ambiguous, findings.to_owned()), "{answer}");
+        assert!(!with_checked(&schemas, answer, Origin::Inline, Detail::Count, |checked| checked.ambiguous_null));
+    }
 }
 
 #[test]

@@ -154,7 +154,7 @@ impl<'s> Compiler<'s> {
     }
 
     /// A loop whose body, if it has none, is its variable.
-    fn each(
+    pub(super) fn each(
         &mut self,
         over: Typed<'s>,
         names: &[Syntax],
@@ -213,8 +213,12 @@ impl<'s> Compiler<'s> {
             Fold::Extreme(_) => return Err(mismatch("order", item.types, "and", item.types, whole)),
             _ => Types::BOOL.into(),
         };
-        if fold == Fold::Sum {
-            self.read_as_number(&Typed::new(Op::List(Vec::new()), list.expr.span, item))?;
+        self.note_decimal(item.types);
+        let item = Typed::new(Op::List(Vec::new()), list.expr.span, item);
+        match fold {
+            Fold::Sum => self.read_as_number(&item)?,
+            Fold::Extreme(_) => self.note_order(&item, &item),
+            _ => {}
         }
         if !matches!(&list.expr.op, Op::Loop(each) if each.fold == Fold::Collect) {
             list = self.each(list, &[], None, None, Fold::Collect, whole)?;

@@ -38,6 +38,8 @@ impl<'s> From<Candidates<'s>> for Inferred<'s> {
         let mut types: Types = kinds.map(|kind| Type::from(kind).into()).collect();
         if types.meets(Types::TEXT) && schemas.has_format("date-time") {
             types = types.without(Types::TEXT) | Types::DATE_TIME;
+        } else if types.meets(Types::TEXT) && schemas.is_decimal() {
+            types = types | Types::DECIMAL;
         }
         Inferred { types, source: Source::Schema(schemas) }
     }

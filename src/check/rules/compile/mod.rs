@@ -5,7 +5,9 @@ mod error;
 mod inferred;
 mod operators;
 mod parse;
+mod revisions;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use self::error::CompileError;
@@ -43,6 +45,8 @@ pub struct Reads {
     pub record_paths: Vec<Vec<String>>,
     /// Any of the [`CALL_NAMES`].
     pub call: bool,
+    /// See [`revisions`].
+    pub revisions: BTreeSet<String>,
 }
 
 /// With no environment, the expression is a filter.
@@ -114,13 +118,15 @@ impl<'s> Typed<'s> {
         }
     }
 
-    /// Marks a string that was read from where the schema has a `date-time`.
+    /// Marks a string that was read from where the schema has a `date-time` or a decimal.
     fn marked(self) -> Self {
-        if !self.inferred.types.meets(Types::DATE_TIME) {
-            return self;
-        }
+        let mark = match self.inferred.types {
+            types if types.meets(Types::DATE_TIME) => Op::DateTime,
+            types if types.meets(Types::DECIMAL) => Op::Decimal,
+            _ => return self,
+        };
         let span = self.expr.span;
-        Typed::new(Op::DateTime(Box::new(self.expr)), span, self.inferred)
+        Typed::new(mark(Box::new(self.expr)), span, self.inferred)
     }
 }
 
@@ -340,10 +346,14 @@ impl<'s> Compiler<'s> {
         })
     }
 
-    fn expect(&self, typed: &Typed<'s>, wanted: Types) -> Result<(), CompileError> {
+    fn expect(&mut self, typed: &Typed<'s>, wanted: Types) -> Result<(), CompileError> {
         let Typed { expr: Expr { span, .. }, inferred } = typed;
         if inferred.types.meets(wanted) {
-            return if wanted.meets(Types::TEXT) { Ok(()) } else { self.read_as_number(typed) };
+            if wanted.meets(Types::TEXT) {
+                return Ok(());
+            }
+            self.note_decimal(inferred.types & wanted);
+            return self.read_as_number(typed);
         }
         let error = CompileError::new(format!("`{}` is {}, not {wanted}", self.text(*span), inferred.types), *span);
         let converts = inferred.types.meets(Types::TEXT) && wanted.meets(Types::NUMBER);

@@ -6,7 +6,7 @@ use super::CompileError;
 use super::inferred::{Inferred, Source};
 use super::parse::{Form, Syntax};
 use super::{Compiled, Compiler, Typed};
-use crate::check::rules::expr::{Comparison, Op, Span};
+use crate::check::rules::expr::{Comparison, Fold, Op, Span};
 use crate::check::rules::number::Arithmetic;
 use crate::check::rules::operators::{are_instants, arithmetic_type};
 use crate::check::rules::time::Instant;
@@ -91,7 +91,9 @@ impl<'s> Compiler<'s> {
             true => error.hint("to search a string, write `text.contains(part)`"),
             false => error,
         })?;
+        let collection = self.with_decimals_marked(collection, whole)?;
         let candidates = collection.inferred.items();
+        self.note_comparison(item.inferred.types, candidates.types);
         let found_by_text = matches!(collection.inferred.source, Source::Table(_))
             && item.inferred.types.meets(Types::NUMBER_OR_STRING);
         if !found_by_text && !comparable(item.inferred.types, true, candidates.types) {
@@ -105,8 +107,9 @@ impl<'s> Compiler<'s> {
         }
         if candidates.types.meets(Types::DATE_TIME) {
             item.inferred.types = item.inferred.types | Types::DATE_TIME;
+            item = item.marked();
         }
-        Ok(Typed::new(Op::In(Box::new([item.marked().expr, collection.expr])), whole.span, Types::BOOL))
+        Ok(Typed::new(Op::In(Box::new([item.expr, collection.expr])), whole.span, Types::BOOL))
     }
 
     fn comparison(&mut self, a: &Syntax, comparison: Comparison, b: &Syntax, whole: &Syntax) -> Compiled<'s> {
@@ -115,6 +118,16 @@ impl<'s> Compiler<'s> {
             let verb = if comparison.is_equality() { "compare" } else { "order" };
             return Err(mismatch(verb, a.inferred.types, "and", b.inferred.types, whole));
         }
+        if comparison.is_equality() {
+            self.note_comparison(a.inferred.types, b.inferred.types);
+        } else {
+            self.note_decimal(a.inferred.types | b.inferred.types);
+            self.note_order(&a, &b);
+        }
+        let (a, b) = match (a.inferred.types & b.inferred.types).meets(Types::LIST) {
+            true => (self.with_decimals_marked(a, whole)?, self.with_decimals_marked(b, whole)?),
+            false => (a, b),
+        };
         for (side, other) in [(&a, &b), (&b, &a)] {
             if other.inferred.types.meets(Types::NUMBER) {
                 self.read_as_number(side)?;
@@ -139,6 +152,21 @@ impl<'s> Compiler<'s> {
         Ok(Typed::new(Op::Compare(comparison, Box::new([a.expr, b.expr])), whole.span, Types::BOOL))
     }
 
+    /// A list that is compared or searched as a whole is not read element by element, so it gets a loop that does.
+    fn with_decimals_marked(&mut self, list: Typed<'s>, whole: &Syntax) -> Compiled<'s> {
+        let Inferred { types, source } = &list.inferred;
+        if !types.is(Types::LIST)
+            || !matches!(source, Source::Schema(_))
+            || !list.inferred.contents().types.meets(Types::DECIMAL)
+        {
+            return Ok(list);
+        }
+        self.note_decimal(Types::DECIMAL);
+        let span = list.expr.span;
+        let each = self.each(list, &[], None, None, Fold::Collect, whole)?;
+        Ok(Typed::new(each.expr.op, span, each.inferred))
+    }
+
     /// Opposite `type(x)`, the name of a type stands for itself.
     fn side(&mut self, side: &Syntax, other: &Syntax) -> Compiled<'s> {
         let is_type = matches!(&other.form, Form::Call(function, _) if function == "type");
@@ -159,6 +187,9 @@ impl<'s> Compiler<'s> {
             let verb = format!("apply `{}` to", self.text(whole.focus));
             return Err(mismatch(&verb, a.inferred.types, "and", b.inferred.types, whole));
         }
+        if types.meets(Types::NUMBER) {
+            self.note_decimal(a.inferred.types | b.inferred.types);
+        }
         if types == Types::NUMBER {
             self.read_as_number(&a).and(self.read_as_number(&b))?;
         }
@@ -177,6 +208,7 @@ pub(super) fn comparable(a: Types, equality: bool, b: Types) -> bool {
         || a.pairs(b).any(|pair| match pair {
             (Type::Null, _) | (_, Type::Null) => false,
             (Type::Cell, Type::Number | Type::Text) | (Type::Number | Type::Text, Type::Cell) => true,
+            (Type::Decimal, Type::Number | Type::Cell) | (Type::Number | Type::Cell, Type::Decimal) => true,
             (Type::Cell, Type::Cell) | (Type::List, Type::List) | (Type::Map, Type::Map) => equality,
             (a, b) => a == b || are_instants(a, b),
         })

@@ -8,7 +8,7 @@ use super::budget::{Budget, Problem};
 use super::expr::{Comparison, Expr, Fold, Op, Root, Span};
 use super::functions::{Function, MOST_ARGUMENTS};
 use super::number::{Arithmetic, Number};
-use super::operators::{arithmetic, equal, order};
+use super::operators::{arithmetic, equal, order, order_texts};
 use super::search::{self, Indexes};
 use super::types::Type;
 use super::value::Value;
@@ -232,6 +232,10 @@ impl<'a> Evaluator<'a> {
                 Value::Text(text) => Value::DateTime(text),
                 other => other,
             },
+            Op::Decimal(operand) => match self.value(operand, variables)? {
+                Value::Text(text) if Number::parse(text.trim()).is_some() => Value::Decimal(text),
+                other => other,
+            },
             Op::Index(operands) => {
                 let values @ [collection, key] = self.both(operands, variables)?;
                 let found = match variables.is_some() && Indexes::would_help(collection) {
@@ -353,7 +357,9 @@ impl<'a> Evaluator<'a> {
         let on_integers = |a: i64, b| Some(Ok(comparison.holds(a.cmp(&b))));
         self.binary(operands, variables, on_integers, |this, a, b| match (a, b) {
             (Ok(Value::Text(a)), Ok(Value::Text(b))) => {
-                this.budget.read(a.len().min(b.len())).at(expr).map(|()| comparison.holds(a.cmp(b)))
+                this.budget.read(a.len().min(b.len())).at(expr)?;
+                let ordering = if comparison.is_equality() { a.cmp(b) } else { order_texts(a, b).at(expr)? };
+                Ok(comparison.holds(ordering))
             }
             (&a, &b) if comparison.is_equality() => {
                 Ok(equal(a?, b?, &mut this.budget).at(expr)? == (comparison == Comparison::Equal))

@@ -5,7 +5,7 @@
 use foldhash::HashSet;
 
 use super::{Applied, Graph, Id, JsonTypes, ROOT, Subschema};
-use crate::json::{Arena, Node};
+use crate::json::{Arena, Node, Type};
 
 /// Subschemas, of one schema or several, any of which the value at some place may have to meet.
 #[derive(Clone, Default)]
@@ -34,6 +34,24 @@ impl<'g> Candidates<'g> {
 
     pub fn has_format(&self, format: &str) -> bool {
         self.parts().any(|(_, part)| part.format.as_deref() == Some(format))
+    }
+
+    /// Whether the value may be a number or a string of one, as Pydantic's `Decimal` is exported.
+    pub fn is_decimal(&self) -> bool {
+        let allows_both =
+            |types: JsonTypes| types.admits(Type::Number) && types.admits(Type::String) && !types.admits(Type::Object);
+        self.0.iter().any(|&(graph, id)| graph[id].literals.is_none() && allows_both(graph[id].types))
+            || self.parts().any(|(_, part)| part.has_decimal_pattern)
+    }
+
+    /// Whether the value may be this string.
+    pub fn accepts_text(&self, text: &str) -> bool {
+        self.is_empty() || Node::with_string(text, |text| self.0.iter().any(|&(graph, id)| graph[id].accepts(text)))
+    }
+
+    /// The values that `const` and `enum` list, as JSON.
+    pub fn listed(&self) -> impl Iterator<Item = &'g str> {
+        self.parts().flat_map(|(_, part)| part.literals.iter().flatten()).map(|literal| literal.text.as_str())
     }
 
     /// The keys that an object's schema names; `None` if it lists no properties.

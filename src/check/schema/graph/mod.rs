@@ -28,6 +28,9 @@ pub type Id = usize;
 
 pub const ROOT: Id = 0;
 
+/// How the pattern of a `Decimal` begins. Exported for serialization, the field is only a string.
+const PYDANTIC_DECIMAL: &str = "^(?!^[-+.]*$)";
+
 pub struct Graph {
     subschemas: Vec<Subschema>,
     leniency: Leniency,
@@ -45,6 +48,7 @@ pub struct Subschema {
     pub literals: Option<Vec<Literal>>,
     constraints: Vec<Constraint>,
     format: Option<String>,
+    has_decimal_pattern: bool,
     /// As JSON.
     default: Option<String>,
 
@@ -201,6 +205,9 @@ impl Subschema {
             types: JsonTypes::of(&schema["type"]),
             constraints: Constraint::all(object, leniency),
             format: schema["format"].as_str().map(Into::into),
+            has_decimal_pattern: schema["pattern"]
+                .as_str()
+                .is_some_and(|pattern| pattern.starts_with(PYDANTIC_DECIMAL)),
             default: object.get("default").map(Value::to_string),
             required: keys(&schema["required"]),
             min_contains: schema["minContains"].as_f64(),
