@@ -3,11 +3,13 @@
 use std::iter::Zip;
 use std::ops::{Range, RangeFrom};
 use std::str::Lines;
+use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 
 use super::MAX_RECORD_BYTES;
 use super::columns::Columns;
+use super::framing::{Framing, Syntax};
 use super::records::{self, Records};
 use crate::json::{Arena, Node};
 
@@ -73,8 +75,7 @@ pub(super) enum Body {
 
 pub(super) struct Framed {
     pub first_line: u64,
-    /// Each line stands for itself, and is not parsed as a record.
-    pub lines: bool,
+    pub framing: Arc<Framing>,
     /// The line, just before the text, of a record that was too long to keep.
     pub too_long: Option<u64>,
 }
@@ -97,14 +98,16 @@ impl Block {
     ) -> anyhow::Result<()> {
         match &self.body {
             Body::Empty => Ok(()),
-            Body::Text(Framed { first_line, lines, too_long }) => {
+            Body::Text(Framed { first_line, framing, too_long }) => {
                 if let Some(line) = *too_long {
                     each(&[(line, Item::Unreadable(records::TOO_LONG))], arena)?;
                 }
                 buffer.marks.reset();
-                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match lines {
-                    true => Items::Lines((*first_line..).zip(text.lines())).batches(arena, each),
-                    false => Items::Records(Records::new(text, *first_line, &buffer.marks)).batches(arena, each),
+                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match framing.syntax {
+                    Syntax::Lines => Items::Lines((*first_line..).zip(text.lines())).batches(arena, each),
+                    Syntax::Json | Syntax::Array => {
+                        Items::Records(Records::new(text, *first_line, framing, &buffer.marks)).batches(arena, each)
+                    }
                 })
             }
             Body::Rows { batch, first_row } => {

@@ -26,7 +26,7 @@ pub struct Found {
 
 /// Expands files, folders, globs, `s3://` and `-`. The files in `except` are read only if named outright.
 pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
-    let except = except.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let except = except.iter().filter_map(|path| Some(Key::of(path, &fs::metadata(path).ok()?))).collect();
     let mut search = Search { found: Found::default(), seen: HashMap::new(), except };
     for log in logs {
         search.expand(log)?;
@@ -37,14 +37,36 @@ pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
 struct Search {
     found: Found,
     /// The position of each log among the sources.
-    seen: HashMap<PathBuf, usize>,
-    except: HashSet<PathBuf>,
+    seen: HashMap<Key, usize>,
+    except: HashSet<Key>,
+}
+
+/// What is the same under each of a log's names and links.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Name(PathBuf),
+    /// The device and the inode.
+    #[cfg(unix)]
+    Inode(u64, u64),
+}
+
+impl Key {
+    #[cfg(unix)]
+    fn of(_: &Path, metadata: &fs::Metadata) -> Key {
+        use std::os::unix::fs::MetadataExt;
+        Key::Inode(metadata.dev(), metadata.ino())
+    }
+
+    #[cfg(not(unix))]
+    fn of(path: &Path, _: &fs::Metadata) -> Key {
+        Key::Name(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    }
 }
 
 impl Search {
     fn expand(&mut self, log: &Path) -> anyhow::Result<()> {
         if log == Path::new("-") {
-            self.keep(log.to_owned(), Source::reader("<stdin>", std::io::stdin()));
+            self.keep(Key::Name(log.to_owned()), Source::reader("<stdin>", std::io::stdin()));
             return Ok(());
         }
         let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
@@ -84,7 +106,7 @@ impl Search {
                 continue;
             }
             logs += 1;
-            self.keep(url, Source::object(object, listing.exact));
+            self.keep(Key::Name(url), Source::object(object, listing.exact));
         }
         Ok(logs)
     }
@@ -126,18 +148,18 @@ impl Search {
     }
 
     fn add(&mut self, path: &Path, metadata: &fs::Metadata, named: bool) -> usize {
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if !named && self.except.contains(&real) {
+        let key = Key::of(path, metadata);
+        if !named && self.except.contains(&key) {
             return 0;
         }
-        self.keep(real, Source::local(path, metadata, named));
+        self.keep(key, Source::local(path, metadata, named));
         1
     }
 
     /// A log that is met twice is read once, and counts as named outright if it was either time.
-    fn keep(&mut self, real: PathBuf, source: Source) {
+    fn keep(&mut self, key: Key, source: Source) {
         let sources = &mut self.found.sources;
-        let position = *self.seen.entry(real).or_insert(sources.len());
+        let position = *self.seen.entry(key).or_insert(sources.len());
         match sources.get_mut(position) {
             Some(first) => first.named |= source.named,
             None => sources.push(source),

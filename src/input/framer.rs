@@ -3,16 +3,20 @@
 //! This is the one step that the chunks of a text must take in order, so it does little: in JSONL
 //! it finds the last line break and counts the others.
 
+use std::sync::Arc;
+
 use anyhow::anyhow;
 use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
 
 use super::MAX_RECORD_BYTES;
 use super::block::{Buffer, Framed, HEADROOM};
+use super::framing::{Framing, Syntax};
 use super::records::{self, Records, opens_a_line};
 
 pub(super) struct Framer {
-    /// Whether each line stands for itself.
-    lines: bool,
+    framing: Arc<Framing>,
+    /// Of an array: its closing bracket has come.
+    closed: bool,
     /// What is left of earlier chunks.
     carry: Vec<u8>,
     /// The line on which `carry` begins.
@@ -25,14 +29,14 @@ pub(super) struct Framer {
 }
 
 impl Framer {
-    pub fn new(lines: bool) -> Self {
-        Framer { lines, carry: Vec::new(), line: 1, mid_line: false, search_at: 0, dropping: false }
+    pub fn new(framing: Arc<Framing>) -> Self {
+        Framer { framing, closed: false, carry: Vec::new(), line: 1, mid_line: false, search_at: 0, dropping: false }
     }
 
     /// Takes the next chunk from `buffer`, and leaves there the text of the records that are now whole.
     pub fn frame(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Framed> {
         let too_long = self.drop_long_line(buffer, last)?;
-        let text = Framed { first_line: self.line, lines: self.lines, too_long };
+        let text = Framed { first_line: self.line, framing: Arc::clone(&self.framing), too_long };
         if self.carry.len() <= HEADROOM {
             buffer.used.start -= self.carry.len();
             buffer.bytes[buffer.used.start..][..self.carry.len()].copy_from_slice(&self.carry);
@@ -48,7 +52,7 @@ impl Framer {
         }
 
         let bytes = &mut buffer.bytes[buffer.used.clone()];
-        let cut = if last { bytes.len() } else { self.cut(bytes) };
+        let cut = if last { self.end(bytes) } else { self.cut(bytes) };
         if cut == 0 && bytes.len() > HEADROOM && buffer.used.start == 0 {
             self.carry = std::mem::take(&mut buffer.bytes);
             self.carry.truncate(buffer.used.end);
@@ -64,30 +68,52 @@ impl Framer {
     }
 
     /// The length of the whole records with which `bytes` begin.
-    fn cut(&self, bytes: &mut [u8]) -> usize {
-        if self.lines {
-            return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1);
-        }
-        // No JSON value goes on past a line that it could end, to one that could not continue it.
-        let parts_records = |&newline: &usize| {
-            bytes.get(newline + 1).is_some_and(|&next| opens_a_line(next))
-                && !matches!(bytes[..newline].trim_ascii_end().last(), Some(b'{' | b'[' | b',' | b':'))
+    fn cut(&mut self, bytes: &mut [u8]) -> usize {
+        let last_before = |newline: usize| bytes[..newline].trim_ascii_end().last();
+        let newline = match self.framing.syntax {
+            Syntax::Lines => return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1),
+            // No JSON value goes on past a line that it could end, to one that could not continue it.
+            Syntax::Json => memrchr_iter(b'\n', bytes).find(|&newline| {
+                bytes.get(newline + 1).is_some_and(|&next| opens_a_line(next))
+                    && !matches!(last_before(newline), Some(b'{' | b'[' | b',' | b':'))
+            }),
+            Syntax::Array => memrchr_iter(b'\n', bytes)
+                .find(|&newline| bytes.get(newline + 1) == Some(&b'[') && last_before(newline) == Some(&b']')),
         };
-        match memrchr_iter(b'\n', bytes).find(parts_records) {
+        match newline {
             Some(newline) => newline + 1,
             // An array, or records with no line break between: only parsing can tell where one ends.
             None => {
                 let whole_characters = bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
-                records::with_text(&mut bytes[..whole_characters], Records::settled)
+                self.parse(&mut bytes[..whole_characters], true)
             }
         }
+    }
+
+    /// [`Framer::cut`] for the end of the text, all of which is read.
+    fn end(&mut self, bytes: &mut [u8]) -> usize {
+        if self.framing.syntax == Syntax::Array {
+            self.parse(bytes, false);
+            if !self.closed {
+                self.framing.trouble.note("its array is never closed; copy it again, or wait for its writer".into());
+            }
+        }
+        bytes.len()
+    }
+
+    fn parse(&mut self, bytes: &mut [u8], goes_on: bool) -> usize {
+        let settled = records::with_text(bytes, |text| Records::settled(text, &self.framing, goes_on));
+        self.closed = settled.closed.unwrap_or(self.closed);
+        settled.length
     }
 
     /// Drops a line that has outgrown the limit, up to its end, and then returns its number.
     fn drop_long_line(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Option<u64>> {
         if self.carry.len() > LONGEST_CARRY {
             let first_line = memchr(b'\n', &self.carry).unwrap_or(self.carry.len());
-            if !self.lines && (self.mid_line || first_line <= MAX_RECORD_BYTES || self.carry.starts_with(b"[")) {
+            if self.framing.syntax != Syntax::Lines
+                && (self.mid_line || first_line <= MAX_RECORD_BYTES || self.carry.starts_with(b"["))
+            {
                 return Err(anyhow!(
                     "a record at line {} is over 64 MiB, and is not on a line of its own, so the next cannot be found; \
                      rewrite the log as JSONL",

@@ -1,6 +1,9 @@
 //! The beginning of a text, from which everything about it is decided.
 
 use std::io::Read;
+use std::sync::OnceLock;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::identity::EDGE_BYTES;
 use super::records;
@@ -19,6 +22,49 @@ pub(super) struct Head {
     pub keys: Vec<String>,
     /// Where that object begins and ends, if it is sound.
     first: Option<(usize, usize)>,
+    style: OnceLock<Style>,
+}
+
+/// What the first records show of the others. Only damage needs it.
+pub(super) struct Style {
+    /// Of a record's opening brace, if records are pretty-printed.
+    pub indent: Option<usize>,
+    /// The sets of keys that they have, hashed.
+    shapes: Vec<u64>,
+}
+
+impl Style {
+    fn of(text: &str) -> Self {
+        let arena = Arena::new();
+        let (values, mut style) = (Sequence::new(text, &arena), Style { indent: None, shapes: Vec::new() });
+        let (mut at, mut indent, mut pretty) = (0, None, 0);
+        while at < text.len() {
+            let start = text.len() - text[at..].trim_start_matches(records::is_gap).len();
+            let own_indent = start - text[..start].trim_end_matches([' ', '\t']).len();
+            let is_object = text[start..].starts_with('{');
+            // What is deeper than the first object is a part of a damaged record.
+            let is_outermost = is_object && own_indent <= *indent.get_or_insert(own_indent) + 1;
+            match is_outermost.then(|| values.value_at(start, &arena)) {
+                Some(Ok(record)) => {
+                    style.shapes.push(shape(record.value));
+                    (at, pretty) = (record.end, pretty + usize::from(record.newlines > 0));
+                }
+                _ => at = text[start..].find('\n').map_or(text.len(), |newline| start + newline + 1),
+            }
+        }
+        style.indent = indent.filter(|_| 2 * pretty > style.shapes.len());
+        style.shapes.sort_unstable();
+        style
+    }
+
+    /// Whether `object` has the very keys of one of the first records.
+    pub fn is_usual(&self, object: Node<'_>) -> bool {
+        self.shapes.binary_search(&shape(object)).is_ok()
+    }
+}
+
+fn shape(object: Node<'_>) -> u64 {
+    object.members().fold(0, |sum, (key, _)| sum.wrapping_add(xxh3_64(key.as_bytes())))
 }
 
 impl Head {
@@ -44,7 +90,11 @@ impl Head {
                 (keys, None, !is_whole && records::is_near_end(fault.at, &text))
             }
         };
-        (Head { text, is_whole, keys, first }, is_unfinished)
+        (Head { text, is_whole, keys, first, style: OnceLock::new() }, is_unfinished)
+    }
+
+    pub fn style(&self) -> &Style {
+        self.style.get_or_init(|| Style::of(&self.text))
     }
 
     pub fn has_keys(&self, keys: &[&str]) -> bool {

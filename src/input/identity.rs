@@ -5,6 +5,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::Opening;
 use super::blob::Blob;
 
 /// Where a record begins.
@@ -25,6 +26,9 @@ pub struct Identity {
     /// Why the input was not read to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What the input keeps when it is renamed or compressed, or grows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<Opening>,
 }
 
 impl Identity {
@@ -75,6 +79,6 @@ impl Edges {
     pub fn identity(&self, name: &str) -> Identity {
         let tail = &self.tail[self.tail.len().saturating_sub(EDGE_BYTES)..];
         let hash = format!("{:016x}", xxh3_64_with_seed(tail, xxh3_64(&self.head)));
-        Identity { name: name.to_owned(), bytes: self.bytes, hash, error: None }
+        Identity { name: name.to_owned(), bytes: self.bytes, hash, error: None, opening: None }
     }
 }

@@ -1,6 +1,6 @@
 //! A source that has been opened: what it is, its first records, and its parts.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -9,14 +9,17 @@ use bytes::Bytes;
 use super::blob::{Blob, BlobReader};
 use super::block::{Buffer, Item};
 use super::format::{self, Format};
+use super::framer::Framer;
 use super::frames::Frames;
+use super::framing::{Framing, Trouble};
 use super::head::Head;
 use super::identity::{EDGE_BYTES, Edges};
 use super::part::{Part, Ranges, Stream};
+use super::records::is_gap;
 use super::replay::{Replay, Watched};
 use super::shard::Portion;
 use super::source::Stored;
-use super::{Identity, Ours, Source, lock, parquet, workbook};
+use super::{Identity, Opening, Ours, Source, lock, parquet, workbook};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 
@@ -77,9 +80,10 @@ enum Content {
 struct Text {
     /// As UTF-8, whatever it is stored as.
     stream: Replay,
-    head: Head,
+    head: Arc<Head>,
     /// Set if the text is stored as it is, so that workers can read it side by side.
     plain: Option<Arc<dyn Blob>>,
+    is_packed: bool,
     /// How many stored bytes have been read, and not yet shown as progress.
     progress: Arc<AtomicU64>,
 }
@@ -134,12 +138,24 @@ impl Source {
         let bytes = Watched(bytes, move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed));
         let stream = Replay::new(format::text(format, Box::new(bytes))?);
         let plain = blob.filter(|_| format == Format::Utf8);
-        Ok(Content::Text(Text { head: Head::of(&stream), stream, plain, progress }))
+        Ok(Content::Text(Text {
+            head: Head::of(&stream).into(),
+            stream,
+            plain,
+            is_packed: format != Format::Utf8,
+            progress,
+        }))
     }
 
     /// [`Log::head`], for a source that is not open yet.
     pub fn head<'a>(&self, options: InputOptions<'_>, arena: &'a Arena) -> Vec<Node<'a>> {
         self.open().head(options, arena)
+    }
+
+    /// Whether two logs that begin alike can be seen to differ before the shorter ends.
+    pub fn differs_from(&self, other: &Source) -> bool {
+        let text = |source: &Source| source.is_rereadable().then(|| source.open().bare_text()).flatten();
+        text(self).zip(text(other)).is_some_and(|(a, b)| a.zip(b).any(|(a, b)| a != b))
     }
 
     /// [`Log::is_passed_over`], for a source that is not open yet.
@@ -171,7 +187,7 @@ impl Log<'_> {
         let options = InputOptions { block_bytes: HEAD_BLOCK_BYTES, lines: false, ..options };
         let (mut records, mut bytes, mut blocks) = (Vec::new(), 0, 0..HEAD_BLOCKS);
         let (mut buffer, mut scratch) = (Buffer::default(), Arena::new());
-        for part in self.parts(options, Purpose::Look).unwrap_or_default() {
+        for part in self.parts(options, Purpose::Look, &Trouble::default()).unwrap_or_default() {
             for (number, _) in (0..).zip(&mut blocks) {
                 let (block, last) = part.fetch(number, &mut buffer);
                 let read = block.for_each(&mut buffer, &mut scratch, |_, item, _| {
@@ -194,24 +210,44 @@ impl Log<'_> {
 
     /// This run's portion of the log.
     pub fn into_parts(self, options: InputOptions<'_>) -> Opened {
-        let (parts, error) = match self.parts(options, Purpose::Read) {
-            Ok(parts) => (parts, None),
-            Err(error) => (Vec::new(), Some(format!("{error:#}"))),
-        };
+        let trouble = Trouble::default();
+        let parts = self.parts(options, Purpose::Read, &trouble).unwrap_or_else(|error| {
+            trouble.note(format!("{error:#}"));
+            Vec::new()
+        });
         self.source.release();
-        let (edges, name) = (self.edges, self.source.name.clone());
-        let identify = move || Identity { error, ..lock(&edges).identity(&name) };
-        if !self.source.is_rereadable() {
-            return Opened { parts, identity: Box::new(identify) };
-        }
-        // The edges of every log would add up.
-        let identity = identify();
-        Opened { parts, identity: Box::new(|| identity) }
+        let mut identity = lock(&self.edges).identity(&self.source.name);
+        identity.opening = match &self.content {
+            Ok(Content::Text(text)) => Opening::of_text(&text.head, 0, text.is_packed),
+            Ok(Content::Parquet(file)) => file.is_distinctive().then(|| Opening::of_bytes(&identity)),
+            Ok(Content::Workbook(_)) => Some(Opening::of_bytes(&identity)),
+            Ok(Content::Frames(_)) | Err(_) => None,
+        };
+        let growing = Some(self.edges).filter(|_| !self.source.is_rereadable());
+        let identify = move || {
+            let edges = growing.map_or_else(|| identity.clone(), |edges| lock(&edges).identity(&identity.name));
+            Identity { error: trouble.take(), opening: identity.opening, ..edges }
+        };
+        Opened { parts, identity: Box::new(identify) }
     }
 
-    fn parts(&self, options: InputOptions<'_>, purpose: Purpose) -> anyhow::Result<Vec<Arc<dyn Part>>> {
+    /// The text without what lies between records, as far as it is worth comparing.
+    fn bare_text(self) -> Option<impl Iterator<Item = u8> + use<>> {
+        let Ok(Content::Text(Text { stream, .. })) = self.content else { return None };
+        let reader = BufReader::with_capacity(1 << 20, stream.reader().take(64 << 20));
+        stream.release();
+        Some(reader.bytes().map_while(Result::ok).filter(|&byte| !is_gap(byte.into())))
+    }
+
+    fn parts(
+        &self,
+        options: InputOptions<'_>,
+        purpose: Purpose,
+        trouble: &Trouble,
+    ) -> anyhow::Result<Vec<Arc<dyn Part>>> {
         let portion = if purpose == Purpose::Read { &self.source.portion } else { &Portion::WHOLE };
         let is_own = portion.has_middle_of(0..lock(&self.edges).bytes);
+        let framer = |head| Framer::new(Framing::new(head, options, trouble));
         Ok(match self.content.as_ref().map_err(|error| io::Error::other(format!("{error:#}")))? {
             Content::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
             Content::Parquet(file) => file.row_groups(options, portion),
@@ -220,17 +256,17 @@ impl Log<'_> {
             Content::Text(_) if format::is_table(&self.source.name) => {
                 anyhow::bail!("it is CSV, which tamis does not read as a log; export it as JSONL")
             }
-            Content::Text(Text { plain: Some(blob), .. }) if purpose == Purpose::Read => {
-                Ranges::part(Arc::clone(blob), options, portion).into_iter().collect()
+            Content::Text(Text { plain: Some(blob), head, .. }) if purpose == Purpose::Read => {
+                Ranges::part(Arc::clone(blob), framer(head), options.block_bytes, portion).into_iter().collect()
             }
             Content::Text(_) if !is_own => Vec::new(),
-            Content::Text(Text { stream, progress, .. }) => {
+            Content::Text(Text { stream, progress, head, .. }) => {
                 let reader = Box::new(stream.reader());
                 let progress = if purpose == Purpose::Read { Arc::clone(progress) } else { Arc::default() };
                 if purpose == Purpose::Read {
                     stream.release();
                 }
-                vec![Arc::new(Stream::new(reader, progress, options))]
+                vec![Arc::new(Stream::new(reader, progress, framer(head), options.block_bytes))]
             }
         })
     }

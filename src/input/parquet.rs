@@ -20,6 +20,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::blob::{Blob, BlobReader, PIECE_BYTES};
 use super::block::{Block, Body, Buffer};
+use super::opening::is_stamp;
 use super::part::Part;
 use super::shard::Portion;
 use super::{InputOptions, columns, lock};
@@ -50,6 +51,12 @@ impl File {
     pub fn has_metadata(&self, key: &str) -> bool {
         let entries = self.metadata.metadata().file_metadata().key_value_metadata();
         entries.is_some_and(|entries| entries.iter().any(|entry| entry.key == key))
+    }
+
+    /// Whether another file with the same bytes must be a copy.
+    pub fn is_distinctive(&self) -> bool {
+        let columns = self.metadata.parquet_schema().columns();
+        self.bytes.len() > 16 << 10 || columns.iter().any(|column| is_stamp(column.name()))
     }
 
     /// The row groups that fall to `portion`.

@@ -9,7 +9,7 @@ use super::blob::Blob;
 use super::block::{Block, Body, Buffer};
 use super::framer::Framer;
 use super::shard::Portion;
-use super::{InputOptions, format, lock};
+use super::{format, lock};
 
 /// A run of blocks, numbered from 0: a whole text, or a Parquet row group.
 pub trait Part: Send + Sync {
@@ -43,11 +43,11 @@ struct Turn {
 }
 
 impl Ranges {
-    pub fn part(blob: Arc<dyn Blob>, options: InputOptions<'_>, portion: &Portion) -> Option<Arc<dyn Part>> {
-        let (size, block_bytes) = (blob.size(), options.block_bytes as u64);
+    pub fn part(blob: Arc<dyn Blob>, framer: Framer, block_bytes: usize, portion: &Portion) -> Option<Arc<dyn Part>> {
+        let (size, block_bytes) = (blob.size(), block_bytes as u64);
         let own_blocks = Some(portion.blocks(size, block_bytes)).filter(|blocks| !blocks.is_empty())?;
         let blob = blob.stretch(0..own_blocks.end * block_bytes);
-        let turn = Mutex::new(Turn { next: 0, framer: Some(Framer::new(options.lines)) });
+        let turn = Mutex::new(Turn { next: 0, framer: Some(framer) });
         Some(Arc::new(Ranges { blob, size, own_blocks, block_bytes, turn, turn_taken: Condvar::new() }))
     }
 }
@@ -91,8 +91,8 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(text: Box<dyn Read + Send>, progress: Arc<AtomicU64>, options: InputOptions<'_>) -> Self {
-        Stream { block_bytes: options.block_bytes, state: Mutex::new((text, Framer::new(options.lines))), progress }
+    pub fn new(text: Box<dyn Read + Send>, progress: Arc<AtomicU64>, framer: Framer, block_bytes: usize) -> Self {
+        Stream { block_bytes, state: Mutex::new((text, framer)), progress }
     }
 }
 

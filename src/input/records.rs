@@ -3,10 +3,10 @@
 //! A record is a JSON object. Between records may lie white space, NUL padding, byte order marks
 //! and the brackets and commas of an array; so JSONL, pretty-printed objects and arrays are one format.
 
-use std::cell::LazyCell;
-
 use memchr::{memchr, memchr_iter};
 
+use super::damage::Damage;
+use super::framing::Framing;
 use super::{Item, MAX_RECORD_BYTES};
 use crate::json::{Arena, Problem, Sequence};
 
@@ -19,9 +19,6 @@ const MALFORMED: &str = "the record is not valid JSON";
 
 /// ASCII's "substitute". It stands for each byte that is not UTF-8, and no JSON can hold it.
 pub(super) const BAD_BYTE: u8 = 0x1a;
-
-/// A search for the next sound record gives up on a line after so many false starts, to stay linear.
-const FALSE_STARTS: usize = 32;
 
 /// Calls `then` on `bytes` as text, after putting [`BAD_BYTE`] for those that are not UTF-8.
 pub(super) fn with_text<T>(bytes: &mut [u8], then: impl FnOnce(&str) -> T) -> T {
@@ -44,41 +41,74 @@ pub(super) fn with_text<T>(bytes: &mut [u8], then: impl FnOnce(&str) -> T) -> T 
 pub(super) struct Records<'t> {
     text: &'t str,
     values: Sequence<'t>,
+    framing: &'t Framing,
     at: usize,
     line: u64,
     /// The end of the line of the latest damage, so that a line with much damage is searched once.
     line_end: usize,
+    /// Whether the last bracket between records was a closing one.
+    closed: Option<bool>,
     /// Some decision so far would perhaps have gone otherwise, had the text gone on.
     met_the_end: bool,
-    /// The text is known to go on, so nothing is worth deciding once its end has been met.
-    goes_on: bool,
+    /// How far the search for the end of the latest damage looked.
+    horizon: usize,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Read,
+    /// Only to find where records end, in a text that goes on or not.
+    Frame {
+        goes_on: bool,
+    },
+}
+
+/// The part of a text that can be read now with the same result as when more has followed.
+#[derive(Default)]
+pub(super) struct Settled {
+    pub length: usize,
+    /// Whether the last bracket between its records is a closing one.
+    pub closed: Option<bool>,
 }
 
 impl<'t> Records<'t> {
-    pub fn new(text: &'t str, first_line: u64, arena: &'t Arena) -> Self {
-        let values = Sequence::new(text, arena);
-        Records { text, values, at: 0, line: first_line, line_end: 0, met_the_end: false, goes_on: false }
+    pub fn new(text: &'t str, line: u64, framing: &'t Framing, arena: &'t Arena) -> Self {
+        let (values, purpose) = (Sequence::new(text, arena), Purpose::Read);
+        Records {
+            text,
+            values,
+            framing,
+            at: 0,
+            line,
+            line_end: 0,
+            closed: None,
+            met_the_end: false,
+            horizon: 0,
+            purpose,
+        }
     }
 
-    /// How much of `text`, which more will follow, can be read now with the same result as later.
-    pub fn settled(text: &str) -> usize {
+    pub fn settled(text: &str, framing: &Framing, goes_on: bool) -> Settled {
         let marks = Arena::new();
-        let mut records = Records { goes_on: true, ..Records::new(text, 0, &marks) };
-        let (mut arena, mut settled) = (Arena::new(), 0);
+        let mut records = Records { purpose: Purpose::Frame { goes_on }, ..Records::new(text, 0, framing, &marks) };
+        let (mut arena, mut settled) = (Arena::new(), Settled::default());
         loop {
             let start = records.at;
             records.skip_gap();
-            if start == settled {
+            if start == settled.length || !goes_on {
                 // The indentation of a record tells how far any damage to it reaches.
                 let gap = &text.as_bytes()[start..records.at];
-                settled += memchr::memrchr(b'\n', gap).map_or(0, |newline| newline + 1);
-                settled = settled.max(text.floor_char_boundary(records.at.saturating_sub(1024)));
+                let line_start = start + memchr::memrchr(b'\n', gap).map_or(0, |newline| newline + 1);
+                let length = line_start.max(text.floor_char_boundary(records.at.saturating_sub(1024)));
+                settled = Settled { length, closed: records.closed };
             }
             arena.reset();
             match records.next(&arena) {
-                Some(_) if records.met_the_end => return settled,
-                Some((_, Item::Record(_))) => settled = records.at,
-                Some(_) => {}
+                Some(_) if records.met_the_end && goes_on => return settled,
+                Some((_, Item::Unreadable(_)))
+                    if records.horizon >= records.at || !text[..records.at].ends_with('\n') => {}
+                Some(_) => settled = Settled { length: records.at, closed: records.closed },
                 None => return settled,
             }
         }
@@ -95,6 +125,12 @@ impl<'t> Records<'t> {
             _ => return Some((self.line, self.skip_damage(None))),
         };
         let item = match self.values.value_at(self.at, arena) {
+            Ok(record)
+                if record.newlines > 0
+                    && let Some(tear) = tear(record.value.source()) =>
+            {
+                self.skip_damage(Some(self.at + tear))
+            }
             Ok(record) => {
                 let length = record.end - self.at;
                 (self.at, self.line) = (record.end, line + record.newlines);
@@ -114,7 +150,8 @@ impl<'t> Records<'t> {
         loop {
             match self.text.as_bytes()[self.at..] {
                 [b'\n', ..] => (self.at, self.line) = (self.at + 1, self.line + 1),
-                [b' ' | b'\t' | b'\r' | 0 | b',' | b'[' | b']', ..] => self.at += 1,
+                [b' ' | b'\t' | b'\r' | 0 | b',', ..] => self.at += 1,
+                [bracket @ (b'[' | b']'), ..] => (self.at, self.closed) = (self.at + 1, Some(bracket == b']')),
                 [0xef, 0xbb, 0xbf, ..] => self.at += 3,
                 [byte, ..] => return Some(byte),
                 [] => return None,
@@ -127,13 +164,25 @@ impl<'t> Records<'t> {
     fn skip_damage(&mut self, fault: Option<usize>) -> Item<'static> {
         let (bytes, start) = (self.text.as_bytes(), self.at);
         let fault_at = fault.unwrap_or(start);
-        self.note_fault(fault_at);
-        if self.goes_on && self.met_the_end {
+        self.met_the_end |= is_near_end(fault_at, self.text);
+        if self.met_the_end && self.purpose == (Purpose::Frame { goes_on: true }) {
             return Item::Unreadable(CUT_SHORT);
         }
-        let reach = self.reach();
-        let end = self.sound_record(fault_at, reach).unwrap_or(reach);
-        self.met_the_end |= end == bytes.len();
+        if self.line_end <= start {
+            self.line_end = memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |newline| start + newline);
+        }
+        let Records { text, values, framing, .. } = *self;
+        let mut damage = Damage { text, values, framing, start, fault, horizon: start, is_doubtful: false };
+        let reach = damage.reach(self.line_end);
+        let end = damage.sound_record(reach).unwrap_or(reach);
+        self.horizon = damage.horizon;
+        self.met_the_end |= is_near_end(damage.horizon, text) || end == bytes.len();
+        if damage.is_doubtful && self.purpose == Purpose::Read {
+            framing.trouble.note(format!(
+                "after the damage at line {}, there is no telling which objects are records; mend it, or copy it again",
+                self.line
+            ));
+        }
         self.line += memchr_iter(b'\n', &bytes[start..end]).count() as u64;
         self.at = end;
         Item::Unreadable(match (fault, bytes.get(fault_at)) {
@@ -146,75 +195,13 @@ impl<'t> Records<'t> {
             (None, _) => NOT_AN_OBJECT,
         })
     }
+}
 
-    /// Where the damage here ends at the latest: after its line, and after the lines that continue
-    /// it as they would a pretty-printed record.
-    fn reach(&mut self) -> usize {
-        let bytes = self.text.as_bytes();
-        let is_indent = |byte: &&u8| matches!(byte, b' ' | b'\t');
-        let own_indent = bytes[..self.at].iter().rev().take_while(is_indent).count();
-        if self.line_end <= self.at {
-            self.line_end = memchr(b'\n', &bytes[self.at..]).map_or(bytes.len(), |newline| self.at + newline);
-        }
-        let mut end = self.line_end;
-        while let Some(newline) = memchr(b'\n', &bytes[end..]) {
-            end += newline + 1;
-            let indent = bytes[end..].iter().take_while(is_indent).count();
-            match bytes.get(end + indent) {
-                Some(b'{') if indent <= own_indent => return end,
-                Some(&first) if indent == 0 && opens_a_line(first) => return end,
-                _ => {}
-            }
-        }
-        bytes.len()
-    }
-
-    /// The start of the first record that was written after a torn one with no line break between.
-    /// An object that is only a part of the damaged record must not pass for one.
-    fn sound_record(&mut self, fault_at: usize, reach: usize) -> Option<usize> {
-        let (text, start) = (self.text, self.at);
-        let (values, torn) = (self.values, Arena::new());
-        let torn_keys = LazyCell::new(|| values.keys_before_fault(start, &torn).collect::<Vec<_>>());
-        let (mut from, mut false_starts, mut arena) = (start + 1, 0, Arena::new());
-        while let Some(found) = memchr(b'{', text.as_bytes().get(from..reach)?) {
-            let open = from + found;
-            from = open + 1;
-            if !text[from..].trim_ascii_start().starts_with('"') {
-                continue;
-            }
-            arena.reset();
-            let object = match self.values.value_at(open, &arena) {
-                Ok(object) => object,
-                Err(_) if false_starts == FALSE_STARTS => return None,
-                Err(fault) => {
-                    self.note_fault(fault.at);
-                    false_starts += 1;
-                    continue;
-                }
-            };
-            from = object.end;
-            let after = text[from..].trim_start_matches([' ', '\t', '\r', '\0']);
-            self.met_the_end |= after.trim_start_matches(|c: char| c == ',' || c.is_ascii_whitespace()).is_empty();
-            let is_like_the_torn =
-                || !torn_keys.is_empty() && torn_keys.iter().all(|key| object.value.get(key).is_some());
-            let stands_alone = || open + 2 >= fault_at && !text[..open].trim_ascii_end().ends_with("\":");
-            let is_record = match after.as_bytes() {
-                [b'\n', ..] if object.newlines > 0 => is_like_the_torn(),
-                [] | [b'\n' | b'{', ..] => is_like_the_torn() || stands_alone(),
-                [b',', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'{', ..]) && is_like_the_torn(),
-                [b']', ..] => is_like_the_torn(),
-                _ => false,
-            };
-            if is_record {
-                return Some(open);
-            }
-        }
-        None
-    }
-
-    fn note_fault(&mut self, at: usize) {
-        self.met_the_end |= is_near_end(at, self.text);
-    }
+/// Where a line that was torn after a colon took the record on the next line for its value, if
+/// the end of another torn line then closed it.
+fn tear(record: &str) -> Option<usize> {
+    let (first, rest) = record.split_once('\n')?;
+    (first.trim_ascii_end().ends_with(':') && rest.trim_ascii_start().starts_with('{')).then_some(first.len())
 }
 
 /// Whether a line that begins with `byte`, unindented, begins something new.

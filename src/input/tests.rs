@@ -7,8 +7,12 @@ use arrow::array::{
 };
 use arrow::datatypes::{Int16Type, UInt8Type};
 
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
 use super::*;
 use crate::json::Arena;
+use crate::testing::seeded;
 
 /// Each item as `LINE TEXT`, and the identity.
 fn read(source: &Source, options: InputOptions<'_>) -> (Vec<String>, Identity) {
@@ -95,5 +99,79 @@ fn our_own_files_are_known_packed_or_reordered_and_no_log_is() {
         for bytes in [text.into(), zstd(text)] {
             assert_eq!(Source::memory("file", bytes).open().ours(), ours, "{text}");
         }
+    }
+}
+
+/// Records of several shapes, with objects and lists of objects in them.
+fn record(id: usize, shape: u8) -> Value {
+    match shape {
+        0 => json!({"id": id, "response": "{\"a\": [{\"b\": 1}]}"}),
+        1 => json!({"id": id, "messages": [{"role": "user"}, {"role": "é"}], "tags": [], "response": {"a": {"b": 1}}}),
+        2 => json!({"error": {"message": "busy"}, "id": id}),
+        _ => json!({"id": id, format!("key{id}"): [{"a": [1, 2]}]}),
+    }
+}
+
+/// What befalls a record, or the gap after it.
+#[derive(Clone, Debug)]
+enum Harm {
+    LosesEnd,
+    LosesStart,
+    Gains(&'static str),
+    IsFollowedBy(&'static str),
+}
+
+fn harm() -> impl Strategy<Value = Option<(Harm, prop::sample::Index)>> {
+    let stray =
+        prop::sample::select(vec!["\nWARNING: slow\n", "\n", "\n  at main\n", "\"", "oops", "\0\0", "\n[INFO] {\n"]);
+    let harm = prop_oneof![
+        Just(Harm::LosesEnd),
+        Just(Harm::LosesStart),
+        stray.clone().prop_map(Harm::Gains),
+        stray.prop_map(Harm::IsFollowedBy)
+    ];
+    prop::option::weighted(0.2, (harm, any::<prop::sample::Index>()))
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn no_damage_loses_a_sound_record_in_silence(
+        records in prop::collection::vec((0..4_u8, harm()), 1..10),
+        (open, between, close, indent) in prop::sample::select(vec![
+            ("", "\n", "\n", None),
+            (" ", "\r\n ", "", None),
+            ("", "\n", "\n", Some("\n")),
+            ("[", ",", "]", None),
+            ("[\n", ",\n", "\n]\n", None),
+            ("[\n  ", ",\n  ", "\n]\n", Some("\n  ")),
+            ("[ ", ", ", " ]", Some("\n")),
+        ]),
+        block_bytes in 1..200_usize,
+    ) {
+        let (mut pieces, mut sound) = (Vec::new(), Vec::new());
+        for (id, (shape, harm)) in [(0, None)].into_iter().chain(records).enumerate() {
+            let record = record(id, shape);
+            let text = indent.map_or(record.to_string(), |indent| format!("{record:#}").replace('\n', indent));
+            let split = |at: prop::sample::Index| text.split_at(text.floor_char_boundary(at.index(text.len())));
+            sound.extend(matches!(harm, None | Some((Harm::IsFollowedBy(_), _))).then(|| format!(" {record}")));
+            pieces.push(match harm {
+                None => text,
+                Some((Harm::LosesEnd, at)) => split(at).0.into(),
+                Some((Harm::LosesStart, at)) => split(at).1.into(),
+                Some((Harm::Gains(stray), at)) => [split(at).0, stray, split(at).1].concat(),
+                Some((Harm::IsFollowedBy(stray), _)) => text + stray,
+            });
+        }
+        let text = [open, &pieces.join(between), close].concat();
+        let source = Source::memory("log", text.clone());
+        let (items, identity) = read(&source, InputOptions::default());
+        let in_blocks = read(&source, InputOptions { block_bytes, ..Default::default() });
+        prop_assert_eq!((&items, &identity), (&in_blocks.0, &in_blocks.1), "{}", text);
+        let lost = sound.iter().find(|&record| !items.iter().any(|item| item.ends_with(record)));
+        prop_assert!(lost.is_none() || identity.error.is_some(), "{lost:?} is lost from\n{text}\n{items:#?}");
+        let is_jsonl = indent.is_none() && close.trim().is_empty();
+        prop_assert!(!is_jsonl || identity.error.is_none(), "{identity:?} in\n{text}");
     }
 }

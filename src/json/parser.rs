@@ -261,6 +261,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
                 _ if STRICT => return Err(self.stop(Problem::TooDeep, open, open)),
                 0 | b'\n' => return Err(self.stop(Problem::TooDeep, at, open)),
                 b'"' => at += self.string(at)?.0.len() + 1,
+                b'{' if self.text.byte(at - 1) == b'}' => return Err(self.stop(Problem::TooDeep, at, open)),
                 b'[' | b'{' => depth += 1,
                 b']' | b'}' if depth == 1 => break,
                 b']' | b'}' => depth -= 1,

@@ -250,7 +250,7 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
         }
     }
 
-    /// The inputs, sorted by name.
+    /// The inputs, sorted by name. It is an error if two hold the same records.
     pub fn into_inputs(self) -> anyhow::Result<Vec<Identity>> {
         let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Sources are opened in order, so the first refusal is the same on any number of threads.
@@ -260,10 +260,19 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
         let identify = |(source, identity): (usize, Identify)| {
             let identity = identity();
             let first_error = state.read_errors.range((source, 0)..(source + 1, 0)).next();
-            Identity { error: identity.error.or(first_error.map(|(_, error)| error.clone())), ..identity }
+            (Identity { error: first_error.map(|(_, error)| error.clone()).or(identity.error), ..identity }, source)
         };
         let mut inputs: Vec<_> = state.identities.into_iter().map(identify).collect();
         inputs.sort();
+        let (inputs, sources): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
+        let source = |input: usize| &self.sources[sources[input]];
+        if let Some((a, b)) = input::repeats(&inputs).into_iter().find(|&(a, b)| !source(a).differs_from(source(b))) {
+            anyhow::bail!(
+                "{} and {} hold the same records, which would be counted twice: leave out the copy, or the shorter one",
+                inputs[a].name,
+                inputs[b].name
+            );
+        }
         Ok(inputs)
     }
 

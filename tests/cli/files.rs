@@ -11,7 +11,7 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use serde_json::{Value, json};
 
-use crate::workdir::{BAD, GOOD, Workdir, jsonl};
+use crate::workdir::{BAD, GOOD, Workdir, jsonl, repository};
 
 fn records() -> Vec<Value> {
     ["a", "b", "c"]
@@ -97,13 +97,95 @@ fn damage_loses_no_record_beside_it() {
         }
     }
     check([a.as_bytes(), b"{\"response\": \"\xc3\"}\n", b.as_bytes(), c.as_bytes()].concat(), 1);
-    check([a, "Traceback (most recent call last):\n  File \"app.py\"\n", b, c].concat(), 1);
+    check([a, "Traceback (most recent call last):\n  File \"app.py\"\n", b, c].concat(), 2);
+    check([a, &" torn tail\"}\n".repeat(1000), " ", b, c].concat(), 1000);
+    check([a, &"{\"id\": 1, \"response\":\n".repeat(300), b, "}\n", c].concat(), 301);
+    check([a, "{\"id\": 1, \"response\": \n", b, "}\n", c].concat(), 2);
+    for tears in [40, 1000] {
+        check([a, &r#"{"id": 1, "usage": {}, "response":"#.repeat(tears), b.trim(), c].concat(), 1);
+    }
 
     let torn = r#"{"id": "x", "v": oops, "response": {"id": 1, "v": 2}}"#;
     check(format!("[{},{torn},{},{}]", a.trim(), b.trim(), c.trim()), 1);
     let array =
         pretty(&[json!({"id": "x", "usage": {"id": 1}, "n": [{"a": 1}]})].into_iter().chain(records()).collect());
     check(array.replace(r#""x","#, r#""x"#), 1);
+}
+
+#[test]
+fn damage_in_an_array_loses_no_record_beside_it() {
+    let array = pretty(&records().into());
+    let second = "  {\n    \"id\": \"b\"";
+    check(array.replace(second, &format!("WARNING: slow call\n{second}")), 1);
+    check(array.replace(second, &format!("  {{\n    \"id\": \"x\ny\",\n    \"v\": 1\n  }},\n{second}")), 2);
+    check(array.replace("}\n]", "},\n  {\n    \"id\": \n]"), 1);
+    check(Value::from(records()).to_string().replace(r#"{"id":"b""#, r#"{"id":"x","ti,{"id":"b""#), 1);
+}
+
+#[test]
+fn an_array_that_may_have_lost_records_is_incomplete() {
+    let (dir, array) = (Workdir::new(), pretty(&records().into()));
+    let [a, b, _] = &lines()[..] else { unreachable!() };
+    for (content, cause) in [
+        (array.replace("\n]", ""), "never closed"),
+        (format!(r#"[{a},{b},{{"tags": [1]"#), "never closed"),
+        (format!(r#"[{a},oops,{{"new": 1, "response": "1"}},{b}]"#).replace('\n', ""), "no telling"),
+    ] {
+        dir.write("log.json", content);
+        assert!(dir.trouble(&["audit", "log.json"]).contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn the_same_records_are_never_counted_twice() {
+    let day = |day: u32, count| jsonl((0..count).map(|n| json!({"id": format!("{day}-{n}"), "response": GOOD})));
+    let table = parquet(vec![("id", strings(["a", "b", "c"])), ("response", strings([GOOD; 3]))], Compression::SNAPPY);
+    let same: [(Vec<u8>, Vec<u8>); 6] = [
+        (day(1, 3).into(), day(1, 3).into()),
+        (day(1, 3000).into(), gzip(day(1, 3000))),
+        (day(1, 1).into(), day(1, 2).into()),
+        (gzip(day(1, 900)), day(1, 3000).replace('\n', "\r\n").into()),
+        ((day(1, 20) + r#"{"id":"1-"#).into(), day(1, 21).into()),
+        (table.clone(), table),
+    ];
+    let dir = Workdir::new();
+    for (a, b) in same {
+        dir.write("logs/a", a);
+        dir.write("logs/b", b);
+        assert!(dir.trouble(&["audit", "logs"]).contains("logs/a and logs/b hold the same records"));
+    }
+
+    let plain = jsonl([json!({"response": GOOD}), json!({"response": BAD})]);
+    for (a, b, responses) in [
+        (day(1, 3), day(2, 3), 6),
+        (plain.clone(), plain, 4),
+        (day(1, 3000) + &day(2, 1), day(1, 3000) + &day(3, 2), 6003),
+    ] {
+        dir.write("logs/a", a);
+        dir.write("logs/b", b);
+        assert_eq!(dir.report(&["audit", "logs"])["responses"], responses);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hard_link_is_read_once() {
+    let dir = Workdir::new();
+    dir.write("logs/day.jsonl", lines().concat());
+    std::fs::hard_link(dir.path("logs/day.jsonl"), dir.path("logs/current.jsonl")).unwrap();
+    assert_eq!(dir.report(&["audit", "logs"])["responses"], 3);
+}
+
+#[test]
+fn a_parquet_page_that_fails_its_checksum_is_not_the_model_s_fault() {
+    let dir = Workdir::new();
+    let mut bytes = std::fs::read(repository("tests/data/files/checksums.parquet")).unwrap();
+    dir.write("log", &bytes);
+    assert_eq!(dir.report(&["audit", "log", "-c", "label.json"])["accepted"], 3);
+    let at = memchr::memmem::find(&bytes, b"bug").unwrap();
+    bytes[at + 1] = b'a';
+    dir.write("log", bytes);
+    assert!(dir.trouble(&["audit", "log", "-c", "label.json"]).contains("checksum"));
 }
 
 #[test]
@@ -239,7 +321,7 @@ fn our_own_output_in_the_log_folder_is_not_a_log() {
 
 #[test]
 fn a_broken_file_spoils_only_itself() {
-    let whole = gzip(lines().concat().repeat(500));
+    let whole = gzip(lines()[2].repeat(1500));
     let table = with_responses(strings([GOOD; 3]), Compression::SNAPPY);
     for (name, content, cause) in [
         ("cut.gz", &whole[..whole.len() - 20], "cut short"),

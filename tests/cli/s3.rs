@@ -167,7 +167,9 @@ impl Server {
 }
 
 fn log(records: usize, prompt_bytes: usize) -> String {
-    let prompt = "p".repeat(prompt_bytes);
+    // Each log is another, since copies are refused.
+    static LOGS: AtomicUsize = AtomicUsize::new(0);
+    let prompt = LOGS.fetch_add(1, Ordering::SeqCst).to_string() + &"p".repeat(prompt_bytes);
     jsonl((0..records).map(|id| json!({"id": id, "prompt": prompt, "response": if id % 7 == 3 { BAD } else { GOOD }})))
 }
 

@@ -40,7 +40,7 @@ fn shards_are_balanced_and_their_rows_have_the_true_lines() {
 fn the_shards_of_several_audits_merge_even_when_some_are_empty() {
     let dir = Workdir::new();
     dir.write("monday", day(500));
-    dir.write("tuesday", day(1));
+    dir.write("tuesday", jsonl([json!({"id": 500, "v": 0, "response": GOOD})]));
     let mut reports =
         [audit_shards(&dir, "monday", 3, &["--by", "v"]), audit_shards(&dir, "tuesday", 3, &["--by", "v"])].concat();
     reports.swap(1, 4);
