@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::tables::{self, Cell, Medium, Room, Table, shown};
-use crate::analysis::Report;
+use crate::analysis::{Report, words};
 
 /// Marks the text as ours, also for a bot that looks for its earlier comment.
 pub const OPENING: &str = "<!-- tamis report -->";
@@ -30,7 +30,7 @@ impl Comment {
         }
         self.block("", &super::caveat(report));
         report.warnings().iter().for_each(|warning| self.block("> [!WARNING]\n> ", warning));
-        report.gate.iter().for_each(|gate| self.0 += &format!("\n**{}**\n", prose(&gate.sentence())));
+        report.gate.iter().for_each(|gate| self.0 += &format!("\n**{}**\n", sentence(&gate.sentence())));
         for note in compared.iter().flat_map(|comparison| comparison.notes.clone()).chain(report.notes()) {
             self.block("- ", &note);
         }
@@ -44,13 +44,13 @@ impl Comment {
             self.tables(tables::of_comparisons(report, slice::from_ref(comparison), room));
         }
         room.cap("first", compared.len(), report.comparisons.len()).iter().for_each(|cap| self.block("", cap));
-        self.0 += &format!("\n<sub>{}</sub>\n", prose(&report.source_sentence()));
+        self.0 += &format!("\n<sub>{}</sub>\n", sentence(&report.source_sentence()));
     }
 
     fn block(&mut self, marker: &str, text: &str) {
         // Items with a blank line between them would make a loose list.
         let follows_item = marker == "- " && self.0.lines().next_back().is_some_and(|line| line.starts_with(marker));
-        self.0 += &format!("{}{marker}{}\n", if follows_item { "" } else { "\n" }, prose(text));
+        self.0 += &format!("{}{marker}{}\n", if follows_item { "" } else { "\n" }, sentence(text));
     }
 
     fn tables<'a>(&mut self, tables: impl IntoIterator<Item = Table<'a>>) {
@@ -64,6 +64,7 @@ impl Comment {
                 self.line(columns().map(|column| cell(&column.cells[row])));
             }
             table.cap.iter().for_each(|cap| self.block("", cap));
+            table.legend().iter().for_each(|legend| self.0 += &format!("\n<sub>{}</sub>\n", sentence(legend)));
         }
     }
 
@@ -80,8 +81,13 @@ fn cell(cell: &Cell<'_>) -> String {
             format!("<code>{before}<ins>{marked}</ins>{after}</code>")
         }
         (_, Some(note)) => format!("{} ({note})", cell.words()),
-        _ => prose(&cell.words()),
+        _ => sentence(&cell.words()),
     }
+}
+
+/// Prose, with what it puts in backticks set as code.
+fn sentence(text: &str) -> String {
+    words::parts(&shown(text, 1000)).map(|(part, is_quoted)| if is_quoted { code(part) } else { prose(part) }).collect()
 }
 
 fn code(text: &str) -> String {
@@ -96,7 +102,7 @@ fn code(text: &str) -> String {
 
 /// Text that stays text: no markup, no link, and no mention of a user or an issue.
 fn prose(text: &str) -> String {
-    let text = shown(text, 400);
+    let text = shown(text, 1000);
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);

@@ -196,5 +196,5 @@ fn a_provider_error_is_in_no_layout() {
     ];
     dir.write("log.jsonl", jsonl(records));
     let table = dir.stdout(&AUDIT);
-    assert!(table.contains("Read 2 records from log.jsonl as anthropic-messages.\n"), "{table}");
+    assert!(table.contains("Read 2 records of log.jsonl: anthropic-messages answers.\n"), "{table}");
 }

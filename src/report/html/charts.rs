@@ -29,24 +29,24 @@ pub fn funnel(report: &Report) -> Markup {
             @for row in &report.layers {
                 @let passed = row.checked - row.failed;
                 div.(row.layer.name()) {
-                    span.layer { (row.layer.name()) }
+                    p { span.layer { (row.layer.name()) } small { (words::question(row.layer)) } }
                     svg aria-hidden="true" {
                         rect.passed width=(share(passed)) height="100%" {}
                         rect x=(share(passed)) width=(share(row.failed)) height="100%" {}
                     }
                     @match row.pass_rate {
-                        Some(rate) => span {
+                        Some(rate) => p {
                             b { (words::count(row.failed)) } " of " (words::count(row.checked)) " failed "
                             small { (words::percent(rate)) " passed" }
                         },
-                        None => span.muted { "not reached" },
+                        None => p.muted { "not reached" },
                     }
                 }
             }
             div.accepted {
-                span.layer { "accepted" }
+                p { span.layer { "accepted" } small { "passed every check" } }
                 svg aria-hidden="true" { rect width=(share(report.accepted)) height="100%" {} }
-                span { b { (words::count(report.accepted)) } " of " (words::count(report.responses)) }
+                p { b { (words::count(report.accepted)) } " of " (words::count(report.responses)) }
             }
         }
     }
@@ -56,12 +56,12 @@ pub fn bar(length: f64) -> Markup {
     html! { svg.bar aria-hidden="true" { rect width=(percent(length)) height="100%" rx="2" {} } }
 }
 
-/// An estimate between the ends of its interval.
-pub fn whisker(scale: Scale, values: [f64; 3], reference: Option<f64>) -> Markup {
+/// An estimate between the ends of its interval, and a line of some class at each of `marks`.
+pub fn whisker(scale: Scale, values: [f64; 3], marks: &[(&str, f64)]) -> Markup {
     let [low, estimate, high] = values.map(|value| percent(scale.place(value)));
     html! {
         svg.whisker aria-hidden="true" {
-            @if let Some(x) = reference.map(|value| percent(scale.place(value))) { line.zero x1=(x) x2=(x) y2="100%" {} }
+            @for &(class, value) in marks { @let x = percent(scale.place(value)); line.(class) x1=(x) x2=(x) y2="100%" {} }
             line x1=(low) x2=(high) y1="50%" y2="50%" {}
             circle cx=(estimate) cy="50%" r="4.5" {}
         }
@@ -75,9 +75,11 @@ pub fn axis(scale: Scale, unit: &str) -> Markup {
     html! { span.axis aria-hidden="true" { @for tick in scale.ticks() { i { (label(tick)) } } } }
 }
 
+/// The line, and beneath it the figure of each step, which the script also shows for the step that is pointed at.
 pub fn trend(time: &Timeline) -> Markup {
     let steps = time.condensed(168);
-    let (Some(&(first, _)), Some(&(last, _))) = (steps.first(), steps.last()) else { return html! {} };
+    let [(first, _), .., (last, _)] = steps[..] else { return html! {} };
+    let step = words::step(steps[1].0.duration_since(first).as_hours());
     let scale = Scale::holding(steps.iter().filter_map(|step| step.1).flat_map(|rate| [rate.low, rate.high]));
     let span = (last.as_second() - first.as_second()).max(1) as f64;
     let x = |start: jiff::Timestamp| ((start.as_second() - first.as_second()) as f64 / span * 100.0).clamp(0.0, 100.0);
@@ -91,20 +93,31 @@ pub fn trend(time: &Timeline) -> Markup {
         trace(&mut band, points(|rate| rate.high).chain(points(|rate| rate.low).rev()));
     }
     let shift = time.shift.iter().flat_map(|shift| [Some(shift.at), shift.until]).flatten();
+    let filled = || steps.iter().filter_map(|&(start, rate)| Some((start, rate?)));
     html! {
-        div.trend {
-            (axis(scale, "%"))
-            svg role="img" aria-label="Acceptance over time" {
-                @for y in scale.ticks().map(|tick| percent(y(tick))) { line.grid x2="100%" y1=(y) y2=(y) {} }
-                svg viewBox="0 0 100 100" preserveAspectRatio="none" { path.band d=(band) {} path.line d=(line) {} }
-                @for x in shift.map(|at| percent(x(at))) { line.shift x1=(x) x2=(x) y2="100%" {} }
-                @for &(start, rate) in &steps { @if let Some(rate) = rate {
-                    circle cx=(percent(x(start))) cy=(percent(y(rate.rate))) r=(if steps.len() > 48 { 1.5 } else { 3.0 }) {
-                        title { (time.label(start)) ": " (words::percent(rate.rate)) " (" (rate.interval()) ")" }
+        section.card #time {
+            h2 { "Acceptance over time " small { "by " (step) ", in UTC" } }
+            div.chart {
+                (axis(scale, "%"))
+                svg role="img" aria-label="Acceptance over time" {
+                    @for y in scale.ticks().map(|tick| percent(y(tick))) { line.grid x2="100%" y1=(y) y2=(y) {} }
+                    svg viewBox="0 0 100 100" preserveAspectRatio="none" { path.band d=(band) {} path.line d=(line) {} }
+                    @for x in shift.map(|at| percent(x(at))) { line.shift x1=(x) x2=(x) y2="100%" {} }
+                    @for (start, rate) in filled() {
+                        circle cx=(percent(x(start))) cy=(percent(y(rate.rate))) r=(if steps.len() > 48 { 1.5 } else { 3.0 }) {}
                     }
-                } }
+                }
+                p { span { (time.label(first)) } span { (time.label(last)) } }
             }
-            p { span { (time.label(first)) } span { (time.label(last)) } }
+            p.legend {
+                "The band is the 95% interval."
+                @if time.shift.is_some() { " A dashed line marks a clear change." }
+                @if time.untimed > 0 { " It leaves out " (words::counted(time.untimed, "response")) " with no time." }
+            }
+            details { summary { "Every figure" } }
+            ol.steps { @for (start, rate) in filled() {
+                li { (time.label(start)) " " b { (words::percent(rate.rate)) } " " small { "(" (rate.interval()) ")" } }
+            } }
         }
     }
 }

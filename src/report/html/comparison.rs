@@ -4,8 +4,8 @@ use std::slice;
 
 use maud::{Markup, html};
 
-use super::{charts, name, notes, prose, table};
-use crate::analysis::{Comparison, Paired, Report, words};
+use super::{charts, name, prose, sentences, table};
+use crate::analysis::{Comparison, Report, words};
 use crate::report::scale::Scale;
 use crate::report::tables::{self, Cell, Room};
 
@@ -14,7 +14,7 @@ pub fn sections(report: &Report, room: Room) -> Markup {
     let detailed = &all[..all.len().min(room.rows.div_ceil(50))];
     html! {
         @if let Some(overview) = tables::candidates(all, room).filter(|_| all.len() > 1) {
-            (table::section("Candidates", &overview))
+            (table::section(&overview, report))
         }
         @if detailed.len() < all.len() { p.muted { "The first " (detailed.len()) " follow in detail." } }
         @for comparison in detailed { (section(report, comparison, Room { rows: room.rows.div_ceil(4), ..room })) }
@@ -22,13 +22,9 @@ pub fn sections(report: &Report, room: Room) -> Markup {
 }
 
 fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
-    let range = comparison.deciding();
-    let scale = Scale::holding([range.low, range.high, -range.low, -range.high]);
-    let interval = Cell::Difference(range).note().unwrap_or_default();
-    let one = slice::from_ref(comparison);
     html! {
-        section.card.comparison.(comparison.verdict.name()) {
-            div.lead {
+        section.card.comparison {
+            div.lead.(comparison.verdict.name()) {
                 div {
                     p.verdict { (comparison.verdict.name()) }
                     h1 { (prose(&comparison.summary)) }
@@ -44,38 +40,31 @@ fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
                             }
                         }
                     }
-                    div.difference {
-                        p { "Change in failure rate: " b { (words::points(range.difference)) " points " } small { (interval) } }
-                        (charts::whisker(scale, [range.low, range.difference, range.high], Some(0.0)))
-                        (charts::axis(scale, ""))
-                    }
+                    (difference(comparison, report.margin()))
                 }
-                (notes(&comparison.notes))
+                (sentences(&[comparison.opening(), report.limits()].concat()))
             }
-            @for table in tables::of_comparisons(report, one, room) { div.list { h2 { (table.title) } (table::grid(&table)) } }
-            @if let Some(paired) = &comparison.paired { (pairs(paired, room)) }
+            @for table in tables::of_comparisons(report, slice::from_ref(comparison), room) { (table::list(&table, report)) }
         }
     }
 }
 
-fn pairs(paired: &Paired, room: Room) -> Markup {
-    let changed = [("broken", paired.broken, &paired.broken_ids), ("fixed", paired.fixed, &paired.fixed_ids)];
+/// The change and its interval, between the side on which the candidate is better and that on which it is worse.
+fn difference(comparison: &Comparison, margin: Option<f64>) -> Markup {
+    let range = comparison.deciding();
+    let reach = [range.low, range.high].into_iter().chain(margin).flat_map(|value| [value, -value]);
+    let scale = Scale::holding(reach);
+    let marks: Vec<_> = [("zero", 0.0)].into_iter().chain(margin.map(|margin| ("margin", margin))).collect();
+    let interval = Cell::Difference(range).note().unwrap_or_default();
+    let candidate = name(&comparison.candidate);
     html! {
-        div.pairs {
-            h2 { "The same inputs " small { (words::counted(paired.pairs, "pair")) " by " (name(&paired.field)) } }
-            p.muted {
-                (words::count(paired.both_accepted)) " accepted on both sides, "
-                (words::count(paired.both_rejected)) " rejected on both, "
-                (words::count(paired.unmatched)) " unmatched."
-            }
-            @for (outcome, count, ids) in changed.into_iter().filter(|&(_, count, _)| count > 0) {
-                details {
-                    summary { b { (words::count(count)) } " " (outcome) }
-                    p {
-                        @for id in ids.iter().take(room.rows) { code { (name(id)) } " " }
-                        @if let more @ 1.. = count.saturating_sub(room.rows as u64) { "and " (words::count(more)) " more" }
-                    }
-                }
+        div.difference {
+            p { "Change in failure rate: " b { (words::points(range.difference)) " points " } small { (interval) } }
+            (charts::whisker(scale, [range.low, range.difference, range.high], &marks))
+            (charts::axis(scale, ""))
+            p.ends { span.better { "← " (candidate) " is better" } span.worse { (candidate) " is worse →" } }
+            @if let Some(margin) = margin {
+                p.legend { "The dashed line is the margin, " (words::points(margin)) " points. The gate passes if the whole interval lies left of it." }
             }
         }
     }

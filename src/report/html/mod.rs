@@ -4,7 +4,8 @@
 
 mod charts;
 mod comparison;
-mod failures;
+mod details;
+mod heat_map;
 mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -35,12 +36,8 @@ fn page(report: &Report, room: Room) -> Markup {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                header { b.brand { (charts::sieve()) "tamis" } span { (quoting(&report.source_sentence())) } }
+                header { b.brand { (charts::sieve()) "tamis" } span { (prose(&report.subject())) } }
                 main { (sections(report, room)) }
-                footer {
-                    "A response fails at the first layer that objects, and later layers do not count it. "
-                    "Intervals of acceptance are Wilson's, at 95%. Nothing was repaired."
-                }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
         }
@@ -48,32 +45,28 @@ fn page(report: &Report, room: Room) -> Markup {
 }
 
 fn sections(report: &Report, room: Room) -> Markup {
+    let is_audit = report.comparisons.is_empty();
     html! {
-        @for warning in report.warnings() { p.banner.failed role="alert" { (prose(&warning)) } }
-        @if let Some(gate) = &report.gate { p.banner.(gate.outcome.name()) { (prose(&gate.sentence())) } }
-        (comparison::sections(report, room))
-        (overview(report))
-        @for table in tables::of_audit(report, room, false) {
-            @if table.subjects.is_empty() { (table::section(table.title, &table)) } @else { (failures::list(&table, report)) }
+        @for warning in report.warnings() { p.banner.failed role="alert" { b { (prose(&warning)) } } }
+        @for gate in &report.gates {
+            p.banner.(gate.outcome.name()) { b { (prose(&gate.sentence())) } small { (gate.meaning()) } }
         }
-        (failures::heat_map(report))
-        @if let Some(time) = report.time.as_ref().filter(|time| time.periods.len() > 1) {
-            section.card #time { h2 { "Acceptance over time " small { "UTC, with its interval" } } (charts::trend(time)) }
-        }
+        @if is_audit { (overview(report)) } @else { (comparison::sections(report, room)) }
+        @for table in tables::of_audit(report, room, false) { (table::section(&table, report)) }
+        @if let Some(time) = &report.time { (charts::trend(time)) }
+        @if is_audit { (heat_map::section(report)) }
+        @if let Some(table) = tables::left_out(report, room) { (table::section(&table, report)) }
+        section.card #notes { h2 { "For whoever runs the audit" } (sentences(&report.technical_notes())) }
     }
 }
 
 fn overview(report: &Report) -> Markup {
     let (accepted, responses) = (words::count(report.accepted), words::counted(report.responses, "response"));
-    let compared = !report.comparisons.is_empty();
     html! {
         section.card.lead #overview {
             div {
                 @if let Some(acceptance) = report.acceptance {
-                    h1 {
-                        span.figure { (words::percent(acceptance.rate)) } " "
-                        (accepted) " of " (responses) " accepted" @if compared { " in all" }
-                    }
+                    h1 { span.figure { (words::percent(acceptance.rate)) } " " (accepted) " of " (responses) " accepted" }
                     p.muted { "95% interval: " (acceptance.interval()) }
                 } @else {
                     h1 { (report.headline()) }
@@ -81,28 +74,22 @@ fn overview(report: &Report) -> Markup {
                 p.caveat { (super::caveat(report)) }
             }
             (charts::funnel(report))
-            (notes(&report.notes()))
+            (sentences(&report.opening()))
         }
     }
 }
 
-fn notes(notes: &[String]) -> Markup {
-    html! { @if !notes.is_empty() { ul.notes { @for note in notes { li { (quoting(note)) } } } } }
+fn sentences(all: &[String]) -> Markup {
+    html! { ul.sentences { @for sentence in all { li { (quoting(sentence)) } } } }
 }
 
 /// A sentence, with what it puts in backticks set as code.
 fn quoting(sentence: &str) -> Markup {
-    let sentence = prose(sentence);
-    let paired = sentence.matches('`').count().is_multiple_of(2);
-    html! {
-        @for (index, part) in sentence.split(|c| paired && c == '`').enumerate() {
-            @if index % 2 == 1 { code { (part) } } @else { (part) }
-        }
-    }
+    html! { @for (part, is_quoted) in words::parts(&prose(sentence)) { @if is_quoted { code { (part) } } @else { (part) } } }
 }
 
 fn prose(text: &str) -> String {
-    shown(text, 600)
+    shown(text, 1000)
 }
 
 fn name(text: &str) -> String {

@@ -1,43 +1,87 @@
-//! Tables. The script finds a `.list`, its `.head` and its `.rows`, whether or not they are a `table`.
+//! Tables. Each row is a `tbody`, so that what it opens onto moves with it.
 
 use maud::{Markup, html};
+use unicode_width::UnicodeWidthStr;
 
-use super::{charts, name, prose};
+use super::{charts, details, name, prose, quoting};
+use crate::analysis::Report;
 use crate::report::scale::Scale;
 use crate::report::tables::{Cell, Column, Table};
 
-pub fn section(title: &str, table: &Table<'_>) -> Markup {
-    html! { section.card.list { h2 { (title) } (grid(table)) } }
+/// A table under its title, which also names it in the page's address.
+pub fn section(table: &Table<'_>, report: &Report) -> Markup {
+    html! { section.card id=(table.title.to_lowercase().replace(' ', "-")) { (list(table, report)) } }
 }
 
-pub fn grid(table: &Table<'_>) -> Markup {
-    let scales: Vec<_> = table.columns.iter().map(scale).collect();
-    html! {
-        div.scroll { table {
-            thead { tr.head {
-                @for (column, &scale) in table.columns.iter().zip(&scales) {
-                    th.number[column.is_numeric()] scope="col" { (heading(column, scale)) }
-                }
-            } }
-            tbody.rows {
-                @for row in 0..table.rows { tr {
-                    @for (column, &scale) in table.columns.iter().zip(&scales) {
+pub fn list(table: &Table<'_>, report: &Report) -> Markup {
+    let columns: Vec<_> = table.columns.iter().map(|column| (column, scale(column))).collect();
+    let grid = html! {
+        table {
+            thead { tr { @for &(column, scale) in &columns { th.(class(column)) scope="col" { (heading(column, scale)) } } } }
+            @for row in 0..table.rows {
+                @let subject = table.subjects.get(row).copied().flatten();
+                @let layer = table.columns.iter().find_map(|column| column.cells[row].layer());
+                tbody class=[layer.map(|layer| layer.name())] {
+                    tr { @for (index, &(column, scale)) in columns.iter().enumerate() {
                         @let value = &column.cells[row];
-                        td.number[column.is_numeric()] data-value=[value.number()] { (cell(value, scale)) }
+                        td class=(class(column)) data-label=(name(&column.name)) data-value=[value.number()] {
+                            @if index == 0 && subject.is_some() {
+                                details { summary { (cell(value, scale)) } }
+                            } @else {
+                                (cell(value, scale))
+                            }
+                        }
+                    } }
+                    @if let Some(subject) = subject {
+                        tr.detail { td colspan=(columns.len()) { (details::of(subject, report, table.rows)) } }
                     }
-                } }
+                }
             }
-        } }
-        (cap(table.cap.as_deref()))
+        }
+    };
+    html! {
+        div.list {
+            h2 { (table.title) " " small { (table.about) } }
+            (stacking(table.columns.iter().map(least_width).sum(), grid))
+            @if let Some(cap) = &table.cap { p.legend { (cap) } }
+            @if let Some(legend) = table.legend() { p.legend { (quoting(&legend)) } }
+        }
     }
 }
 
-pub fn cap(cap: Option<&str>) -> Markup {
-    html! { @if let Some(cap) = cap { p.muted.cap { (cap) } } }
+/// Where `table` has less than `width` pixels, each of its rows becomes a block of labelled values.
+///
+/// A container query cannot read a variable, but it can read `em`. So the width goes in as a font size.
+pub fn stacking(width: usize, table: Markup) -> Markup {
+    html! { div.stacking style={ "font-size:" (width.max(200) / 10) "px" } { (table) } }
+}
+
+/// About the pixels that a column takes when its heading and its text are wrapped.
+fn least_width(column: &Column<'_>) -> usize {
+    const CHARACTER: usize = 8;
+    const PADDING: usize = 22;
+    let heading = column.name.split(' ').map(str::width).max().unwrap_or(0);
+    let length = |cell: &Cell<'_>| cell.words().width() + cell.note().map_or(0, |note| note.len());
+    let longest = column.cells.iter().map(length).max().unwrap_or(0);
+    let characters = match column.sample() {
+        Cell::Rate(_) | Cell::Difference(_) => longest.max(19) + 16,
+        Cell::Bar(_) | Cell::Layer(_) => longest + 3,
+        _ => longest.min(24),
+    };
+    characters.max(heading.min(24)) * CHARACTER + PADDING
+}
+
+fn class(column: &Column<'_>) -> &'static str {
+    match column.sample() {
+        Cell::Rate(_) | Cell::Difference(_) => "number plot",
+        Cell::Text(_) if column.cells.iter().any(|cell| cell.words().len() > 30) => "prose",
+        _ if column.is_numeric() => "number",
+        _ => "word",
+    }
 }
 
 /// What the column's bars or intervals are drawn against.
-pub fn scale(column: &Column<'_>) -> Scale {
+fn scale(column: &Column<'_>) -> Scale {
     Scale::holding(column.cells.iter().flat_map(|cell| match *cell {
         Cell::Rate(rate) => vec![rate.low, rate.high],
         Cell::Difference(range) => vec![range.low, range.high, 0.0],
@@ -46,7 +90,7 @@ pub fn scale(column: &Column<'_>) -> Scale {
     }))
 }
 
-pub fn heading(column: &Column<'_>, scale: Scale) -> Markup {
+fn heading(column: &Column<'_>, scale: Scale) -> Markup {
     let label = html! { span.label { (name(&column.name)) } };
     match column.sample() {
         Cell::Rate(_) => html! { div.estimate { (label) (charts::axis(scale, "%")) } },
@@ -55,18 +99,20 @@ pub fn heading(column: &Column<'_>, scale: Scale) -> Markup {
     }
 }
 
-pub fn cell(cell: &Cell<'_>, scale: Scale) -> Markup {
-    let words = cell.words();
-    let estimate = |plot| html! { div.estimate { b { (words) } small { (cell.note().unwrap_or_default()) } (plot) } };
+fn cell(cell: &Cell<'_>, scale: Scale) -> Markup {
+    let (words, note) = (cell.words(), cell.note().unwrap_or_default());
+    let estimate = |plot| html! { div.estimate { b { (words) } " " small { (note) } (plot) } };
     match *cell {
-        Cell::Name(_) | Cell::Place(_) => html! { code { (name(&words)) } },
-        Cell::Layer(layer) => html! { span.layer.(layer.name()) { (words) } },
-        Cell::Fraction(..) => html! { (words) " " small { (cell.note().unwrap_or_default()) } },
+        Cell::Name(_) | Cell::Place(_) => html! { code.root[words == "$"] { (name(&words)) } },
+        Cell::Text(_) => quoting(&words),
+        Cell::Trend(trend, _) => html! { span.trend.(trend.name()) { (words) } },
+        Cell::Layer(_) => html! { span.layer { (words) } },
         Cell::Count(0) => html! { span.muted { "0" } },
         Cell::Bar(share) => html! { span.share { (charts::bar(scale.place(share))) span { (words) } } },
-        Cell::Rate(rate) => estimate(charts::whisker(scale, [rate.low, rate.rate, rate.high], None)),
+        Cell::Fraction(..) => html! { (words) " " small { "(" (note) ")" } },
+        Cell::Rate(rate) => estimate(charts::whisker(scale, [rate.low, rate.rate, rate.high], &[])),
         Cell::Difference(range) => {
-            estimate(charts::whisker(scale, [range.low, range.difference, range.high], Some(0.0)))
+            estimate(charts::whisker(scale, [range.low, range.difference, range.high], &[("zero", 0.0)]))
         }
         _ => html! { (prose(&words)) },
     }

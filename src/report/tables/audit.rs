@@ -1,8 +1,8 @@
 //! The tables of an audit. Each is `None` when it would have no row.
 
 use super::Medium::{Comment, Page, Sheet, Terminal};
-use super::{Cell, Room, Rows, Subject, Table};
-use crate::analysis::{Failure, Group, Report};
+use super::{ACCEPTANCE, Cell, FIELD, LAYER, Room, Rows, Subject, Table, problems};
+use crate::analysis::{Failure, Group, Report, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
 pub(super) const MULTIPLIED: usize = 2_000;
@@ -13,7 +13,8 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
     let medium = room.medium;
     // Figures over all versions would only confuse a short comparison.
     let whole = report.comparisons.is_empty() || medium >= Page;
-    let all: [(bool, Make); 9] = [
+    let all: [(bool, Make); 10] = [
+        (medium == Page && report.comparisons.is_empty(), problems),
         (whole && medium != Page, layers),
         (whole, failures),
         (whole || medium > Terminal, groups),
@@ -22,7 +23,7 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
         (medium >= Page, attempts),
         (whole || medium > Terminal, cures),
         (medium == Sheet || medium == Comment && with_examples, examples),
-        (medium >= Page, left_out),
+        (medium == Sheet, left_out),
     ];
     all.into_iter().filter_map(|(is_shown, make)| is_shown.then(|| make(report, room))?).collect()
 }
@@ -30,16 +31,23 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
 fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
     Rows::first("Layers", &report.layers, Room { rows: usize::MAX, ..room })
         .column("Layer", |row| Cell::Layer(row.layer))
+        .extra("Asks", |row| Cell::text(words::question(row.layer)))
         .column("Checked", |row| row.checked)
         .column("Failed", |row| row.failed)
         .column("Passed", |row| row.pass_rate.map(Cell::Bar))
+        .explain("Checked", "Checked: a response stops at the first layer that it fails.")
         .finish()
 }
 
 fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
+    let about = match report.comparisons[..] {
+        [] => "open a row for its cure and examples",
+        _ => "of all versions together; open a row for its cure and examples",
+    };
     failure_columns(Rows::first("Failures", &report.failures, room), |row| row)
+        .about(about)
         .detail("Occurrences", |row| row.occurrences)
-        .detail("Undecided", |row| row.undecided)
+        .detail("Could not be checked", |row| row.undecided)
         .detail("Checked", |row| row.checked)
         .detail("Share of checked", |row| Cell::Percent(row.rate))
         .column_if(matches!(room.medium, Terminal | Sheet), "First at", |row| row.first.as_ref().map(Cell::Place))
@@ -50,12 +58,19 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn failure_columns<'a, T>(rows: Rows<'a, T>, of: impl Fn(&T) -> &Failure) -> Rows<'a, T> {
-    rows.column("Layer", |row| Cell::Layer(of(row).layer))
-        .column("Error", |row| Cell::name(of(row).error.clone()))
+    rows.column("Error", |row| Cell::name(of(row).error.clone()))
         .column("Field", |row| Cell::name(of(row).field.clone()))
+        .column("Layer", |row| Cell::Layer(of(row).layer))
         .column("Responses", |row| of(row).responses)
         .column("Share", |row| Cell::Bar(of(row).share))
         .extra("Sole cause", |row| of(row).sole_cause)
+        .explain("Field", FIELD)
+        .explain("Layer", LAYER)
+        .explain(
+            "Share",
+            "Share: of all responses, or of all in the row's route or group. One response can be in several rows.",
+        )
+        .explain("Sole cause", "Sole cause: responses that have no other failure in that layer.")
 }
 
 fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
@@ -70,7 +85,11 @@ fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
         rows =
             rows.extra(format!("Failed {}", row.layer.name()), |group| group.layers.get(index).map(|row| row.failed));
     }
-    rows.column("Top error", |group| group.failures.first().map(|top| Cell::name(&top.error))).finish()
+    rows.column("Top error", |group| group.failures.first().map(|top| Cell::name(&top.error)))
+        .about("open a row for its failures")
+        .explain("Acceptance", ACCEPTANCE)
+        .subject(|group| Some(Subject::Group(group)))
+        .finish()
 }
 
 fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
@@ -120,9 +139,9 @@ fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
 
 fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
     Rows::first("What a retry cures", &report.retries.as_ref()?.errors, room)
-        .extra("Layer", |row| Cell::Layer(row.layer))
         .column("Error", |row| Cell::name(&row.error))
         .column("Field", |row| Cell::name(&row.field))
+        .extra("Layer", |row| Cell::Layer(row.layer))
         .column("Retried", |row| row.retried)
         .column("Cured", |row| row.cured)
         .column("Repeated", |row| row.repeated)
@@ -130,9 +149,10 @@ fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
         .finish()
 }
 
-fn left_out(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Not in the rate", &report.set_aside, room)
-        .column("Outcome", |row| Cell::name(row.outcome.name()))
+pub fn left_out(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Left out", &report.set_aside, room)
+        .about("records that hold no response to check, and are in no rate")
+        .column("Outcome", |row| Cell::text(row.outcome.name().replace('_', " ")))
         .column("Reason", |row| Cell::text(&row.reason))
         .column("Records", |row| row.records)
         .column("First at", |row| row.first.first().map(Cell::Place))

@@ -53,6 +53,10 @@ impl<'a> Cell<'a> {
         }
     }
 
+    pub fn layer(&self) -> Option<Layer> {
+        if let Cell::Layer(layer) = self { Some(*layer) } else { None }
+    }
+
     /// What the cell sorts by, if it is a number.
     pub fn number(&self) -> Option<f64> {
         match *self {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Medium::{Sheet, Terminal};
+use super::Medium::{Page, Sheet, Terminal};
 use super::audit::MULTIPLIED;
-use super::{Cell, Room, Rows, Subject, Table};
+use super::{Cell, FIELD, LAYER, POINTS, Room, Rows, Subject, Table};
 use crate::analysis::{Change, Comparison, Failure, Report, Stratum, Trend, words};
 
 /// One row for each candidate.
@@ -17,6 +17,8 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .detail("Interval level", |row| Cell::Percent(row.level))
         .detail("Before adjustment", |row| row.adjusted.as_ref().map(|_| Cell::Points(row.difference)))
         .column("Gate", |row| row.gate.map(|gate| Cell::text(gate.name())))
+        .explain("Failure change (points)", POINTS)
+        .explain("Gate", "Gate: whether the candidate met the pass mark that was set for this run.")
         .detail("Baseline responses", |row| row.before.responses)
         .detail("Baseline acceptance", |row| Cell::Percent(row.before.acceptance.rate))
         .detail("Candidate responses", |row| row.after.responses)
@@ -34,7 +36,7 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
 /// Why the verdicts of `all`, which are some of the report's, are what they are.
 pub fn of_comparisons<'a>(report: &'a Report, all: &'a [Comparison], room: Room) -> Vec<Table<'a>> {
     let (compared, pairs) = (Compared { all, room: room.at_most(MULTIPLIED) }, Compared { all, room }.pairs());
-    let pairs = pairs.filter(|_| room.medium == Sheet);
+    let pairs = pairs.filter(|_| room.medium >= Page);
     [compared.layers(), compared.strata(), compared.changes(report), pairs].into_iter().flatten().collect()
 }
 
@@ -68,7 +70,9 @@ impl<'a> Compared<'a> {
             layers.chain([(Cell::text("any layer"), sides)])
         });
         let rows = named(Rows::first("Layers compared", all, Room { rows: MULTIPLIED, ..self.room }));
-        self.sides(rows.column("Failed at", |(_, row)| row.0.clone()), self.names(), |(_, row)| row.1).finish()
+        self.sides(rows.column("Failed at", |(_, row)| row.0.clone()), self.names(), |(_, row)| row.1)
+            .explain("Failed at", LAYER)
+            .finish()
     }
 
     fn strata(self) -> Option<Table<'a>> {
@@ -84,11 +88,14 @@ impl<'a> Compared<'a> {
 
     fn changes(self, report: &'a Report) -> Option<Table<'a>> {
         let all = self.each(|comparison| &comparison.changes);
-        let all = all.filter(|(_, row)| self.room.medium > Terminal || row.movement() != "same");
+        let has_moved = |row: &Change| row.significant || words::change(row.baseline_rate, row.candidate_rate) != 0.0;
+        let all = all.filter(|(_, row)| self.room.medium > Terminal || has_moved(row));
         let rows = named(Rows::first("What moved", all, self.room))
-            .extra("Layer", |(_, row)| Cell::Layer(row.layer))
             .column("Error", |(_, row)| Cell::name(&row.error))
-            .column("Field", |(_, row)| Cell::name(&row.field));
+            .column("Field", |(_, row)| Cell::name(&row.field))
+            .extra("Layer", |(_, row)| Cell::Layer(row.layer))
+            .about("open a row for its cure and examples")
+            .explain("Field", FIELD);
         let sides = |&(of, row): &(&Comparison, &Change)| {
             let [before, after] = row.bases(of);
             [[row.baseline_responses, before], [row.candidate_responses, after]]
@@ -100,6 +107,10 @@ impl<'a> Compared<'a> {
             report.failures.iter().find(is)
         };
         self.sides(rows, SIDES, sides)
+            .explain(
+                "Before",
+                "Before and after: the responses with the failure, of those that got as far as its layer.",
+            )
             .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
             .column("Movement", |(of, row)| Cell::Trend(row.trend(), row.describe(of).into()))
             .subject(|(_, row)| failure(row).map(Subject::Failure))
@@ -117,6 +128,10 @@ impl<'a> Compared<'a> {
         named(Rows::first("Broken and fixed", all, self.room))
             .column(&self.all.first()?.paired.as_ref()?.field, |&(_, (id, ..))| Cell::name(id))
             .column("Outcome", |&(_, (_, trend, outcome))| Cell::Trend(trend, outcome.into()))
+            .explain(
+                "Outcome",
+                "Outcome: an input is broken if it fails more often than before, and fixed if less often.",
+            )
             .finish()
     }
 
@@ -139,6 +154,7 @@ impl<'a> Compared<'a> {
         rows.column(baseline, |row| side(of(row)[0]))
             .column(candidate, |row| side(of(row)[1]))
             .column(if self.room.medium == Terminal { "Points" } else { "Change (points)" }, change)
+            .explain("Change (points)", POINTS)
     }
 }
 

@@ -3,14 +3,22 @@
 mod audit;
 mod cell;
 mod compared;
+mod problems;
 
 use std::borrow::Cow;
 
-pub use audit::of_audit;
+pub use audit::{left_out, of_audit};
 pub use cell::{Cell, shown};
 pub use compared::{candidates, of_comparisons};
+pub use problems::problems;
 
-use crate::analysis::{Failure, words};
+use crate::analysis::{Failure, Group, words};
+
+const FIELD: &str = "Field: the place in the response; `$` is the whole of it, and `[*]` any item of a list.";
+const LAYER: &str = "Layer: the kind of check. Syntax asks for well-formed JSON, schema for the agreed fields and types, \
+                     rules for values that agree with each other, and facts for values that agree with reference data.";
+const ACCEPTANCE: &str = "Acceptance: the share of responses that passed every check, with its 95% interval.";
+const POINTS: &str = "Change: in points, of which one is a response in a hundred. Below zero is better.";
 
 /// Where a table is shown, from the least room to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +52,8 @@ impl Room {
 /// It has at least one row, and no column that is empty throughout.
 pub struct Table<'a> {
     pub title: &'static str,
+    /// A few words that follow the title on a page.
+    pub about: &'static str,
     pub columns: Vec<Column<'a>>,
     pub rows: usize,
     /// What each row is about, in a table whose rows lead to more.
@@ -55,11 +65,22 @@ pub struct Table<'a> {
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Failure(&'a Failure),
+    Group(&'a Group),
 }
 
 pub struct Column<'a> {
     pub name: Cow<'a, str>,
     pub cells: Vec<Cell<'a>>,
+    /// What the name means, in a sentence, if it is not plain.
+    pub meaning: Option<&'static str>,
+}
+
+impl Table<'_> {
+    /// What the names of its columns mean.
+    pub fn legend(&self) -> Option<String> {
+        let meanings: Vec<_> = self.columns.iter().filter_map(|column| column.meaning).collect();
+        (!meanings.is_empty()).then(|| meanings.join(" "))
+    }
 }
 
 impl<'a> Column<'a> {
@@ -86,7 +107,7 @@ impl<'a, T> Rows<'a, T> {
         let mut all = items.into_iter();
         let items: Vec<T> = all.by_ref().take(room.rows).collect();
         let cap = room.cap("first", items.len(), items.len() + all.count());
-        let table = Table { title, columns: Vec::new(), rows: items.len(), subjects: Vec::new(), cap };
+        let table = Table { title, about: "", columns: Vec::new(), rows: items.len(), subjects: Vec::new(), cap };
         Rows { items, medium: room.medium, table }
     }
 
@@ -136,8 +157,24 @@ impl<'a, T> Rows<'a, T> {
     fn column_if<C: Into<Cell<'a>>>(mut self, is: bool, name: impl Into<Cow<'a, str>>, cell: impl Fn(&T) -> C) -> Self {
         let cells: Vec<_> = self.items.iter().filter(|_| is).map(|item| cell(item).into()).collect();
         if cells.iter().any(|cell| !matches!(cell, Cell::Empty)) {
-            self.table.columns.push(Column { name: name.into(), cells });
+            self.table.columns.push(Column { name: name.into(), cells, meaning: None });
         }
+        self
+    }
+
+    /// Explains the column of this name, if it is there.
+    fn explain(mut self, name: &str, meaning: &'static str) -> Self {
+        self.table
+            .columns
+            .iter_mut()
+            .rfind(|column| column.name == name)
+            .into_iter()
+            .for_each(|it| it.meaning = Some(meaning));
+        self
+    }
+
+    fn about(mut self, about: &'static str) -> Self {
+        self.table.about = about;
         self
     }
 

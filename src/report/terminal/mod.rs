@@ -10,7 +10,7 @@ use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Screen, WIDTH, plain, span};
 
 use super::Style;
 use super::tables::{self, Medium, Room, Table};
-use crate::analysis::words::{counted, percent};
+use crate::analysis::words::{self, counted, percent};
 use crate::analysis::{Comparison, Gate, Report, Timeline};
 
 const ROWS: usize = 10;
@@ -67,7 +67,7 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
         inputs(screen, comparison);
     }
     room.cap("first", CANDIDATES, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
-    screen.paragraphs(&report.accounting_notes());
+    screen.paragraphs(&report.notes());
     screen.paragraph(0, &super::caveat(report), DIM);
     drawn
 }
@@ -113,12 +113,7 @@ fn sparkline(screen: &mut Screen, time: &Timeline) {
     let scale = (high - low).max(4.0 * noise).clamp(1e-9, 1.0);
     let level = |rate: f64| LEVELS[(7.0 - 7.0 * (high - rate) / scale).round() as usize];
     let line: String = steps.iter().map(|(_, step)| step.map_or(' ', |step| level(step.rate))).collect();
-    let hours = steps[1].0.duration_since(first).as_hours();
-    let title = match hours {
-        1 => "Accepted by hour ".into(),
-        ..48 => format!("Accepted by {hours} h "),
-        _ => format!("Accepted by {} d ", hours / 24),
-    };
+    let title = format!("Accepted by {} ", words::step(steps[1].0.duration_since(first).as_hours()));
     let legend = format!(" {} to {}, from {}", percent(low), percent(high), time.label(first));
     let legend = screen::head(&legend, WIDTH - title.len() - steps.len());
     screen.line([plain(title), span(line, GOOD), span(legend, DIM)]);

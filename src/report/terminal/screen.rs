@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::Trend;
+use crate::analysis::{Trend, words};
 use crate::text;
 
 pub const WIDTH: usize = 80;
@@ -79,8 +79,13 @@ impl Screen {
     }
 
     pub fn paragraph(&mut self, indent: usize, text: &str, style: Style) {
-        // An option stays on a line with its value, ready to copy.
-        let text = text::visible(text).replace("--tolerate ", "--tolerate\u{a0}");
+        // What is quoted stays on one line if it can, ready to copy.
+        let unbroken = |(part, is_quoted): (&str, bool)| match is_quoted {
+            true if part.width() < WIDTH / 4 * 3 => format!("`{}`", part.replace(' ', "\u{a0}")),
+            true => format!("`{part}`"),
+            false => part.into(),
+        };
+        let text: String = words::parts(&text::visible(text)).map(unbroken).collect();
         for line in text::wrap(&text, WIDTH - indent) {
             self.line([plain(" ".repeat(indent)), span(middle(&line.replace('\u{a0}', " "), WIDTH - indent), style)]);
         }

@@ -6,7 +6,7 @@ use rust_xlsxwriter::{
     Format, Worksheet, XlsxError,
 };
 
-use super::{GOOD, INK, MUTED, sheet};
+use super::{GOOD, INK, MUTED, RULE, sheet};
 use crate::analysis::{Report, Timeline};
 use crate::check::Layer;
 use crate::report::scale::Scale;
@@ -16,7 +16,6 @@ pub const WIDTH: u32 = 560;
 pub const HEIGHT: u32 = 320;
 
 const SHEET: &str = "Chart data";
-const RULE: u32 = 0xdfe3e8;
 const BARS: usize = 10;
 
 /// The charts that `report` has figures for, and the sheet that holds those figures.
@@ -26,16 +25,19 @@ pub fn draw(report: &Report) -> Result<(Vec<Chart>, Worksheet), XlsxError> {
 
     let passed = report.layers.iter().map(|row| (format!("passed {}", row.layer.name()), row.checked - row.failed));
     let funnel = [("responses".to_owned(), report.responses)].into_iter().chain(passed);
-    charts.bars("Funnel", sheet::COUNT, funnel.map(|(name, count)| (name, count as f64, GOOD)).collect())?;
+    let funnel = funnel.filter(|_| report.comparisons.is_empty()).map(|(name, count)| (name, count as f64, GOOD));
+    charts.bars("Responses that pass each check", sheet::COUNT, funnel.collect())?;
 
     let failures = report.failures.iter().take(BARS).map(|failure| {
         let name = match failure.field.as_str() {
             "$" => failure.error.clone(),
-            field => format!("{} at {field}", failure.error),
+            field => format!("{} at {}", failure.error, field.trim_start_matches("$.")),
         };
         (name, failure.responses as f64, color(failure.layer))
     });
-    charts.bars("Top failures, in responses", sheet::COUNT, failures.collect())?;
+    let title =
+        if report.comparisons.is_empty() { "Top failures, in responses" } else { "Top failures of all versions" };
+    charts.bars(title, sheet::COUNT, failures.collect())?;
 
     let mut groups: Vec<_> = report.groups.iter().filter_map(|group| Some((group, group.acceptance?.rate))).collect();
     let mut title = format!("Acceptance by {}", shown(&report.by.join(", "), 40));

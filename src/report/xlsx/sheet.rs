@@ -2,11 +2,12 @@
 
 use rust_xlsxwriter::{
     ConditionalFormatDataBar, ConditionalFormatType, ExcelDateTime, Format, FormatAlign, FormatUnderline, IgnoreError,
-    Worksheet, XlsxError,
+    Note, Worksheet, XlsxError,
 };
 use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, INK};
+use crate::analysis::words;
 use crate::report::tables::{Cell, Column, Table, shown};
 use crate::tally::Excerpt;
 
@@ -24,6 +25,11 @@ pub fn percent(rates: impl IntoIterator<Item = f64>) -> &'static str {
         0.00005.. => "0.00%",
         _ => "0.0000%",
     }
+}
+
+/// A sentence with quotation marks in place of its backticks.
+pub fn with_quotation_marks(sentence: &str) -> String {
+    words::parts(sentence).map(|(part, is_quoted)| if is_quoted { format!("“{part}”") } else { part.into() }).collect()
 }
 
 /// A time as Excel counts it, in days. It has none before 1900.
@@ -72,7 +78,7 @@ fn notes(column: &Column<'_>) -> Vec<Column<'static>> {
     let cells =
         |nth: usize| column.cells.iter().map(|cell| parts(cell).map(|parts| parts.1[nth].clone()).into()).collect();
     let names = parts(column.sample()).into_iter().flat_map(|parts| parts.0);
-    names.enumerate().map(|(nth, name)| Column { name: name.into(), cells: cells(nth) }).collect()
+    names.enumerate().map(|(nth, name)| Column { name: name.into(), cells: cells(nth), meaning: None }).collect()
 }
 
 fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(), XlsxError> {
@@ -81,7 +87,18 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     let format = Format::new().set_align(FormatAlign::VerticalCenter).set_align(side).set_indent(indent);
     let header = format.clone().set_bold().set_font_color(0xffffff).set_background_color(INK);
     let name = shown(&column.name, 200);
-    sheet.write_string_with_format(0, at, &*name, &header)?;
+    sheet.write_string_with_format(0, at, &name, &header)?;
+    if let Some(meaning) = column.meaning {
+        sheet.insert_note(
+            0,
+            at,
+            &Note::new(with_quotation_marks(meaning))
+                .add_author_prefix(false)
+                .set_author("tamis")
+                .set_width(320)
+                .set_height(110),
+        )?;
+    }
 
     let sample = column.sample();
     let drawn = matches!(sample, Cell::Bar(_) | Cell::Rate(_));

@@ -1,0 +1,178 @@
+//! The headline of a report, and the notes that go beneath its tables.
+
+use super::{count, counted, list, percent, shard_list};
+use crate::analysis::{Report, Retries, SetAside, Timeline};
+use crate::check::Layer;
+use crate::record::Reason;
+use crate::tally::Aside;
+
+impl Report {
+    /// `79 of 270 responses accepted: 29.3% (24.2 to 34.9)`.
+    pub fn headline(&self) -> String {
+        let Some(acceptance) = self.acceptance else { return "No response was found".into() };
+        let (accepted, responses) = (count(self.accepted), counted(self.responses, "response"));
+        format!("{accepted} of {responses} accepted: {} ({})", percent(acceptance.rate), acceptance.interval())
+    }
+
+    /// What "accepted" leaves open, in a few words. Every format shows it beside the headline.
+    pub fn caveat(&self) -> &'static str {
+        match (self.facts_checked, self.layers.iter().any(|row| row.layer != Layer::Syntax)) {
+            (true, _) => "only the listed facts checked",
+            (false, true) => "facts not checked",
+            (false, false) => "syntax only, facts not checked",
+        }
+    }
+
+    /// What makes the figures partial. Every format shows these prominently.
+    pub fn warnings(&self) -> Vec<String> {
+        const NAMED: usize = 3;
+        let mut cut = self.inputs.iter().filter_map(|input| Some((&input.name, input.error.as_ref()?)));
+        let mut warnings: Vec<_> = (cut.by_ref().take(NAMED))
+            .map(|(name, error)| format!("Incomplete: {name} was not read to its end: {error}"))
+            .collect();
+        match cut.count() {
+            0 => {}
+            more => warnings.push(format!("Incomplete: {} not read to the end.", counted(more as u64, "more input"))),
+        }
+        warnings.extend(self.shards_sentence());
+        warnings
+    }
+
+    pub fn shards_sentence(&self) -> Option<String> {
+        let shards = self.shards.as_ref()?;
+        let (held, missing) = (shard_list(shards.held.iter().copied()), shard_list(shards.missing()));
+        Some(format!("Incomplete: this is only {held} of {}; merge it with {missing}.", shards.of))
+    }
+
+    /// All that a short format says beneath its tables: what was found, what to try, and what the rate leaves out.
+    pub fn notes(&self) -> Vec<String> {
+        let own = if self.comparisons.is_empty() { [self.findings(), self.advice()].concat() } else { Vec::new() };
+        own.into_iter().chain(self.caveats()).chain(self.left_out_sentence()).collect()
+    }
+
+    /// The notes that name options and layouts, which a page or a workbook keeps out of its summary.
+    pub fn technical_notes(&self) -> Vec<String> {
+        self.advice().into_iter().chain([self.source_sentence()]).collect()
+    }
+
+    pub(super) fn findings(&self) -> Vec<String> {
+        let shift = self.time.as_ref().and_then(Timeline::shift_sentence);
+        [shift, self.retries.as_ref().map(Retries::sentence)].into_iter().flatten().collect()
+    }
+
+    fn advice(&self) -> Vec<String> {
+        self.unwrapping_sentence().into_iter().collect()
+    }
+
+    /// What the rate lets through.
+    pub(super) fn caveats(&self) -> Vec<String> {
+        self.tolerated_sentence().into_iter().collect()
+    }
+
+    /// ``Read 270 records of orders.jsonl: openai-chat answers in `response`.``
+    pub fn source_sentence(&self) -> String {
+        let layouts = self.layouts.iter().map(|used| match (used.layout.as_str(), used.field.as_str()) {
+            ("flat", "$" | "") => "answers as whole records".into(),
+            ("flat", field) => format!("answers in `{field}`"),
+            (layout, "$" | "") => format!("{layout} answers"),
+            (layout, field) => format!("{layout} answers in `{field}`"),
+        });
+        let colon = if self.layouts.is_empty() { "" } else { ": " };
+        format!("Read {} of {}{colon}{}.", counted(self.records.read, "record"), self.source(), list(layouts, 3))
+    }
+
+    pub(super) fn source(&self) -> String {
+        match &self.inputs[..] {
+            [input] => input.name.clone(),
+            inputs => counted(inputs.len() as u64, "log"),
+        }
+    }
+
+    fn unwrapping_sentence(&self) -> Option<String> {
+        let mut errors = Vec::new();
+        for error in self.wrappers.iter().flat_map(|wrapped| &wrapped.tolerate) {
+            if !errors.contains(&error.as_str()) {
+                errors.push(error);
+            }
+        }
+        let more = counted(self.accepted_if_unwrapped, "more response");
+        (!errors.is_empty()).then(|| format!("{more} would be accepted with `--tolerate {}`.", errors.join(",")))
+    }
+
+    fn tolerated_sentence(&self) -> Option<String> {
+        let rows = self.tolerated.iter().filter(|row| row.responses > 0);
+        let rows =
+            list(rows.map(|row| format!("`{}` in {}", row.error, counted(row.responses, "response"))), usize::MAX);
+        (!rows.is_empty()).then(|| format!("Tolerated, so not counted as failures: {rows}."))
+    }
+
+    fn left_out_sentence(&self) -> Option<String> {
+        let parts: Vec<_> = Aside::ALL.into_iter().filter_map(|outcome| self.left_out(outcome)).collect();
+        (!parts.is_empty()).then(|| format!("Left out of the rate: {}.", parts.join("; ")))
+    }
+
+    pub fn set_aside_sentence(&self, outcome: Aside) -> Option<String> {
+        self.left_out(outcome).map(|part| format!("Left out of the rate: {part}."))
+    }
+
+    /// `2 records unreadable (invalid JSON, first at day.jsonl:5)`.
+    fn left_out(&self, outcome: Aside) -> Option<String> {
+        let rows: Vec<&SetAside> = self.set_aside.iter().filter(|row| row.outcome == outcome).collect();
+        let records = rows.iter().map(|row| row.records).sum();
+        let what = match outcome {
+            Aside::Unreadable => counted(records, "record") + " unreadable",
+            Aside::ProviderError => counted(records, "provider error"),
+            Aside::NoOutput => counted(records, "record") + " with no output",
+            Aside::Skipped => counted(records, "record") + " skipped",
+        };
+        let mut details: Vec<_> = match rows[..] {
+            [] => return None,
+            [only] => vec![only.reason.clone()],
+            _ => rows.iter().take(3).map(|row| format!("{}: {}", row.reason, count(row.records))).collect(),
+        };
+        if rows.len() > 3 {
+            details.push(format!("other: {}", count(rows[3..].iter().map(|row| row.records).sum())));
+        }
+        // Nobody goes to look at a record that a filter left out.
+        let needs_mending = |row: &&&SetAside| match outcome {
+            Aside::Unreadable | Aside::NoOutput => true,
+            Aside::ProviderError => false,
+            Aside::Skipped => Reason::from_text(&row.reason).is_some_and(Reason::is_unjudged),
+        };
+        let first = rows.iter().filter(needs_mending).filter_map(|row| row.first.first()).min();
+        details.extend(first.map(|first| format!("first at {first}")));
+        Some(format!("{what} ({})", details.join("; ")))
+    }
+}
+
+impl Timeline {
+    fn shift_sentence(&self) -> Option<String> {
+        let shift = self.shift.as_ref()?;
+        let (moved, led) = if shift.after < shift.before { ("fell", "more") } else { ("rose", "less") };
+        let when = match shift.until {
+            Some(until) => format!("between {} and {}", self.label(shift.at), self.label(until)),
+            None => format!("at {}", self.label(shift.at)),
+        };
+        let (before, after) = (percent(shift.before), percent(shift.after));
+        Some(format!("Acceptance {moved} from {before} to {after} {when} UTC, led by {led} `{}`.", shift.error))
+    }
+}
+
+impl Retries {
+    fn sentence(&self) -> String {
+        let mut sentence = format!(
+            "Of {}, {} were accepted at the first try and {} in the end",
+            counted(self.requests, "request"),
+            percent(self.first.rate),
+            percent(self.finally.rate),
+        );
+        if let Some(attempts) = self.attempts_per_success {
+            sentence += &format!(", at {attempts:.2} attempts per success");
+        }
+        if self.output_tokens > 0 {
+            let (rejected, all) = (count(self.rejected_output_tokens), count(self.output_tokens));
+            sentence += &format!(". Rejected answers took {rejected} of {all} output tokens");
+        }
+        sentence + "."
+    }
+}

@@ -1,0 +1,115 @@
+//! The first sentences of a page or a workbook, for someone who has never run tamis. They name no option and no layout.
+
+use super::rows::error_at;
+use super::{count, counted, list, percent};
+use crate::analysis::{Comparison, Failure, Rate, Report, Trend};
+
+impl Report {
+    /// What was audited: `week.jsonl, 19 to 25 October 2026`.
+    pub fn subject(&self) -> String {
+        self.dates().map_or_else(|| self.source(), |dates| format!("{}, {dates}", self.source()))
+    }
+
+    fn dates(&self) -> Option<String> {
+        // A longer period does not tell the last day.
+        let periods = &self.time.as_ref().filter(|time| time.step_hours <= 24)?.periods;
+        let (first, last) = (periods.first()?.start, periods.last()?.start);
+        let same = |format| first.strftime(format).to_string() == last.strftime(format).to_string();
+        let from = match () {
+            _ if same("%F") => "",
+            _ if same("%Y-%m") => "%-d to ",
+            _ if same("%Y") => "%-d %B to ",
+            _ => "%-d %B %Y to ",
+        };
+        Some(format!("{}{}", first.strftime(from), last.strftime("%-d %B %Y")))
+    }
+
+    /// How many responses were usable, who fared worst, what changed, and what the figures leave out.
+    pub fn opening(&self) -> Vec<String> {
+        let groups = self.groups.iter().filter_map(|group| Some((group.name(), group.acceptance?)));
+        let by = list(self.by.iter().map(|field| format!("`{field}`")), usize::MAX);
+        let sentences = [self.usable_sentence(), spread(&by, groups)].into_iter().flatten();
+        sentences.chain(self.findings()).chain(self.limits()).collect()
+    }
+
+    fn usable_sentence(&self) -> Option<String> {
+        let (responses, rate) = (counted(self.responses, "response"), percent(self.acceptance?.rate));
+        let were = |number: u64| format!("{} {}", count(number), if number == 1 { "was" } else { "were" });
+        let (usable, rejected) = (were(self.accepted), were(self.responses - self.accepted));
+        Some(format!(
+            "Of {responses} from the language model, {usable} usable ({rate}) and {rejected} rejected. Usable, or \
+             accepted, means that a response passed every check that was set."
+        ))
+    }
+
+    /// What the figures let through or leave out.
+    pub fn limits(&self) -> Vec<String> {
+        let parts = [
+            (self.records.provider_error, "call", "that failed at the provider"),
+            (self.records.no_output, "record", "with no response"),
+            (self.records.unreadable, "damaged record", ""),
+            (self.records.skipped, "record", "that the audit does not cover"),
+        ];
+        let parts = parts.into_iter().filter(|part| part.0 > 0);
+        let parts =
+            list(parts.map(|(records, noun, rest)| format!("{} {rest}", counted(records, noun)).trim_end().into()), 4);
+        let left_out = (!parts.is_empty()).then(|| format!("These figures leave out {parts}."));
+        self.caveats().into_iter().chain(left_out).collect()
+    }
+
+    /// The largest failure, and the next few that each touch a twentieth of the rejected responses.
+    pub fn main_problems(&self) -> impl Iterator<Item = &Failure> {
+        let rejected = self.responses - self.accepted;
+        let large = self.failures.iter().take(5).enumerate();
+        large.filter(move |(rank, row)| *rank == 0 || row.responses * 20 >= rejected).map(|(_, row)| row)
+    }
+
+    /// The margin of the gate, if there is one.
+    pub fn margin(&self) -> Option<f64> {
+        self.gates.iter().find(|gate| gate.option == "margin").map(|gate| gate.threshold)
+    }
+}
+
+/// Names the best and the worst of some groups, if their intervals are apart.
+fn spread(by: &str, groups: impl Iterator<Item = (String, Rate)> + Clone) -> Option<String> {
+    let (worst, low) = groups.clone().min_by(|a, b| a.1.high.total_cmp(&b.1.high))?;
+    let (best, high) = groups.max_by(|a, b| a.1.low.total_cmp(&b.1.low))?;
+    let (least, most) = (percent(low.rate), percent(high.rate));
+    (low.high < high.low)
+        .then(|| format!("By {by}, `{worst}` fared worst with {least} usable, and `{best}` best with {most}."))
+}
+
+impl Failure {
+    /// What goes wrong, and then its name and its field.
+    pub fn problem(&self) -> String {
+        let field = self.field.strip_prefix("$.").or(self.field.strip_prefix('$')).filter(|field| !field.is_empty());
+        let field = field.map(|field| format!(", in the field `{field}`")).unwrap_or_default();
+        format!("{} (`{}`{field}).", self.meaning.trim_end_matches('.'), self.error)
+    }
+
+    /// `71 responses, 26.3% of all`.
+    pub fn size(&self) -> String {
+        format!("{}, {} of all", counted(self.responses, "response"), percent(self.share))
+    }
+}
+
+impl Comparison {
+    /// What is compared, and what clearly moved.
+    pub fn opening(&self) -> Vec<String> {
+        let Comparison { baseline, candidate, .. } = self;
+        let mut sentences = vec![format!(
+            "This compares how often the language model's responses fail a check under `{candidate}` and under \
+             `{baseline}`. One that passes every check is accepted, and a point is one response in a hundred."
+        )];
+        for trend in [Trend::Worse, Trend::Better] {
+            let moved = self.changes.iter().filter(|row| row.trend() == trend).map(|row| {
+                let (before, after) = (percent(row.baseline_rate), percent(row.candidate_rate));
+                format!("{} (from {before} to {after})", error_at(&row.error, &row.field))
+            });
+            let moved = list(moved, 3);
+            sentences.extend((!moved.is_empty()).then(|| format!("Clearly {}: {moved}.", trend.name())));
+        }
+        sentences.extend(self.notes.iter().cloned());
+        sentences
+    }
+}

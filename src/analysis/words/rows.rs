@@ -1,0 +1,69 @@
+//! Words for one row of a table, or one gate.
+
+use super::{count, counted, percent};
+use crate::analysis::{Change, Comparison, Failure, GateResult, Trend};
+
+/// `truncated`, or `missing_field` at `$.total`.
+pub(super) fn error_at(error: &str, field: &str) -> String {
+    if field == "$" { format!("`{error}`") } else { format!("`{error}` at `{field}`") }
+}
+
+impl Failure {
+    /// How far it reaches, in a sentence.
+    pub fn extent(&self) -> String {
+        let checked = counted(self.checked, "response");
+        let mut sentence = format!("{} of the {checked} that reached {}", percent(self.rate), self.layer.name());
+        if self.occurrences > self.responses {
+            sentence += &format!(", {} times in all", count(self.occurrences));
+        }
+        if self.undecided > 0 {
+            sentence += &format!(". In {} of them the check could not be worked out", count(self.undecided));
+        }
+        sentence + "."
+    }
+}
+
+impl Change {
+    /// The responses of each side that reached the row's layer.
+    pub fn bases(&self, of: &Comparison) -> [u64; 2] {
+        let layer = of.layers.iter().find(|row| row.layer == self.layer);
+        layer.map_or([0, 0], |row| [row.baseline_checked, row.candidate_checked])
+    }
+
+    pub fn trend(&self) -> Trend {
+        match self.significant {
+            true if self.difference < 0.0 => Trend::Better,
+            true => Trend::Worse,
+            false => Trend::Unclear,
+        }
+    }
+
+    /// Such as `gone`, or `up, may be chance`.
+    pub fn describe(&self, of: &Comparison) -> String {
+        match (self.bases(of), self.movement()) {
+            ([0, _], _) => "not reached before".into(),
+            ([_, 0], _) => "no longer reached".into(),
+            (_, movement) if self.significant || movement == "same" => movement.into(),
+            (_, movement) => format!("{movement}, may be chance"),
+        }
+    }
+}
+
+impl GateResult {
+    /// `Gate passed: ...`.
+    pub fn sentence(&self) -> String {
+        format!("Gate {}: {}", self.outcome.name(), self.reason)
+    }
+
+    /// What this kind of gate is, for someone who did not set it.
+    pub fn meaning(&self) -> String {
+        let mark = match self.option.as_str() {
+            "margin" => "the new version may fail more often by at most the margin, in points (responses in a hundred)",
+            "no-regression" => "no kind of failure may have become clearly more frequent",
+            _ => "at least this share of the responses must be accepted",
+        };
+        format!(
+            "A gate is a pass mark that was set for this run: {mark}. Inconclusive means that the data cannot tell."
+        )
+    }
+}

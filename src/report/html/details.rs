@@ -1,0 +1,70 @@
+//! What a row of a table opens onto.
+
+use maud::{Markup, html};
+
+use super::{name, prose, quoting};
+use crate::analysis::{Failure, Report, words};
+use crate::check::Layer;
+use crate::report::tables::{Subject, shown};
+use crate::tally::Example;
+
+/// `rows` is the length of the table, whose rows share the room.
+pub fn of(subject: Subject<'_>, report: &Report, rows: usize) -> Markup {
+    let most = (2_000 / rows).clamp(5, 20);
+    match subject {
+        Subject::Failure(failure) => explanation(failure, report),
+        Subject::Group(group) => failures(group.failures.iter(), most),
+    }
+}
+
+/// The first `most` failures of a group or a route.
+fn failures(mut all: impl Iterator<Item: std::borrow::Borrow<Failure>>, most: usize) -> Markup {
+    use std::borrow::Borrow;
+    let first: Vec<_> = all.by_ref().take(most).collect();
+    html! {
+        @if first.is_empty() { p.muted { "No response failed a check." } }
+        ol.failures { @for row in &first {
+            @let row: &Failure = row.borrow();
+            li.(row.layer.name()) {
+                b { (words::count(row.responses)) } " " small { (words::percent(row.share)) } " "
+                span.layer {
+                    code { (name(&row.error)) } @if row.field != "$" { " at " code { (name(&row.field)) } }
+                }
+            }
+        } }
+        @if let more @ 1.. = all.count() { p.muted { "and " (words::counted(more as u64, "smaller failure")) } }
+    }
+}
+
+fn explanation(failure: &Failure, report: &Report) -> Markup {
+    html! {
+        div.explanation {
+            dl {
+                @if !failure.meaning.is_empty() { dt { "Meaning" } dd { (quoting(&failure.meaning)) } }
+                @if !failure.cure.is_empty() { dt { "Usual cure" } dd { (quoting(&failure.cure)) } }
+                dt { "Extent" @if !report.comparisons.is_empty() { ", in all versions" } } dd { (failure.extent()) }
+            }
+            div { @for example in &failure.examples { (figure(failure.layer, &failure.field, example)) } }
+        }
+    }
+}
+
+fn figure(layer: Layer, field: &str, example: &Example) -> Markup {
+    // Line breaks are shown as they are, and other control characters spelt out.
+    let lines = |text: &str| text.split('\n').map(|line| shown(line, 400)).collect::<Vec<_>>().join("\n");
+    html! {
+        figure {
+            figcaption {
+                // Only a check's message quotes in backticks. In others they may be the answer's own.
+                span { @if layer >= Layer::Rules { (quoting(&example.message)) } @else { (prose(&example.message)) } }
+                small {
+                    @if example.path != field { (name(&example.path)) " · " }
+                    @if let Some(id) = &example.id { (name(id)) " · " } (prose(&example.at.to_string()))
+                }
+            }
+            @if let Some(excerpt) = &example.excerpt {
+                pre { code { (lines(&excerpt.before)) mark { (lines(&excerpt.marked)) } (lines(excerpt.after.trim_end())) } }
+            }
+        }
+    }
+}
