@@ -32,6 +32,10 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
     min_acceptance: Option<f64>,
 
+    /// Leave provider errors out of the gates, instead of counting them against passing
+    #[arg(long)]
+    allow_provider_errors: bool,
+
     /// Audit only part I of N equal parts of the logs, from 1/N to N/N; `tamis merge` adds their reports up
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -52,6 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         attempts: args.tracking.attempts(),
         by: args.tracking.by,
         min_acceptance: args.min_acceptance,
+        allow_provider_errors: args.allow_provider_errors,
         shard: args.shard,
         output: args.report.resolve(),
         rows: args.rows.resolve(&args.report)?,

@@ -42,6 +42,14 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
     margin: Option<f64>,
 
+    /// Exit with 1 if any one failure, or kind of failed call, has grown by more than chance
+    #[arg(long)]
+    no_regression: bool,
+
+    /// Leave provider errors out of the gates, instead of counting them against passing
+    #[arg(long)]
+    allow_provider_errors: bool,
+
     #[command(flatten)]
     report: ReportOptions,
 
@@ -58,6 +66,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         pair: args.pair,
         stratify: args.stratify,
         margin: args.margin,
+        no_regression: args.no_regression,
+        allow_provider_errors: args.allow_provider_errors,
         output: args.report.resolve(),
         ..Compare::new(args.logs)
     };

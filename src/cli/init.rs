@@ -49,10 +49,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     refuse_to_overwrite()?;
     let (mut contract_file, mut schema_file) = (Staged::create(contract_path)?, Staged::create(&schema_path)?);
 
-    let scan = args.log.resolve().scan(&args.logs, None)?;
+    let mut scan = args.log.resolve().scan(&args.logs, None)?;
     let Some(draft) = draft::draft(&scan)? else {
         // An audit knows how to say why, and what to try.
-        crate::plan::count(&scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
+        crate::plan::count(&mut scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
         bail!("no response is small enough to draft from");
     };
     let schema_name =

@@ -22,13 +22,21 @@ pub struct Args {
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
     min_acceptance: Option<f64>,
 
+    /// Leave provider errors out of the gates, instead of counting them against passing
+    #[arg(long)]
+    allow_provider_errors: bool,
+
     #[command(flatten)]
     report: ReportOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let merge =
-        Merge { min_acceptance: args.min_acceptance, output: args.report.resolve(), ..Merge::new(args.reports) };
+    let merge = Merge {
+        min_acceptance: args.min_acceptance,
+        allow_provider_errors: args.allow_provider_errors,
+        output: args.report.resolve(),
+        ..Merge::new(args.reports)
+    };
     let finished = merge.execute()?;
     let exit = args.report.print(&finished)?;
     finished.report.shards_sentence().into_iter().for_each(super::note);

@@ -11,29 +11,23 @@ use crate::analysis::Audit;
 use crate::check::syntax::Reading;
 use crate::check::{Detail, Layer, Verdict};
 use crate::contract::Contract;
-use crate::input::{Identity, Place, Source};
+use crate::input::{Identity, Place};
 use crate::json::Arena;
 use crate::record::{Answer, Call};
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
 use crate::tally::{Observation, Tally, Tracking};
 
 /// It is an error if the logs hold no response, or if no record has one of the tracked fields.
-/// A shard cannot know either, nor follow retries, which may lie in other shards.
+/// A shard cannot know either.
 pub fn audit(
     scan: &Scan,
     contract: &Contract,
-    mut tracking: Tracking,
+    tracking: Tracking,
     rows: Option<&mut RowWriter>,
 ) -> anyhow::Result<Audit> {
-    let mut count = count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, rows)?;
-    // Following requests takes memory for each, so it is done, in a second pass, only for logs that prove to need it.
-    let is_whole = scan.shards.is_none();
-    if is_whole && count.met_a_retry && tracking.request_id.is_none() && scan.sources.iter().all(Source::is_rereadable)
-    {
-        tracking = tracking.following_retries();
-        count = count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, None)?;
-    }
-    let Count { tally, inputs, met_a_retry } = count;
+    let Count { tally, inputs, met_a_retry } =
+        count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, rows)?;
+    let is_whole = !scan.is_shard();
     if is_whole && tally.responses() == 0 {
         bail!(advice::no_response(scan, tally, &inputs));
     }
@@ -171,7 +165,7 @@ impl<'c> Auditor<'c> {
     where
         'c: 'a,
     {
-        self.met_a_retry |= call.is_retry();
+        self.met_a_retry |= call.retry.is_none() && call.is_retry();
         let answers = call.outcome.answers();
         let mut seen = self.fields.observe(place, call, answers.first(), arena);
         self.tally.record(&seen)?;

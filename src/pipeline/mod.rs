@@ -12,6 +12,8 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
+mod watch;
+
 pub use audit::audit;
 pub use damage::Damage;
 pub use filter::Filter;
@@ -19,3 +21,4 @@ pub use monitor::{Cancelled, Monitor};
 pub use protect::Inputs;
 pub use scan::{Scan, Scanned, Visitor};
 pub use schedule::InOrder;
+pub use watch::{JudgedCall, Watcher};

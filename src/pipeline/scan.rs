@@ -76,6 +76,10 @@ impl Scan {
         &self.reader.locations
     }
 
+    pub fn is_shard(&self) -> bool {
+        self.shards.is_some()
+    }
+
     /// Leaves only one shard of the logs to be read.
     pub fn narrow(&mut self, shard: Shard) -> anyhow::Result<()> {
         self.shards = shard.select(&mut self.sources, &mut self.block_bytes)?;

@@ -1,12 +1,12 @@
 //! The plan of an audit.
 
 use super::error::About;
-use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
-use crate::analysis::{self, Report};
+use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, count, no_text};
+use crate::analysis::{Minimum, Report};
 use crate::contract::Contract;
 use crate::input::Shard;
-use crate::pipeline::{self, Inputs, Scan};
-use crate::rows::{Destination, RowStyle, RowWriter, Selection};
+use crate::pipeline::Inputs;
+use crate::rows::{Destination, RowStyle, Selection};
 use crate::tally::Tracking;
 
 /// Judges every answer in some logs, as `tamis audit` does. Each field is the command's option of that name.
@@ -35,6 +35,8 @@ pub struct Audit {
     pub attempts: Option<Attempts>,
     /// A gate: at least this share of the responses, from 0 to 1, must be accepted.
     pub min_acceptance: Option<f64>,
+    /// Leaves provider errors out of the gates. Otherwise they count against passing.
+    pub allow_provider_errors: bool,
     /// Audits only one part of the logs. A [`Merge`](super::Merge) adds up the reports of all parts.
     pub shard: Option<Shard>,
     /// The reports to write.
@@ -70,9 +72,12 @@ impl Audit {
         let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
-        let audit = count(&scan, contract, tracking, outputs.rows.as_mut())?;
+        let audit = count(&mut scan, contract, tracking, outputs.rows.as_mut())?;
         let mut report = Report::new(audit).about(ErrorKind::Input)?;
-        let gate = self.min_acceptance.map(|rate| report.gate_acceptance(rate));
+        let gate = report.apply_minimum(&Minimum {
+            acceptance: self.min_acceptance,
+            allow_provider_errors: self.allow_provider_errors,
+        });
         outputs.commit(&report).about(ErrorKind::Output)?;
         Ok(Finished { report, gate })
     }
@@ -97,17 +102,4 @@ pub(super) fn check_minimum(rate: Option<f64>) -> anyhow::Result<()> {
 pub(super) fn tracking(by: &[String], attempts: Option<Attempts>, output: &OutputOptions) -> Tracking {
     let (request_id, attempt) = attempts.map(|fields| (fields.request_id, fields.attempt)).unzip();
     Tracking { request_id, attempt, no_text: output.no_text, ..Tracking::by(by) }
-}
-
-/// Judges and counts the logs of `scan`.
-pub(crate) fn count(
-    scan: &Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    rows: Option<&mut RowWriter>,
-) -> Result<analysis::Audit, Error> {
-    let audit = pipeline::audit(scan, contract, tracking, rows).about(ErrorKind::Input)?;
-    no_text::check_counted(&audit).about(ErrorKind::Options)?;
-    scan.reader.fruitless_paths().for_each(|sentence| scan.monitor.warn(&sentence));
-    Ok(audit)
 }

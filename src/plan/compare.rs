@@ -4,7 +4,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use jiff::Timestamp;
 
 use super::error::About;
-use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
+use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, count, merge, no_text};
 use crate::analysis::{self, Question, Report, Saved};
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
@@ -44,6 +44,10 @@ pub struct Compare {
     pub stratify: Option<String>,
     /// A gate: the failure rate must clearly have risen by less than this, such as 0.01.
     pub margin: Option<f64>,
+    /// A gate: no failure may have grown by more than chance.
+    pub no_regression: bool,
+    /// Leaves provider errors out of the gates. Otherwise they count against passing.
+    pub allow_provider_errors: bool,
     /// The reports to write.
     pub output: OutputOptions,
 }
@@ -85,12 +89,18 @@ impl Compare {
         let outputs = self.output.prepare(&inputs).about(ErrorKind::Output)?;
 
         let separate_logs = tracking.by.is_empty();
-        let mut question =
-            Question { baseline: self.baseline, margin: self.margin, separate_logs, ..Question::default() };
+        let mut question = Question {
+            baseline: self.baseline,
+            margin: self.margin,
+            no_regression: self.no_regression,
+            allow_provider_errors: self.allow_provider_errors,
+            separate_logs,
+            ..Question::default()
+        };
         let mut audits = Vec::new();
         for (side, name) in sides.into_iter().zip(names) {
             let audit = match side {
-                Side::Logs(scan) => audit::count(&scan, contract.unwrap_or(&syntax_only), tracking.clone(), None)?,
+                Side::Logs(mut scan) => count(&mut scan, contract.unwrap_or(&syntax_only), tracking.clone(), None)?,
                 Side::Reports(reports) => {
                     let saved = merge::sum(reports, tracking.no_text)?;
                     regrouped(saved, &name, contract, &tracking, &mut question).about(ErrorKind::Input)?

@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
-use crate::analysis::Saved;
+use crate::analysis::{Minimum, Saved};
 use crate::pipeline::Inputs;
 use crate::text;
 
@@ -18,6 +18,8 @@ pub struct Merge {
     pub reports: Vec<Input>,
     /// A gate: at least this share of all their responses, from 0 to 1, must be accepted.
     pub min_acceptance: Option<f64>,
+    /// Leaves provider errors out of the gates. Otherwise they count against passing.
+    pub allow_provider_errors: bool,
     /// The reports to write.
     pub output: OutputOptions,
 }
@@ -37,7 +39,10 @@ impl Merge {
             no_text::check_counted(&saved.audit).about(ErrorKind::Options)?;
         }
         let mut report = saved.into_report().about(ErrorKind::Input)?;
-        let gate = self.min_acceptance.map(|rate| report.gate_acceptance(rate));
+        let gate = report.apply_minimum(&Minimum {
+            acceptance: self.min_acceptance,
+            allow_provider_errors: self.allow_provider_errors,
+        });
         outputs.commit(&report).about(ErrorKind::Output)?;
         Ok(Finished { report, gate })
     }

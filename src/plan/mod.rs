@@ -2,6 +2,7 @@
 
 mod audit;
 mod compare;
+mod count;
 mod error;
 mod input;
 mod merge;
@@ -9,9 +10,9 @@ mod no_text;
 mod output;
 mod read;
 
-pub(crate) use audit::count;
 pub use audit::{Attempts, Audit};
 pub use compare::Compare;
+pub(crate) use count::count;
 pub(crate) use error::About;
 pub use error::{Error, ErrorKind};
 pub use input::Input;

@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::error::About;
 use super::input::Place;
 use super::{Error, ErrorKind, Input};
-use crate::check::rules::{Condition, Refusal};
+use crate::check::rules::{CompileError, Condition};
 use crate::contract::Contract;
 use crate::path::FieldPath;
 use crate::pipeline::{Filter, Monitor, Scan};
@@ -125,7 +125,7 @@ impl ReadOptions {
         }
         let compile = |source: &String| match Condition::compile_filter(source) {
             Ok(condition) => Ok(condition),
-            Err(Refusal { message, span, hint }) => {
+            Err(CompileError { message, span, hint }) => {
                 let (before, marked) = (source[..span.start].width(), source[span].width().max(1));
                 let caret = format!("{:before$}{:^<marked$} {}", "", "", hint.unwrap_or_default());
                 Err(anyhow!("--where: {message}\n  {source}\n  {}", caret.trim_end()))

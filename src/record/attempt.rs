@@ -78,7 +78,7 @@ impl<'a> Attempt<'a> {
 
 /// Whether `record` is the result of a request that `tamis retry` wrote.
 #[inline]
-pub(super) fn is_result(record: Node<'_>) -> bool {
+pub fn is_result(record: Node<'_>) -> bool {
     Attempt::of_result(record).is_some()
 }
 

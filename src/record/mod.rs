@@ -22,6 +22,7 @@ mod tests;
 mod value;
 mod vocabulary;
 
+pub use attempt::is_result as is_retry_result;
 pub use attempt::*;
 pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
 pub use explain::{WITHHELD, explain_no_response, field_names};
