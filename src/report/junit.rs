@@ -85,7 +85,7 @@ fn summary(report: &Report) -> Vec<Case> {
     if !report.complete {
         cases.push(Case::new("every input is read to its end", Status::Error, report.warnings().join(" ")));
     }
-    if let Some(gate) = &report.gate {
+    for gate in &report.gates {
         cases.push(Case::new(format!("--{}", gate.option), failed_if(gate.outcome != Gate::Passed), gate.sentence()));
     }
     cases.extend(report.comparisons.iter().map(comparison));

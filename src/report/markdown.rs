@@ -30,7 +30,7 @@ impl Comment {
         }
         self.block("", &super::caveat(report));
         report.warnings().iter().for_each(|warning| self.block("> [!WARNING]\n> ", warning));
-        report.gate.iter().for_each(|gate| self.0 += &format!("\n**{}**\n", sentence(&gate.sentence())));
+        report.gates.iter().for_each(|gate| self.0 += &format!("\n**{}**\n", sentence(&gate.sentence())));
         for note in compared.iter().flat_map(|comparison| comparison.notes.clone()).chain(report.notes()) {
             self.block("- ", &note);
         }

@@ -16,6 +16,7 @@ use anyhow::bail;
 
 use crate::analysis::Report;
 use crate::rows::{self, dialect::Delimiter};
+use crate::tally::Aside;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -53,6 +54,15 @@ impl Format {
             _ if path == Path::new("-") => bail!("-o names a file; choose what goes to stdout with --format"),
             _ => bail!("cannot tell the format of {name}; end its name in .json, .csv, .xlsx, .html, .md or .xml"),
         })
+    }
+
+    /// What a person should be told beside a report in this format, which a program reads.
+    pub fn warnings(self, report: &Report) -> Vec<String> {
+        match self {
+            Format::Csv => report.qualifications(),
+            Format::Json => report.set_aside_sentence(Aside::Unreadable).into_iter().collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// The formats that have no cap, JSON and CSV, are written as they are made, so `out` should be buffered.

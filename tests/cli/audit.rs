@@ -198,3 +198,24 @@ fn a_provider_error_is_in_no_layout() {
     let table = dir.stdout(&AUDIT);
     assert!(table.contains("Read 2 records of log.jsonl: anthropic-messages answers.\n"), "{table}");
 }
+
+#[test]
+fn provider_errors_are_told_by_status_and_never_by_their_text() {
+    let dir = morning();
+    let failed = [429, 429, 500].map(|status| json!({"status": status, "error": "canary"}));
+    dir.write("log.jsonl", dir.read("log.jsonl") + &jsonl(failed));
+    let table = dir.stdout(&AUDIT).replace('\n', " ");
+    assert!(table.contains("3 provider errors (HTTP 429, throttling: 2; HTTP 500, server error: 1)."), "{table}");
+    assert!(!table.contains("canary"), "{table}");
+}
+
+#[test]
+fn the_headline_says_when_no_check_could_have_failed() {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl([json!({"response": {"label": "bug"}})]));
+    let table = dir.stdout(&["audit", "log.jsonl", "-o", "r.html", "-o", "r.md", "-o", "r.xml"]);
+    for text in [table, dir.read("r.html"), dir.read("r.md"), dir.read("r.xml")] {
+        assert!(text.contains("1 of 1 response accepted, but no check could have failed"), "{text}");
+    }
+    assert!(!dir.read("r.html").contains("usable"));
+}

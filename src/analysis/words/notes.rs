@@ -11,6 +11,9 @@ impl Report {
     pub fn headline(&self) -> String {
         let Some(acceptance) = self.acceptance else { return "No response was found".into() };
         let (accepted, responses) = (count(self.accepted), counted(self.responses, "response"));
+        if self.nothing_checked() {
+            return format!("{accepted} of {responses} accepted, but no check could have failed");
+        }
         format!("{accepted} of {responses} accepted: {} ({})", percent(acceptance.rate), acceptance.interval())
     }
 
@@ -47,7 +50,7 @@ impl Report {
     /// All that a short format says beneath its tables: what was found, what to try, and what the rate leaves out.
     pub fn notes(&self) -> Vec<String> {
         let own = if self.comparisons.is_empty() { [self.findings(), self.advice()].concat() } else { Vec::new() };
-        own.into_iter().chain(self.caveats()).chain(self.left_out_sentence()).collect()
+        [own, self.qualifications()].concat()
     }
 
     /// The notes that name options and layouts, which a page or a workbook keeps out of its summary.
@@ -66,7 +69,25 @@ impl Report {
 
     /// What the rate lets through.
     pub(super) fn caveats(&self) -> Vec<String> {
-        self.tolerated_sentence().into_iter().collect()
+        let unchecked = (self.unchecked > 0).then(|| {
+            format!(
+                "No check could have failed on {}: the log holds them already parsed, and there is no schema or rule.",
+                counted(self.unchecked, "response")
+            )
+        });
+        let null_or_absent = (self.null_or_absent > 0).then(|| {
+            format!(
+                "Not fully checked: {} with a null that Parquet cannot tell from an absent key, so `missing_field` or \
+                 `null_not_allowed` may be hidden. Log the answers as text to check that.",
+                counted(self.null_or_absent, "response")
+            )
+        });
+        [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().collect()
+    }
+
+    /// What qualifies the figures, for a format that has no place for it.
+    pub fn qualifications(&self) -> Vec<String> {
+        self.caveats().into_iter().chain(self.left_out_sentence()).collect()
     }
 
     /// ``Read 270 records of orders.jsonl: openai-chat answers in `response`.``

@@ -33,7 +33,8 @@ impl Report {
     }
 
     fn usable_sentence(&self) -> Option<String> {
-        let (responses, rate) = (counted(self.responses, "response"), percent(self.acceptance?.rate));
+        let (responses, rate) =
+            (counted(self.responses, "response"), percent(self.acceptance.filter(|_| !self.nothing_checked())?.rate));
         let were = |number: u64| format!("{} {}", count(number), if number == 1 { "was" } else { "were" });
         let (usable, rejected) = (were(self.accepted), were(self.responses - self.accepted));
         Some(format!(

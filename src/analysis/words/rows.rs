@@ -1,7 +1,7 @@
 //! Words for one row of a table, or one gate.
 
 use super::{count, counted, percent};
-use crate::analysis::{Change, Comparison, Failure, GateResult, Trend};
+use crate::analysis::{Change, Comparison, Failure, GateResult, Trend, Unanswered};
 
 /// `truncated`, or `missing_field` at `$.total`.
 pub(super) fn error_at(error: &str, field: &str) -> String {
@@ -31,22 +31,44 @@ impl Change {
     }
 
     pub fn trend(&self) -> Trend {
-        match self.significant {
-            true if self.difference < 0.0 => Trend::Better,
-            true => Trend::Worse,
-            false => Trend::Unclear,
-        }
+        trend(self.difference, self.significant)
     }
 
     /// Such as `gone`, or `up, may be chance`.
     pub fn describe(&self, of: &Comparison) -> String {
-        match (self.bases(of), self.movement()) {
-            ([0, _], _) => "not reached before".into(),
-            ([_, 0], _) => "no longer reached".into(),
-            (_, movement) if self.significant || movement == "same" => movement.into(),
-            (_, movement) => format!("{movement}, may be chance"),
+        match self.bases(of) {
+            [0, _] => "not reached before".into(),
+            [_, 0] => "no longer reached".into(),
+            _ => hedged(self.movement(), self.significant),
         }
     }
+}
+
+impl Unanswered {
+    pub fn trend(&self) -> Trend {
+        trend(self.difference, self.significant)
+    }
+
+    pub fn describe(&self) -> String {
+        let movement = match self.difference {
+            0.0 => "same",
+            ..0.0 => "down",
+            _ => "up",
+        };
+        hedged(movement, self.significant)
+    }
+}
+
+fn trend(difference: f64, is_significant: bool) -> Trend {
+    match is_significant {
+        true if difference < 0.0 => Trend::Better,
+        true => Trend::Worse,
+        false => Trend::Unclear,
+    }
+}
+
+fn hedged(movement: &str, is_significant: bool) -> String {
+    if is_significant || movement == "same" { movement.into() } else { format!("{movement}, may be chance") }
 }
 
 impl GateResult {

@@ -65,7 +65,7 @@ fn overview(report: &Report) -> Markup {
     html! {
         section.card.lead #overview {
             div {
-                @if let Some(acceptance) = report.acceptance {
+                @if let Some(acceptance) = report.acceptance.filter(|_| !report.nothing_checked()) {
                     h1 { span.figure { (words::percent(acceptance.rate)) } " " (accepted) " of " (responses) " accepted" }
                     p.muted { "95% interval: " (acceptance.interval()) }
                 } @else {

@@ -37,7 +37,10 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
 pub fn of_comparisons<'a>(report: &'a Report, all: &'a [Comparison], room: Room) -> Vec<Table<'a>> {
     let (compared, pairs) = (Compared { all, room: room.at_most(MULTIPLIED) }, Compared { all, room }.pairs());
     let pairs = pairs.filter(|_| room.medium >= Page);
-    [compared.layers(), compared.strata(), compared.changes(report), pairs].into_iter().flatten().collect()
+    [compared.layers(), compared.strata(), compared.changes(report), compared.unanswered(), pairs]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 #[derive(Clone, Copy)]
@@ -114,6 +117,20 @@ impl<'a> Compared<'a> {
             .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
             .column("Movement", |(of, row)| Cell::Trend(row.trend(), row.describe(of).into()))
             .subject(|(_, row)| failure(row).map(Subject::Failure))
+            .finish()
+    }
+
+    fn unanswered(self) -> Option<Table<'a>> {
+        named(Rows::first("Calls with no verdict", self.each(|comparison| &comparison.unanswered), self.room))
+            .about("they are in no rate above")
+            .column("No verdict", |(_, row)| Cell::text(row.kind.replace('_', " ")))
+            .column("Calls before", |(_, row)| row.baseline_records)
+            .column("Share", |(_, row)| Cell::Percent(row.baseline_rate))
+            .column("Calls after", |(_, row)| row.candidate_records)
+            .column("Share", |(_, row)| Cell::Percent(row.candidate_rate))
+            .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
+            .column("Movement", |(_, row)| Cell::Trend(row.trend(), row.describe().into()))
+            .explain("Share", "Share: of all the calls of that version.")
             .finish()
     }
 

@@ -72,10 +72,10 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
     drawn
 }
 
-/// What must not be missed: an incomplete input, and the gate.
+/// What must not be missed: an incomplete input, and the gates.
 fn alerts(screen: &mut Screen, report: &Report) {
     report.warnings().iter().for_each(|warning| screen.paragraph(0, warning, BAD.bold()));
-    if let Some(gate) = &report.gate {
+    for gate in &report.gates {
         let style = match gate.outcome {
             Gate::Passed => GOOD,
             Gate::Inconclusive => DOUBTFUL,
