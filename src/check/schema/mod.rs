@@ -8,6 +8,7 @@ mod diagnose;
 mod graph;
 mod load;
 mod nulls;
+mod pydantic;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -42,6 +43,8 @@ pub struct Schema {
     name: Option<String>,
     description: Option<String>,
     document: Value,
+    /// The document as answers are held to it: see [`pydantic`].
+    completed: Value,
     tolerated: Leniency,
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
     validators: [OnceLock<Validator>; 4],
@@ -81,7 +84,7 @@ impl Schemas {
 
     /// Covers everything in the files that can change a verdict, and not their layout or wording.
     pub fn fingerprint(&self) -> u64 {
-        let assertions = |schema: &Schema| validate::lower(schema.document.clone(), Leniency::STRICT);
+        let assertions = |schema: &Schema| validate::lower(schema.completed.clone(), Leniency::STRICT);
         let mut all: Value = self.iter().map(|(tool, schema)| (tool.unwrap_or_default(), assertions(schema))).collect();
         all.sort_all_objects();
         xxhash_rust::xxh3::xxh3_64(all.to_string().as_bytes())
@@ -230,12 +233,12 @@ impl Schema {
     #[inline]
     fn validator(&self, leniency: Leniency) -> &Validator {
         self.validators[leniency.index()].get_or_init(|| {
-            validate::compile(&self.document, leniency).expect("the schema compiled when it was loaded")
+            validate::compile(&self.completed, leniency).expect("the schema compiled when it was loaded")
         })
     }
 
     fn graph(&self, leniency: Leniency) -> &Graph {
-        self.graphs[leniency.index()].get_or_init(|| Graph::new(&self.document, leniency))
+        self.graphs[leniency.index()].get_or_init(|| Graph::new(&self.completed, leniency))
     }
 }
 

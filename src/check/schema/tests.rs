@@ -228,6 +228,22 @@ fn numbers_keep_their_exact_value() {
     );
 }
 
+/// As Pydantic 2.13 exports `Decimal` with `gt=0, max_digits=5, decimal_places=2`, and with `max_digits=3`.
+#[test]
+fn the_limits_of_a_decimal_hold_however_it_is_spelt() {
+    let money = r#"{"anyOf": [{"exclusiveMinimum": 0.0, "type": "number"}, {"type": "string",
+        "pattern": "^(?!^[-+.]*$)[+-]?0*(?:\\d{0,3}|(?=[\\d.]{1,6}0*$)\\d{0,3}\\.\\d{0,2}0*$)"}, {"type": "null"}]}"#;
+    for (number, expected) in
+        [("999.990", ""), ("0", "out_of_range $"), ("1000", "out_of_range $"), ("1.005", "not_multiple $")]
+    {
+        check(money, &[(number, expected), (&format!("\"{number}\""), expected)]);
+    }
+    check(money, &[(r#""12 EUR""#, "pattern_mismatch $"), ("null", "")]);
+    let short = r#"{"anyOf": [{"type": "number"},
+        {"type": "string", "pattern": "^(?!^[-+.]*$)[+-]?0*(?:\\d{0,3}|(?=[\\d.]{1,4}0*$)\\d*\\.\\d*0*$)"}]}"#;
+    check(short, &[("0.001", ""), ("12.30", ""), ("0.0001", "out_of_range $"), (r#""1000""#, "out_of_range $")]);
+}
+
 #[test]
 fn tolerated_faults_are_counted_and_hide_no_other() {
     let schema = r#"{"properties": {"n": {"type": "integer", "maximum": 5}, "at": {"format": "date-time"}}}"#;

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Map, Value};
 
 use crate::check::Kind;
+use crate::check::schema::pydantic::{IN_STRING, MAX_DIGITS, MAX_PLACES, MAX_WHOLE_DIGITS};
 use crate::check::schema::validate::{self, Leniency, Validator};
 use crate::check::schema::walk::{EXACT, exact_text};
 use crate::json::Node;
@@ -16,6 +17,9 @@ const KEYWORDS: &[(&str, Kind, &str)] = &[
     ("maximum", Kind::OutOfRange, "at most #"),
     ("exclusiveMaximum", Kind::OutOfRange, "less than #"),
     ("multipleOf", Kind::NotMultiple, "a multiple of #"),
+    (MAX_DIGITS, Kind::OutOfRange, "at most # digit(s)"),
+    (MAX_WHOLE_DIGITS, Kind::OutOfRange, "at most # digit(s) before the point"),
+    (MAX_PLACES, Kind::NotMultiple, "at most # decimal place(s)"),
     ("minLength", Kind::WrongLength, "at least # character(s)"),
     ("maxLength", Kind::WrongLength, "at most # character(s)"),
     ("minItems", Kind::WrongLength, "at least # item(s)"),
@@ -43,7 +47,8 @@ impl Constraint {
             if let Some(example) = value.as_str().filter(|_| keyword == "format").and_then(example) {
                 expected += &format!(" (such as \"{example}\")");
             }
-            let probe = serde_json::json!({keyword: value, EXACT: {keyword: text}});
+            let probe =
+                serde_json::json!({keyword: value, EXACT: {keyword: text}, IN_STRING: schema.contains_key(IN_STRING)});
             Some(Constraint { kind, expected, probe: Probe::new(probe, leniency) })
         };
         KEYWORDS.iter().filter_map(constraint).collect()

@@ -21,15 +21,12 @@ pub use self::fault::unquote;
 pub use self::types::JsonTypes;
 use self::union::Union;
 use crate::check::schema::validate::{self, Leniency, Validator, digest};
-use crate::check::schema::walk;
+use crate::check::schema::{pydantic, walk};
 use crate::json::{self, Arena, Key, Node, same_text};
 
 pub type Id = usize;
 
 pub const ROOT: Id = 0;
-
-/// How the pattern of a `Decimal` begins. Exported for serialization, the field is only a string.
-const PYDANTIC_DECIMAL: &str = "^(?!^[-+.]*$)";
 
 pub struct Graph {
     subschemas: Vec<Subschema>,
@@ -205,9 +202,7 @@ impl Subschema {
             types: JsonTypes::of(&schema["type"]),
             constraints: Constraint::all(object, leniency),
             format: schema["format"].as_str().map(Into::into),
-            has_decimal_pattern: schema["pattern"]
-                .as_str()
-                .is_some_and(|pattern| pattern.starts_with(PYDANTIC_DECIMAL)),
+            has_decimal_pattern: pydantic::is_decimal(schema),
             default: object.get("default").map(Value::to_string),
             required: keys(&schema["required"]),
             min_contains: schema["minContains"].as_f64(),

@@ -17,7 +17,7 @@ use self::source::{Mark, Sources};
 pub use self::vocabulary::is_type_name;
 pub use self::wrapper::{Declaration, declarations};
 use super::validate::{self, Leniency};
-use super::{Schema, Schemas};
+use super::{Schema, Schemas, pydantic};
 use crate::check::Kinds;
 
 /// A schema file, parsed.
@@ -75,12 +75,15 @@ impl File {
                 return Err(sources.error(mark, None, &format!("two tools are named `{tool}`: rename or remove one")));
             }
             let bundle = bundle::bundle(schema, path.as_deref(), sources)?;
-            let strict = validate::compile(&bundle.document, Leniency::STRICT)
+            let mut completed = bundle.document.clone();
+            pydantic::complete_decimals(&mut completed);
+            let strict = validate::compile(&completed, Leniency::STRICT)
                 .map_err(|error| explain(&error, &bundle.patterns, mark, sources))?;
             schemas.push(Schema {
                 name: declaration.name.map(str::to_owned),
                 description: declaration.description.map(str::to_owned),
                 document: bundle.document,
+                completed,
                 tolerated: Leniency::tolerating(tolerate),
                 validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
                 graphs: Default::default(),

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Leniency, Tape, digest};
 use crate::check::decimal::Decimal;
+use crate::check::schema::pydantic::{BOUNDS, IN_STRING, MAX_DIGITS, MAX_PLACES, MAX_WHOLE_DIGITS};
 use crate::check::schema::walk::exact_text;
 use crate::json::{self, Arena, Node};
 
@@ -17,12 +18,13 @@ pub const AMONG: &str = "x-among";
 /// Moves what `schema` says about numbers into our keywords.
 pub fn take_numbers(schema: &mut Map<String, Value>, leniency: Leniency) {
     let mut number = Map::new();
-    for keyword in ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"] {
+    for keyword in BOUNDS.into_iter().chain([MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES]) {
         if let Some(text) = exact_text(schema, keyword) {
             number.insert(keyword.into(), text.into());
             schema.shift_remove(keyword);
         }
     }
+    number.extend(schema.shift_remove_entry(IN_STRING).filter(|(_, applies)| applies == true));
     if let Some(types) = schema.get_mut("type") {
         if leniency.includes(Leniency::FLOATS) && widen_integer(types) {
             number.insert("whole".into(), true.into());
@@ -76,7 +78,12 @@ pub struct Number {
     upper: Vec<Bound>,
     /// A significand and its power of ten.
     divisor: Option<(u128, i128)>,
+    /// The most digits in all, before the point and after it.
+    most_digits: [Option<i128>; 3],
+    /// Whether the range is all that a number's value is held to.
+    is_only_range: bool,
     only_numbers: bool,
+    in_string: bool,
     written_as_integer: bool,
     whole: bool,
 }
@@ -100,6 +107,9 @@ impl Number {
             divisor: exact("multipleOf")
                 .map(Decimal::of)
                 .and_then(|divisor| Some((divisor.significand()?, divisor.exponent))),
+            most_digits: [MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES].map(|keyword| exact(keyword)?.parse().ok()),
+            is_only_range: ["multipleOf", MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES].map(exact) == [None; 4],
+            in_string: settings[IN_STRING] == true,
             only_numbers: !settings["type"].is_null(),
             written_as_integer: settings["type"] == "integer",
             whole: settings["whole"] == true,
@@ -120,21 +130,27 @@ impl Number {
     #[inline(never)]
     fn accepts_text(&self, node: Node<'_>) -> bool {
         let Some(text) = node.number_text() else {
-            return !self.only_numbers;
+            let spelt = node.as_str().filter(|_| self.in_string);
+            return spelt.as_deref().and_then(Decimal::parse).map_or(!self.only_numbers, |value| self.accepts(&value));
         };
         // A number between two integers that pass needs no closer look.
         if let Some(below) =
-            integer_below(text).filter(|_| !self.written_as_integer && !self.whole && self.divisor.is_none())
+            integer_below(text).filter(|_| !self.written_as_integer && !self.whole && self.is_only_range)
             && self.integers.contains(&below)
             && self.integers.contains(&(below + 1))
         {
             return true;
         }
-        let value = Decimal::of(text);
-        (!self.written_as_integer || node.is_written_as_integer())
-            && (!self.whole || value.is_whole())
-            && self.is_high_enough(&value)
-            && self.is_low_enough(&value)
+        (!self.written_as_integer || node.is_written_as_integer()) && self.accepts(&Decimal::of(text))
+    }
+
+    fn accepts(&self, value: &Decimal<'_>) -> bool {
+        let (whole, places) = (value.magnitude().max(0), (-value.exponent).max(0));
+        let mut digits = self.most_digits.iter().zip([whole + places, whole, places]);
+        (!self.whole || value.is_whole())
+            && self.is_high_enough(value)
+            && self.is_low_enough(value)
+            && digits.all(|(most, count)| most.is_none_or(|most| count <= most))
             && self.divisor.is_none_or(|(significand, scale)| value.is_multiple_of(significand, scale))
     }
 }
@@ -162,7 +178,7 @@ impl<'i> Keyword<'i, Tape> for Number {
     #[inline]
     fn is_valid(&self, node: Node<'i>) -> bool {
         match node.as_i64() {
-            Some(value) if self.divisor.is_none() => self.integers.contains(&value.into()),
+            Some(value) if self.is_only_range => self.integers.contains(&value.into()),
             _ => self.accepts_text(node),
         }
     }
