@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::analysis::{Change, Comparison, Group, Report, Trend};
 use crate::check::Layer;
-use crate::rows::dialect::{self, Csv, Delimiter};
+use crate::rows::dialect::{Csv, Delimiter};
 use crate::{rows, text};
 
 const COLUMNS: [&str; 7] = ["layer", "field", "error", "responses", "occurrences", "checked", "rate"];
@@ -83,10 +83,4 @@ fn lines<'a>(group: &'a Group, comparison: Option<&'a Comparison>) -> Vec<Line<'
 
 fn moved(change: &Change) -> Line<'_> {
     Line { difference: [Some(change.difference), None, None], verdict: Some(change.trend()), ..Line::default() }
-}
-
-/// Whether a file that begins with `head` is such a table.
-pub fn recognises(head: &str) -> bool {
-    let header = dialect::header(head);
-    header.trim_end_matches(&format!(",{}", COMPARED.join(","))).ends_with(&COLUMNS.join(","))
 }

@@ -8,8 +8,6 @@ use maud::{Markup, PreEscaped, html};
 use super::tables::shown;
 use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, Trend, words};
 
-pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tamis\"";
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
     Passed,

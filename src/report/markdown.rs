@@ -6,7 +6,7 @@ use super::tables::{self, Cell, Medium, Room, Table, shown};
 use crate::analysis::{Report, words};
 
 /// Marks the text as ours, also for a bot that looks for its earlier comment.
-pub const OPENING: &str = "<!-- tamis report -->";
+const OPENING: &str = "<!-- tamis report -->";
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;

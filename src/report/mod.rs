@@ -15,7 +15,7 @@ use std::path::Path;
 use anyhow::bail;
 
 use crate::analysis::Report;
-use crate::rows::{self, dialect::Delimiter};
+use crate::rows::dialect::Delimiter;
 use crate::tally::Aside;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,19 +80,6 @@ impl Format {
             Format::Junit => out.write_all(junit::render(report).as_bytes()),
         }
     }
-}
-
-/// Whether a file that begins with `head`, its first 4 KiB, is a report or rows that tamis wrote.
-/// An empty file may be: it is what `--rejected` leaves when all is well.
-pub fn is_our_output(head: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(head);
-    let squeezed: String = head.chars().filter(|c| !c.is_whitespace()).take(64).collect();
-    let after_format = squeezed.strip_prefix("{\"format\":").map(|rest| rest.trim_start_matches(char::is_numeric));
-    head.is_empty()
-        || after_format.is_some_and(|rest| rest.starts_with(",\"complete\":"))
-        || [html::OPENING, junit::OPENING, markdown::OPENING].iter().any(|opening| head.starts_with(opening))
-        || csv::recognises(&head)
-        || rows::recognises(&head)
 }
 
 /// What "accepted" leaves open, as a sentence.

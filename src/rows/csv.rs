@@ -2,7 +2,7 @@
 
 use super::Row;
 use super::column::{Column, Value};
-use super::dialect::{self, Csv};
+use super::dialect::Csv;
 
 pub fn header(csv: &mut Csv, columns: &[Column]) {
     columns.iter().flat_map(Column::flat_names).for_each(|name| csv.text(name));
@@ -19,10 +19,4 @@ pub fn push(csv: &mut Csv, row: &Row<'_>, columns: &[Column]) {
         }
     }
     csv.end_line();
-}
-
-/// Whether a file that begins with `head` holds such rows.
-pub fn recognises(head: &str) -> bool {
-    let header = dialect::header(head);
-    header.starts_with("file,line,id,") && header.contains("outcome,layer,field,path,error,message")
 }

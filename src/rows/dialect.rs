@@ -27,11 +27,6 @@ impl FromStr for Delimiter {
     }
 }
 
-/// The first line of a file of ours, whatever its delimiter, with commas.
-pub fn header(head: &str) -> String {
-    head.trim_start_matches(BOM).lines().next().unwrap_or_default().replace([';', '|', '\t'], ",")
-}
-
 /// Lines of cells, in memory.
 pub struct Csv {
     delimiter: Delimiter,

@@ -48,11 +48,3 @@ fn findings(out: &mut String, row: &Row<'_>) -> fmt::Result {
     }
     out.write_char(']')
 }
-
-/// Whether a file that begins with `head` holds such lines.
-pub fn recognises(head: &str) -> bool {
-    // Inside a string a quote has a backslash before it, so these can only be keys.
-    let first = head.lines().next().unwrap_or_default();
-    first.starts_with("{\"file\":\"")
-        && ["\",\"line\":", ",\"outcome\":\"", "\",\"layer\":", ",\"findings\":["].iter().all(|key| first.contains(key))
-}

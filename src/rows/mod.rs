@@ -72,8 +72,3 @@ pub struct RowStyle {
     /// Keep out whatever the model wrote.
     pub no_text: bool,
 }
-
-/// Whether a text file that begins with `head` holds rows.
-pub fn recognises(head: &str) -> bool {
-    jsonl::recognises(head) || csv::recognises(head)
-}

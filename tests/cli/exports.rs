@@ -242,15 +242,20 @@ fn a_group_named_like_a_column_is_neither_lost_nor_doubled() {
 }
 
 #[test]
-fn outputs_in_the_log_folder_are_not_read_as_logs() {
+fn every_output_is_known_as_ours() {
     let dir = two_versions();
     dir.write("logs/day.jsonl", dir.read("log.jsonl"));
-    let names = REPORTS.map(|name| format!("logs/{name}"));
-    let mut args = vec!["audit", "logs", "-c", "label.json", "--by", "v"];
-    args.extend(names.iter().flat_map(|name| ["-o", name]));
-    args.extend(["--verdicts", "logs/all.jsonl", "--rejected", "logs/bad.csv", "--accepted", "logs/good.parquet"]);
-    let run = || (dir.report(&args), names.each_ref().map(|name| fs::read(dir.path(name)).unwrap()));
-    assert!(run() == run());
+    let rows = ["all.jsonl", "all.csv", "all.parquet"];
+    let write = |command: &str, option: &str, name: &str| {
+        let name = format!("logs/{command}-{name}");
+        let args = [command, "logs/*", "-c", "label.json", "--by", "v", "--delimiter", ";", option, &name];
+        // It is not read as a log, so the second run writes the same; nor spared as one, so it may be replaced.
+        let run = || (dir.report(&args)["records"]["read"].clone(), fs::read(dir.path(&name)).unwrap());
+        let first = run();
+        assert!(first.0 == 100 && first == run(), "{name}");
+    };
+    REPORTS.iter().for_each(|name| ["audit", "compare"].iter().for_each(|command| write(command, "-o", name)));
+    rows.iter().for_each(|name| write("audit", "--verdicts", name));
 }
 
 #[test]

@@ -13,8 +13,6 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::tables::{self, Medium, Room, shown};
 use crate::analysis::{Report, words};
 
-pub const OPENING: &str = r#"<!DOCTYPE html><html lang="en" data-generator="tamis">"#;
-
 const MAX_BYTES: usize = 1_000_000;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
