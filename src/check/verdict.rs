@@ -95,7 +95,8 @@ pub struct Finding<'a> {
     pub message: &'a str,
     /// The bytes of the answer's text to mark.
     pub span: Option<Range<usize>>,
-    /// For an error about a value, such as `not_in_enum`, the value that the model wrote. Set at every [`Detail`].
+    /// For an error about a value, such as `not_in_enum`, the beginning of what the model wrote, without quotes.
+    /// Never set under [`Detail::NoText`].
     pub value: Option<&'a str>,
     /// A rule or fact could not be evaluated.
     pub undecided: bool,

@@ -107,9 +107,10 @@ impl Schemas {
         found.ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
     }
 
-    fn wrong_tool<'a>(&self, called: Option<&str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
+    fn wrong_tool<'a>(&self, called: Option<&'a str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
         let kind = if called.is_some() { Kind::UnknownTool } else { Kind::NoToolCall };
         let mut finding = Finding { error: super::Cause::Kind(kind), field: "$", path: "$", ..Finding::default() };
+        finding.value = called.and_then(|tool| words::value(tool, detail, arena));
         if detail != Detail::Count {
             let tools = words::alternatives(self.schemas.iter().filter_map(Schema::name));
             let found = match called {

@@ -346,6 +346,26 @@ fn findings_say_what_and_where() {
 }
 
 #[test]
+fn a_finding_about_a_value_names_it() {
+    let long = "é".repeat(70);
+    for (schema, answer, value) in [
+        (r#"{"enum": ["a"]}"#, r#""Fehl\u0065r""#, Some("Fehler")),
+        (r#"{"enum": ["a"]}"#, &format!("\"{long}\""), Some(&format!("{}…", &long[..120]))),
+        (r#"{"enum": ["a"]}"#, "[1]", None),
+        (r#"{"maximum": 1}"#, "1.50", Some("1.50")),
+        (PAYMENT, r#"{"kind": "cheque"}"#, Some("cheque")),
+        (NOTE, r#"{"Title": "a", "score": 1}"#, Some("Title")),
+        (NOTE, r#"{"score": 1}"#, None),
+    ] {
+        for (detail, value) in [(Detail::Count, value), (Detail::NoText, None)] {
+            with_checked(&load(schema, &[]).unwrap(), answer, Origin::Text, detail, |checked| {
+                assert_eq!(checked.findings[0].value, value, "{answer}");
+            });
+        }
+    }
+}
+
+#[test]
 fn every_wrapper_and_dialect_gives_the_same_verdicts() {
     let gemini = r#"{"type": "OBJECT", "required": ["title", "score"], "any_of": null, "property_ordering": ["title"],
         "min_properties": "1", "properties": {"title": {"type": "STRING"}, "score": {"type_": "INTEGER"}}}"#;

@@ -1,7 +1,7 @@
 //! The pieces of a message.
 
 use crate::check::{Detail, Kind};
-use crate::json::{Node, Type};
+use crate::json::{Arena, Node, Type};
 use crate::text::head;
 
 const MAX_LISTED: usize = 20;
@@ -9,6 +9,12 @@ const MAX_QUOTED: usize = 60;
 
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(head(text, MAX_QUOTED)).to_string()
+}
+
+/// A finding's `value`.
+pub fn value<'a>(text: &'a str, detail: Detail, arena: &'a Arena) -> Option<&'a str> {
+    (detail != Detail::NoText)
+        .then(|| if text.len() <= MAX_QUOTED { text } else { arena.alloc_str(&head(text, MAX_QUOTED)) })
 }
 
 /// Such as "a, b or c".

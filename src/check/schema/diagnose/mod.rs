@@ -22,6 +22,10 @@ use crate::json::{Arena, Node};
 /// An answer with more faulty fields than this is reported by the first of them, so that its memory is bounded.
 const MOST_FINDINGS: usize = 200_000;
 
+/// The faults of a value for which it helps to count what the model wrote instead.
+const ABOUT_A_VALUE: [Kind; 6] =
+    [Kind::WrongType, Kind::EnumCase, Kind::NotInEnum, Kind::OutOfRange, Kind::BadFormat, Kind::PatternMismatch];
+
 impl Graph {
     /// The findings for `root`, which the schema refuses. Spans are relative to `text`.
     pub fn diagnose<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
@@ -60,6 +64,9 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         if let Some(fault) = self.graph.fault(ids, &applied, node, self.arena) {
             let words = || (fault.expected.describe(), words::found(fault.kind, node, detail));
             self.report(fault.kind, None, node, words);
+            if ABOUT_A_VALUE.contains(&fault.kind) {
+                self.blame_value(node);
+            }
             if fault.hides_content() {
                 return;
             }
@@ -94,6 +101,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             self.report(Kind::WrapperKey, None, root, || {
                 ("the answer at the top level".into(), format!("it under {}", key_words()))
             });
+            self.blame(key);
         } else {
             return false;
         }
@@ -109,6 +117,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
                     value.map_or("no such key".into(), |value| words::found(Kind::UnknownVariant, value, detail));
                 (alternatives(tag.values.iter().map(|literal| &literal.text)), found)
             });
+            value.inspect(|&value| self.blame_value(value));
             tag.key.as_str()
         });
 
@@ -151,6 +160,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             if let Some((key, value, member)) = lacking.renamed_to.map(|position| &mut undeclared[position]) {
                 let key_words = self.key_words(key, "a similar key");
                 self.report_key(Kind::RenamedField, at, key, *value, || (expected(), key_words()));
+                self.blame(key);
                 member.is_forbidden = false;
                 member.ids.clear();
             } else if lacking.is_required {
@@ -186,6 +196,21 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             });
             (expected, key_words())
         });
+    }
+
+    fn blame_value(&mut self, node: Node<'a>) {
+        if !node.is_object() && !node.is_array() {
+            self.blame(node.str_in(self.arena).unwrap_or(node.source()));
+        }
+    }
+
+    /// Sets the `value` of the last finding.
+    fn blame(&mut self, text: &'a str) {
+        if self.findings.len() < MOST_FINDINGS
+            && let Some(finding) = self.findings.last_mut()
+        {
+            finding.value = words::value(text, self.detail, self.arena);
+        }
     }
 
     /// How a message calls a key that the model chose.
