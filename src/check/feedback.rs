@@ -1,6 +1,6 @@
 //! What to tell a model about its rejected answer.
 
-use super::{Finding, Kind, Layer, Verdict};
+use super::{Cause, Finding, Kind, Verdict};
 use crate::record::Answer;
 
 /// How many places of one fault are spelt out. The rest are counted, so that a long list gives a short message.
@@ -9,9 +9,9 @@ const PLACES_PER_FAULT: usize = 5;
 /// Lists every fault of a verdict that was made with wording, and asks for the whole corrected JSON.
 /// Empty for an accepted answer.
 pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
-    let Some(layer) = verdict.layer else {
+    if verdict.layer.is_none() {
         return String::new();
-    };
+    }
     let mut lines = vec![match answer.tool {
         Some(_) => "Your tool call was rejected:".to_owned(),
         None => "Your answer was rejected:".to_owned(),
@@ -29,13 +29,7 @@ pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
             ));
         }
     }
-    // A rule may be named like a kind.
-    let cause = verdict
-        .findings
-        .first()
-        .filter(|_| layer <= Layer::Schema)
-        .and_then(|first| Kind::from_name(first.error.name()));
-    lines.push(request(cause, answer).to_owned());
+    lines.push(request(verdict.findings.first().map(|first| first.error), answer).to_owned());
     lines.join("\n")
 }
 
@@ -53,13 +47,13 @@ fn faults<'v, 'a>(findings: &'v [Finding<'a>]) -> Vec<(&'v Finding<'a>, Vec<&'v 
     faults
 }
 
-fn request(cause: Option<Kind>, answer: &Answer<'_>) -> &'static str {
+fn request(cause: Option<Cause<'_>>, answer: &Answer<'_>) -> &'static str {
     match cause {
-        Some(Kind::NoToolCall | Kind::UnknownTool) => {
+        Some(Cause::Kind(Kind::NoToolCall | Kind::UnknownTool)) => {
             "Call one of the tools that you were given, with all of its arguments as JSON."
         }
         _ if answer.tool.is_some() => "Call the tool again with the whole corrected JSON as its arguments.",
-        Some(Kind::Truncated | Kind::Repetition | Kind::TooLarge) => {
+        Some(Cause::Kind(Kind::Truncated | Kind::Repetition | Kind::TooLarge)) => {
             "Reply with the whole corrected JSON from its start, as briefly as you can, and nothing else."
         }
         _ => "Reply with the whole corrected JSON and nothing else: no code fence, no explanation.",

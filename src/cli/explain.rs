@@ -85,12 +85,5 @@ fn list() -> anyhow::Result<String> {
 
 /// Breaks `text`, which begins at column `indent`, into lines that keep to it.
 fn wrap(text: &str, indent: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if indent + line.len() + 1 + word.len() <= WIDTH => line.extend([" ", word]),
-            _ => lines.push(word.into()),
-        }
-    }
-    lines.join(&format!("\n{:indent$}", ""))
+    text::wrap(text, WIDTH - indent).join(&format!("\n{:indent$}", ""))
 }

@@ -4,53 +4,80 @@ mod contract;
 mod infer;
 mod requested;
 mod sample;
+mod summary;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 
-pub use self::infer::Rarity;
-use self::infer::{Inference, is_common};
+use self::infer::{Inference, Rarity, is_common};
 use self::sample::{Example, Sample};
 use crate::check::schema::Schemas;
-use crate::check::syntax::{self, Reading};
+use crate::check::syntax::{self, Parsed};
 use crate::check::{Kind, Kinds};
+use crate::contract::Contract;
 use crate::input::Identity;
 use crate::json::{Arena, Node};
-use crate::pipeline::{Damage, Scan};
+use crate::pipeline::{self, Scan};
 use crate::record::Answer;
+use crate::staged::{self, Staged};
+use crate::tally::Tracking;
 
-pub struct Draft {
+struct Draft {
     /// One schema, or a list of tools.
-    pub schema: Value,
-    pub basis: Basis,
+    schema: Value,
+    basis: Basis,
     /// How many answers were looked at.
-    pub sampled: usize,
-    pub damage: Damage,
-    /// Why the schema in the requests was not taken, if they have one.
-    pub unusable_request: Option<anyhow::Error>,
+    sampled: usize,
     wrappers: Kinds,
     example_rule: Vec<(&'static str, String)>,
 }
 
 /// Where a drafted schema comes from.
-pub enum Basis {
+enum Basis {
     /// The requests of so many answers, some of which asked for `others`.
     Requests { answers: usize, others: usize },
     /// So many answers, of which a few did things that the schema leaves out, the most frequent first.
     Answers { answers: usize, rarities: Vec<Rarity> },
 }
 
-/// `None` if the logs hold no answer.
-pub fn draft(scan: &Scan) -> anyhow::Result<Option<Draft>> {
+/// Writes a contract to `output` and its schema beside it, and says what it did. Replaces no file.
+pub fn run(scan: &Scan, output: &Path) -> anyhow::Result<String> {
+    ensure!(output.extension().is_some_and(|it| it == "toml"), "a contract is a TOML file: end its name in .toml");
+    let schema_path = output.with_extension("schema.json");
+    let schema_name =
+        schema_path.file_name().and_then(|name| name.to_str()).context("the file's name must be UTF-8")?;
+    refuse_to_replace(&[output, &schema_path])?;
+    let (mut contract_file, mut schema_file) = (Staged::create(output)?, Staged::create(&schema_path)?);
+
+    let draft = draft(scan)?;
+    writeln!(schema_file, "{:#}", draft.schema)?;
+    contract_file.write_all(draft.contract(schema_name, scan.locations()).as_bytes())?;
+    refuse_to_replace(&[output, &schema_path])?;
+    staged::commit([schema_file, contract_file])?;
+    Ok(summary::summary(&draft, output, &schema_path))
+}
+
+fn refuse_to_replace(paths: &[&Path]) -> anyhow::Result<()> {
+    match paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        Some(path) => bail!("{} already exists: move it away, or name another contract with -o", path.display()),
+        None => Ok(()),
+    }
+}
+
+fn draft(scan: &Scan) -> anyhow::Result<Draft> {
     let scanned = scan.visit(Sample::default, None)?;
     scanned.inputs.iter().try_for_each(Identity::ensure_whole)?;
     let sample = scanned.visitors.into_iter().fold(Sample::default(), Sample::merge);
-    let (damage, sample) = (sample.damage.clone(), sample.into_examples());
+    sample.damage.sentence().inspect(|sentence| scan.monitor.warn(sentence));
+    let sample = sample.into_examples();
     if sample.is_empty() {
-        return Ok(None);
+        // An audit knows how to say why, and what to try.
+        pipeline::audit(scan, &Contract::syntax_only(&[])?, Tracking::default(), None)?;
+        bail!("no response is small enough to draft from");
     }
     let as_tools = sample.iter().filter(|example| example.tool.is_some()).count() * 2 > sample.len();
     let examples: Vec<&Example> = sample.iter().filter(|example| example.tool.is_some() == as_tools).collect();
@@ -59,8 +86,8 @@ pub fn draft(scan: &Scan) -> anyhow::Result<Option<Draft>> {
     let mut by_tool = BTreeMap::<Option<&str>, Vec<Node<'_>>>::new();
     for example in &examples {
         let root = match syntax::read(&Answer { text: Some(&example.text), ..Answer::default() }, usize::MAX, &arena) {
-            Reading::Sound(root) => root,
-            Reading::Wrapped(root, around) => {
+            Parsed::Sound(root) => root,
+            Parsed::Wrapped(root, around) => {
                 around
                     .kinds()
                     .iter()
@@ -68,22 +95,24 @@ pub fn draft(scan: &Scan) -> anyhow::Result<Option<Draft>> {
                     .for_each(|kind| wrappers.insert(kind));
                 root
             }
-            Reading::Broken(_) => continue,
+            Parsed::Broken(_) => continue,
         };
         by_tool.entry(example.tool.as_deref()).or_default().push(root);
     }
 
     let compile =
         |schema: &Value| Schemas::parse(&format!("{schema:#}"), "the schema", Path::new("."), Kinds::default());
-    let mut unusable_request = None;
-    let requested = requested::requested(&examples, as_tools)
-        .filter(|requested| compile(&requested.schema).map_err(|error| unusable_request = Some(error)).is_ok());
+    let unusable = |error| {
+        scan.monitor.warn(&format!("the schema in the requests cannot be used, so one was inferred: {error:#}"));
+    };
+    let requested =
+        requested::requested(&examples, as_tools).filter(|it| compile(&it.schema).map_err(unusable).is_ok());
     let (schema, basis) = match requested {
         Some(requested) => (requested.schema, Basis::Requests { answers: requested.answers, others: requested.others }),
         None => infer(&by_tool, examples.iter().any(|example| example.from_columns), &arena)?,
     };
     let example_rule = contract::example_rule(&compile(&schema).context("the drafted schema cannot be used")?);
-    Ok(Some(Draft { schema, basis, sampled: sample.len(), damage, unusable_request, wrappers, example_rule }))
+    Ok(Draft { schema, basis, sampled: sample.len(), wrappers, example_rule })
 }
 
 fn infer<'a>(

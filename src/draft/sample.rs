@@ -82,8 +82,10 @@ impl Sample {
 impl Visitor for Sample {
     type Block = ();
 
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
-        for answer in call.outcome.answers() {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+        let answers =
+            calls.iter().flat_map(|(place, call)| call.outcome.answers().iter().map(move |it| (place, call, it)));
+        for (place, call, answer) in answers {
             let text = answer.text.unwrap_or_default();
             let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(place.file.as_bytes(), place.line));
             if self.wants(hash) && text.len() <= MAX_BYTES / 2 {

@@ -1,32 +1,74 @@
 //! The providers' batch files, and their limits.
 
-use std::io::{self, Write};
+use std::collections::HashMap;
+use std::fmt;
+use std::io::Write;
 
-use super::api::Api;
+use super::endpoint::Endpoint;
+use super::pending::NextRequest;
+use super::spool::{Spool, Stored};
 
 /// More than what a line adds around its body.
 const LINE_OVERHEAD: usize = 150;
 
 /// Requests that a provider takes together.
+#[derive(Clone)]
 pub struct Batch {
-    api: Api,
+    endpoint: Endpoint,
     /// OpenAI takes one endpoint and one model in a batch; Anthropic takes any models.
     model: Option<String>,
     pub requests: u64,
     bytes: usize,
 }
 
+pub struct Batches {
+    pub list: Vec<Batch>,
+    /// The batch, `custom_id` and body of every request, in input order.
+    lines: Vec<(usize, String, Stored)>,
+    /// How often each `custom_id` has come up, since a provider refuses a batch that repeats one.
+    uses: HashMap<String, u32>,
+    bodies: Spool,
+}
+
+impl Batches {
+    pub fn new(bodies: Spool) -> Self {
+        Batches { list: Vec::new(), lines: Vec::new(), uses: HashMap::new(), bodies }
+    }
+
+    pub fn add(&mut self, request: &NextRequest, body: Stored) {
+        let custom_id = match *self.uses.entry(request.custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => request.custom_id.clone(),
+            nth => format!("{}-{nth}", request.custom_id),
+        };
+        self.lines.push((place(&mut self.list, request.endpoint, &request.model, body.bytes), custom_id, body));
+    }
+
+    /// Writes the requests of one batch, or else all of them, as JSONL. A `custom_id` needs no escaping.
+    pub fn write(&self, only: Option<usize>, out: &mut impl Write) -> anyhow::Result<()> {
+        for (batch, id, body) in self.lines.iter().filter(|line| only.is_none_or(|only| only == line.0)) {
+            let (endpoint, body) = (self.list[*batch].endpoint, self.bodies.get(*body)?);
+            match endpoint {
+                Endpoint::Anthropic => writeln!(out, r#"{{"custom_id":"{id}","params":{body}}}"#)?,
+                _ => {
+                    writeln!(out, r#"{{"custom_id":"{id}","method":"POST","url":"{}","body":{body}}}"#, endpoint.url())?
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Adds a request to a batch that has room for it, and gives that batch's position.
-pub fn place(batches: &mut Vec<Batch>, api: Api, model: String, body_bytes: usize) -> usize {
-    let (model, max_requests, max_bytes) = match api {
-        Api::Chat | Api::Responses => (Some(model), 50_000, 200_000_000),
-        Api::Anthropic => (None, 100_000, 256_000_000),
+fn place(batches: &mut Vec<Batch>, endpoint: Endpoint, model: &str, body_bytes: usize) -> usize {
+    let (model, max_requests, max_bytes) = match endpoint {
+        Endpoint::Chat | Endpoint::Responses => (Some(model), 50_000, 200_000_000),
+        Endpoint::Anthropic => (None, 100_000, 256_000_000),
     };
     let bytes = body_bytes + LINE_OVERHEAD;
-    let last = batches.iter().rposition(|batch| batch.api == api && batch.model == model);
+    let last = batches.iter().rposition(|batch| batch.endpoint == endpoint && batch.model.as_deref() == model);
     let open = last.filter(|&at| batches[at].requests < max_requests && batches[at].bytes + bytes <= max_bytes);
     let at = open.unwrap_or_else(|| {
-        batches.push(Batch { api, model, requests: 0, bytes: 0 });
+        batches.push(Batch { endpoint, model: model.map(Into::into), requests: 0, bytes: 0 });
         batches.len() - 1
     });
     batches[at].requests += 1;
@@ -36,38 +78,26 @@ pub fn place(batches: &mut Vec<Batch>, api: Api, model: String, body_bytes: usiz
 
 impl Batch {
     pub fn provider(&self) -> &'static str {
-        if self.api == Api::Anthropic { "Anthropic" } else { "OpenAI" }
-    }
-
-    /// Such as `OpenAI /v1/chat/completions, gpt-4o`.
-    pub fn describe(&self) -> String {
-        let model = self.model.as_ref().map(|model| format!(", {model}")).unwrap_or_default();
-        format!("{} {}{model}", self.provider(), self.api.endpoint())
-    }
-
-    /// A `custom_id` holds nothing that needs escaping.
-    pub(super) fn write_line(&self, custom_id: &str, body: &str, out: &mut impl Write) -> io::Result<()> {
-        let url = self.api.endpoint();
-        match self.api {
-            Api::Anthropic => writeln!(out, r#"{{"custom_id":"{custom_id}","params":{body}}}"#),
-            _ => writeln!(out, r#"{{"custom_id":"{custom_id}","method":"POST","url":"{url}","body":{body}}}"#),
-        }
+        if self.endpoint == Endpoint::Anthropic { "Anthropic" } else { "OpenAI" }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_batch_ends_at_its_providers_limits() {
-        let mut batches = Vec::new();
-        for _ in 0..50_001 {
-            place(&mut batches, Api::Chat, "m".into(), 10);
-        }
-        for model in ["a", "b", "c"] {
-            place(&mut batches, Api::Anthropic, model.into(), 100_000_000);
-        }
-        assert_eq!(batches.iter().map(|batch| batch.requests).collect::<Vec<_>>(), [50_000, 1, 2, 1]);
+/// Such as `OpenAI /v1/chat/completions, gpt-4o`.
+impl fmt::Display for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.provider(), self.endpoint.url())?;
+        self.model.iter().try_for_each(|model| write!(f, ", {model}"))
     }
+}
+
+#[test]
+fn a_batch_ends_at_its_providers_limits() {
+    let mut batches = Vec::new();
+    for _ in 0..50_001 {
+        place(&mut batches, Endpoint::Chat, "m", 10);
+    }
+    for model in ["a", "b", "c"] {
+        place(&mut batches, Endpoint::Anthropic, model, 100_000_000);
+    }
+    assert_eq!(batches.iter().map(|batch| batch.requests).collect::<Vec<_>>(), [50_000, 1, 2, 1]);
 }

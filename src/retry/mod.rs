@@ -1,168 +1,135 @@
 //! Turns rejected answers into a batch of new requests. Calls no model.
 
-mod api;
 mod batch;
+mod endpoint;
 mod follow;
 mod parameters;
-mod planner;
+mod pending;
 mod request;
-mod requests;
+mod sent;
 mod spool;
+mod summary;
 mod turn;
 
-pub use batch::Batch;
 pub use follow::{allow_lone_results, follow};
-pub use requests::Requests;
+pub use summary::Summary;
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 
 use crate::contract::Contract;
-use crate::input::Identity;
-use crate::pipeline::{Damage, Scan};
-use planner::{Fate, Planned, Planner};
-use spool::{Spool, Stored};
+use crate::input::{self, Identity};
+use crate::pipeline::{Inputs, Scan};
+use crate::record::Locations;
+use crate::staged::{self, Staged};
+use batch::Batches;
+use pending::{Finder, Obstacle};
+use sent::Sent;
+use spool::Spool;
 
-/// What there is to ask again, and what became of everything else.
-pub struct Plan {
-    pub counts: Counts,
-    pub damage: Damage,
-    /// The requests, parted as their providers take them.
-    pub batches: Vec<Batch>,
-    /// In input order.
-    pub unasked: Vec<Unasked>,
-    /// The paths of what the logged requests hold and the new ones do not.
-    pub dropped: BTreeSet<String>,
-    /// Every request, in input order.
-    lines: Vec<Line>,
-    spool: Spool,
+/// Each field is the option of `tamis retry` of that name.
+pub struct Options {
+    pub output: PathBuf,
+    pub requests: Vec<PathBuf>,
+    pub max_attempts: u32,
+    pub allow_parameter: Vec<String>,
+    pub split: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    pub responses: u64,
-    pub rejected: u64,
-    /// Records that are unreadable or lack their output, and first attempts that failed at the provider.
-    pub unjudged: u64,
-    /// Requests not written because the logs already hold a later attempt.
-    pub superseded: u64,
-    /// Requests written with a higher token limit.
-    pub lengthened: u64,
-    /// Retries written again as they were, because they failed at the provider.
-    pub resent: u64,
+/// Judges every answer in the logs, and writes a new request for each rejected one.
+pub fn run(scan: Scan, contract: &Contract, options: &Options) -> anyhow::Result<Summary> {
+    let sent = (!options.requests.is_empty()).then(|| input::discover(&options.requests, &[])).transpose()?;
+    let sent = sent.map(|found| Scan::new(found.sources, Locations::default()));
+    let inputs = Inputs { scans: [&scan].into_iter().chain(&sent).collect(), files: contract.files() };
+    inputs.protect(&[&options.output])?;
+    let mut whole = Staged::create(&options.output)?;
+
+    let (batches, mut summary) = gather(&scan, contract, sent.as_ref().map(Sent::load).transpose()?.as_ref(), options)?;
+    if batches.list.is_empty() {
+        ensure_retriable(&summary)?;
+    }
+    if options.split {
+        summary.written = write_parts(&batches, &options.output, &inputs)?;
+    } else {
+        ensure!(
+            batches.list.iter().all(|batch| batch.provider() == batches.list[0].provider()),
+            "the logs hold calls to both OpenAI and Anthropic; add --split to write a file for each"
+        );
+        batches.write(None, &mut whole)?;
+        staged::commit([whole])?;
+        summary.written = vec![(options.output.clone(), batches.list)];
+    }
+    summary.warnings().for_each(|warning| scan.monitor.warn(&warning));
+    Ok(summary)
 }
 
-/// A rejected answer for which no request is written.
-pub struct Unasked {
-    pub obstacle: Obstacle,
-    pub source: Source,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    GivenUp,
-    NoRequest,
-    /// Holds the name of the layout.
-    Layout(crate::record::Layout),
-}
-
-/// The record that a request is made for.
-pub struct Source {
-    pub file: String,
-    pub line: u64,
-    pub id: Option<String>,
-    /// The first error of the first rejected answer.
-    pub error: String,
-}
-
-struct Line {
-    batch: usize,
-    custom_id: String,
-    body: Stored,
-}
-
-/// Judges every answer in the logs, and plans a new request for each rejected one.
-pub fn plan(
+fn gather(
     scan: &Scan,
     contract: &Contract,
-    requests: &Requests,
-    max_attempts: u32,
-    allowed: &[String],
-) -> anyhow::Result<Plan> {
-    let (mut spool, mut planned) = (Spool::new()?, Vec::new());
-    let mut keep = |block: Vec<(Planned, String)>| {
-        for (entry, body) in block {
-            planned.push((entry, spool.push(&body)?));
+    sent: Option<&Sent>,
+    options: &Options,
+) -> anyhow::Result<(Batches, Summary)> {
+    let (mut spool, mut pending) = (Spool::new()?, Vec::new());
+    let mut keep = |block: Vec<(_, String)>| {
+        for (turn, body) in block {
+            pending.push((turn, spool.push(&body)?));
         }
         Ok(())
     };
-    let scanned = scan.visit(|| Planner::new(contract, requests, max_attempts, allowed), Some(&mut keep))?;
+    let scanned = scan.visit(|| Finder::new(contract, sent, options), Some(&mut keep))?;
     ensure_whole(&scanned.inputs)?;
 
-    let mut plan = Plan {
-        counts: Counts::default(),
-        damage: Damage::default(),
-        batches: Vec::new(),
-        unasked: Vec::new(),
-        dropped: BTreeSet::new(),
-        lines: Vec::new(),
-        spool,
-    };
-    let mut latest = HashMap::<String, u32>::new();
-    for planner in scanned.visitors {
-        plan.counts.responses += planner.counts.responses;
-        plan.counts.rejected += planner.counts.rejected;
-        plan.counts.unjudged += planner.counts.unjudged;
-        plan.damage.add(planner.damage);
-        for (request, number) in planner.retries {
-            latest.entry(request).and_modify(|held| *held = number.max(*held)).or_insert(number);
+    let (mut summary, latest) = Finder::merge(scanned.visitors);
+    let mut batches = Batches::new(spool);
+    for (turn, body) in pending {
+        match turn.next {
+            _ if latest.get(&turn.request).is_some_and(|&number| number > turn.attempt) => summary.superseded += 1,
+            Err(obstacle) => summary.unasked.push((obstacle, turn.location)),
+            Ok(request) => {
+                batches.add(&request, body);
+                summary.count(request);
+            }
         }
     }
-    let mut uses = HashMap::new();
-    for (entry, body) in planned {
-        if latest.get(&entry.request).is_some_and(|&number| number > entry.attempt) {
-            plan.counts.superseded += 1;
-        } else {
-            plan.add(entry, body, &mut uses);
-        }
-    }
-    Ok(plan)
+    summary.max_attempts = options.max_attempts;
+    Ok((batches, summary))
 }
 
-/// Half a plan would be sent, and paid for, as if it were the whole.
+/// Part of a batch would be sent, and paid for, as if it were the whole.
 fn ensure_whole(inputs: &[Identity]) -> anyhow::Result<()> {
     inputs.iter().try_for_each(Identity::ensure_whole).context("no request was written")
 }
 
-impl Plan {
-    /// `uses` counts each `custom_id`, since a provider refuses a batch that repeats one.
-    fn add(&mut self, entry: Planned, body: Stored, uses: &mut HashMap<String, u32>) {
-        let asked = match entry.fate {
-            Fate::Asked(asked) => asked,
-            Fate::Unasked(obstacle) => return self.unasked.push(Unasked { obstacle, source: entry.source }),
-        };
-        self.counts.lengthened += u64::from(asked.lengthened);
-        self.counts.resent += u64::from(asked.resent);
-        self.dropped.extend(asked.dropped);
-        let custom_id = match *uses.entry(asked.custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
-            1 => asked.custom_id,
-            nth => format!("{}-{nth}", asked.custom_id),
-        };
-        let batch = batch::place(&mut self.batches, asked.api, asked.model, body.len());
-        self.lines.push(Line { batch, custom_id, body });
-    }
-
-    pub fn requests(&self) -> u64 {
-        self.lines.len() as u64
-    }
-
-    /// Writes the requests of one batch, or else all of them, as JSONL.
-    pub fn write(&self, batch: Option<usize>, out: &mut impl Write) -> anyhow::Result<()> {
-        for line in self.lines.iter().filter(|line| batch.is_none_or(|batch| batch == line.batch)) {
-            self.batches[line.batch].write_line(&line.custom_id, &self.spool.get(line.body)?, out)?;
+/// An empty file must mean that there is nothing to ask again, not that the logs are of the wrong kind.
+fn ensure_retriable(summary: &Summary) -> anyhow::Result<()> {
+    ensure!(
+        summary.responses > 0 || !summary.unasked.is_empty(),
+        "no response found in the logs; `tamis audit` on them says why"
+    );
+    for (obstacle, location) in &summary.unasked {
+        if let Obstacle::Layout(layout) = obstacle {
+            bail!(
+                "{}:{} is in the {layout} layout, and retry writes requests only for OpenAI's and Anthropic's\n\
+                 `tamis audit --rejected FILE` lists the answers to ask for again, and `tamis check --feedback` words \
+                 what to say",
+                location.file,
+                location.line
+            );
         }
-        Ok(())
     }
+    Ok(())
+}
+
+fn write_parts(batches: &Batches, output: &Path, inputs: &Inputs<'_>) -> anyhow::Result<Vec<summary::Written>> {
+    let paths: Vec<_> = (1..=batches.list.len()).map(|part| output.with_extension(format!("{part}.jsonl"))).collect();
+    inputs.protect(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let mut files = Vec::new();
+    for (batch, path) in paths.iter().enumerate() {
+        let mut file = Staged::create(path)?;
+        batches.write(Some(batch), &mut file)?;
+        files.push(file);
+    }
+    staged::commit(files)?;
+    Ok(paths.into_iter().zip(batches.list.iter().map(|batch| vec![batch.clone()])).collect())
 }

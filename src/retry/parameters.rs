@@ -1,6 +1,6 @@
 //! Keeps of a logged request only what its API defines. Clients' credentials and settings are logged among the rest.
 //!
-//! `parameters.json`, which `scripts/api_parameters.py` writes, gives each API's shape. A shape is the name of a
+//! `parameters.json`, which `parameters.py` writes, gives each API's shape. A shape is the name of a
 //! type; an object of shapes, where `[]` stands for a list's items and `*` for any key; or a list of alternatives.
 
 use std::collections::BTreeSet;
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::api::Api;
+use super::endpoint::Endpoint;
 use super::request::Body;
 use crate::path::push_key;
 use crate::record::is_credential;
@@ -16,12 +16,12 @@ use crate::record::is_credential;
 static SHAPES: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("parameters.json")).expect("the file is JSON"));
 
-/// Removes from `body` whatever `api` does not define, except the `allowed` parameters. Gives the paths removed.
-pub fn restrict(body: &mut Body, api: Api, allowed: &[String]) -> BTreeSet<String> {
-    let shape = &SHAPES[match api {
-        Api::Chat => "chat",
-        Api::Responses => "responses",
-        Api::Anthropic => "anthropic",
+/// Removes from `body` whatever `endpoint` does not define, except the `allowed` parameters. Gives the paths removed.
+pub fn restrict(body: &mut Body, endpoint: Endpoint, allowed: &[String]) -> BTreeSet<String> {
+    let shape = &SHAPES[match endpoint {
+        Endpoint::Chat => "chat",
+        Endpoint::Responses => "responses",
+        Endpoint::Anthropic => "anthropic",
     }];
     let mut dropped = BTreeSet::new();
     body.retain(|key, value| allowed.contains(key) || fit_member("", key, value, shape, &mut dropped));

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Requests;
+use super::Sent;
 use crate::json::{Arena, Node, Type};
 use crate::record::{self, Call, Value as _};
 
@@ -25,8 +25,8 @@ const BESIDE_MESSAGES: [&str; 12] = [
 ];
 
 /// The request of a call, from its record or from the batch input files.
-pub fn find<'a>(call: &Call<'a>, requests: &Requests, arena: &'a Arena) -> anyhow::Result<Option<Body>> {
-    let sent = call.record.at("custom_id").label(arena).map(|id| requests.get(id)).transpose()?.flatten();
+pub fn find<'a>(call: &Call<'a>, sent: Option<&Sent>, arena: &'a Arena) -> anyhow::Result<Option<Body>> {
+    let sent = sent.zip(call.record.at("custom_id").label(arena)).map(|(sent, id)| sent.get(id)).transpose()?.flatten();
     let found = match (sent, record::logged_request(call.record, arena)) {
         (Some(sent), _) => serde_json::from_str(&sent)?,
         (None, Some(logged)) => to_value(logged),

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 const TROUBLE: &str = "cannot use a temporary file; set TMPDIR to a folder with room";
 
-/// A nameless temporary file. Everything is pushed before anything is got.
+/// A nameless temporary file.
 pub struct Spool {
     file: Mutex<File>,
     end: u64,
@@ -17,13 +17,7 @@ pub struct Spool {
 #[derive(Clone, Copy)]
 pub struct Stored {
     start: u64,
-    bytes: usize,
-}
-
-impl Stored {
-    pub fn len(self) -> usize {
-        self.bytes
-    }
+    pub bytes: usize,
 }
 
 impl Spool {
@@ -32,7 +26,8 @@ impl Spool {
     }
 
     pub fn push(&mut self, text: &str) -> anyhow::Result<Stored> {
-        self.file.get_mut().unwrap_or_else(PoisonError::into_inner).write_all(text.as_bytes()).context(TROUBLE)?;
+        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.end)).and_then(|_| file.write_all(text.as_bytes())).context(TROUBLE)?;
         let stored = Stored { start: self.end, bytes: text.len() };
         self.end += text.len() as u64;
         Ok(stored)

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::check::{self, Cause, Detail, Kind};
-use crate::contract::Contract;
+use crate::contract::{Contract, Judge};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 use crate::record::{self, Answer, Call, Finish, Value as _};
@@ -25,19 +25,20 @@ pub struct Judged<'a> {
 
 /// The turns of a call that have a rejected answer.
 pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Vec<Turn<'a>> {
-    let turn = |message, answers: &[Answer<'a>]| Turn {
-        message,
-        answers: answers.iter().map(|answer| judge(answer, call, contract, arena)).collect(),
+    // A route leaves out the choices that are prose.
+    let turn = |message, outcome| {
+        let choice = Call { outcome, ..*call };
+        let (choice, judge) = contract.route(&choice, arena);
+        let judged =
+            |judge| choice.outcome.answers().iter().map(|answer| Judged::new(answer, call, &judge, arena)).collect();
+        Turn { message, answers: judge.map_or(Vec::new(), judged) }
     };
     let body = body(call, arena);
     let choices = body.at("choices").decoded(arena);
     let mut turns: Vec<_> = if choices.len() > 1 {
-        choices
-            .elements()
-            .map(|choice| turn(choice.at("message"), record::read_choices([choice], arena).answers()))
-            .collect()
+        choices.elements().map(|choice| turn(choice.at("message"), record::read_choices([choice], arena))).collect()
     } else {
-        vec![turn(choices.head().at("message").or_else(|| body), call.outcome.answers())]
+        vec![turn(choices.head().at("message").or_else(|| body), call.outcome)]
     };
     turns.retain(|turn| turn.error().is_some());
     turns
@@ -50,17 +51,6 @@ fn body<'a>(call: &Call<'a>, arena: &'a Arena) -> Node<'a> {
     let found = call.field.parse::<FieldPath>().ok().and_then(|path| path.find(call.record, arena));
     let held = found.unwrap_or(Node::NULL).decoded(arena);
     if held.at("status_code").is_null() { held } else { held.at("body").decoded(arena) }
-}
-
-fn judge<'a>(answer: &Answer<'a>, call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Judged<'a> {
-    let verdict = contract.judge(answer, call.record, Detail::Full, arena);
-    let error = verdict.findings.first().map(|finding| finding.error);
-    let feedback = match error {
-        Some(_) => check::feedback(answer, &verdict),
-        // Every call of a turn must have its result.
-        None => "This call was accepted. Do not repeat it.".into(),
-    };
-    Judged { answer: *answer, error, feedback }
 }
 
 impl<'a> Turn<'a> {
@@ -95,6 +85,17 @@ impl<'a> Turn<'a> {
 }
 
 impl<'a> Judged<'a> {
+    fn new(answer: &Answer<'a>, call: &Call<'a>, judge: &Judge<'a>, arena: &'a Arena) -> Self {
+        let verdict = judge.judge(answer, call.record, Detail::Full, arena);
+        let error = verdict.findings.first().map(|finding| finding.error);
+        let feedback = match error {
+            Some(_) => check::feedback(answer, &verdict),
+            // Every call of a turn must have its result.
+            None => "This call was accepted. Do not repeat it.".into(),
+        };
+        Judged { answer: *answer, error, feedback }
+    }
+
     pub fn text(&self) -> &'a str {
         self.answer.text.unwrap_or_default()
     }

@@ -15,7 +15,7 @@ const WRAPPER: &str = "value";
 const MAX_SUBSCHEMAS: usize = 100_000;
 const MAX_DEPTH: usize = 128;
 
-pub fn adapt(
+pub(super) fn adapt(
     document: &Value,
     provider: Provider,
     needs_object: bool,

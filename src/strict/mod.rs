@@ -10,24 +10,26 @@ use serde_json::Value;
 
 pub use self::provider::Provider;
 use self::provider::Tool;
-use crate::check::schema::{Schema, Schemas};
+use crate::check::schema::Schema;
+use crate::contract::Route;
 
 /// The fields to add to a request, and how they differ from the contract.
-pub struct Request {
+pub struct Conversion {
     pub fields: Value,
-    pub differences: Vec<Difference>,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 #[derive(PartialEq, Eq)]
-pub struct Difference {
-    pub effect: Effect,
+struct Difference {
+    effect: Effect,
     /// Such as `$.lines[*].quantity`, after its tool's name if there are several.
-    pub field: String,
-    pub what: String,
+    field: String,
+    what: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+enum Effect {
     /// The schema is past a limit of the provider's.
     Refused,
     /// The provider now allows or demands something that the contract rejects.
@@ -38,7 +40,8 @@ pub enum Effect {
 }
 
 /// A response format, or tools if `tool` names one, the contract lists them, or the provider has nothing else.
-pub fn request(schemas: &Schemas, provider: Provider, tool: Option<&str>) -> anyhow::Result<Request> {
+pub fn convert(route: &Route, provider: Provider, tool: Option<&str>) -> anyhow::Result<Conversion> {
+    let schemas = route.schemas().context("the contract has no schema to convert")?;
     let chosen: Vec<&Schema> = schemas
         .iter()
         .filter(|(name, _)| name.is_none() || tool.is_none() || *name == tool)
@@ -76,7 +79,32 @@ pub fn request(schemas: &Schemas, provider: Provider, tool: Option<&str>) -> any
         Some(only) => provider.response_format(only.name, only.schema),
         None => provider.tools(tools),
     };
-    Ok(Request { fields, differences })
+    Ok(describe(fields, &differences, route, provider))
+}
+
+fn describe(fields: Value, differences: &[Difference], route: &Route, provider: Provider) -> Conversion {
+    let name = provider.name();
+    let lines = |effect| {
+        let chosen = differences.iter().filter(|difference| difference.effect == effect);
+        chosen.map(|Difference { field, what, .. }| format!("\n  {field}  {what}")).collect::<String>()
+    };
+    let warnings = [
+        (format!("{name} is likely to refuse this schema:"), lines(Effect::Refused)),
+        ("answers that follow this schema can fail the contract:".into(), lines(Effect::Breaks)),
+        ("this schema allows less than the contract does:".into(), lines(Effect::Narrows)),
+    ];
+    let warnings = warnings.into_iter().filter(|(_, lines)| !lines.is_empty()).map(|(heading, lines)| heading + &lines);
+    let mut notes = Vec::new();
+    if provider == Provider::DeepSeek {
+        notes.push("DeepSeek's strict mode is in beta and covers tools only, so this is a tool".into());
+    }
+    let checks: String = route.checks().map(|(layer, name, _)| format!("\n  {}  {name}", layer.name())).collect();
+    notes.push(format!(
+        "{name} will not enforce these, so keep checking its answers:{}{checks}\n  \
+         that an answer is complete, and is not a refusal",
+        lines(Effect::Unenforced)
+    ));
+    Conversion { fields, warnings: warnings.collect(), notes }
 }
 
 fn safe_name(name: &str) -> String {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::retry::transcript;
 use crate::workdir::{BAD, GOOD, Workdir, jsonl, parse_jsonl, repository};
 
 fn named(row: &Value) -> BTreeSet<(&str, &str)> {
@@ -144,4 +145,17 @@ fn a_syntax_finding_has_no_text_of_the_answer_on_request() {
         rows.iter().filter(|row| row["findings"].to_string().contains("canary")).count()
     };
     assert_eq!((leaks(&[]), leaks(&["--no-text"])), (4, 0));
+}
+
+#[test]
+fn what_explain_prints() {
+    let commands = [
+        "explain",
+        "explain code_fence",
+        "explain Tool-Markup",
+        "explain undecided",
+        "explain truncate",
+        "explain sum",
+    ];
+    insta::assert_snapshot!(transcript(&Workdir::new(), &commands));
 }

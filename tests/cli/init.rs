@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::retry::transcript;
 use crate::workdir::{Workdir, jsonl, parse_jsonl, repository};
 
 fn order(number: usize) -> Value {
@@ -141,4 +142,24 @@ fn nothing_is_overwritten_and_nothing_is_left_after_a_refusal() {
     assert!(dir.trouble(&["init", "log.jsonl"]).contains("tamis.schema.json already exists"));
     assert_eq!(dir.read("tamis.schema.json"), "mine");
     assert!(!dir.path("tamis.toml").exists());
+}
+
+#[test]
+fn what_init_prints_and_writes() {
+    let dir = Workdir::with_sample_data();
+    let fenced =
+        |number: usize| format!("```json\n{}\n```", json!({"count": if number == 7 { json!("7") } else { json!(1) }}));
+    dir.write("log.jsonl", flat_log((0..20).map(fenced)));
+    dir.write("prose.jsonl", flat_log(["Sure!".to_owned()]));
+    let printed = transcript(
+        &dir,
+        &[
+            "init sample-data/orders.jsonl",
+            "init log.jsonl",
+            "init log.jsonl -o counts.toml",
+            "init log.jsonl -o counts.json",
+            "init prose.jsonl -o prose.toml",
+        ],
+    );
+    insta::assert_snapshot!(printed + &dir.read("counts.toml") + &dir.read("counts.schema.json"));
 }

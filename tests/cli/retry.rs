@@ -290,3 +290,33 @@ fn trouble_leaves_every_file_as_it_was() {
         assert_eq!(dir.read("old.jsonl"), "yesterday");
     }
 }
+
+#[test]
+fn what_retry_prints() {
+    let dir = Workdir::with_sample_data();
+    let gemini = json!({"id": "c", "request": {"contents": []}, "response": BAD});
+    let records =
+        [json!({"request": request("p"), "response": BAD}), json!({"id": "b", "response": "no"}), gemini.clone()];
+    dir.write("log.jsonl", jsonl(records) + "{\"torn\n");
+    dir.write("gemini.jsonl", jsonl([gemini]));
+    insta::assert_snapshot!(transcript(
+        &dir,
+        &[
+            "retry sample-data/orders.jsonl -c sample-data/order.schema.json -o retry-1.jsonl",
+            "retry log.jsonl -c label.json -o out.jsonl",
+            "retry log.jsonl -c label.json -o out.jsonl --max-attempts 1",
+            "retry gemini.jsonl -c label.json -o out.jsonl",
+            "retry log.jsonl -c label.json -o out.jsonl --requests gemini.jsonl",
+            "retry log.jsonl -c label.json -o log.jsonl",
+        ]
+    ));
+}
+
+/// Each command, with its exit status and all that it prints.
+pub fn transcript(dir: &Workdir, commands: &[&str]) -> String {
+    let shown = commands.iter().map(|command| {
+        let run = dir.run(&command.split(' ').collect::<Vec<_>>());
+        format!("$ tamis {command}\n{}{}[exit {}]\n\n", run.stderr, run.stdout, run.status)
+    });
+    shown.collect()
+}

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::retry::transcript;
 use crate::workdir::{Workdir, repository};
 
 const PROVIDERS: [&str; 4] = ["openai", "deepseek", "anthropic", "gemini"];
@@ -116,4 +117,24 @@ fn what_a_provider_cannot_take_is_said() {
     dir.write("tree.json", tree.to_string());
     assert!(dir.trouble(&["schema", "-c", "tree.json", "--for", "anthropic"]).contains("is recursive"));
     assert!(dir.trouble(&["schema", "--for", "openai"]).contains("-c"));
+}
+
+#[test]
+fn what_schema_prints() {
+    let dir = Workdir::new();
+    dir.write("optional.json", object(json!({"tags": {"type": "object"}}), &[]).to_string());
+    let route =
+        |name: &str| format!("[[route]]\nname = '{name}'\nwhen = 'model == \"{name}\"'\ncontract = '{name}.json'\n");
+    dir.write("routes.toml", route("label") + &route("optional"));
+    insta::assert_snapshot!(transcript(
+        &dir,
+        &[
+            "schema -c routes.toml --route label --for anthropic --tool file",
+            "schema -c routes.toml --route optional --for deepseek",
+            "schema -c routes.toml --for openai",
+            "schema -c label.json --for openai --tool file/ticket",
+            "schema -c label.json --for mistral",
+            "schema --for gemini",
+        ]
+    ));
 }

@@ -51,11 +51,11 @@ pub enum Lead {
 }
 
 /// The outcome of `json::parse_prefix`.
-pub type Parsed<'a> = Result<(Node<'a>, usize), Fault<'a>>;
+pub type Prefix<'a> = Result<(Node<'a>, usize), Fault<'a>>;
 
 impl<'a> Candidate<'a> {
     /// Weighs what was parsed at `start`. If it is only prose, the error is where to read on.
-    pub fn weigh(text: &str, start: usize, lead: Lead, parsed: Parsed<'a>) -> Result<Self, usize> {
+    pub fn weigh(text: &str, start: usize, lead: Lead, parsed: Prefix<'a>) -> Result<Self, usize> {
         let inside = text[start..text.floor_char_boundary(start + OPENING)]
             .trim_start_matches(|c: char| c == '[' || c.is_ascii_whitespace());
         let has_object = inside.strip_prefix(['{', '｛']).is_some_and(|rest| !rest.trim_ascii_start().starts_with('}'));

@@ -33,73 +33,75 @@ use ending::unfinished;
 use pieces::{Piece, Pieces};
 
 /// What the syntax layer makes of an answer.
-pub enum Reading<'a> {
+pub enum Parsed<'a> {
     Sound(Node<'a>),
     /// Intact JSON with something around it.
     Wrapped(Node<'a>, Wrappers),
     Broken(Diagnosis<'a>),
 }
 
-impl Reading<'_> {
-    /// The reading when the answer has to be an object, so that `in the range [1, 5]` is only prose.
+pub type Reading<'a> = Parsed<'a>;
+
+impl Parsed<'_> {
+    /// For an answer that has to be an object: `in the range [1, 5]` is only prose.
     #[inline]
     pub fn for_object(self, answer: &Answer<'_>) -> Self {
         match self {
-            Reading::Wrapped(_, wrappers) if wrappers.in_passing => Reading::Broken(match answer.finish {
+            Parsed::Wrapped(_, wrappers) if wrappers.in_passing => Parsed::Broken(match answer.finish {
                 Some(Finish::Length) => unfinished(answer.text.unwrap_or_default(), &[], true),
                 _ => Diagnosis::of_whole(Kind::NoJson, "expected a JSON object, found text with none in it"),
             }),
-            reading => reading,
+            parsed => parsed,
         }
     }
 }
 
 #[inline]
-pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Reading<'a> {
+pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Parsed<'a> {
     let text = answer.text.unwrap_or_default();
     if text.len() > max_bytes {
-        return Reading::Broken(Diagnosis::of_whole(Kind::TooLarge, "the answer is longer than the contract allows"));
+        return Parsed::Broken(Diagnosis::of_whole(Kind::TooLarge, "the answer is longer than the contract allows"));
     }
     match json::parse(text, arena) {
         Ok(_) if answer.finish == Some(Finish::Length) && answer.tool.is_some() && answer.origin != Origin::Text => {
             let note = "the token limit cut the arguments off, and the provider closed them";
-            Reading::Broken(Diagnosis::of_whole(Kind::Truncated, note))
+            Parsed::Broken(Diagnosis::of_whole(Kind::Truncated, note))
         }
-        Ok(root) => Reading::Sound(root),
+        Ok(root) => Parsed::Sound(root),
         Err(fault) => diagnose(answer, text, fault, arena),
     }
 }
 
 /// Applies the precedence of the causes.
 #[inline(never)]
-fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a Arena) -> Reading<'a> {
+fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a Arena) -> Parsed<'a> {
     let hit_limit = answer.finish == Some(Finish::Length);
     if !hit_limit
         && prose::is_blank(text)
         && let Some(diagnosis) = elsewhere(answer, arena)
     {
-        return Reading::Broken(diagnosis);
+        return Parsed::Broken(diagnosis);
     }
     let pieces = Pieces::cut(text, Some(fault), hit_limit, arena);
     // A list in the middle of an apology is no attempt at an answer.
     let meant = pieces.answer().filter(|(_, candidate)| candidate.rank > Rank::Mention || !refuses(answer, &pieces));
     if let Some(diagnosis) = calls::in_markup(&pieces, meant.map(|(_, candidate)| candidate)).filter(|_| !hit_limit) {
-        return Reading::Broken(diagnosis);
+        return Parsed::Broken(diagnosis);
     }
     let Some((position, Candidate { content, span, rank })) = meant else {
-        return Reading::Broken(if hit_limit {
+        return Parsed::Broken(if hit_limit {
             unfinished(text, &[], true)
         } else {
             without_json(answer, &pieces, arena)
         });
     };
-    Reading::Broken(match content {
+    Parsed::Broken(match content {
         Content::Intact(root) => match wrappers::around(&pieces, position) {
             Ok(wrappers) => {
                 let may_loop = hit_limit && wrappers.kinds().contains(Kind::MultipleValues);
                 match may_loop.then(|| ending::looping(text, &[])).flatten() {
                     Some(diagnosis) => diagnosis,
-                    None => return Reading::Wrapped(*root, wrappers),
+                    None => return Parsed::Wrapped(*root, wrappers),
                 }
             }
             Err(diagnosis) => diagnosis,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bumpalo::collections::Vec;
 
-use super::candidate::{self, Candidate, Lead, Parsed, Rank};
+use super::candidate::{self, Candidate, Lead, Prefix, Rank};
 use super::markup::{self, Markup};
 use crate::json::{self, Arena, Fault, Problem};
 
@@ -206,7 +206,7 @@ impl<'a> Cutter<'a> {
         closed && candidate::ends_line(&self.text[end..]) && self.text[at..end].contains("\":")
     }
 
-    fn parse(&mut self, at: usize) -> Parsed<'a> {
+    fn parse(&mut self, at: usize) -> Prefix<'a> {
         match self.fault.take() {
             Some(fault)
                 if fault.problem != Problem::ExpectedEnd

@@ -8,9 +8,9 @@ use crate::json::Step;
 fn describe(answer: &Answer<'_>) -> String {
     let arena = Arena::new();
     match read(answer, 1 << 24, &arena) {
-        Reading::Sound(_) => "sound".into(),
-        Reading::Wrapped(_, wrappers) => wrappers.kinds().to_string(),
-        Reading::Broken(diagnosis) => {
+        Parsed::Sound(_) => "sound".into(),
+        Parsed::Wrapped(_, wrappers) => wrappers.kinds().to_string(),
+        Parsed::Broken(diagnosis) => {
             diagnosis.path.iter().fold(diagnosis.kind.name().into(), |told, step| match step {
                 Step::Key(key) => format!("{told} .{key}"),
                 Step::Index(index) => format!("{told} .{index}"),
@@ -82,7 +82,7 @@ fn the_answer_is_unwrapped_and_not_a_draft_or_a_citation() {
         "The shape is {\"a\": <number>}:\n{\"a\": 1}",
     ] {
         let arena = Arena::new();
-        let Reading::Wrapped(root, _) = read(&finished(text, Finish::Stop), 1000, &arena) else { panic!("{text}") };
+        let Parsed::Wrapped(root, _) = read(&finished(text, Finish::Stop), 1000, &arena) else { panic!("{text}") };
         assert_eq!(root.to_string(), r#"{"a":1}"#, "{text}");
     }
 }
@@ -110,7 +110,7 @@ fn a_blank_answer_is_named_by_what_stands_in_its_place() {
     assert_eq!(reasoned(r#"{"a": 1}"#, Finish::Length), "truncated");
     for (error, layer) in [(AppError::Parsing, Layer::Syntax), (AppError::Validation, Layer::Schema)] {
         let (answer, arena) = (Answer { app_error: Some(error), ..Answer::default() }, Arena::new());
-        let Reading::Broken(diagnosis) = read(&answer, 1, &arena) else { panic!("{error:?}") };
+        let Parsed::Broken(diagnosis) = read(&answer, 1, &arena) else { panic!("{error:?}") };
         assert_eq!((diagnosis.kind, diagnosis.layer), (Kind::RejectedByApp, layer));
     }
 }
@@ -244,9 +244,9 @@ proptest! {
         }
         let arena = Arena::new();
         let diagnosis = match read(&finished(&text, if hit_limit { Finish::Length } else { Finish::Stop }), 1 << 20, &arena) {
-            Reading::Sound(_) => None,
-            Reading::Wrapped(_, wrappers) => wrappers.diagnosis(Kinds::default()),
-            Reading::Broken(diagnosis) => Some(diagnosis),
+            Parsed::Sound(_) => None,
+            Parsed::Wrapped(_, wrappers) => wrappers.diagnosis(Kinds::default()),
+            Parsed::Broken(diagnosis) => Some(diagnosis),
         };
         prop_assert_eq!(diagnosis.is_none(), json::parse(&text, &arena).is_ok(), "{:?}", text);
         if let Some(diagnosis) = diagnosis {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::pending::Obstacle;
 use super::request::{Body, to_value};
 use super::turn::Turn;
 use crate::json::{Arena, Node};
@@ -9,7 +10,7 @@ use crate::record::Layout;
 use crate::record::Value as _;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
+pub enum Endpoint {
     Chat,
     Responses,
     Anthropic,
@@ -26,11 +27,15 @@ pub const LAYOUTS: [Layout; 7] = [
     Layout::Flat,
 ];
 
-impl Api {
+impl Endpoint {
     /// The API that `request` was sent to. Where a log has no provider's body, only the request can tell.
-    pub fn of(layout: Layout, request: &Body) -> Option<Api> {
+    pub fn of(layout: Layout, request: &Body) -> Result<Endpoint, Obstacle> {
+        if request.contains_key("contents") {
+            return Err(Obstacle::Layout(Layout::Gemini));
+        }
+        request.get("model").ok_or(Obstacle::NoRequest)?;
         if !request.get("messages").is_some_and(Value::is_array) {
-            return request.contains_key("input").then_some(Api::Responses);
+            return request.contains_key("input").then_some(Endpoint::Responses).ok_or(Obstacle::NoRequest);
         }
         let is_claude = request.get("model").and_then(Value::as_str).is_some_and(|model| model.starts_with("claude"));
         let is_anthropic = match layout {
@@ -40,22 +45,22 @@ impl Api {
             }
             _ => matches!(layout, Layout::AnthropicMessages | Layout::AnthropicBatch),
         };
-        Some(if is_anthropic { Api::Anthropic } else { Api::Chat })
+        Ok(if is_anthropic { Endpoint::Anthropic } else { Endpoint::Chat })
     }
 
-    pub fn endpoint(self) -> &'static str {
+    pub fn url(self) -> &'static str {
         match self {
-            Api::Chat => "/v1/chat/completions",
-            Api::Responses => "/v1/responses",
-            Api::Anthropic => "/v1/messages/batches",
+            Endpoint::Chat => "/v1/chat/completions",
+            Endpoint::Responses => "/v1/responses",
+            Endpoint::Anthropic => "/v1/messages/batches",
         }
     }
 
     pub fn append<'a>(self, request: &mut Body, turn: &Turn<'a>, arena: &'a Arena) {
         let (key, added) = match self {
-            Api::Chat => ("messages", chat(turn, arena)),
-            Api::Responses => ("input", responses(turn, arena)),
-            Api::Anthropic => ("messages", anthropic(turn, arena)),
+            Endpoint::Chat => ("messages", chat(turn, arena)),
+            Endpoint::Responses => ("input", responses(turn, arena)),
+            Endpoint::Anthropic => ("messages", anthropic(turn, arena)),
         };
         let mut conversation = match request.get_mut(key).map(Value::take).unwrap_or_default() {
             Value::Array(earlier) => earlier,
@@ -76,9 +81,9 @@ impl Api {
     /// Gives whether there was anything to double.
     pub fn lengthen(self, request: &mut Body, used: Option<u64>) -> bool {
         let keys: &[&str] = match self {
-            Api::Chat => &["max_completion_tokens", "max_tokens"],
-            Api::Responses => &["max_output_tokens"],
-            Api::Anthropic => &["max_tokens"],
+            Endpoint::Chat => &["max_completion_tokens", "max_tokens"],
+            Endpoint::Responses => &["max_output_tokens"],
+            Endpoint::Anthropic => &["max_tokens"],
         };
         let stated = keys.iter().find_map(|&key| Some((key, request.get(key)?.as_f64()? as u64)));
         let Some((key, limit)) = stated.or(used.map(|used| (keys[0], used))).filter(|&(_, limit)| limit > 0) else {

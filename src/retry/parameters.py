@@ -1,7 +1,7 @@
 """Prints src/retry/parameters.json: what a batch request may hold, from the types in the providers' SDKs.
 
     pip install openai anthropic
-    python scripts/api_parameters.py > src/retry/parameters.json
+    python src/retry/parameters.py > src/retry/parameters.json
 """
 
 import json
