@@ -31,7 +31,8 @@ pub struct Question {
 
 impl Report {
     pub fn comparing(mut audit: Audit, question: &Question) -> anyhow::Result<Report> {
-        let (mut versions, followed) = version::gather(&mut audit, question.separate_logs);
+        let ledger = std::mem::take(&mut audit.ledger);
+        let (mut versions, followed, ledger) = version::gather(&audit, ledger, question.separate_logs);
         let Lineup { baseline, candidates, mut notes, all_answered } = line_up(&audit, &versions, question)?;
         for version in &mut versions {
             if let Some([first, finally]) = question.saved_retries.get(&version.name).map(Retries::shares) {
@@ -50,7 +51,7 @@ impl Report {
             versions.iter().map(|after| Blame::new(&versions[baseline].logged, &after.logged, allowed)).collect();
         let matched = audit.tracking.pair.is_some().then(|| {
             versions.iter_mut().for_each(Version::forget_siblings);
-            pairs::against(baseline as KeyId, &blame, std::mem::take(&mut audit.tally.ledger), |unit, outcomes| {
+            pairs::against(baseline as KeyId, &blame, ledger, |unit, outcomes| {
                 versions[usize::from(unit[0].group)].add_siblings(unit, outcomes, &audit.tally.failures);
             })
         });

@@ -26,16 +26,12 @@ impl Report {
     /// Applies the gate, if there is one, and keeps the result in the report.
     pub fn apply_minimum(&mut self, minimum: &Minimum) -> Option<Gate> {
         let least = minimum.acceptance?;
-        let (outcome, reason) = acceptance(&self.counts(), least, minimum.allow_provider_errors, self.complete);
+        let (outcome, reason) = acceptance(&self.counts, least, minimum.allow_provider_errors, self.complete);
         self.set_gates(vec![GateResult { option: "min-acceptance".into(), threshold: least, outcome, reason }]);
         Some(outcome)
     }
 
-    pub fn gate_acceptance(&mut self, rate: f64) -> Gate {
-        self.apply_minimum(&Minimum { acceptance: Some(rate), ..Minimum::default() }).unwrap_or(Gate::Inconclusive)
-    }
-
-    pub(super) fn set_gates(&mut self, gates: Vec<GateResult>) {
+    pub fn set_gates(&mut self, gates: Vec<GateResult>) {
         self.gate = gates.iter().rev().max_by_key(|gate| gate.outcome).cloned();
         self.gates = gates;
     }

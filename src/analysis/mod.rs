@@ -8,15 +8,11 @@ mod model;
 mod order;
 mod pairs;
 mod retries;
-mod saved;
-mod shards;
 mod sides;
 #[cfg(test)]
 mod simulations;
 mod statistics;
 mod summary;
-#[cfg(test)]
-mod tests;
 mod timeline;
 mod verdict;
 mod version;
@@ -26,15 +22,21 @@ mod worst_case;
 pub use compare::Question;
 pub use gate::Minimum;
 pub use model::*;
-pub use saved::Saved;
+
+pub use crate::saved::Saved;
+
+use std::collections::BTreeSet;
 
 use crate::check::{Kinds, Layer};
 use crate::input::{Identity, Shards};
-use crate::tally::{Tally, Tracking};
+use crate::tally::{Ledger, Tally, Tracking};
 
 /// A finished pass over some logs.
+#[derive(Default)]
 pub struct Audit {
     pub tally: Tally,
+    /// Empty unless pairs or attempts are tracked.
+    pub ledger: Ledger,
     pub tracking: Tracking,
     /// Sorted by name.
     pub inputs: Vec<Identity>,
@@ -43,17 +45,17 @@ pub struct Audit {
     /// Set if it covers only some shards of the inputs.
     pub shards: Option<Shards>,
     pub layers: Vec<Layer>,
-    /// The layer, name and `message` of every rule and fact.
-    pub checks: Vec<(Layer, String, Option<String>)>,
+    pub checks: Vec<Check>,
     pub tolerate: Kinds,
     pub contract_fingerprint: u64,
     /// Covers the filters and the locations of fields.
     pub selection_fingerprint: u64,
+    pub dropped: BTreeSet<Dropped>,
 }
 
 impl Audit {
     /// False if an input was not read to its end, or a shard is missing.
-    fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.shards.is_none() && self.inputs.iter().all(|input| input.error.is_none())
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::statistics::{acceptance, ratio};
 use super::{AttemptRow, Audit, Cure, Retries};
-use crate::tally::{Entry, Failures, Outcomes, RowId, Share};
+use crate::tally::{Buckets, Entry, Failures, Outcomes, RowId, Share};
 
 const ATTEMPT_ROWS: usize = 10;
 
@@ -18,18 +18,23 @@ pub struct Followed {
     pub groups: Vec<Option<Retries>>,
 }
 
-/// Uses up the audit's ledger, and shows `each` request: the calls of its first attempt, and whether any
+/// Follows the `entries` of an audit's ledger, and shows `each` request: the calls of its first attempt, and whether any
 /// attempt was accepted.
 ///
 /// A request belongs to the group of its first attempt, even if a later one went to another model. But an id
 /// that has the same attempt in several groups is a request in each, and so is any id if groups are `apart`.
-pub fn follow(audit: &mut Audit, apart: bool, mut each: impl FnMut(&[Entry], bool)) -> Followed {
+pub fn follow(
+    audit: &Audit,
+    entries: Buckets<Entry>,
+    outcomes: &Outcomes,
+    apart: bool,
+    mut each: impl FnMut(&[Entry], bool),
+) -> Followed {
     if audit.tracking.request_id.is_none() {
         return Followed::default();
     }
-    let entries = std::mem::take(&mut audit.tally.ledger.entries);
-    let mut counter = Counter {
-        outcomes: &audit.tally.ledger.outcomes,
+    let mut follower = Follower {
+        outcomes,
         whole: Retries::default(),
         groups: vec![Retries::default(); audit.tally.groups.len()],
         sequels: HashMap::default(),
@@ -45,15 +50,15 @@ pub fn follow(audit: &mut Audit, apart: bool, mut each: impl FnMut(&[Entry], boo
             }
             for request in calls.chunk_by(|a, b| !apart || a.group == b.group) {
                 let first = request.partition_point(|entry| entry.attempt == request[0].attempt);
-                each(&request[..first], counter.request(request));
+                each(&request[..first], follower.request(request));
             }
         }
     }
-    counter.whole.errors = counter.cures(&audit.tally.failures);
-    Followed { whole: with_rates(counter.whole), groups: counter.groups.into_iter().map(with_rates).collect() }
+    follower.whole.errors = follower.cures(&audit.tally.failures);
+    Followed { whole: with_rates(follower.whole), groups: follower.groups.into_iter().map(with_rates).collect() }
 }
 
-struct Counter<'a> {
+struct Follower<'a> {
     outcomes: &'a Outcomes,
     whole: Retries,
     groups: Vec<Retries>,
@@ -61,7 +66,7 @@ struct Counter<'a> {
     sequels: HashMap<(Vec<u32>, Vec<u32>), u64>,
 }
 
-impl Counter<'_> {
+impl Follower<'_> {
     /// `calls` are in order of attempt. Returns whether any attempt was accepted.
     fn request(&mut self, calls: &[Entry]) -> bool {
         let group = &mut self.groups[usize::from(calls[0].group)];

@@ -1,27 +1,28 @@
 //! From the counts of an audit to its report.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use super::retries::{self, Followed};
 use super::statistics::{acceptance, ratio};
 use super::{
-    Audit, Check, FORMAT, Failure, Group, LayerRow, LayoutUse, Report, SetAside, Settings, Timeline, Tolerated,
-    Wrapped, order,
+    Audit, Failure, Group, LayerRow, LayoutUse, Report, Rows, SetAside, Settings, Timeline, Tolerated, Wrapped, order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{Counts, Row, RowCounts};
+use crate::tally::{Counts, FailedPairs, Row, RowId};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
-        let followed = retries::follow(&mut audit, false, |_, _| {});
+        let ledger = std::mem::take(&mut audit.ledger);
+        let followed = retries::follow(&audit, ledger.entries, &ledger.outcomes, false, |_, _| {});
         Ok(Report::assemble(audit, followed))
     }
 
-    pub(super) fn assemble(audit: Audit, followed: Followed) -> Report {
+    pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {
         let (whole, complete) = (audit.tally.whole(), audit.is_complete());
         let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole)));
-        let folds = ranked(audit.tally.failures.covers().map(|row| explained(&audit, row, &whole)));
-        let groups = groups(&audit, &followed);
+        let folds = ranked(audit.tally.failures.covers().map(|(_, row)| explained(&audit, row, &whole)));
+        let groups = groups(&mut audit, &followed);
         let Audit { tally, tracking, inputs, shards, layers, checks, tolerate, .. } = audit;
 
         let names = |kinds: &[Kind]| kinds.iter().map(|kind| kind.name().into()).collect();
@@ -39,16 +40,14 @@ impl Report {
         let layouts = tally.layouts.into_rows().map(|(layout, field, records)| LayoutUse { layout, field, records });
 
         let mut report = Report {
-            format: FORMAT,
+            tamis: env!("CARGO_PKG_VERSION"),
             complete,
             facts_checked: layers.contains(&Layer::Facts),
             records: tally.records,
             responses: whole.responses,
             accepted: whole.share().passed(),
             acceptance: acceptance(whole.share()),
-            breakdown: whole.breakdown,
             unchecked: whole.unchecked,
-            failed_pairs: whole.siblings.failed,
             null_or_absent: tally.null_or_absent,
             layers: funnel(&layers, &whole),
             failures,
@@ -66,11 +65,14 @@ impl Report {
             layouts: layouts.collect(),
             inputs,
             shards,
+            dropped: audit.dropped,
+            counts: whole,
             settings: Settings {
                 contract: format!("{:016x}", audit.contract_fingerprint),
                 selection: format!("{:016x}", audit.selection_fingerprint),
-                checks: checks.into_iter().map(|(layer, name, message)| Check { layer, name, message }).collect(),
+                checks,
                 no_text: tracking.no_text,
+                follows_retries: tracking.follows_retries,
             },
             folds,
         };
@@ -82,71 +84,77 @@ impl Report {
     }
 }
 
-fn groups(audit: &Audit, followed: &Followed) -> Vec<Group> {
-    let Audit { tally, tracking, layers, .. } = audit;
-    if tracking.by.is_empty() {
+/// Takes the counts of each group out of the failure rows.
+fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
+    if audit.tracking.by.is_empty() {
         return Vec::new();
     }
-    let by_group = |rows: &mut dyn Iterator<Item = &Row>| {
-        let mut failures = vec![Vec::new(); tally.groups.len()];
-        for row in rows {
-            for (&group, &counts) in &row.groups {
-                let group = usize::from(group);
-                failures[group].push(failure(audit, row, counts, &tally.groups[group]));
-            }
-        }
-        failures
-    };
-    let mut failures = by_group(&mut tally.failures.shown().map(|(_, row)| row));
-    let mut folds = by_group(&mut tally.failures.covers());
-
+    let mut shown = by_group(audit.tally.failures.shown().map(|(id, _)| id).collect(), audit);
+    let mut folds = by_group(audit.tally.failures.covers().map(|(id, _)| id).collect(), audit);
+    let Audit { tally, tracking, layers, .. } = &*audit;
     let keys = tally.keys.all();
     let mut ids: Vec<usize> = (0..keys.len()).collect();
     ids.sort_by(|&a, &b| order::keys(&keys[a], &keys[b]));
     let group = |id: usize| {
         let counts = &tally.groups[id];
-        Group {
+        let mut group = Group {
             key: tracking.by.iter().cloned().zip(keys[id].iter().map(|value| value.clone().into())).collect(),
             records: counts.records,
             responses: counts.responses,
             accepted: counts.share().passed(),
             acceptance: acceptance(counts.share()),
-            breakdown: counts.breakdown,
-            unchecked: counts.unchecked,
-            failed_pairs: counts.siblings.failed,
             layers: funnel(layers, counts),
-            failures: ranked(failures[id].drain(..)),
+            failures: Vec::new(),
             retries: followed.groups.get(id).cloned().flatten(),
-            folds: ranked(folds[id].drain(..)),
-        }
+            counts: *counts,
+            shown: std::mem::take(&mut shown[id]),
+            folds: std::mem::take(&mut folds[id]),
+        };
+        group.failures = group.failures().collect();
+        group
     };
     ids.into_iter().map(group).collect()
+}
+
+fn by_group(mut ids: Vec<RowId>, audit: &mut Audit) -> Vec<Rows> {
+    let failures = &audit.tally.failures;
+    let mut sizes = vec![0; audit.tally.groups.len()];
+    ids.iter().flat_map(|&id| failures.row(id).groups.keys()).for_each(|&group| sizes[usize::from(group)] += 1);
+    ids.sort_by_cached_key(|&id| name(&uncounted(audit, failures.row(id))));
+    let names: Arc<[Failure]> = ids.iter().map(|&id| uncounted(audit, failures.row(id))).collect();
+    let mut groups: Vec<_> =
+        sizes.into_iter().map(|size| Rows { names: names.clone(), counts: Vec::with_capacity(size) }).collect();
+    for (name, id) in (0..).zip(ids) {
+        for (group, counts) in std::mem::take(&mut audit.tally.failures.row_mut(id).groups) {
+            groups[usize::from(group)].counts.push((name, counts));
+        }
+    }
+    groups.iter_mut().for_each(|rows| rows.counts.sort_by_key(|(_, counts)| Reverse(counts.responses)));
+    groups
 }
 
 fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
     let row = |&layer: &Layer| {
         let (checked, failed) = (counts.reached(layer), counts.failed[layer as usize]);
-        let sibling_pairs = counts.siblings.pairs[layer as usize];
-        LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked), sibling_pairs }
+        LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked) }
     };
     layers.iter().map(row).collect()
 }
 
-fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &Counts) -> Failure {
-    let checked = among.reached(row.layer);
+fn uncounted(audit: &Audit, row: &Row) -> Failure {
     Failure {
         layer: row.layer,
         field: row.field.clone(),
         error: row.error.clone(),
-        responses: counts.responses,
-        occurrences: counts.occurrences,
-        undecided: counts.undecided,
-        sole_cause: counts.sole_cause,
-        checked,
-        rate: ratio(counts.responses, checked).unwrap_or_default(),
-        share: ratio(counts.responses, among.responses).unwrap_or_default(),
-        failed_pairs: counts.pairs,
         folds_into: row.cover.map(|cover| audit.tally.failures.row(cover).field.clone()),
+        responses: 0,
+        occurrences: 0,
+        undecided: 0,
+        sole_cause: 0,
+        checked: 0,
+        rate: 0.0,
+        share: 0.0,
+        failed_pairs: FailedPairs::default(),
         meaning: String::new(),
         cure: String::new(),
         first: None,
@@ -156,8 +164,8 @@ fn failure(audit: &Audit, row: &Row, counts: RowCounts, among: &Counts) -> Failu
 
 /// A row over all groups, with its words and its examples.
 fn explained(audit: &Audit, row: &Row, whole: &Counts) -> Failure {
-    let check = audit.checks.iter().find(|(layer, name, _)| *layer == row.layer && *name == row.error);
-    let message = check.and_then(|check| check.2.as_deref());
+    let check = audit.checks.iter().find(|check| check.layer == row.layer && check.name == row.error);
+    let message = check.and_then(|check| check.message.as_deref());
     let (meaning, cure) = match row.layer {
         Layer::Syntax | Layer::Schema => {
             Kind::from_name(&row.error).map_or(("", ""), |kind| (kind.meaning(), kind.cure()))
@@ -176,15 +184,17 @@ fn explained(audit: &Audit, row: &Row, whole: &Counts) -> Failure {
         cure: cure.into(),
         first: row.first.clone(),
         examples: row.examples.clone().into_vec(),
-        ..failure(audit, row, row.total(), whole)
+        ..uncounted(audit, row).counted(row.total(), whole)
     }
 }
 
+/// The order of rows that have as many responses.
+fn name(row: &Failure) -> impl Ord + use<> {
+    (row.layer, row.field.clone(), row.error.clone(), row.folds_into.clone())
+}
+
 fn ranked(failures: impl Iterator<Item = Failure>) -> Vec<Failure> {
-    fn key(row: &Failure) -> impl Ord + '_ {
-        (Reverse(row.responses), row.layer, &row.field, &row.error, &row.folds_into)
-    }
     let mut failures: Vec<_> = failures.collect();
-    failures.sort_by(|a, b| key(a).cmp(&key(b)));
+    failures.sort_by_cached_key(|row| (Reverse(row.responses), name(row)));
     failures
 }

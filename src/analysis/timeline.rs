@@ -71,7 +71,7 @@ impl Timeline {
 }
 
 impl Period {
-    pub(super) fn share(&self) -> Share {
+    pub fn share(&self) -> Share {
         let Period { responses, accepted, sibling_pairs, failed_pairs, .. } = *self;
         Share { failed: responses - accepted, total: responses, pairs: sibling_pairs, failed_pairs }
     }

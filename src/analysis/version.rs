@@ -6,8 +6,8 @@ use super::Audit;
 use super::retries::{self, Followed};
 use super::statistics::Sample;
 use crate::tally::{
-    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Outcomes, RowId, Share, Siblings, Tally, Unit,
-    label,
+    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RowId, Share, Siblings, Tally,
+    Unit, label,
 };
 
 #[derive(Clone, Default)]
@@ -27,13 +27,18 @@ pub struct Version {
     pub final_strata: HashMap<KeyId, Share>,
 }
 
-/// One version for each group, and the retry figures. The ledger is left with the calls to pair, spread by input.
-pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
+/// One version for each group, the retry figures, and the ledger of the calls to pair, spread by input.
+pub fn gather(audit: &Audit, mut ledger: Ledger, apart: bool) -> (Vec<Version>, Followed, Ledger) {
+    let tally = &audit.tally;
+    let mut versions = every_response(tally);
+    if audit.tracking.request_id.is_none() {
+        return (versions, Followed::default(), ledger);
+    }
     let paired = audit.tracking.pair.is_some();
     let mut first_calls = Buckets::default();
     let mut first_outcomes: HashMap<(KeyId, KeyId, u32), (Entry, u64)> = HashMap::default();
     let mut endings: HashMap<(KeyId, KeyId), Share> = HashMap::default();
-    let followed = retries::follow(audit, apart, |first, succeeded| {
+    let followed = retries::follow(audit, ledger.entries, &ledger.outcomes, apart, |first, succeeded| {
         for call in first {
             *endings.entry((call.group, call.stratum)).or_default() += Share::new((!succeeded).into(), 1);
             first_outcomes.entry((call.group, call.stratum, call.outcome)).or_insert((*call, 0)).1 += 1;
@@ -43,11 +48,7 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
         }
     });
 
-    let tally = &mut audit.tally;
-    if followed.whole.is_some() {
-        tally.ledger.entries = first_calls;
-    }
-    let mut versions = every_response(tally);
+    ledger.entries = first_calls;
     for (version, retries) in versions.iter_mut().zip(&followed.groups) {
         // Of two logs, one may hold no retry: all its responses are first attempts.
         if retries.is_some() || !apart {
@@ -56,12 +57,12 @@ pub fn gather(audit: &mut Audit, apart: bool) -> (Vec<Version>, Followed) {
         }
     }
     for (call, times) in first_outcomes.into_values() {
-        versions[usize::from(call.group)].add_calls(call, times, &tally.ledger.outcomes, &tally.failures);
+        versions[usize::from(call.group)].add_calls(call, times, &ledger.outcomes, &tally.failures);
     }
     for ((group, stratum), share) in endings {
         versions[usize::from(group)].final_strata.insert(stratum, share);
     }
-    (versions, followed)
+    (versions, followed, ledger)
 }
 
 fn every_response(tally: &Tally) -> Vec<Version> {

@@ -7,7 +7,7 @@ use bumpalo::collections::Vec as ArenaVec;
 
 use super::field::Field;
 use super::{InOrder, Scan, Scanned, Visitor, advice};
-use crate::analysis::Audit;
+use crate::analysis::{Audit, Check};
 use crate::check::syntax::Reading;
 use crate::check::{Detail, Layer, Verdict};
 use crate::contract::Contract;
@@ -15,7 +15,7 @@ use crate::input::{Identity, Place};
 use crate::json::Arena;
 use crate::record::{Answer, Call};
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
-use crate::tally::{Observation, Tally, Tracking};
+use crate::tally::{Counter, Observation, Tracking};
 
 /// It is an error if the logs hold no response, or if no record has one of the tracked fields.
 /// A shard cannot know either.
@@ -25,7 +25,7 @@ pub fn audit(
     tracking: Tracking,
     rows: Option<&mut RowWriter>,
 ) -> anyhow::Result<Audit> {
-    let Count { tally, inputs, met_a_retry } =
+    let Count { counter: Counter { tally, ledger, .. }, inputs, met_a_retry } =
         count_all(scan, contract, &tracking, Fields::new(&tracking, contract)?, rows)?;
     let is_whole = !scan.is_shard();
     if is_whole && tally.responses() == 0 {
@@ -36,31 +36,36 @@ pub fn audit(
     }
     Ok(Audit {
         tally,
+        ledger,
         tracking,
         inputs,
         met_retry: met_a_retry,
         shards: scan.shards.clone(),
         layers: contract.layers().to_vec(),
-        checks: contract.checks().map(|(layer, name, message)| (layer, name.into(), message.map(Into::into))).collect(),
+        checks: contract
+            .checks()
+            .map(|(layer, name, message)| Check { layer, name: name.into(), message: message.map(Into::into) })
+            .collect(),
         tolerate: contract.tolerated(),
         contract_fingerprint: contract.fingerprint(),
         selection_fingerprint: scan.fingerprint(),
+        ..Audit::default()
     })
 }
 
-struct Count {
-    tally: Tally,
+struct Count<'t> {
+    counter: Counter<'t>,
     inputs: Vec<Identity>,
     met_a_retry: bool,
 }
 
-fn count_all(
+fn count_all<'t>(
     scan: &Scan,
     contract: &Contract,
-    tracking: &Tracking,
+    tracking: &'t Tracking,
     fields: Fields,
     rows: Option<&mut RowWriter>,
-) -> anyhow::Result<Count> {
+) -> anyhow::Result<Count<'t>> {
     let needs = |column: &[&str], all: &[Vec<&str>]| {
         scan.needs(column, all) || fields.iter().any(|field| field.path.needs(column)) || contract.needs(column)
     };
@@ -69,7 +74,7 @@ fn count_all(
         contract,
         fields: &fields,
         wording: if tracking.no_text { Detail::NoText } else { Detail::Full },
-        tally: Tally::new(tracking),
+        counter: Counter::new(tracking),
         rows: encoder.clone(),
         met_a_retry: false,
     };
@@ -78,9 +83,9 @@ fn count_all(
     let Scanned { visitors, inputs } = scan.visit_columns(scan.reading(&needs), auditor, in_order)?;
 
     let met_a_retry = visitors.iter().any(|auditor| auditor.met_a_retry);
-    let mut tally = Tally::new(tracking);
-    visitors.into_iter().try_for_each(|auditor| tally.merge(auditor.tally))?;
-    Ok(Count { tally, inputs, met_a_retry })
+    let mut counter = Counter::new(tracking);
+    visitors.into_iter().try_for_each(|auditor| counter.merge(auditor.counter))?;
+    Ok(Count { counter, inputs, met_a_retry })
 }
 
 /// The fields of a [`Tracking`], ready to be looked up.
@@ -147,7 +152,7 @@ struct Auditor<'c> {
     fields: &'c Fields,
     /// The detail of findings that someone will read.
     wording: Detail,
-    tally: Tally,
+    counter: Counter<'c>,
     rows: Option<RowEncoder>,
     met_a_retry: bool,
 }
@@ -168,7 +173,7 @@ impl<'c> Auditor<'c> {
         self.met_a_retry |= call.retry.is_none() && call.is_retry();
         let answers = call.outcome.answers();
         let mut seen = self.fields.observe(place, call, answers.first(), arena);
-        self.tally.record(&seen)?;
+        self.counter.record(&seen)?;
         if let (Some(rows), []) = (&mut self.rows, answers) {
             rows.unanswered(&seen);
         }
@@ -177,7 +182,7 @@ impl<'c> Auditor<'c> {
                 seen = self.fields.observe(place, call, Some(answer), arena);
             }
             let explain = || self.contract.judge(answer, call.record, self.wording, arena);
-            self.tally.response(&seen, nth, answer, verdict, explain)?;
+            self.counter.response(&seen, nth, answer, verdict, explain)?;
             if let Some(rows) = &mut self.rows {
                 rows.response(&seen, answer, verdict);
             }
@@ -217,7 +222,7 @@ impl Visitor for Auditor<'_> {
     }
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str) {
-        self.tally.unreadable(place, reason);
+        self.counter.unreadable(place, reason);
         if let Some(rows) = &mut self.rows {
             rows.unreadable(place, reason);
         }

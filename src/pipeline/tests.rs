@@ -3,11 +3,12 @@ use std::num::NonZero;
 use proptest::prelude::*;
 
 use super::*;
-use crate::analysis::{Report, Saved};
+use crate::analysis::Report;
 use crate::contract::Contract;
 use crate::input::{self, Place};
 use crate::json::Arena;
 use crate::record::{Call, Locations};
+use crate::saved::Saved;
 use crate::tally::Tracking;
 use crate::testing::seeded;
 
@@ -150,7 +151,7 @@ proptest! {
         let mut reports: Vec<_> = (1..=of).map(|number| saved(folder.path(), input::Shard { number, of }, block_bytes)).collect();
         for pair in picks.chunks(2).take(of as usize - 1) {
             let parts = pair.iter().map(|pick| reports.swap_remove(pick.index(reports.len())));
-            let sum = Saved::sum(parts.map(|text| Ok((String::new(), Saved::parse(&text)?)))).unwrap();
+            let sum = Saved::sum(parts.map(|text| Ok((String::new(), Saved::read(text.as_bytes())?)))).unwrap();
             reports.push(serde_json::to_string(&sum.into_report().unwrap()).unwrap());
         }
         prop_assert_eq!(reports, [saved(folder.path(), input::Shard { number: 1, of: 1 }, 1 << 20)]);

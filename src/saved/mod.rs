@@ -1,1 +1,44 @@
-//! Saved reports.
+//! Saved reports: their format, reading them back, and adding them up.
+
+mod format;
+mod read;
+mod shards;
+mod sum;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use crate::analysis::{Audit, Comparison, GateResult, Report, Retries};
+
+/// A saved report: the counts, which can be added, and the figures that cannot.
+pub struct Saved {
+    pub audit: Audit,
+    pub retries: Option<Retries>,
+    /// With the name of each group.
+    pub group_retries: Vec<(String, Retries)>,
+    comparisons: Vec<Comparison>,
+    gates: Vec<GateResult>,
+}
+
+impl Saved {
+    /// Drops whatever came from the text of a response, as `--no-text` would have.
+    pub fn forget_text(&mut self) {
+        if !self.audit.tracking.no_text {
+            let named = self.audit.tally.failures.shown().filter(|(_, row)| row.cover.is_some());
+            let quoted: BTreeSet<_> = named.map(|(_, row)| &row.field).collect();
+            self.retries.iter_mut().for_each(|retries| retries.errors.retain(|row| !quoted.contains(&row.field)));
+            self.comparisons.iter_mut().for_each(|one| one.changes.retain(|row| !quoted.contains(&row.field)));
+        }
+        self.audit.forget_text();
+    }
+
+    /// The report as it was saved.
+    pub fn into_report(self) -> anyhow::Result<Report> {
+        let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit)? };
+        report.set_gates(self.gates);
+        let mut group_retries: foldhash::HashMap<_, _> = self.group_retries.into_iter().collect();
+        report.groups.iter_mut().for_each(|group| group.retries = group_retries.remove(&group.name()));
+        Ok(report)
+    }
+}

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use super::{Breakdown, FailedPairs, Gap, Records, Siblings};
 use crate::check::Layer;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub records: Records,
     pub breakdown: Breakdown,

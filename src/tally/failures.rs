@@ -106,8 +106,8 @@ impl Failures {
     }
 
     /// The rows that are not shown, since those that they cover are.
-    pub fn covers(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| row.names.is_some())
+    pub fn covers(&self) -> impl Iterator<Item = (RowId, &Row)> {
+        (0..).zip(&self.rows).filter(|(_, row)| row.names.is_some())
     }
 
     /// The shown rows that stand for these, each once, in order.

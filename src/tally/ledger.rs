@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
-use super::{Cell, Gap, Observation, Share};
+use super::{Cell, Gap, Observation, Renumbering, Share};
 
 const LONGEST_NAME: usize = 100;
 /// Ends each response in an outcome.
@@ -131,8 +131,8 @@ impl Ledger {
         })
     }
 
-    /// Adds `other`, given what its rows, groups and strata are numbered here.
-    pub(super) fn merge(&mut self, other: Ledger, rows: &[RowId], groups: &[KeyId], strata: &[KeyId]) {
+    /// Adds `other`, whose tally has just been added to this ledger's.
+    pub fn merge(&mut self, other: Ledger, Renumbering { rows, groups, strata }: &Renumbering) {
         let renumber = |&row: &RowId| if row == END { END } else { rows[row as usize] };
         let outcomes = other.outcomes.all.iter().map(|outcome| outcome.iter().map(renumber).collect::<Vec<_>>());
         let outcomes: Vec<u32> = outcomes.map(|outcome| self.outcomes.id(&outcome)).collect();

@@ -31,22 +31,23 @@ pub struct Records {
 /// Where a record with no response lands. Part of the saved report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aside {
+pub enum NoResponse {
     Unreadable,
     ProviderError,
     NoOutput,
     Skipped,
 }
 
-impl Aside {
-    pub const ALL: [Aside; 4] = [Aside::Unreadable, Aside::ProviderError, Aside::NoOutput, Aside::Skipped];
+impl NoResponse {
+    pub const ALL: [NoResponse; 4] =
+        [NoResponse::Unreadable, NoResponse::ProviderError, NoResponse::NoOutput, NoResponse::Skipped];
 
     pub fn name(self) -> &'static str {
         match self {
-            Aside::Unreadable => "unreadable",
-            Aside::ProviderError => "provider_error",
-            Aside::NoOutput => "no_output",
-            Aside::Skipped => "skipped",
+            NoResponse::Unreadable => "unreadable",
+            NoResponse::ProviderError => "provider_error",
+            NoResponse::NoOutput => "no_output",
+            NoResponse::Skipped => "skipped",
         }
     }
 }
@@ -156,14 +157,14 @@ pub(super) fn provider_reason(error: ProviderError) -> Cow<'static, str> {
 }
 
 impl Records {
-    pub(super) fn count(&mut self, aside: Option<Aside>) {
+    pub(super) fn count(&mut self, aside: Option<NoResponse>) {
         self.read += 1;
         *match aside {
             None => &mut self.answered,
-            Some(Aside::Unreadable) => &mut self.unreadable,
-            Some(Aside::ProviderError) => &mut self.provider_error,
-            Some(Aside::NoOutput) => &mut self.no_output,
-            Some(Aside::Skipped) => &mut self.skipped,
+            Some(NoResponse::Unreadable) => &mut self.unreadable,
+            Some(NoResponse::ProviderError) => &mut self.provider_error,
+            Some(NoResponse::NoOutput) => &mut self.no_output,
+            Some(NoResponse::Skipped) => &mut self.skipped,
         } += 1;
     }
 }
@@ -190,7 +191,7 @@ pub struct Reason {
 }
 
 impl Reasons {
-    pub(super) fn count(&mut self, outcome: Aside, reason: &str, place: Place<'_>) {
+    pub(super) fn count(&mut self, outcome: NoResponse, reason: &str, place: Place<'_>) {
         match self.0[outcome as usize].get_mut(reason) {
             Some(known) if known.first.get(FIRST_PLACES - 1).is_some_and(|last| last.place() <= place) => {
                 known.records += 1;
@@ -199,7 +200,7 @@ impl Reasons {
         }
     }
 
-    pub fn add(&mut self, outcome: Aside, reason: String, more: Reason) {
+    pub fn add(&mut self, outcome: NoResponse, reason: String, more: Reason) {
         let reasons = &mut self.0[outcome as usize];
         let known = reasons.entry(reason).or_default();
         known.records += more.records;
@@ -212,8 +213,8 @@ impl Reasons {
         }
     }
 
-    pub fn into_rows(self) -> impl Iterator<Item = (Aside, String, Reason)> {
-        let outcomes = Aside::ALL.into_iter().zip(self.0);
+    pub fn into_rows(self) -> impl Iterator<Item = (NoResponse, String, Reason)> {
+        let outcomes = NoResponse::ALL.into_iter().zip(self.0);
         outcomes.flat_map(|(outcome, reasons)| reasons.into_iter().map(move |(reason, kept)| (outcome, reason, kept)))
     }
 }

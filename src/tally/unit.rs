@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::{Counts, KeyId, RowId};
 use crate::check::Layer;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Part of the saved report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Siblings {
     /// By layer: the ordered pairs of siblings that both reached it.
     pub pairs: [u64; 4],

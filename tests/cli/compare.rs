@@ -132,7 +132,7 @@ fn a_saved_report_keeps_calls_as_units_and_an_older_one_is_taken_cautiously() {
     fn forget_pairs(value: &mut Value) {
         value.as_array_mut().into_iter().flatten().for_each(forget_pairs);
         if let Some(members) = value.as_object_mut() {
-            members.retain(|key, _| !key.ends_with("_pairs"));
+            members.retain(|key, _| key != "siblings" && !key.ends_with("_pairs"));
             members.values_mut().for_each(forget_pairs);
         }
     }

@@ -40,9 +40,8 @@ fn parts_that_do_not_belong_together_are_refused_by_name() {
     save(&dir, "b.jsonl", "tolerant.json", &["--tolerate", "code_fence"]);
     save(&dir, "b.jsonl", "grouped.json", &["--by", "id"]);
     save(&dir, "b.jsonl", "filtered.json", &["--since", "2026-01-01"]);
-    save(&dir, "b.jsonl", "retries.json", &["--request-id", "id", "--attempt", "v"]);
     save(&dir, dir.path("a.jsonl").to_str().unwrap(), "again.json", &[]);
-    dir.write("newer.json", dir.read("b.json").replace("\"format\": 1", "\"format\": 2"));
+    dir.write("newer.json", dir.read("b.json").replace("\"format\": 1", "\"format\": 99"));
     dir.write("edited.json", dir.read("b.json").replacen("\"accepted\": 2", "\"accepted\": 9", 1));
     dir.write("cut.json", &dir.read("b.json")[..500]);
     for (report, reason) in [
@@ -52,7 +51,6 @@ fn parts_that_do_not_belong_together_are_refused_by_name() {
         ("tolerant.json", "--tolerate"),
         ("grouped.json", "grouped by v, id"),
         ("filtered.json", "--since"),
-        ("retries.json", "holds retries"),
         ("comparison.json", "is a comparison"),
         ("newer.json", "upgrade tamis"),
         ("edited.json", "damaged or was edited"),
@@ -62,6 +60,44 @@ fn parts_that_do_not_belong_together_are_refused_by_name() {
         let refusal = dir.trouble(&["merge", "a.json", report]);
         assert!(refusal.contains(report) && refusal.contains(reason), "{refusal}");
     }
+}
+
+#[test]
+fn a_log_that_was_rotated_or_has_grown_is_not_counted_twice() {
+    let dir = Workdir::new();
+    let log = |records| {
+        jsonl(
+            (0..records)
+                .map(|n| json!({"id": format!("call-{n}"), "v": 1, "timestamp": 1_800_000_000 + n, "response": GOOD})),
+        )
+    };
+    dir.write("app.jsonl", log(900));
+    save(&dir, "app.jsonl", "first.json", &[]);
+    for (name, records) in [("app.jsonl.1", 900), ("app.jsonl", 1000), ("app.jsonl.1", 1000)] {
+        dir.write(name, log(records));
+        save(&dir, name, "second.json", &[]);
+        assert!(dir.trouble(&["merge", "first.json", "second.json"]).contains("both count"));
+    }
+}
+
+#[test]
+fn a_sum_drops_retry_figures_and_says_so() {
+    let dir = parts();
+    save(&dir, "b.jsonl", "retries.json", &["--request-id", "id", "--attempt", "v"]);
+    dir.stdout(&["merge", "retries.json", "a.json", "-o", "sum.json"]);
+    let mut sum = dir.report(&["merge", "sum.json", "c.json"]);
+    assert_eq!(sum.as_object_mut().unwrap().remove("dropped"), Some(json!(["retries"])));
+    assert_eq!(sum, dir.report(&["merge", "a.json", "b.json", "c.json"]));
+    assert_eq!(sum["tamis"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn a_report_opens_with_its_keys_in_any_order() {
+    let dir = parts();
+    let mut report = dir.report(&["merge", "a.json"]);
+    report.sort_all_objects();
+    dir.write("sorted.json", report.to_string());
+    assert_eq!(dir.report(&["merge", "sorted.json"]), report);
 }
 
 #[test]

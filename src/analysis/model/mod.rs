@@ -1,31 +1,31 @@
-//! The report: everything that any format shows, and the saved form that `merge` and `compare` read.
+//! The report: everything that any format shows. Rates are proportions, from 0 to 1.
 //!
-//! A report of format 1 must open in every later release. So a field is never renamed, removed or
-//! given another meaning, and a new one has `#[serde(default)]`. Rates are proportions, from 0 to 1.
+//! The plain figures here that derive `Serialize` are saved as they are: add to them, and change nothing.
 
 mod comparison;
+mod group;
 mod retries;
 mod time;
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 pub use comparison::{Adjusted, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend, Unanswered};
+pub use group::Group;
+pub(super) use group::Rows;
 pub use retries::{AttemptRow, Cure, Retries};
 pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
 pub use crate::tally::Records;
-use crate::tally::{Aside, Breakdown, Counts, Example, FailedPairs, Location, Siblings};
+use crate::tally::{Counts, Example, FailedPairs, Location, NoResponse};
 
-/// The format that this release writes.
-pub const FORMAT: u64 = 1;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    pub format: u64,
+    /// The release that made the report.
+    pub tamis: &'static str,
     /// False if an input was not read to its end, or a shard is missing.
     pub complete: bool,
     pub facts_checked: bool,
@@ -34,15 +34,9 @@ pub struct Report {
     pub accepted: u64,
     /// `None` when there is no response.
     pub acceptance: Option<Rate>,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub breakdown: Breakdown,
     /// Accepted responses that no check could have failed: inline values, with no schema or rule.
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub unchecked: u64,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub failed_pairs: FailedPairs,
     /// Responses whose verdict rests on a Parquet null, which cannot be told from an absent key.
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub null_or_absent: u64,
     /// The layers that ran, in order.
     pub layers: Vec<LayerRow>,
@@ -57,17 +51,12 @@ pub struct Report {
     pub by: Vec<String>,
     /// In natural order of their keys; none without `by`.
     pub groups: Vec<Group>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retries: Option<Retries>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comparisons: Vec<Comparison>,
     /// The worst of `gates`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<GateResult>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<GateResult>,
     /// `None` when no response has a time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<Timeline>,
     /// Why records gave no response.
     pub set_aside: Vec<SetAside>,
@@ -76,11 +65,13 @@ pub struct Report {
     /// Sorted by name.
     pub inputs: Vec<Identity>,
     /// Set until every shard of an audit is added.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shards: Option<Shards>,
+    /// Figures of its parts that a sum of reports could not keep.
+    pub dropped: BTreeSet<Dropped>,
     pub settings: Settings,
+    /// What the figures above are made from.
+    pub counts: Counts,
     /// The rows that others name in `folds_into`. Only merging needs them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Failure>,
 }
 
@@ -100,13 +91,10 @@ pub struct LayerRow {
     pub failed: u64,
     /// The share of `checked` that passed; `None` when nothing got this far.
     pub pass_rate: Option<f64>,
-    /// Ordered pairs of the `checked` responses that share a call.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub sibling_pairs: u64,
 }
 
 /// One error at one field. Only the report's own rows, not those of its groups, have the fields from `meaning` on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub layer: Layer,
     pub field: String,
@@ -122,19 +110,13 @@ pub struct Failure {
     pub rate: f64,
     /// `responses` over all responses.
     pub share: f64,
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub failed_pairs: FailedPairs,
     /// The field of the row that takes this one's place if its like grow too many.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folds_into: Option<String>,
     /// For a rule or a fact, its `message` if it has one.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub meaning: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub cure: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first: Option<Location>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<Example>,
 }
 
@@ -154,36 +136,17 @@ pub struct Tolerated {
     pub accepted: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Group {
-    /// A string or `null` for each field of [`Report::by`], in that order.
-    pub key: serde_json::Map<String, serde_json::Value>,
-    /// A damaged record has no group unless the group is a whole log, nor has one that is no call or is filtered out.
-    pub records: Records,
-    pub responses: u64,
-    pub accepted: u64,
-    /// `None` when the group's records hold no response.
-    pub acceptance: Option<Rate>,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub breakdown: Breakdown,
-    /// Accepted responses that no check could have failed: inline values, with no schema or rule.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub unchecked: u64,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub failed_pairs: FailedPairs,
-    pub layers: Vec<LayerRow>,
-    pub failures: Vec<Failure>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub retries: Option<Retries>,
-    /// As [`Report::folds`].
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub folds: Vec<Failure>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dropped {
+    /// A request may be split across the parts.
+    Retries,
 }
 
 /// Records that stay out of the rate for one reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SetAside {
-    pub outcome: Aside,
+    pub outcome: NoResponse,
     pub reason: String,
     pub records: u64,
     /// The first few.
@@ -208,9 +171,12 @@ pub struct Settings {
     /// Every rule and fact, failed or not.
     pub checks: Vec<Check>,
     pub no_text: bool,
+    /// Results of `tamis retry` were taken as further attempts at the calls that they retry.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub follows_retries: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Check {
     pub layer: Layer,
     pub name: String,
@@ -253,47 +219,6 @@ fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
 impl Report {
     /// Whether no check could have failed, as the answers are inline values and there is no schema or rule.
     pub fn nothing_checked(&self) -> bool {
-        self.counts().nothing_checked()
-    }
-
-    pub(super) fn counts(&self) -> Counts {
-        let Report { records, breakdown, responses, unchecked, .. } = *self;
-        let siblings = Siblings { failed: self.failed_pairs, ..Siblings::default() };
-        let mut counts = Counts { records, breakdown, responses, unchecked, siblings, failed: [0; 4] };
-        self.layers.iter().for_each(|row| counts.failed[row.layer as usize] = row.failed);
-        counts
-    }
-
-    /// The groups or, when there is no `by`, the whole as one group with an empty key.
-    pub fn groups_or_whole(&self) -> Cow<'_, [Group]> {
-        if !self.by.is_empty() {
-            return Cow::Borrowed(&self.groups);
-        }
-        Cow::Owned(vec![Group {
-            key: serde_json::Map::new(),
-            records: self.records,
-            responses: self.responses,
-            accepted: self.accepted,
-            acceptance: self.acceptance,
-            breakdown: self.breakdown,
-            unchecked: self.unchecked,
-            failed_pairs: self.failed_pairs,
-            layers: self.layers.clone(),
-            failures: self.failures.clone(),
-            retries: self.retries.clone(),
-            folds: self.folds.clone(),
-        }])
-    }
-}
-
-impl Group {
-    /// The value of each `by` field.
-    pub fn values(&self) -> impl Iterator<Item = Option<&str>> {
-        self.key.values().map(serde_json::Value::as_str)
-    }
-
-    /// The values as one label, such as `v2, (none)`.
-    pub fn name(&self) -> String {
-        crate::tally::label(self.values())
+        self.counts.nothing_checked()
     }
 }

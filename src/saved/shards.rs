@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail, ensure};
 
 use super::Saved;
-use super::words::shard_list;
-use crate::input::Identity;
+use crate::input::{self, Identity};
 
 /// A report, and what to call it.
 type Named = (String, Saved);
@@ -44,6 +43,10 @@ impl Unfinished {
         if let Some(field) = sum.audit.tally.absent_field(&sum.audit.tracking) {
             bail!("no record of any shard has the field `{field}`: check --by");
         }
+        if let Some(&(a, b)) = input::repeats(&sum.audit.inputs).first() {
+            let [a, b] = [a, b].map(|position| &sum.audit.inputs[position].name);
+            bail!("{a} and {b} hold the same records: audit the shards again without one of them");
+        }
         sum.audit.shards = None;
         Ok(Some((name, sum)))
     }
@@ -55,9 +58,9 @@ impl Unfinished {
             (None, _, whole) => whole.context("no report was given"),
             (Some((_, shards)), None, None) => Ok(shards),
             (Some((name, sum)), None, Some(_)) => {
-                let missing = sum.audit.shards.map(|shards| shard_list(shards.missing())).unwrap_or_default();
+                let missing = sum.audit.shards.and_then(|shards| shards.missing().next()).unwrap_or_default();
                 bail!(
-                    "{name} is a shard of an audit that lacks {missing}: give each of its shards once, then other reports"
+                    "{name} is a shard of an audit that lacks shard {missing}: give each of its shards once, then other reports"
                 )
             }
             (Some((one, _)), Some((other, _)), _) => bail!(

@@ -4,12 +4,13 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::*;
-use crate::check::{Finding, Kind, Verdict};
+use super::Saved;
+use crate::analysis::*;
+use crate::check::{Finding, Kind, Layer, Verdict};
 use crate::input::Place;
 use crate::json::{self, Arena};
 use crate::record::{Answer, Call, Outcome};
-use crate::tally::Observation;
+use crate::tally::{Counter, Observation, Tracking};
 
 #[derive(Clone, Debug, Default)]
 struct Record {
@@ -34,8 +35,8 @@ fn by_version() -> Tracking {
     Tracking { by: vec!["v".into()], ..Tracking::default() }
 }
 
-fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>) -> Tally {
-    let (mut tally, arena) = (Tally::new(tracking), Arena::new());
+fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a Record>) -> Counter<'t> {
+    let (mut tally, arena) = (Counter::new(tracking), Arena::new());
     let Ok(node) = json::parse("{}", &arena) else { unreachable!() };
     for record in records {
         let place = Place { file: "log", line: record.line };
@@ -91,19 +92,8 @@ fn tally<'a>(tracking: &Tracking, records: impl IntoIterator<Item = &'a Record>)
     tally
 }
 
-fn audit(tracking: &Tracking, tally: Tally) -> Audit {
-    Audit {
-        tally,
-        tracking: tracking.clone(),
-        inputs: Vec::new(),
-        met_retry: false,
-        shards: None,
-        layers: vec![Layer::Syntax, Layer::Schema],
-        checks: Vec::new(),
-        tolerate: Kinds::default(),
-        contract_fingerprint: 1,
-        selection_fingerprint: 2,
-    }
+fn audit(tracking: &Tracking, Counter { tally, ledger, .. }: Counter<'_>) -> Audit {
+    Audit { tally, ledger, tracking: tracking.clone(), layers: vec![Layer::Syntax, Layer::Schema], ..Audit::default() }
 }
 
 fn report(tracking: &Tracking, records: &[Record]) -> Report {
@@ -115,7 +105,7 @@ fn compare(tracking: &Tracking, records: &[Record]) -> Vec<Comparison> {
 }
 
 fn reopened(report: &Report) -> anyhow::Result<(String, Saved)> {
-    Ok(("report".into(), Saved::parse(&serde_json::to_string(report)?)?))
+    Ok(("report".into(), Saved::read(&serde_json::to_vec(report)?[..])?))
 }
 
 /// A seeded coin that lands true with the given chance.
@@ -174,7 +164,7 @@ proptest! {
     fn pairs_strata_and_retries_ignore_the_split(log in split_logs(), paired: bool, retried: bool) {
         let field = |wanted: bool| wanted.then(|| "unit".to_owned());
         let tracking = Tracking { pair: field(paired), stratify: field(!paired), request_id: field(retried), ..by_version() };
-        let mut sum = Tally::new(&tracking);
+        let mut sum = Counter::new(&tracking);
         for number in [2, 0, 3, 1] {
             sum.merge(tally(&tracking, &part(&log, number))).unwrap();
         }
@@ -209,7 +199,7 @@ fn no_edit_of_a_report_makes_a_panic() {
         for edit in [0.into(), 99.into(), u64::MAX.into(), (-1e300).into(), "facts".into(), Value::Array(Vec::new())] {
             let mut edited = saved.clone();
             *edited.pointer_mut(pointer).unwrap() = edit;
-            match Saved::parse(&edited.to_string()) {
+            match Saved::read(edited.to_string().as_bytes()) {
                 Ok(opened) => {
                     let opened = opened.into_report().unwrap();
                     assert_eq!((opened.responses, opened.accepted), (3, 1), "{pointer}");

@@ -1,0 +1,104 @@
+//! The records that agree in the fields of `--by`.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::{Failure, LayerRow, Rate, Records, Report, Retries};
+use crate::analysis::statistics::ratio;
+use crate::tally::{Counts, RowCounts};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Group {
+    /// A string or `null` for each field of [`Report::by`], in that order.
+    pub key: Map<String, Value>,
+    /// A damaged record has no group unless the group is a whole log, nor has one that is no call or is filtered out.
+    pub records: Records,
+    pub responses: u64,
+    pub accepted: u64,
+    /// `None` when the group's records hold no response.
+    pub acceptance: Option<Rate>,
+    pub layers: Vec<LayerRow>,
+    pub failures: Vec<Failure>,
+    pub retries: Option<Retries>,
+    pub counts: Counts,
+    pub(in crate::analysis) shown: Rows,
+    pub(in crate::analysis) folds: Rows,
+}
+
+/// The failure rows of one group. All groups together may have millions, so they share the names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(in crate::analysis) struct Rows {
+    /// Rows with no counts.
+    pub names: Arc<[Failure]>,
+    /// By position in `names`, in rank order.
+    pub counts: Vec<(u32, RowCounts)>,
+}
+
+impl Group {
+    /// The value of each `by` field.
+    pub fn values(&self) -> impl Iterator<Item = Option<&str>> {
+        self.key.values().map(Value::as_str)
+    }
+
+    /// The values as one label, such as `v2, (none)`.
+    pub fn name(&self) -> String {
+        crate::tally::label(self.values())
+    }
+
+    /// Most responses first.
+    pub fn failures(&self) -> impl ExactSizeIterator<Item = Failure> {
+        self.rows(&self.shown)
+    }
+
+    /// As [`Report::folds`].
+    pub fn folds(&self) -> impl Iterator<Item = Failure> {
+        self.rows(&self.folds)
+    }
+
+    fn rows(&self, rows: &Rows) -> impl ExactSizeIterator<Item = Failure> {
+        rows.counts.iter().map(|&(name, counts)| rows.names[name as usize].clone().counted(counts, &self.counts))
+    }
+}
+
+impl Failure {
+    /// This row, with its counts `among` some responses.
+    pub(in crate::analysis) fn counted(self, counts: RowCounts, among: &Counts) -> Failure {
+        let RowCounts { responses, occurrences, undecided, sole_cause, pairs } = counts;
+        let checked = among.reached(self.layer);
+        let [rate, share] = [checked, among.responses].map(|total| ratio(responses, total).unwrap_or_default());
+        Failure { responses, occurrences, undecided, sole_cause, failed_pairs: pairs, checked, rate, share, ..self }
+    }
+
+    fn counts(&self) -> RowCounts {
+        let Failure { responses, occurrences, undecided, sole_cause, failed_pairs, .. } = *self;
+        RowCounts { responses, occurrences, undecided, sole_cause, pairs: failed_pairs }
+    }
+}
+
+impl Report {
+    /// The groups or, when there is no `by`, the whole as one group with an empty key.
+    pub fn groups_or_whole(&self) -> Cow<'_, [Group]> {
+        if !self.by.is_empty() {
+            return Cow::Borrowed(&self.groups);
+        }
+        let rows = |rows: &[Failure]| Rows {
+            names: rows.into(),
+            counts: (0..).zip(rows.iter().map(Failure::counts)).collect(),
+        };
+        Cow::Owned(vec![Group {
+            key: Map::new(),
+            records: self.records,
+            responses: self.responses,
+            accepted: self.accepted,
+            acceptance: self.acceptance,
+            layers: self.layers.clone(),
+            failures: self.failures.clone(),
+            retries: self.retries.clone(),
+            counts: self.counts,
+            shown: rows(&self.failures),
+            folds: rows(&self.folds),
+        }])
+    }
+}

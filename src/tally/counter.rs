@@ -1,0 +1,209 @@
+//! Counts records as they come.
+
+use std::cell::LazyCell;
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::failures::Rejected;
+use super::{Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, Share, Tally, Tracking, Unit, records};
+use crate::check::{Finding, Kind, Layer, Verdict};
+use crate::input::Place;
+use crate::record::{Answer, Origin, Outcome};
+
+pub struct Counter<'t> {
+    pub tally: Tally,
+    /// Empty unless pairs or attempts are tracked.
+    pub ledger: Ledger,
+    tracking: &'t Tracking,
+    /// Where the record being counted belongs.
+    current: Cell,
+    /// Its responses so far, if it has several.
+    call: Unit,
+    /// Room for a key of [`Tally::wrapped`].
+    wrappers: Vec<Kind>,
+}
+
+impl<'t> Counter<'t> {
+    pub fn new(tracking: &'t Tracking) -> Self {
+        let (ledger, current, call, wrappers) = Default::default();
+        Counter { tally: Tally::new(tracking), ledger, tracking, current, call, wrappers }
+    }
+
+    pub fn merge(&mut self, other: Counter<'_>) -> anyhow::Result<()> {
+        self.ledger.merge(other.ledger, &self.tally.merge(other.tally)?);
+        Ok(())
+    }
+
+    /// Counts a damaged record.
+    pub fn unreadable(&mut self, place: Place<'_>, reason: &str) {
+        self.tally.records.count(Some(NoResponse::Unreadable));
+        self.tally.reasons.count(NoResponse::Unreadable, reason, place);
+    }
+
+    /// Counts a record, whatever its outcome: once, before any of its responses.
+    #[inline]
+    pub fn record(&mut self, seen: &Observation<'_>) -> anyhow::Result<()> {
+        let aside = match seen.call.outcome {
+            Outcome::Answered(_) => None,
+            Outcome::ProviderError(error) => Some((NoResponse::ProviderError, records::provider_reason(error))),
+            Outcome::NoOutput(reason) => Some((NoResponse::NoOutput, reason.text().into())),
+            Outcome::Skipped(reason) => Some((NoResponse::Skipped, reason.text().into())),
+        };
+        if let Some((aside, reason)) = aside {
+            return self.unanswered(seen, aside, &reason);
+        }
+        self.tally.records.count(None);
+        self.tally.layouts.add(seen.call.layout.name(), seen.call.field, 1);
+        self.current = self.cell(seen)?;
+        self.update(self.current, |counts| counts.records.count(None));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn unanswered(&mut self, seen: &Observation<'_>, aside: NoResponse, reason: &str) -> anyhow::Result<()> {
+        self.tally.records.count(Some(aside));
+        self.tally.reasons.count(aside, reason, seen.place);
+        let Some(gap) = Gap::of(seen.call.outcome) else { return Ok(()) };
+        let cell = self.cell(seen)?;
+        self.update(cell, |counts| {
+            counts.records.count(Some(aside));
+            counts.breakdown.count(gap);
+        });
+        self.ledger.gap(seen, cell.group, gap);
+        Ok(())
+    }
+
+    #[inline]
+    fn cell(&mut self, seen: &Observation<'_>) -> anyhow::Result<Cell> {
+        for (present, value) in self.tally.present.iter_mut().zip([seen.pair, seen.request, seen.attempt]) {
+            *present |= value.is_some();
+        }
+        let stratum = if self.tracking.stratify.is_some() { self.tally.strata.observe(&[seen.stratum])? } else { 0 };
+        Ok(Cell { group: self.tally.keys.observe(seen.group)?, stratum })
+    }
+
+    /// Changes each of the counts that a cell is part of.
+    #[inline(always)]
+    fn update(&mut self, cell: Cell, change: impl Fn(&mut Counts)) {
+        change(self.tally.counts(cell.group));
+        if self.tracking.stratify.is_some() {
+            change(self.tally.stratum(cell));
+        }
+    }
+
+    /// Counts the response numbered `nth`, from 0, of a record. `verdict` may lack wording;
+    /// `explain` judges again with it, for the few responses that become examples.
+    #[inline]
+    pub fn response<'a>(
+        &mut self,
+        seen: &Observation<'a>,
+        nth: usize,
+        answer: &Answer<'a>,
+        verdict: &Verdict<'a>,
+        explain: impl FnOnce() -> Verdict<'a>,
+    ) -> anyhow::Result<()> {
+        // The responses of one record may call different tools. The record stays with the first.
+        let cell = if nth == 0 { self.current } else { self.cell(seen)? };
+        let unchecked = seen.syntax_only && answer.origin != Origin::Text && verdict.layer.is_none();
+        self.update(cell, |counts| {
+            counts.responses += 1;
+            counts.unchecked += u64::from(unchecked);
+        });
+        if let Some(time) = seen.call.time {
+            self.tally.hours.count(time, verdict);
+        }
+        if let Some(layer) = verdict.layer {
+            self.reject(seen, (cell, layer), answer, verdict, explain);
+        }
+        self.tally.null_or_absent += u64::from(verdict.ambiguous_null);
+        if !verdict.tolerated.is_empty() {
+            let one = Share::new(verdict.layer.is_some().into(), 1);
+            verdict.tolerated.iter().for_each(|kind| *self.tally.tolerated.entry(kind).or_default() += one);
+        }
+        let responses = seen.call.outcome.answers().len();
+        if responses > 1 {
+            self.call.add(
+                cell,
+                verdict.layer,
+                self.tally.failures.last_counted().take_while(|_| verdict.layer.is_some()),
+            );
+            if nth + 1 == responses {
+                self.count_siblings(seen);
+            }
+        }
+        let attempts = self.tracking.request_id.is_some();
+        if attempts || self.tracking.pair.is_some() {
+            self.ledger.response(self.tally.failures.last_found().take_while(|_| verdict.layer.is_some()));
+            if nth + 1 == responses {
+                self.ledger.end_call(seen, self.current, attempts)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn count_siblings(&mut self, seen: &Observation<'_>) {
+        let mut call = std::mem::take(&mut self.call);
+        for whole in call.parts(|_| ()) {
+            let siblings = whole.siblings();
+            self.tally.siblings += siblings;
+            seen.call.time.into_iter().for_each(|time| self.tally.hours.count_siblings(time, siblings));
+            whole.rows().for_each(|(row, pairs)| self.tally.failures.row_mut(row).pairs += pairs);
+        }
+        for part in call.parts(|cell| cell.group) {
+            self.tally.counts(part.cell.group).siblings += part.siblings();
+            for (row, pairs) in part.rows() {
+                if let Some(counts) = self.tally.failures.row_mut(row).groups.get_mut(&part.cell.group) {
+                    counts.pairs += pairs;
+                }
+            }
+        }
+        if self.tracking.stratify.is_some() {
+            call.parts(|cell| cell).for_each(|part| self.tally.stratum(part.cell).siblings += part.siblings());
+        }
+        call.clear();
+        self.call = call;
+    }
+
+    #[inline(never)]
+    fn reject<'a>(
+        &mut self,
+        seen: &Observation<'a>,
+        (cell, layer): (Cell, Layer),
+        answer: &Answer<'a>,
+        verdict: &Verdict<'a>,
+        explain: impl FnOnce() -> Verdict<'a>,
+    ) {
+        let (place, group, no_text) = (seen.place, cell.group, self.tracking.no_text);
+        self.update(cell, |counts| counts.failed[layer as usize] += 1);
+
+        let text = answer.text.unwrap_or_default();
+        let rank = match no_text {
+            // A hash of the text could confirm a guess at it.
+            true => xxh3_64_with_seed(seen.call.id.unwrap_or_default().as_bytes(), text.len() as u64),
+            false => xxh3_64(text.as_bytes()),
+        } as u32;
+        let explained = LazyCell::new(explain);
+        let rejected = Rejected { layer, findings: &verdict.findings, group, place, id: seen.call.id, rank, no_text };
+        self.tally.failures.count(&rejected, |index| {
+            let finding = in_words(&verdict.findings[index], index, &explained.findings);
+            Example::new(rank, place, seen.call.id, finding, answer.text.filter(|_| !no_text))
+        });
+
+        if !verdict.accepted_without.is_empty() {
+            self.wrappers.clear();
+            self.wrappers.extend(verdict.accepted_without.iter());
+            match self.tally.wrapped.get_mut(&self.wrappers) {
+                Some(responses) => *responses += 1,
+                None => _ = self.tally.wrapped.insert(self.wrappers.clone(), 1),
+            }
+        }
+    }
+}
+
+/// The worded twin of the finding at `index`.
+fn in_words<'f, 'a>(counted: &'f Finding<'a>, index: usize, worded: &'f [Finding<'a>]) -> &'f Finding<'a> {
+    let twin = |finding: &&Finding<'_>| finding.error == counted.error && finding.field == counted.field;
+    let same_index = worded.get(index);
+    same_index.filter(twin).or_else(|| worded.iter().find(twin)).or(same_index).unwrap_or(counted)
+}
