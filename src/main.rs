@@ -2,5 +2,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    tamis::cli::main()
+    tamis::cli::main(std::env::args_os()).into()
 }

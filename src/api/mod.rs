@@ -5,7 +5,7 @@ mod verdict;
 
 use std::cell::Cell;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use report::{Comparison, Failure, Group, Report};
 pub use verdict::{Answer, Finding, Verdict};
@@ -14,12 +14,15 @@ pub use crate::analysis::{Gate, Trend};
 pub use crate::check::Layer;
 pub use crate::input::Shard;
 pub use crate::pipeline::Monitor;
-pub use crate::plan::{Attempts, Audit, Compare, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions};
+pub use crate::plan::{
+    Attempts, Audit, Compare, ContractOptions, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions,
+};
 pub use crate::record::Finish;
 pub use crate::report::{Format, Style};
 pub use crate::rows::dialect::Delimiter;
 pub use crate::rows::{Destination, RowFormat, Selection};
 
+use self::verdict::Record;
 use crate::check::Detail;
 use crate::contract;
 use crate::json::{self, Arena, Node};
@@ -44,7 +47,7 @@ pub struct Contract(contract::Contract);
 impl Contract {
     /// Reads a TOML contract or a bare schema file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        contract::Contract::load(path.as_ref(), &[]).map(Contract).about(ErrorKind::Contract)
+        ContractOptions::default().load(path)
     }
 
     /// A contract from the text of a JSON Schema, a provider's wrapper around one, or a list of tools.
@@ -56,7 +59,7 @@ impl Contract {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn from_schema(text: &str) -> Result<Self, Error> {
-        contract::Contract::from_schema(text, "<schema>", Path::new(""), &[]).map(Contract).about(ErrorKind::Contract)
+        ContractOptions::default().from_schema(text)
     }
 
     /// A contract from the text of a TOML contract. The files that it names are sought from the
@@ -67,7 +70,7 @@ impl Contract {
     /// assert!(error.to_string().contains("did you mean `code_fence`?"));
     /// ```
     pub fn from_toml(text: &str) -> Result<Self, Error> {
-        contract::Contract::from_toml(text, "<contract>", Path::new(""), &[]).map(Contract).about(ErrorKind::Contract)
+        ContractOptions::default().from_toml(text, "")
     }
 
     /// Judges one answer: its text, or an [`Answer`] that says more about it.
@@ -85,7 +88,12 @@ impl Contract {
         Answer { answer, record, route }: Answer<'a>,
         arena: &'a Arena,
     ) -> Result<Verdict, Reason> {
-        let record = record.and_then(|record| json::parse_lenient(arena.alloc_str(&record.to_string()), arena).ok());
+        let record = match record {
+            Record::Value(value) => arena.alloc_str(&value.to_string()),
+            Record::Json(text) => text,
+        };
+        let record =
+            Some(record).filter(|text| !text.is_empty()).and_then(|text| json::parse_lenient(text, arena).ok());
         let record = record.unwrap_or(Node::NULL);
         let route = route.map(|name| self.0.named_route(Some(name)).map_err(|_| Reason::NoRoute)).transpose()?;
         let judge = self.0.route_answer(route, &answer, record, arena)?;
@@ -96,6 +104,26 @@ impl Contract {
             None => judge.json_span(&answer, arena),
         };
         Ok(Verdict::new(&answer, judged, json))
+    }
+
+    /// The layers that run, in order.
+    pub fn layers(&self) -> &[Layer] {
+        self.0.layers()
+    }
+
+    /// The files that the contract was read from.
+    pub fn files(&self) -> &[PathBuf] {
+        self.0.files()
+    }
+
+    /// Differs between contracts whose verdicts may differ. Reports merge only under the same.
+    pub fn fingerprint(&self) -> u64 {
+        self.0.fingerprint()
+    }
+
+    /// Fails unless the contract has a route of this name.
+    pub fn ensure_route(&self, name: &str) -> Result<(), Error> {
+        self.0.named_route(Some(name)).map(drop).about(ErrorKind::Options)
     }
 
     /// Judges every answer in some logs, on all cores, as `tamis audit` does. An [`Audit`] has more options.
@@ -124,6 +152,24 @@ impl Contract {
     /// ```
     pub fn audit_by(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>, by: &[&str]) -> Result<Report, Error> {
         Audit { by: by.iter().map(|&field| field.into()).collect(), ..Audit::new(logs) }.run(self)
+    }
+}
+
+impl ContractOptions {
+    /// [`Contract::load`] with these options.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Contract, Error> {
+        self.apply(|tolerate| contract::Contract::load(path.as_ref(), tolerate)).map(Contract)
+    }
+
+    /// [`Contract::from_schema`] with these options.
+    pub fn from_schema(&self, text: &str) -> Result<Contract, Error> {
+        self.apply(|tolerate| contract::Contract::from_schema(text, "<schema>", Path::new(""), tolerate)).map(Contract)
+    }
+
+    /// [`Contract::from_toml`] with these options. The files that the text names are sought from `folder`.
+    pub fn from_toml(&self, text: &str, folder: impl AsRef<Path>) -> Result<Contract, Error> {
+        self.apply(|tolerate| contract::Contract::from_toml(text, "<contract>", folder.as_ref(), tolerate))
+            .map(Contract)
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// The outcome of the gate, if the run had one.
     pub gate: Option<Gate>,
-    pub(crate) whole: Arc<analysis::Report>,
+    whole: Arc<analysis::Report>,
     json: OnceLock<String>,
 }
 
@@ -130,6 +130,11 @@ impl Report {
         self.accepted as f64 / self.responses as f64
     }
 
+    /// The first line of the terminal's report.
+    pub fn headline(&self) -> String {
+        self.whole.headline()
+    }
+
     /// The whole report as `--format json` prints it. `tamis merge` renders that in any other format.
     pub fn json(&self) -> &str {
         self.json.get_or_init(|| self.text(Format::Json))
@@ -141,13 +146,13 @@ impl Report {
     }
 
     /// Saves the report in the format that the file's name ends in, as `-o` does.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let output = OutputOptions { files: vec![path.as_ref().into()], ..OutputOptions::default() };
+    pub fn save(&self, path: impl AsRef<Path>, style: Style) -> Result<(), Error> {
+        let output = OutputOptions { files: vec![path.as_ref().into()], style, ..OutputOptions::default() };
         let outputs = output.prepare(&Inputs::default());
         outputs.and_then(|outputs| outputs.commit(&self.whole)).about(ErrorKind::Output)
     }
 
-    pub(crate) fn text(&self, format: Format) -> String {
+    fn text(&self, format: Format) -> String {
         let mut bytes = Vec::new();
         self.write(format, Style::default(), &mut bytes).expect("text can always be written to memory");
         String::from_utf8_lossy(&bytes).into()

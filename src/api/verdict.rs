@@ -1,8 +1,12 @@
 //! One answer, and what a contract says of it.
 
 use std::ops::Range;
+use std::str::FromStr;
 
-use super::{Finish, Layer};
+use anyhow::anyhow;
+
+use super::{Error, ErrorKind, Finish, Layer};
+use crate::record::Ending;
 use crate::{check, record};
 
 /// An answer, with what is known of it beside its text.
@@ -21,14 +25,24 @@ use crate::{check, record};
 #[derive(Clone, Copy, Debug)]
 pub struct Answer<'a> {
     pub(super) answer: record::Answer<'a>,
-    pub(super) record: Option<&'a serde_json::Value>,
+    pub(super) record: Record<'a>,
     pub(super) route: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Record<'a> {
+    Value(&'a serde_json::Value),
+    Json(&'a str),
 }
 
 impl<'a> Answer<'a> {
     /// The text as the model wrote it.
     pub fn new(text: &'a str) -> Self {
-        Answer { answer: record::Answer { text: Some(text), ..record::Answer::default() }, record: None, route: None }
+        Answer {
+            answer: record::Answer { text: Some(text), ..record::Answer::default() },
+            record: Record::Json(""),
+            route: None,
+        }
     }
 
     /// The text is the arguments of a call of this tool.
@@ -54,13 +68,32 @@ impl<'a> Answer<'a> {
     /// What rules and facts read as `record`.
     #[must_use]
     pub fn record(self, record: &'a serde_json::Value) -> Self {
-        Answer { record: Some(record), ..self }
+        Answer { record: Record::Value(record), ..self }
+    }
+
+    /// [`Answer::record`], as the text of a log's line. Text that is not JSON stands for no record.
+    #[must_use]
+    pub fn record_json(self, record: &'a str) -> Self {
+        Answer { record: Record::Json(record), ..self }
     }
 }
 
 impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Answer<'a> {
     fn from(text: &'a T) -> Self {
         Answer::new(text.as_ref())
+    }
+}
+
+/// Reads a finish reason in any provider's words, such as `length`, `max_tokens` or `end_turn`.
+impl FromStr for Finish {
+    type Err = Error;
+
+    fn from_str(reason: &str) -> Result<Self, Error> {
+        match Ending::of_word(reason) {
+            Ending::Finished(finish) => Ok(finish),
+            _ => Err(ErrorKind::Options
+                .error(anyhow!("`{reason}` is not a finish reason such as stop, length or tool_calls"))),
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
-use super::output::{ReportOptions, RowOptions};
+use super::options::{self, ContractFlags, LogFlags, TrackingFlags};
+use super::output::{ReportFlags, RowFlags};
 use crate::input::Shard;
 use crate::plan::Audit;
 use crate::rows::Destination;
@@ -23,10 +23,10 @@ pub struct Args {
     logs: Vec<PathBuf>,
 
     #[command(flatten)]
-    contract: ContractOptions,
+    contract: ContractFlags,
 
     #[command(flatten)]
-    tracking: TrackingOptions,
+    tracking: TrackingFlags,
 
     /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
@@ -41,13 +41,13 @@ pub struct Args {
     shard: Option<Shard>,
 
     #[command(flatten)]
-    report: ReportOptions,
+    report: ReportFlags,
 
     #[command(flatten)]
-    rows: RowOptions,
+    rows: RowFlags,
 
     #[command(flatten)]
-    log: LogOptions,
+    log: LogFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

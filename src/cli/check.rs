@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::{Context, anyhow};
 
 use super::Exit;
-use super::options::ContractOptions;
+use super::options::ContractFlags;
 use crate::analysis::words;
 use crate::check::{self, Detail, Finding, Kind, Layer, Verdict};
 use crate::contract::Route;
@@ -32,7 +32,7 @@ pub struct Args {
     file: Option<PathBuf>,
 
     #[command(flatten)]
-    contract: ContractOptions,
+    contract: ContractFlags,
 
     /// Judge by this route of the contract [default: the one that --record matches]
     #[arg(long, value_name = "NAME")]

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::options::{self, ContractOptions, LogOptions, TrackingOptions};
-use super::output::ReportOptions;
+use super::options::{self, ContractFlags, LogFlags, TrackingFlags};
+use super::output::ReportFlags;
 use crate::plan::Compare;
 
 /// Tell whether one version is better than another, and why
@@ -21,10 +21,10 @@ pub struct Args {
     logs: Vec<PathBuf>,
 
     #[command(flatten)]
-    contract: ContractOptions,
+    contract: ContractFlags,
 
     #[command(flatten)]
-    tracking: TrackingOptions,
+    tracking: TrackingFlags,
 
     /// The version to compare the others with [default: the first, v2 before v10]
     #[arg(long, value_name = "VALUE")]
@@ -51,10 +51,10 @@ pub struct Args {
     allow_provider_errors: bool,
 
     #[command(flatten)]
-    report: ReportOptions,
+    report: ReportFlags,
 
     #[command(flatten)]
-    log: LogOptions,
+    log: LogFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::LogOptions;
+use super::options::LogFlags;
 use super::{Exit, print};
 use crate::draft;
 
@@ -22,7 +22,7 @@ pub struct Args {
     output: PathBuf,
 
     #[command(flatten)]
-    log: LogOptions,
+    log: LogFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output::ReportOptions;
+use super::output::ReportFlags;
 use super::{Exit, options};
 use crate::plan::Merge;
 
@@ -27,7 +27,7 @@ pub struct Args {
     allow_provider_errors: bool,
 
     #[command(flatten)]
-    report: ReportOptions,
+    report: ReportFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

@@ -14,12 +14,13 @@ mod output;
 mod retry;
 mod schema;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use console::{error, note, print, print_styled, warn};
 use exit::Exit;
+pub use options::{rate, top};
 
 /// Audit logs of language-model answers that are meant to be JSON.
 ///
@@ -51,15 +52,15 @@ enum Command {
     },
 }
 
-/// Runs the command line of this process.
-pub fn main() -> ExitCode {
+/// Runs a command line as this whole process, and returns its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // This fails under `nohup`, whose choice should stand.
     drop(ctrlc::try_set_handler(|| crate::staged::abandon_all(|| std::process::exit(130))));
-    let exit = run(Cli::parse().command).unwrap_or_else(|cause| {
+    let exit = run(Cli::parse_from(arguments).command).unwrap_or_else(|cause| {
         error(format_args!("{cause:#}"));
         Exit::Trouble
     });
-    ExitCode::from(exit as u8)
+    exit as u8
 }
 
 fn run(command: Command) -> anyhow::Result<Exit> {

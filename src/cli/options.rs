@@ -5,30 +5,29 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::monitor::Terminal;
-use crate::check::Kind;
 use crate::contract::Contract;
-use crate::plan::{Attempts, ReadOptions};
-use crate::text;
+use crate::plan::{Attempts, ContractOptions, ReadOptions};
 
 /// `-c` and `--tolerate`.
 #[derive(clap::Args)]
-pub struct ContractOptions {
+pub struct ContractFlags {
     /// A TOML contract or a bare schema file [default: ./tamis.toml, else syntax alone]
     #[arg(short, long, value_name = "FILE")]
     contract: Option<PathBuf>,
 
     /// Accept answers in spite of an error that your application copes with, such as code_fence
-    #[arg(long, value_name = "ERROR", value_delimiter = ',', value_parser = kind)]
-    tolerate: Vec<Kind>,
+    #[arg(long, value_name = "ERROR", value_delimiter = ',')]
+    tolerate: Vec<String>,
 }
 
-impl ContractOptions {
+impl ContractFlags {
     /// The named contract, else ./tamis.toml, else syntax alone.
     pub fn load(&self) -> anyhow::Result<Contract> {
-        match contract_path(self.contract.as_deref()) {
-            Some(path) => Contract::load(path, &self.tolerate),
-            None => Contract::syntax_only(&self.tolerate),
-        }
+        let options = ContractOptions { tolerate: self.tolerate.clone(), schema_at: None };
+        Ok(options.apply(|tolerate| match contract_path(self.contract.as_deref()) {
+            Some(path) => Contract::load(path, tolerate),
+            None => Contract::syntax_only(tolerate),
+        })?)
     }
 
     pub fn is_given(&self) -> bool {
@@ -41,17 +40,10 @@ pub fn contract_path(named: Option<&Path>) -> Option<&Path> {
     named.or_else(|| Some(Path::new("tamis.toml")).filter(|default| default.exists()))
 }
 
-fn kind(name: &str) -> Result<Kind, String> {
-    Kind::from_name(name).ok_or_else(|| match text::closest(name, Kind::ALL.iter().map(|kind| kind.name())) {
-        Some(closest) => format!("did you mean `{closest}`?"),
-        None => "no error has that name; `tamis explain` lists them".into(),
-    })
-}
-
 /// How logs are read and filtered.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
-pub struct LogOptions {
+pub struct LogFlags {
     /// Where the answer is, if the layout is not recognised; '$' if each line or row is the answer
     #[arg(long, value_name = "PATH")]
     response: Option<String>,
@@ -97,7 +89,7 @@ pub struct LogOptions {
     threads: Option<u16>,
 }
 
-impl LogOptions {
+impl LogFlags {
     pub fn resolve(self) -> ReadOptions {
         ReadOptions {
             response: self.response,
@@ -118,7 +110,7 @@ impl LogOptions {
 
 /// `--by`, `--request-id` and `--attempt`.
 #[derive(clap::Args)]
-pub struct TrackingOptions {
+pub struct TrackingFlags {
     /// Group by a path in the record, a Hive folder, or model, tool, finish, file, hour or day
     #[arg(long, value_name = "FIELD")]
     pub by: Vec<String>,
@@ -132,7 +124,7 @@ pub struct TrackingOptions {
     attempt: Option<String>,
 }
 
-impl TrackingOptions {
+impl TrackingFlags {
     pub fn attempts(&self) -> Option<Attempts> {
         Some(Attempts { request_id: self.request_id.clone()?, attempt: self.attempt.clone()? })
     }
@@ -145,4 +137,10 @@ pub fn rate(text: &str) -> Result<f64, String> {
         text.trim().strip_suffix('%').map_or_else(|| text.trim().into(), |number| format!("{}e-2", number.trim()));
     let rate = number.parse().ok().filter(|rate| (0.0..=1.0).contains(rate));
     rate.ok_or_else(|| "write a share from 0 to 1, such as 0.95, or a percentage, such as 95%".into())
+}
+
+/// A number of rows, or `all`.
+pub fn top(text: &str) -> Result<usize, String> {
+    let rows = if text.eq_ignore_ascii_case("all") { Some(usize::MAX) } else { text.parse().ok() };
+    rows.filter(|&rows| rows > 0).ok_or_else(|| "write a number of rows, or `all`".into())
 }

@@ -12,11 +12,10 @@ use crate::plan::{Finished, OutputOptions};
 use crate::report::{Format, Style};
 use crate::rows::dialect::Delimiter;
 use crate::rows::{Destination, RowFormat, Selection};
-use crate::tally::Aside;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
-pub struct ReportOptions {
+pub struct ReportFlags {
     /// Write a report: .html, .xlsx, .csv, .json, .md or .xml (JUnit). Repeatable
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
@@ -49,7 +48,7 @@ enum Printed {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rows (.jsonl, .csv, .xlsx, .parquet, or - for JSONL on stdout)")]
-pub struct RowOptions {
+pub struct RowFlags {
     /// Write a row for every response
     #[arg(long, value_name = "FILE")]
     verdicts: Option<PathBuf>,
@@ -63,7 +62,7 @@ pub struct RowOptions {
     accepted: Option<PathBuf>,
 }
 
-impl ReportOptions {
+impl ReportFlags {
     pub fn resolve(&self) -> OutputOptions {
         OutputOptions { files: self.output.clone(), style: self.style(), no_text: self.no_text }
     }
@@ -85,10 +84,7 @@ impl ReportOptions {
             Printed::Csv => (Format::Csv, Box::new(io::stdout())),
             Printed::Markdown => (Format::Markdown, Box::new(io::stdout())),
         };
-        // Nobody may ever look inside a report that goes to another program.
-        if matches!(format, Format::Json | Format::Csv) {
-            finished.report.set_aside_sentence(Aside::Unreadable).into_iter().for_each(super::warn);
-        }
+        format.warnings(&finished.report).into_iter().for_each(super::warn);
         let mut out = BufWriter::with_capacity(64 << 10, Pipe(out));
         format.write(&finished.report, self.style(), &mut out)?;
         out.flush()?;
@@ -101,8 +97,8 @@ impl ReportOptions {
     }
 }
 
-impl RowOptions {
-    pub fn resolve(self, report: &ReportOptions) -> anyhow::Result<Vec<(Selection, Destination)>> {
+impl RowFlags {
+    pub fn resolve(self, report: &ReportFlags) -> anyhow::Result<Vec<(Selection, Destination)>> {
         let named = [
             (Selection::All, self.verdicts),
             (Selection::Rejected, self.rejected),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::options::{ContractOptions, LogOptions};
+use super::options::{ContractFlags, LogFlags};
 use crate::retry::{self, Options};
 
 /// Write batch requests that ask again for the rejected responses
@@ -21,7 +21,7 @@ pub struct Args {
     logs: Vec<PathBuf>,
 
     #[command(flatten)]
-    contract: ContractOptions,
+    contract: ContractFlags,
 
     /// The JSONL file of requests to write
     #[arg(short, long, value_name = "FILE")]
@@ -44,7 +44,7 @@ pub struct Args {
     split: bool,
 
     #[command(flatten)]
-    reading: LogOptions,
+    reading: LogFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {

@@ -1,7 +1,8 @@
 //! The plan of an audit.
 
+use super::count::count;
 use super::error::About;
-use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, count, no_text};
+use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
 use crate::analysis::{Minimum, Report};
 use crate::contract::Contract;
 use crate::input::Shard;

@@ -3,8 +3,9 @@
 use anyhow::{Context, anyhow, bail, ensure};
 use jiff::Timestamp;
 
+use super::count::count;
 use super::error::About;
-use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, count, merge, no_text};
+use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
 use crate::analysis::{self, Question, Report, Saved};
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};

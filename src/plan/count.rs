@@ -14,7 +14,7 @@ use crate::tally::Tracking;
 use crate::{record, retry};
 
 /// Judges and counts the logs of `scan`.
-pub(crate) fn count(
+pub(super) fn count(
     scan: &mut Scan,
     contract: &Contract,
     tracking: Tracking,

@@ -2,6 +2,7 @@
 
 mod audit;
 mod compare;
+mod contract;
 mod count;
 mod error;
 mod input;
@@ -12,7 +13,7 @@ mod read;
 
 pub use audit::{Attempts, Audit};
 pub use compare::Compare;
-pub(crate) use count::count;
+pub use contract::ContractOptions;
 pub(crate) use error::About;
 pub use error::{Error, ErrorKind};
 pub use input::Input;

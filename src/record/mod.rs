@@ -38,7 +38,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
-use ending::Ending;
+pub use ending::Ending;
 use flat::Flat;
 
 /// Where things are in a record, when the user says so.
