@@ -2,19 +2,21 @@
 
 use std::slice;
 
+use super::Style;
 use super::tables::{self, Cell, Medium, Room, Table, shown};
 use crate::analysis::{Report, words};
 
 /// Marks the text as ours, also for a bot that looks for its earlier comment.
 const OPENING: &str = "<!-- tamis report -->";
 
+const ROWS: usize = 20;
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
 
-pub fn render(report: &Report, examples: bool) -> String {
-    super::fitted(20, MAX_BYTES, |rows| {
+pub fn render(report: &Report, style: Style) -> String {
+    super::fitted(style.top.unwrap_or(ROWS), MAX_BYTES, |rows| {
         let mut comment = Comment(format!("{OPENING}\n"));
-        comment.report(report, Room { medium: Medium::Comment, rows }, examples);
+        comment.report(report, Room { medium: Medium::Comment, rows }, style.examples);
         comment.0
     })
 }

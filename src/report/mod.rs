@@ -35,6 +35,8 @@ pub struct Style {
     pub delimiter: Delimiter,
     /// Show examples even in the formats that are meant to be short.
     pub examples: bool,
+    /// The rows of each table on a terminal or in Markdown, if not the usual number.
+    pub top: Option<usize>,
 }
 
 impl Format {
@@ -74,7 +76,7 @@ impl Format {
                 out.write_all(b"\n")
             }
             Format::Csv => csv::write(report, style.delimiter, out),
-            Format::Markdown => out.write_all(markdown::render(report, style.examples).as_bytes()),
+            Format::Markdown => out.write_all(markdown::render(report, style).as_bytes()),
             Format::Html => out.write_all(html::render(report).as_bytes()),
             Format::Xlsx => out.write_all(&xlsx::render(report).map_err(io::Error::other)?),
             Format::Junit => out.write_all(junit::render(report).as_bytes()),
@@ -88,10 +90,12 @@ fn caveat(report: &Report) -> String {
 }
 
 /// Renders with up to `rows` rows a table, and with fewer until the result is under `bytes`.
-fn fitted(mut rows: usize, bytes: usize, render: impl Fn(usize) -> String) -> String {
+fn fitted(rows: usize, bytes: usize, render: impl Fn(usize) -> String) -> String {
+    // No format holds more, and each try takes time.
+    let mut rows = rows.min(2_000);
     loop {
         let text = render(rows);
-        if text.len() < bytes || rows == 1 {
+        if text.len() < bytes || rows <= 1 {
             return text;
         }
         rows = rows.div_ceil(3);

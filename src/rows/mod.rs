@@ -68,6 +68,10 @@ impl RowFormat {
 pub struct RowStyle {
     /// The fields that make the groups.
     pub by: Vec<String>,
+    /// Fields of the record that rows carry along.
+    pub keep: Vec<String>,
+    /// Whether the contract has routes, and so rows a column for them.
+    pub routed: bool,
     pub delimiter: Delimiter,
     /// Keep out whatever the model wrote.
     pub no_text: bool,

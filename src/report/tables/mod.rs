@@ -37,14 +37,16 @@ pub struct Room {
 }
 
 impl Room {
+    /// A terminal shows as many as it is asked for.
     fn at_most(self, rows: usize) -> Room {
-        Room { rows: self.rows.min(rows), ..self }
+        if self.medium == Medium::Terminal { self } else { Room { rows: self.rows.min(rows), ..self } }
     }
 
     /// The sentence for a list that shows only its `which` rows, if any are left out.
     pub fn cap(self, which: &str, shown: usize, all: usize) -> Option<String> {
         let [kept, of] = [shown, all].map(|rows| words::count(rows as u64));
-        let rest = if self.medium == Medium::Terminal { "-o report.html has more" } else { "the JSON report has all" };
+        let rest =
+            if self.medium == Medium::Terminal { "--top all lists every one" } else { "the JSON report has all" };
         (shown < all).then(|| format!("Only the {which} {kept} of {of} are shown; {rest}."))
     }
 }

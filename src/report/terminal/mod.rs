@@ -14,12 +14,10 @@ use crate::analysis::words::{self, counted, percent};
 use crate::analysis::{Comparison, Gate, Report, Timeline};
 
 const ROWS: usize = 10;
-/// With more candidates, the rest get their verdict and no more.
-const CANDIDATES: usize = 3;
 
 pub fn render(report: &Report, style: Style) -> String {
     let mut screen = Screen::default();
-    let room = Room { medium: Medium::Terminal, rows: ROWS };
+    let room = Room { medium: Medium::Terminal, rows: style.top.unwrap_or(ROWS) };
     let tables = if report.comparisons.is_empty() {
         audit(&mut screen, report, room)
     } else {
@@ -57,7 +55,9 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
     alerts(screen, report);
 
     let mut drawn = Vec::new();
-    for comparison in all.iter().take(CANDIDATES) {
+    // The rest get their verdict and no more.
+    let candidates = room.rows.div_ceil(4);
+    for comparison in all.iter().take(candidates) {
         if all.len() > 1 {
             screen.paragraph(0, &format!("{} against {}", comparison.candidate, comparison.baseline), BOLD.underline());
         }
@@ -66,7 +66,7 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
         drawn.extend(tables);
         inputs(screen, comparison);
     }
-    room.cap("first", CANDIDATES, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
+    room.cap("first", candidates, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
     screen.paragraphs(&report.notes());
     screen.paragraph(0, &super::caveat(report), DIM);
     drawn
