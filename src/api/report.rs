@@ -109,14 +109,14 @@ impl Report {
             key: group.values().map(|value| value.map(Into::into)).collect(),
             responses: group.responses,
             accepted: group.accepted,
-            failures: failures(&group.failures),
+            failures: group.failures().map(|row| failure(&row)).collect(),
         };
         Ok(Report {
             responses: report.responses,
             accepted: report.accepted,
             interval: report.acceptance.map_or((0.0, 1.0), |rate| (rate.low, rate.high)),
             unreadable: report.records.unreadable,
-            failures: failures(&report.failures),
+            failures: report.failures.iter().map(failure).collect(),
             groups: report.groups.iter().map(group).collect(),
             comparisons: report.comparisons.iter().map(comparison).collect(),
             gate,
@@ -159,14 +159,8 @@ impl Report {
     }
 }
 
-fn failures(rows: &[analysis::Failure]) -> Vec<Failure> {
-    let failure = |row: &analysis::Failure| Failure {
-        layer: row.layer,
-        field: row.field.clone(),
-        error: row.error.clone(),
-        responses: row.responses,
-    };
-    rows.iter().map(failure).collect()
+fn failure(row: &analysis::Failure) -> Failure {
+    Failure { layer: row.layer, field: row.field.clone(), error: row.error.clone(), responses: row.responses }
 }
 
 impl PartialEq for Report {

@@ -60,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         shard: args.shard,
         output: args.report.resolve(),
         rows: args.rows.resolve(&args.report)?,
+        keep: args.rows.keep,
         ..Audit::new(args.logs)
     };
     let rows_take_stdout = audit.rows.iter().any(|(_, to)| matches!(to, Destination::Stream(..)));

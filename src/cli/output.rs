@@ -28,6 +28,10 @@ pub struct ReportFlags {
     #[arg(long, value_name = "CHAR", default_value = ",", hide_default_value = true)]
     delimiter: Delimiter,
 
+    /// How many rows each table shows, on the terminal and in Markdown; or `all`
+    #[arg(long, value_name = "N", value_parser = super::options::top)]
+    top: Option<usize>,
+
     /// Show examples of each failure in the table and in Markdown
     #[arg(long)]
     examples: bool,
@@ -60,6 +64,10 @@ pub struct RowFlags {
     /// Write the rows that were accepted
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
+
+    /// Give the rows a column for this field of the record. Repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub keep: Vec<String>,
 }
 
 impl ReportFlags {
@@ -68,7 +76,7 @@ impl ReportFlags {
     }
 
     fn style(&self) -> Style {
-        Style { delimiter: self.delimiter, examples: self.examples }
+        Style { delimiter: self.delimiter, examples: self.examples, top: self.top }
     }
 
     pub fn print(&self, finished: &Finished) -> anyhow::Result<Exit> {
@@ -98,11 +106,11 @@ impl ReportFlags {
 }
 
 impl RowFlags {
-    pub fn resolve(self, report: &ReportFlags) -> anyhow::Result<Vec<(Selection, Destination)>> {
+    pub fn resolve(&self, report: &ReportFlags) -> anyhow::Result<Vec<(Selection, Destination)>> {
         let named = [
-            (Selection::All, self.verdicts),
-            (Selection::Rejected, self.rejected),
-            (Selection::Accepted, self.accepted),
+            (Selection::All, &self.verdicts),
+            (Selection::Rejected, &self.rejected),
+            (Selection::Accepted, &self.accepted),
         ];
         let mut stdout_is_free = report.format == Printed::Table;
         let destination = |(selection, path): (Selection, PathBuf)| {
@@ -112,6 +120,6 @@ impl RowFlags {
             ensure!(std::mem::take(&mut stdout_is_free), "two outputs would go to stdout: send one of them to a file");
             Ok((selection, Destination::Stream(Box::new(Pipe(io::stdout())), RowFormat::Jsonl)))
         };
-        named.into_iter().filter_map(|(selection, path)| Some((selection, path?))).map(destination).collect()
+        named.into_iter().filter_map(|(selection, path)| Some((selection, path.clone()?))).map(destination).collect()
     }
 }

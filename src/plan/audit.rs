@@ -44,6 +44,8 @@ pub struct Audit {
     pub output: OutputOptions,
     /// Where to send one row for each response, or for some, in input order.
     pub rows: Vec<(Selection, Destination)>,
+    /// Fields of the record that the rows get a column for.
+    pub keep: Vec<String>,
 }
 
 /// The fields that tie the attempts at one request together.
@@ -68,8 +70,13 @@ impl Audit {
         scan.no_text = tracking.no_text;
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: vec![&scan], files: contract.files() };
-        let style =
-            RowStyle { by: tracking.by.clone(), delimiter: self.output.style.delimiter, no_text: tracking.no_text };
+        let style = RowStyle {
+            by: tracking.by.clone(),
+            keep: self.keep,
+            routed: contract.is_routed(),
+            delimiter: self.output.style.delimiter,
+            no_text: tracking.no_text,
+        };
         let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
@@ -85,6 +92,10 @@ impl Audit {
 
     fn check(&self) -> anyhow::Result<()> {
         check_minimum(self.min_acceptance)?;
+        anyhow::ensure!(
+            self.keep.is_empty() || !self.rows.is_empty(),
+            "--keep adds a column to rows: ask for some with --rejected or --verdicts"
+        );
         anyhow::ensure!(
             self.shard.is_none() || (self.attempts.is_none() && self.min_acceptance.is_none()),
             "a shard holds only part of the logs, so it takes neither --request-id nor --min-acceptance: \

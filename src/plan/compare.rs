@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use super::count::count;
 use super::error::About;
 use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
-use crate::analysis::{self, Question, Report, Saved};
+use crate::analysis::{self, Question, Report};
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
+use crate::saved::Saved;
 use crate::tally::Tracking;
 
 /// Tells whether one version is better than another, as `tamis compare` does. Each field is the command's option

@@ -6,8 +6,9 @@ use anyhow::Context;
 
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
-use crate::analysis::{Minimum, Saved};
+use crate::analysis::Minimum;
 use crate::pipeline::Inputs;
+use crate::saved::Saved;
 use crate::text;
 
 /// Adds up saved JSON reports, or renders one again, as `tamis merge` does.
@@ -56,11 +57,8 @@ pub(super) fn files(reports: &[Input]) -> Vec<PathBuf> {
 pub(super) fn sum(reports: Vec<Input>, no_text: bool) -> Result<Saved, Error> {
     let load = |report: Input| {
         let name = report.name();
-        let text = report
-            .open_report()
-            .and_then(|json| Ok(text::read(json)?))
-            .with_context(|| format!("cannot read {name}"))?;
-        let saved = Saved::parse(&text).with_context(|| format!("cannot use {name}"))?;
+        let json = report.open_report().with_context(|| format!("cannot read {name}"))?;
+        let saved = Saved::read(text::decoded(json)).with_context(|| format!("cannot use {name}"))?;
         Ok((name, saved))
     };
     let mut sum = Saved::sum(reports.into_iter().map(load)).about(ErrorKind::Input)?;

@@ -20,8 +20,8 @@ fn each_heading_has_only_its_own_options() {
     for command in COMMANDS {
         for section in dir.stdout(&[command, "-h"]).split("\n\n") {
             let expected = match section.split([' ', ':']).next().unwrap() {
-                "Reports" => "output format delimiter examples no-text",
-                "Rows" => "verdicts rejected accepted",
+                "Reports" => "output format delimiter top examples no-text",
+                "Rows" => "verdicts rejected accepted keep",
                 "Reading" => "response id time finish error records verbatim where since until threads",
                 _ => continue,
             };
