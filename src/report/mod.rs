@@ -16,7 +16,7 @@ use anyhow::bail;
 
 use crate::analysis::Report;
 use crate::rows::dialect::Delimiter;
-use crate::tally::Aside;
+use crate::tally::NoResponse;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -62,7 +62,7 @@ impl Format {
     pub fn warnings(self, report: &Report) -> Vec<String> {
         match self {
             Format::Csv => report.qualifications(),
-            Format::Json => report.set_aside_sentence(Aside::Unreadable).into_iter().collect(),
+            Format::Json => report.set_aside_sentence(NoResponse::Unreadable).into_iter().collect(),
             _ => Vec::new(),
         }
     }

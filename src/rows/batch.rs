@@ -10,7 +10,7 @@ use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{DataType, Field, Fields};
 
 use super::Row;
-use super::column::{Column, FINDING, Value};
+use super::column::{Column, FINDING, Value, as_text};
 
 /// A builder for each column.
 pub struct BatchBuilder(Vec<Builder>);
@@ -25,7 +25,7 @@ enum Builder {
 impl BatchBuilder {
     pub fn new(columns: &[Column]) -> Self {
         let builder = |column: &Column| match column.value(&Row::default()) {
-            Value::Text(_) => Builder::Text(StringBuilder::new()),
+            Value::Text(_) | Value::Json(_) => Builder::Text(StringBuilder::new()),
             Value::Count(_) => Builder::Count(Int64Builder::new()),
             Value::Time(_) => Builder::Time(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
             Value::Findings => Builder::Findings { parts: Box::default(), per_row: Vec::new() },
@@ -37,6 +37,7 @@ impl BatchBuilder {
         for (builder, column) in self.0.iter_mut().zip(columns) {
             match (builder, column.value(row)) {
                 (Builder::Text(texts), Value::Text(text)) => texts.append_option(text),
+                (Builder::Text(texts), Value::Json(value)) => texts.append_option(value.map(as_text)),
                 (Builder::Count(counts), Value::Count(count)) => {
                     counts.append_option(count.and_then(|count| count.try_into().ok()));
                 }

@@ -1,9 +1,12 @@
 //! The columns of a row, which every format shares.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 
-use super::Row;
+use super::{Row, RowStyle};
 use crate::check::Layer;
+use crate::json::Node;
 
 /// The parts of a finding.
 pub const FINDING: [&str; 4] = ["field", "path", "error", "message"];
@@ -34,6 +37,7 @@ enum Source {
     File,
     Line,
     Id,
+    Route,
     /// By its place among the `by` fields.
     Group(usize),
     Outcome,
@@ -46,6 +50,8 @@ enum Source {
     Time,
     OutputTokens,
     Response,
+    /// By its place among the `keep` fields.
+    Kept(usize),
 }
 
 /// A column gives the same variant for every row.
@@ -53,23 +59,32 @@ pub enum Value<'a> {
     Text(Option<&'a str>),
     Count(Option<u64>),
     Time(Option<Timestamp>),
+    /// Any value of the record but null.
+    Json(Option<Node<'a>>),
     /// Stands for [`Row::findings`].
     Findings,
 }
 
 impl Column {
-    pub fn all(by: &[String]) -> Vec<Column> {
-        let fixed = || LEADING.iter().chain(&TRAILING).map(|(name, _)| *name).chain(FINDING);
-        let names = unused_names(by, "by_", fixed());
-        // Every row has these anyway.
-        let groups = (0..by.len()).filter(|&index| !matches!(&*by[index], "file" | "model" | "tool" | "finish"));
-        let groups = groups.map(|index| (&*names[index], Source::Group(index)));
+    pub fn all(style: &RowStyle) -> Vec<Column> {
+        let RowStyle { by, keep, .. } = style;
+        let route = style.routed.then_some(("route", Source::Route));
+        let fixed = || LEADING.into_iter().chain(route).chain(TRAILING).map(|(name, _)| name).chain(FINDING);
+        let group_names = unused_names(by, "by_", fixed());
+        let kept_names = unused_names(keep, "record_", fixed().chain(group_names.iter().map(String::as_str)));
+
+        let is_fixed =
+            |field: &str| matches!(field, "file" | "model" | "tool" | "finish") || style.routed && field == "route";
+        let groups = (0..by.len()).filter(|&index| !is_fixed(&by[index]));
+        let groups = groups.map(|index| (&*group_names[index], Source::Group(index)));
+        let kept = (0..keep.len()).filter(|&index| !by.contains(&keep[index]) && !keep[..index].contains(&keep[index]));
+        let kept = kept.map(|index| (&*kept_names[index], Source::Kept(index)));
         let column = |(name, source): (&str, _)| Column {
             name: name.into(),
             key: format!("{}:", serde_json::Value::from(name)),
             source,
         };
-        LEADING.into_iter().chain(groups).chain(TRAILING).map(column).collect()
+        LEADING.into_iter().chain(route).chain(groups).chain(TRAILING).chain(kept).map(column).collect()
     }
 
     #[inline]
@@ -79,8 +94,12 @@ impl Column {
             Source::OutputTokens => return Value::Count(row.output_tokens),
             Source::Time => return Value::Time(row.time),
             Source::Findings => return Value::Findings,
+            Source::Kept(index) => {
+                return Value::Json(row.kept.get(index).copied().flatten().filter(|it| !it.is_null()));
+            }
             Source::File => Some(row.file),
             Source::Id => row.id,
+            Source::Route => row.route,
             Source::Group(index) => row.group.get(index).copied().flatten(),
             Source::Outcome => Some(row.outcome),
             Source::Layer => row.layer.map(Layer::name),
@@ -96,6 +115,11 @@ impl Column {
     pub fn flat_names(&self) -> Vec<&str> {
         if matches!(self.source, Source::Findings) { FINDING.into() } else { vec![&self.name] }
     }
+}
+
+/// A value of the record where a column holds only text: a string as it is, and anything else as JSON.
+pub fn as_text(value: Node<'_>) -> Cow<'_, str> {
+    value.as_str().unwrap_or_else(|| value.to_string().into())
 }
 
 /// A column name for each of `fields`. One that is taken, in any letter case, gets `prefix` before it.

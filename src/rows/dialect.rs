@@ -51,10 +51,18 @@ impl Csv {
         self.cell(count.map_or("", |count| digits.format(count)));
     }
 
-    /// Where cells are split by semicolons, the decimal mark is a comma.
     pub fn decimal(&mut self, number: Option<f64>) {
-        let text = number.map(|number| number.to_string()).unwrap_or_default();
-        self.cell(&if self.delimiter.0 == b';' { text.replace('.', ",") } else { text });
+        self.number(&number.map(|number| number.to_string()).unwrap_or_default());
+    }
+
+    /// Where cells are split by semicolons, the decimal mark is a comma.
+    pub fn number(&mut self, digits: &str) {
+        match self.delimiter.0 {
+            // Such as `-Infinity`.
+            _ if is_formula(digits) => self.text(digits),
+            b';' => self.cell(&digits.replace('.', ",")),
+            _ => self.cell(digits),
+        }
     }
 
     fn cell(&mut self, text: &str) {

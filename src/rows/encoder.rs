@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use super::batch::BatchBuilder;
 use super::column::Column;
 use super::dialect::Csv;
-use super::{Row, RowFormat, RowStyle, Selection, csv, jsonl, parquet};
+use super::{Row, RowFormat, RowStyle, Selection, csv, jsonl, parquet, xlsx};
 use crate::check::Verdict;
 use crate::input::Place;
 use crate::record::Answer;
@@ -31,6 +31,7 @@ enum Buffer {
     Jsonl(String),
     Csv(Box<Csv>),
     Parquet(BatchBuilder),
+    Xlsx(Vec<xlsx::Cell>),
     Batch(BatchBuilder),
 }
 
@@ -40,6 +41,7 @@ pub struct RowBlock(pub(super) Vec<Encoded>);
 pub(super) enum Encoded {
     Text(Vec<u8>),
     Parquet(parquet::Block),
+    Xlsx(Vec<xlsx::Cell>),
     Batch(RecordBatch),
 }
 
@@ -56,6 +58,7 @@ impl RowEncoder {
             Some(RowFormat::Jsonl) => Buffer::Jsonl(String::new()),
             Some(RowFormat::Csv) => Buffer::Csv(Csv::new(shared.style.delimiter).into()),
             Some(RowFormat::Parquet) => Buffer::Parquet(BatchBuilder::new(&shared.columns)),
+            Some(RowFormat::Xlsx) => Buffer::Xlsx(Vec::new()),
             None => Buffer::Batch(BatchBuilder::new(&shared.columns)),
         };
         let buffers = shared.destinations.iter().map(|&(selection, format)| (selection, buffer(format))).collect();
@@ -97,6 +100,7 @@ impl RowEncoder {
             match buffer {
                 Buffer::Jsonl(text) => jsonl::push(text, row, columns),
                 Buffer::Csv(text) => csv::push(text, row, columns),
+                Buffer::Xlsx(cells) => xlsx::push(cells, row, columns),
                 Buffer::Parquet(batch) | Buffer::Batch(batch) => batch.push(row, columns),
             }
         }
@@ -115,6 +119,7 @@ impl RowEncoder {
                 let bytes = batch.bytes();
                 parquet::Block::new(batch.take(columns)?, bytes).map(Encoded::Parquet)
             }
+            Buffer::Xlsx(cells) => Ok(Encoded::Xlsx(std::mem::take(cells))),
             Buffer::Batch(batch) => batch.take(columns).map(Encoded::Batch),
         });
         encoded.collect::<anyhow::Result<_>>().map(RowBlock)

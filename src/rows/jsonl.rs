@@ -3,15 +3,16 @@
 use std::fmt::{self, Write};
 
 use jiff::fmt::temporal::DateTimePrinter;
+use serde::de::IgnoredAny;
 
-use super::Row;
 use super::column::{Column, FINDING, Value};
-use crate::json::write_string;
+use super::{Row, RowStyle};
+use crate::json::{Node, write_string};
 
 impl Row<'_> {
     /// Appends the row as one line of JSON, with its newline, and a column for each of `by`.
     pub fn write_json(&self, out: &mut String, by: &[String]) {
-        push(out, self, &Column::all(by));
+        push(out, self, &Column::all(&RowStyle { by: by.into(), ..RowStyle::default() }));
     }
 }
 
@@ -28,11 +29,18 @@ pub fn push(out: &mut String, row: &Row<'_>, columns: &[Column]) {
                 let _ = DateTimePrinter::new().print_timestamp(&time, &mut *out);
                 out.write_char('"')
             }
+            Value::Json(Some(value)) => json(out, value),
             Value::Findings => findings(out, row),
-            Value::Text(None) | Value::Count(None) | Value::Time(None) => out.write_str("null"),
+            Value::Text(None) | Value::Count(None) | Value::Time(None) | Value::Json(None) => out.write_str("null"),
         };
     }
     out.push_str("}\n");
+}
+
+/// A record may hold `NaN` or `Infinity`, which JSON cannot. Such a value becomes a string.
+fn json(out: &mut String, value: Node<'_>) -> fmt::Result {
+    let text = value.to_string();
+    if serde_json::from_str::<IgnoredAny>(&text).is_ok() { out.write_str(&text) } else { write_string(out, &text) }
 }
 
 fn findings(out: &mut String, row: &Row<'_>) -> fmt::Result {

@@ -9,6 +9,7 @@ mod jsonl;
 mod parquet;
 mod row;
 mod writer;
+pub mod xlsx;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -50,6 +51,7 @@ pub enum RowFormat {
     Jsonl,
     Csv,
     Parquet,
+    Xlsx,
 }
 
 impl RowFormat {
@@ -58,7 +60,8 @@ impl RowFormat {
             Some("jsonl" | "ndjson") => RowFormat::Jsonl,
             Some("csv") => RowFormat::Csv,
             Some("parquet") => RowFormat::Parquet,
-            _ => bail!("cannot tell the format of {}; end its name in .jsonl, .csv or .parquet", path.display()),
+            Some("xlsx") => RowFormat::Xlsx,
+            _ => bail!("cannot tell the format of {}; end its name in .jsonl, .csv, .xlsx or .parquet", path.display()),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use crate::check::{Finding, Layer, Verdict};
+use crate::json::Node;
 use crate::record::{Answer, Finish, Origin, Outcome};
 use crate::tally::Observation;
 
@@ -14,6 +15,7 @@ pub struct Row<'a> {
     pub file: &'a str,
     pub line: u64,
     pub id: Option<&'a str>,
+    pub route: Option<&'a str>,
     /// One value for each `--by` field; none at all if the record is unreadable.
     pub group: &'a [Option<&'a str>],
     pub outcome: &'static str,
@@ -27,6 +29,8 @@ pub struct Row<'a> {
     pub time: Option<Timestamp>,
     pub output_tokens: Option<u64>,
     pub response: Option<Cow<'a, str>>,
+    /// One value for each `--keep` field; none at all if the record is unreadable.
+    pub kept: &'a [Option<Node<'a>>],
     /// Whether keys that the model chose are kept out of the findings' fields.
     pub anonymous: bool,
 }

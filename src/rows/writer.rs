@@ -9,7 +9,7 @@ use super::batch::BatchBuilder;
 use super::column::Column;
 use super::dialect::{BOM, Csv};
 use super::encoder::{Encoded, Shared};
-use super::{Destination, RowBlock, RowEncoder, RowFormat, RowStyle, Selection, csv, parquet};
+use super::{Destination, RowBlock, RowEncoder, RowFormat, RowStyle, Selection, csv, parquet, xlsx};
 use crate::staged::Staged;
 
 /// The open destinations. Dropping it leaves every file as it was.
@@ -21,6 +21,7 @@ pub struct RowWriter {
 enum Sink {
     Text(Output),
     Parquet(Box<parquet::Writer>),
+    Xlsx(Box<xlsx::Writer>),
     Batches(Box<dyn FnMut(RecordBatch) + Send>),
 }
 
@@ -31,7 +32,7 @@ pub(super) enum Output {
 
 impl RowWriter {
     pub fn new(all: impl IntoIterator<Item = (Selection, Destination)>, style: &RowStyle) -> anyhow::Result<Self> {
-        let columns = Column::all(&style.by);
+        let columns = Column::all(style);
         let no_rows = BatchBuilder::new(&columns).take(&columns)?;
         let (mut destinations, mut sinks) = (Vec::new(), Vec::new());
         for (selection, destination) in all {
@@ -54,6 +55,7 @@ impl RowWriter {
                     output.write_all(&[BOM.as_bytes(), &header.take()].concat())?;
                     Sink::Text(output)
                 }
+                RowFormat::Xlsx => Sink::Xlsx(xlsx::Writer::new(output, &columns)?.into()),
                 RowFormat::Parquet => Sink::Parquet(parquet::Writer::new(output, no_rows.schema())?.into()),
             });
         }
@@ -69,6 +71,7 @@ impl RowWriter {
             match pair {
                 (Sink::Text(output), Encoded::Text(text)) => output.write_all(&text)?,
                 (Sink::Parquet(writer), Encoded::Parquet(block)) => writer.append(block)?,
+                (Sink::Xlsx(writer), Encoded::Xlsx(cells)) => writer.append(&cells)?,
                 (Sink::Batches(_), Encoded::Batch(batch)) if batch.num_rows() == 0 => {}
                 (Sink::Batches(receive), Encoded::Batch(batch)) => receive(batch),
                 _ => unreachable!("encoders share the formats of their writer"),
@@ -84,6 +87,7 @@ impl RowWriter {
             let output = match sink {
                 Sink::Text(output) => output,
                 Sink::Parquet(writer) => writer.finish()?,
+                Sink::Xlsx(writer) => writer.finish()?,
                 Sink::Batches(_) => continue,
             };
             match output {

@@ -245,7 +245,7 @@ fn a_group_named_like_a_column_is_neither_lost_nor_doubled() {
 fn every_output_is_known_as_ours() {
     let dir = two_versions();
     dir.write("logs/day.jsonl", dir.read("log.jsonl"));
-    let rows = ["all.jsonl", "all.csv", "all.parquet"];
+    let rows = ["all.jsonl", "all.csv", "all.xlsx", "all.parquet"];
     let write = |command: &str, option: &str, name: &str| {
         let name = format!("logs/{command}-{name}");
         let args = [command, "logs/*", "-c", "label.json", "--by", "v", "--delimiter", ";", option, &name];
@@ -273,7 +273,7 @@ fn bad_destinations_are_refused_before_the_run() {
         (&["-o", "folder.csv"], "it is a folder"),
         (&["-o", "r.html", "-o", "r.pdf"], ".xlsx"),
         (&["-o", "r.jsonl"], "--verdicts"),
-        (&["--verdicts", "r.xlsx"], ".parquet"),
+        (&["--verdicts", "r.html"], ".parquet"),
     ] {
         let message = refusal(&dir, options);
         assert!(message.contains(words), "{options:?}: {message}");
@@ -309,7 +309,9 @@ mod unix {
         let dir = two_versions();
         dir.write("old.csv", "yesterday");
         let before = listing(&dir);
-        for (option, name) in [("-o", "big.html"), ("--verdicts", "big.jsonl"), ("--verdicts", "big.parquet")] {
+        for (option, name) in
+            [("-o", "big.html"), ("-o", "big.xlsx"), ("--verdicts", "big.jsonl"), ("--verdicts", "big.parquet")]
+        {
             // A limit on the size of files stands in for a full disk.
             let mut shell = Command::new("sh");
             shell.args(["-c", "trap '' XFSZ; ulimit -f 2; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_tamis")]);

@@ -4,7 +4,7 @@ use super::{count, counted, list, percent, shard_list};
 use crate::analysis::{Report, Retries, SetAside, Timeline};
 use crate::check::Layer;
 use crate::record::Reason;
-use crate::tally::Aside;
+use crate::tally::NoResponse;
 
 impl Report {
     /// `79 of 270 responses accepted: 29.3% (24.2 to 34.9)`.
@@ -128,23 +128,23 @@ impl Report {
     }
 
     fn left_out_sentence(&self) -> Option<String> {
-        let parts: Vec<_> = Aside::ALL.into_iter().filter_map(|outcome| self.left_out(outcome)).collect();
+        let parts: Vec<_> = NoResponse::ALL.into_iter().filter_map(|outcome| self.left_out(outcome)).collect();
         (!parts.is_empty()).then(|| format!("Left out of the rate: {}.", parts.join("; ")))
     }
 
-    pub fn set_aside_sentence(&self, outcome: Aside) -> Option<String> {
+    pub fn set_aside_sentence(&self, outcome: NoResponse) -> Option<String> {
         self.left_out(outcome).map(|part| format!("Left out of the rate: {part}."))
     }
 
     /// `2 records unreadable (invalid JSON, first at day.jsonl:5)`.
-    fn left_out(&self, outcome: Aside) -> Option<String> {
+    fn left_out(&self, outcome: NoResponse) -> Option<String> {
         let rows: Vec<&SetAside> = self.set_aside.iter().filter(|row| row.outcome == outcome).collect();
         let records = rows.iter().map(|row| row.records).sum();
         let what = match outcome {
-            Aside::Unreadable => counted(records, "record") + " unreadable",
-            Aside::ProviderError => counted(records, "provider error"),
-            Aside::NoOutput => counted(records, "record") + " with no output",
-            Aside::Skipped => counted(records, "record") + " skipped",
+            NoResponse::Unreadable => counted(records, "record") + " unreadable",
+            NoResponse::ProviderError => counted(records, "provider error"),
+            NoResponse::NoOutput => counted(records, "record") + " with no output",
+            NoResponse::Skipped => counted(records, "record") + " skipped",
         };
         let mut details: Vec<_> = match rows[..] {
             [] => return None,
@@ -156,9 +156,9 @@ impl Report {
         }
         // Nobody goes to look at a record that a filter left out.
         let needs_mending = |row: &&&SetAside| match outcome {
-            Aside::Unreadable | Aside::NoOutput => true,
-            Aside::ProviderError => false,
-            Aside::Skipped => Reason::from_text(&row.reason).is_some_and(Reason::is_unjudged),
+            NoResponse::Unreadable | NoResponse::NoOutput => true,
+            NoResponse::ProviderError => false,
+            NoResponse::Skipped => Reason::from_text(&row.reason).is_some_and(Reason::is_unjudged),
         };
         let first = rows.iter().filter(needs_mending).filter_map(|row| row.first.first()).min();
         details.extend(first.map(|first| format!("first at {first}")));

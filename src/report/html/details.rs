@@ -13,18 +13,16 @@ pub fn of(subject: Subject<'_>, report: &Report, rows: usize) -> Markup {
     let most = (2_000 / rows).clamp(5, 20);
     match subject {
         Subject::Failure(failure) => explanation(failure, report),
-        Subject::Group(group) => failures(group.failures.iter(), most),
+        Subject::Group(group) => failures(group.failures(), most),
     }
 }
 
 /// The first `most` failures of a group or a route.
-fn failures(mut all: impl Iterator<Item: std::borrow::Borrow<Failure>>, most: usize) -> Markup {
-    use std::borrow::Borrow;
+fn failures(mut all: impl Iterator<Item = Failure>, most: usize) -> Markup {
     let first: Vec<_> = all.by_ref().take(most).collect();
     html! {
         @if first.is_empty() { p.muted { "No response failed a check." } }
         ol.failures { @for row in &first {
-            @let row: &Failure = row.borrow();
             li.(row.layer.name()) {
                 b { (words::count(row.responses)) } " " small { (words::percent(row.share)) } " "
                 span.layer {

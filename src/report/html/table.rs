@@ -17,7 +17,9 @@ pub fn list(table: &Table<'_>, report: &Report) -> Markup {
     let columns: Vec<_> = table.columns.iter().map(|column| (column, scale(column))).collect();
     let grid = html! {
         table {
-            thead { tr { @for &(column, scale) in &columns { th.(class(column)) scope="col" { (heading(column, scale)) } } } }
+            thead { tr { @for &(column, scale) in &columns {
+                th class=(class(column)) scope="col" style={ "min-width:" (least_width(column)) "px" } { (heading(column, scale)) }
+            } } }
             @for row in 0..table.rows {
                 @let subject = table.subjects.get(row).copied().flatten();
                 @let layer = table.columns.iter().find_map(|column| column.cells[row].layer());

@@ -85,7 +85,7 @@ fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
         rows =
             rows.extra(format!("Failed {}", row.layer.name()), |group| group.layers.get(index).map(|row| row.failed));
     }
-    rows.column("Top error", |group| group.failures.first().map(|top| Cell::name(&top.error)))
+    rows.column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
         .about("open a row for its failures")
         .explain("Acceptance", ACCEPTANCE)
         .subject(|group| Some(Subject::Group(group)))
@@ -93,8 +93,8 @@ fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
-    let all = report.groups.iter().flat_map(|group| group.failures.iter().map(move |failure| (group, failure)));
-    let largest = ("largest", |(_, failure): &(_, &Failure)| -(failure.responses as f64));
+    let all = report.groups.iter().flat_map(|group| group.failures().map(move |failure| (group, failure)));
+    let largest = ("largest", |(_, failure): &(_, Failure)| -(failure.responses as f64));
     let rows = Rows::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
     failure_columns(key_columns(rows, report, |(group, _)| group), |(_, failure)| failure).finish()
 }

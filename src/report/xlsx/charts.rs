@@ -11,6 +11,7 @@ use crate::analysis::{Report, Timeline};
 use crate::check::Layer;
 use crate::report::scale::Scale;
 use crate::report::tables::{Cell, shown};
+use crate::rows::xlsx::serial;
 
 pub const WIDTH: u32 = 560;
 pub const HEIGHT: u32 = 320;
@@ -91,7 +92,7 @@ impl Charts {
 
     fn trend(&mut self, time: &Timeline) -> Result<(), XlsxError> {
         let steps = time.condensed(168);
-        let days = |step: Option<&(Timestamp, _)>| sheet::serial(step?.0);
+        let days = |step: Option<&(Timestamp, _)>| serial(step?.0);
         let (Some(first), Some(last)) = (days(steps.first()), days(steps.last())) else { return Ok(()) };
         if steps.len() < 2 {
             return Ok(());

@@ -4,10 +4,11 @@ mod charts;
 mod sheet;
 mod summary;
 
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
+use rust_xlsxwriter::XlsxError;
 
 use super::tables::{self, Medium, Room};
 use crate::analysis::Report;
+use crate::rows;
 
 const INK: u32 = 0x1c2430;
 const MUTED: u32 = 0x5d6878;
@@ -19,12 +20,7 @@ const BAD: u32 = 0xc5304f;
 const ROOM: Room = Room { medium: Medium::Sheet, rows: 10_000 };
 
 pub fn render(report: &Report) -> Result<Vec<u8>, XlsxError> {
-    let mut workbook = Workbook::new();
-    // With no date of its own, the same report gives the same bytes.
-    let created = ExcelDateTime::from_ymd(2000, 1, 1)?;
-    workbook.set_properties(&DocProperties::new().set_title("tamis report").set_creation_datetime(&created));
-    workbook.set_zip_compression_level(2);
-
+    let mut workbook = rows::xlsx::workbook("tamis report")?;
     let (charts, chart_data) = charts::draw(report)?;
     workbook.push_worksheet(summary::of(report, &charts)?);
     let compared = tables::candidates(&report.comparisons, ROOM).into_iter();

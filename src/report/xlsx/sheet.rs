@@ -1,21 +1,20 @@
 //! A table as a worksheet. Text is only ever written as a string, so none can become a formula.
 
 use rust_xlsxwriter::{
-    ConditionalFormatDataBar, ConditionalFormatType, ExcelDateTime, Format, FormatAlign, FormatUnderline, IgnoreError,
-    Note, Worksheet, XlsxError,
+    ConditionalFormatDataBar, ConditionalFormatType, Format, FormatAlign, FormatUnderline, IgnoreError, Note,
+    Worksheet, XlsxError,
 };
 use unicode_width::UnicodeWidthStr;
 
 use super::{BAD, INK};
 use crate::analysis::words;
 use crate::report::tables::{Cell, Column, Table, shown};
+use crate::rows::xlsx::{CELL_CHARACTERS, serial};
 use crate::tally::Excerpt;
 
 pub const COUNT: &str = "#,##0";
 pub const TIME: &str = "yyyy-mm-dd hh:mm";
 
-/// A cell holds 32,767 UTF-16 units, and a character can take two.
-const MAX_CHARACTERS: usize = 16_000;
 const MAX_WIDTH: usize = 70;
 
 /// A format under which none of `rates` reads as none or as all unless it is.
@@ -30,11 +29,6 @@ pub fn percent(rates: impl IntoIterator<Item = f64>) -> &'static str {
 /// A sentence with quotation marks in place of its backticks.
 pub fn with_quotation_marks(sentence: &str) -> String {
     words::parts(sentence).map(|(part, is_quoted)| if is_quoted { format!("“{part}”") } else { part.into() }).collect()
-}
-
-/// A time as Excel counts it, in days. It has none before 1900.
-pub fn serial(time: jiff::Timestamp) -> Option<f64> {
-    ExcelDateTime::from_timestamp(time.as_second()).ok().map(|time| time.to_excel())
 }
 
 pub fn of(table: &Table<'_>) -> Result<Worksheet, XlsxError> {
@@ -137,7 +131,7 @@ pub fn write_cell(sheet: &mut Worksheet, row: u32, at: u16, cell: &Cell<'_>, for
             return write_marked(sheet, row, at, excerpt, format);
         }
         (_, Some(number), _) | (_, _, Some(number)) => sheet.write_number_with_format(row, at, number, format),
-        _ => sheet.write_string_with_format(row, at, shown(&cell.words(), MAX_CHARACTERS), format),
+        _ => sheet.write_string_with_format(row, at, shown(&cell.words(), CELL_CHARACTERS), format),
     }
     .map(drop)
 }
@@ -146,7 +140,7 @@ fn write_marked(sheet: &mut Worksheet, row: u32, at: u16, excerpt: &Excerpt, for
     let (plain, mark) =
         (Format::new(), Format::new().set_bold().set_font_color(BAD).set_underline(FormatUnderline::Single));
     let parts = [(&plain, &excerpt.before), (&mark, &excerpt.marked), (&plain, &excerpt.after)];
-    let parts = parts.map(|(font, text)| (font, shown(text, MAX_CHARACTERS / 3)));
+    let parts = parts.map(|(font, text)| (font, shown(text, CELL_CHARACTERS / 3)));
     let parts: Vec<_> =
         parts.iter().filter(|(_, text)| !text.is_empty()).map(|(font, text)| (*font, &**text)).collect();
     sheet.write_rich_string_with_format(row, at, &parts, format).map(drop)
