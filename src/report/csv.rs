@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use crate::analysis::{Change, Comparison, Group, Report, Trend};
+use crate::analysis::{Change, Comparison, Failure, Group, Report, Trend};
 use crate::check::Layer;
 use crate::rows::dialect::{Csv, Delimiter};
 use crate::{rows, text};
@@ -23,7 +23,8 @@ pub fn write(report: &Report, delimiter: Delimiter, out: &mut dyn Write) -> io::
     let comparisons: HashMap<_, _> = report.comparisons.iter().map(|each| (&each.candidate, each)).collect();
     for group in report.groups_or_whole().iter() {
         let comparison = comparisons.get(&group.name()).copied();
-        for line in lines(group, comparison) {
+        let failures: Vec<_> = group.failures().collect();
+        for line in lines(group, &failures, comparison) {
             for value in group.values().map(Option::unwrap_or_default).chain(line.names) {
                 csv.text(&text::visible(value));
             }
@@ -52,7 +53,7 @@ struct Line<'a> {
 }
 
 /// A group's acceptance, its failures, and then the baseline's failures that it is free of.
-fn lines<'a>(group: &'a Group, comparison: Option<&'a Comparison>) -> Vec<Line<'a>> {
+fn lines<'a>(group: &Group, failures: &'a [Failure], comparison: Option<&'a Comparison>) -> Vec<Line<'a>> {
     let deciding = comparison.map(Comparison::deciding);
     let mut lines = vec![Line {
         names: ["accepted", "", ""],
@@ -65,7 +66,7 @@ fn lines<'a>(group: &'a Group, comparison: Option<&'a Comparison>) -> Vec<Line<'
     let changes = comparison.map_or(&[][..], |comparison| &comparison.changes);
     let names = |change: &'a Change| [change.layer.name(), &change.field, &change.error];
     let mut unseen: HashMap<_, _> = changes.iter().map(|change| (names(change), change)).collect();
-    for failure in &group.failures {
+    for failure in failures {
         let names = [failure.layer.name(), &failure.field, &failure.error];
         let counts = [failure.responses, failure.occurrences, failure.checked].map(Some);
         let change = unseen.remove(&names).map(moved).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The headline of a report, and the notes that go beneath its tables.
 
 use super::{count, counted, list, percent, shard_list};
-use crate::analysis::{Report, Retries, SetAside, Timeline};
+use crate::analysis::{Dropped, Report, Retries, SetAside, Timeline};
 use crate::check::Layer;
 use crate::record::Reason;
 use crate::tally::NoResponse;
@@ -60,7 +60,13 @@ impl Report {
 
     pub(super) fn findings(&self) -> Vec<String> {
         let shift = self.time.as_ref().and_then(Timeline::shift_sentence);
-        [shift, self.retries.as_ref().map(Retries::sentence)].into_iter().flatten().collect()
+        let followed = if self.settings.follows_retries {
+            "The logs hold retries, which were traced to their requests. "
+        } else {
+            ""
+        };
+        let retries = self.retries.as_ref().map(|retries| format!("{followed}{}", retries.sentence()));
+        [shift, retries].into_iter().flatten().collect()
     }
 
     fn advice(&self) -> Vec<String> {
@@ -82,7 +88,10 @@ impl Report {
                 counted(self.null_or_absent, "response")
             )
         });
-        [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().collect()
+        let dropped = self.dropped.iter().map(|dropped| match dropped {
+            Dropped::Retries => "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into(),
+        });
+        [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().chain(dropped).collect()
     }
 
     /// What qualifies the figures, for a format that has no place for it.
@@ -194,6 +203,6 @@ impl Retries {
             let (rejected, all) = (count(self.rejected_output_tokens), count(self.output_tokens));
             sentence += &format!(". Rejected answers took {rejected} of {all} output tokens");
         }
-        sentence + "."
+        sentence + ". The other figures count every attempt."
     }
 }
