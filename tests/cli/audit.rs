@@ -36,6 +36,22 @@ fn the_sample_log_fits_one_screen() {
 }
 
 #[test]
+fn top_sets_the_rows_of_every_table() {
+    let dir = Workdir::new();
+    dir.write(
+        "log.jsonl",
+        jsonl((0..30).map(|n| json!({"team": n, "response": json!({format!("key{n}"): 1}).to_string()}))),
+    );
+    for format in ["table", "markdown"] {
+        let rows = |top: &str| {
+            let text = dir.stdout(&audit(&["--by", "team", "--format", format, "--top", top]));
+            (text.matches("$.key").count(), text.matches("0.0 to 79.3").count(), text.matches("Only the").count())
+        };
+        assert_eq!([rows("3"), rows("all")], [(1, 3, 2), (30, 30, 0)], "{format}");
+    }
+}
+
+#[test]
 fn wide_characters_and_control_codes_stay_within_the_screen() {
     let dir = Workdir::new();
     let long = format!("\x1b[2J{}", "語é👍".repeat(40));

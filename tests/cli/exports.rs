@@ -6,6 +6,7 @@ use std::io::Read;
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
+use calamine::{Data, Reader, Xlsx};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::json;
 
@@ -68,6 +69,12 @@ fn workbook(dir: &Workdir, name: &str) -> String {
         flate2::read::DeflateDecoder::new(&entry[30 + length(26) + length(28)..]).read_to_string(&mut parts).unwrap();
     }
     parts
+}
+
+/// The cells of one sheet, row by row.
+fn sheet(dir: &Workdir, name: &str, sheet: &str) -> Vec<Vec<Data>> {
+    let mut workbook: Xlsx<_> = calamine::open_workbook(dir.path(name)).unwrap();
+    workbook.worksheet_range(sheet).unwrap().rows().map(Into::into).collect()
 }
 
 #[test]
@@ -217,6 +224,26 @@ fn parquet_rows_are_lossless_and_in_order() {
     assert!(texts(&bad, "response").into_iter().eq(answers.iter().filter(|answer| *answer != GOOD)));
     let findings = all["findings"].as_list::<i32>().offsets().lengths();
     assert!(findings.eq(answers.iter().map(|answer| usize::from(answer != GOOD))));
+}
+
+#[test]
+fn rows_in_a_workbook_keep_their_types_and_stay_text() {
+    let dir = Workdir::new();
+    let call = json!({"id": "1234567890123456789", "timestamp": "2026-10-21T12:00:00Z", "response": "=1+1\n\u{1b}"});
+    dir.write("log.jsonl", jsonl([call, json!({"response": "😀".repeat(20_000)}), json!({"response": GOOD})]));
+    audit(&dir, &["--rejected", "bad.xlsx"]);
+    let rows = sheet(&dir, "bad.xlsx", "Rows");
+    let cell = |row: usize, name: &str| &rows[row][rows[0].iter().position(|heading| heading == name).unwrap()];
+    assert_eq!((rows.len(), cell(1, "line")), (3, &Data::Float(1.0)));
+    assert!(cell(1, "id") == "1234567890123456789" && cell(1, "response") == "=1+1\n\\u{1b}", "{rows:?}");
+    assert!(matches!(cell(1, "time"), Data::DateTime(time) if time.as_f64() == 46_316.5), "{rows:?}");
+    assert!(cell(2, "response").to_string().ends_with("😀…") && !workbook(&dir, "bad.xlsx").contains("<f>"));
+}
+
+#[test]
+fn rows_can_go_to_stdout_in_place_of_the_report() {
+    let rows = parse_jsonl(&audit(&two_versions(), &["--rejected", "-"]));
+    assert!(rows.len() == 60 && rows.iter().all(|row| row["outcome"] == "rejected"));
 }
 
 #[test]

@@ -55,7 +55,7 @@ pub fn list(table: &Table<'_>, report: &Report) -> Markup {
 ///
 /// A container query cannot read a variable, but it can read `em`. So the width goes in as a font size.
 pub fn stacking(width: usize, table: Markup) -> Markup {
-    html! { div.stacking style={ "font-size:" (width.max(200) / 10) "px" } { (table) } }
+    html! { div.stacking style={ "font-size:" (width.max(200).div_ceil(10) + 2) "px" } { (table) } }
 }
 
 /// About the pixels that a column takes when its heading and its text are wrapped.
@@ -63,11 +63,12 @@ fn least_width(column: &Column<'_>) -> usize {
     const CHARACTER: usize = 8;
     const PADDING: usize = 22;
     let heading = column.name.split(' ').map(str::width).max().unwrap_or(0);
-    let length = |cell: &Cell<'_>| cell.words().width() + cell.note().map_or(0, |note| note.len());
+    let length = |cell: &Cell<'_>| cell.words().width() + cell.note().map_or(0, |note| note.len() + 2);
     let longest = column.cells.iter().map(length).max().unwrap_or(0);
     let characters = match column.sample() {
         Cell::Rate(_) | Cell::Difference(_) => longest.max(19) + 16,
         Cell::Bar(_) | Cell::Layer(_) => longest + 3,
+        _ if column.is_numeric() => longest + 1,
         _ => longest.min(24),
     };
     characters.max(heading.min(24)) * CHARACTER + PADDING
