@@ -1,12 +1,20 @@
 //! What moved between two versions: each layer, each failure row, and each kind of call without a verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::sides::Sides;
 use super::statistics::{benjamini_hochberg, fisher, ratio};
 use super::version::Version;
 use super::{Change, LayerChange, Unanswered};
-use crate::tally::{Gap, RowId, Share};
+use crate::tally::{Counts, FailedPairs, Gap, RouteId, Share};
+
+/// A failure row on one side.
+#[derive(Default)]
+struct RowSide {
+    responses: u64,
+    pairs: FailedPairs,
+    routes: BTreeSet<RouteId>,
+}
 
 impl Sides<'_> {
     pub fn layers(&self) -> Vec<LayerChange> {
@@ -28,20 +36,44 @@ impl Sides<'_> {
     }
 
     pub fn changes(&self) -> Vec<Change> {
-        let ids: BTreeSet<RowId> = self.before.rows.keys().chain(self.after.rows.keys()).copied().collect();
+        let sides = [self.before, self.after];
+        let mut rows = BTreeMap::<_, [RowSide; 2]>::new();
+        for (side, version) in sides.into_iter().enumerate() {
+            for (&id, &(responses, pairs)) in &version.rows {
+                let row = self.audit.tally.failures.row(id);
+                let key = (
+                    row.layer,
+                    &row.field,
+                    &row.error,
+                    row.route.filter(|&route| self.share(route)),
+                    row.cover.is_some(),
+                );
+                let own = &mut rows.entry(key).or_default()[side];
+                own.responses += responses;
+                own.pairs += pairs;
+                own.routes.extend(row.route);
+            }
+        }
+        let unshared = self.unshared_routes();
         let mut changes = Vec::new();
-        for id in ids {
-            let row = self.audit.tally.failures.row(id);
-            let [before, after] = [self.before, self.after].map(|Version { rows, counts, .. }| {
-                let (failed, failed_pairs) = rows.get(&id).copied().unwrap_or_default();
-                let pairs = counts.siblings.pairs[row.layer as usize];
-                Share { failed, total: counts.reached(row.layer), pairs, failed_pairs }
+        for ((layer, field, error, route, _), row) in rows {
+            let [before, after] = [0, 1].map(|side| {
+                let counts = route.map_or(&unshared[side], |route| &sides[side].routes[&route]);
+                let pairs = counts.siblings.pairs[layer as usize];
+                Share {
+                    failed: row[side].responses,
+                    total: counts.reached(layer),
+                    pairs,
+                    failed_pairs: row[side].pairs,
+                }
             });
+            let routes = if row[1].routes.is_empty() { &row[0].routes } else { &row[1].routes };
             let [baseline_rate, candidate_rate] = [before, after].map(|share| rate(share).unwrap_or_default());
             let change = Change {
-                layer: row.layer,
-                field: row.field.clone(),
-                error: row.error.clone(),
+                route: self.audit.route_name(routes.first().copied().filter(|_| routes.len() == 1)),
+                layer,
+                field: field.clone(),
+                error: error.clone(),
                 baseline_responses: before.failed,
                 baseline_checked: before.total,
                 baseline_rate,
@@ -59,13 +91,26 @@ impl Sides<'_> {
             };
             changes.push((affected, change));
         }
-        changes.sort_by(|(a_affected, a), (b_affected, b)| {
-            let by_name = (a.layer, &a.field, &a.error).cmp(&(b.layer, &b.field, &b.error));
-            b_affected.total_cmp(a_affected).then(by_name).then(a.p.total_cmp(&b.p))
-        });
+        changes.sort_by(|a, b| b.0.total_cmp(&a.0));
         let adjusted = benjamini_hochberg(&changes.iter().map(|(_, change)| change.p).collect::<Vec<_>>());
         let with_p = |((_, change), p)| Change { p, significant: p < self.alpha, ..change };
         changes.into_iter().zip(adjusted).map(with_p).collect()
+    }
+
+    /// Whether both sides have responses in a route.
+    fn share(&self, route: RouteId) -> bool {
+        [self.before, self.after].iter().all(|side| side.routes.get(&route).is_some_and(|counts| counts.responses > 0))
+    }
+
+    /// What the rows outside shared routes are rates of. If each side has routes of its own, as when a version changes
+    /// its schema, those stand for each other. Otherwise it is all of a side's responses.
+    fn unshared_routes(&self) -> [Counts; 2] {
+        let own = |side: &Version| {
+            let mut sum = Counts::default();
+            side.routes.iter().filter(|&(&route, _)| !self.share(route)).for_each(|(_, &counts)| sum += counts);
+            (sum.responses > 0).then_some(sum)
+        };
+        own(self.before).zip(own(self.after)).map_or([self.before.counts, self.after.counts], Into::into)
     }
 
     pub fn unanswered(&self) -> Vec<(Gap, Unanswered)> {

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, ensure};
 
-use super::Audit;
+use super::{Audit, RouteSettings};
+use crate::check::Layer;
 use crate::tally::{Key, Tally, Tracking};
 
 impl Audit {
@@ -19,6 +20,7 @@ impl Audit {
             tracking,
             shards: old.1.shards.clone().or_else(|| new.1.shards.clone()),
             layers: old.1.layers.clone(),
+            routes: old.1.routes.clone(),
             checks: old.1.checks.clone(),
             tolerate: old.1.tolerate,
             contract_fingerprint: old.1.contract_fingerprint,
@@ -77,6 +79,10 @@ impl Audit {
         if other.checks < self.checks {
             self.checks = other.checks;
         }
+        // Nor does a route's gate. The stricter holds.
+        for (ours, theirs) in self.routes.iter_mut().zip(other.routes) {
+            ours.min_acceptance = ours.min_acceptance.into_iter().chain(theirs.min_acceptance).reduce(f64::max);
+        }
         self.inputs.extend(other.inputs);
         self.dropped.extend(other.dropped);
         self.tracking.follows_retries |= other.tracking.follows_retries;
@@ -85,8 +91,9 @@ impl Audit {
 
     fn check_contract(&self, other: &Audit) -> anyhow::Result<()> {
         ensure!(self.tolerate == other.tolerate, "they tolerate different errors: audit both with the same --tolerate");
+        let same_routes = self.routes.iter().map(route).eq(other.routes.iter().map(route));
         ensure!(
-            self.contract_fingerprint == other.contract_fingerprint && self.layers == other.layers,
+            self.contract_fingerprint == other.contract_fingerprint && self.layers == other.layers && same_routes,
             "they were made under different contracts: audit both with the same schema, rules and tables"
         );
         Ok(())
@@ -112,4 +119,8 @@ impl Audit {
 
 fn grouping(by: &[String]) -> String {
     if by.is_empty() { "not grouped".into() } else { format!("grouped by {}", by.join(", ")) }
+}
+
+fn route(settings: &RouteSettings) -> (&str, &[Layer]) {
+    (&settings.name, &settings.layers)
 }

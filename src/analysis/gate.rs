@@ -23,12 +23,28 @@ pub struct Minimum {
 }
 
 impl Report {
-    /// Applies the gate, if there is one, and keeps the result in the report.
+    /// Applies the gate and those of the routes, and keeps the results in the report. `None` if there is no gate.
     pub fn apply_minimum(&mut self, minimum: &Minimum) -> Option<Gate> {
-        let least = minimum.acceptance?;
-        let (outcome, reason) = acceptance(&self.counts, least, minimum.allow_provider_errors, self.complete);
-        self.set_gates(vec![GateResult { option: "min-acceptance".into(), threshold: least, outcome, reason }]);
-        Some(outcome)
+        let result = |route: Option<&String>, counts: &Counts, threshold| {
+            let (outcome, reason) = acceptance(counts, threshold, minimum.allow_provider_errors, self.complete);
+            let reason = route.map(|name| format!("in {name}, {reason}")).unwrap_or(reason);
+            GateResult { route: route.cloned(), option: "min-acceptance".into(), threshold, outcome, reason }
+        };
+        let mut gates = Vec::from_iter(minimum.acceptance.map(|least| result(None, &self.counts, least)));
+        // A record that has no route might have been any route's.
+        let mut unrouted = Counts::default();
+        unrouted.records.unreadable = self.records.unreadable;
+        unrouted.breakdown.unjudged = self.counts.breakdown.unjudged
+            - self.routes.iter().map(|route| route.counts.breakdown.unjudged).sum::<u64>();
+        // A shard is gated once it is merged, and a comparison has gates of its own.
+        for route in self.routes.iter().filter(|_| self.shards.is_none() && self.comparisons.is_empty()) {
+            let mut counts = route.counts;
+            counts += unrouted;
+            gates.extend(route.min_acceptance.map(|least| result(Some(&route.name), &counts, least)));
+        }
+        let worst = gates.iter().map(|gate| gate.outcome).max()?;
+        self.set_gates(gates);
+        Some(worst)
     }
 
     pub fn set_gates(&mut self, gates: Vec<GateResult>) {
@@ -79,6 +95,7 @@ impl Evidence<'_> {
     /// The result of each gate that was asked for.
     pub fn gates(&self) -> Vec<GateResult> {
         let result = |option: &str, threshold, (outcome, reason)| GateResult {
+            route: None,
             option: option.into(),
             threshold,
             outcome,
@@ -183,7 +200,13 @@ impl Evidence<'_> {
     fn risen(&self, sides: &Sides<'_>) -> Option<String> {
         const NAMED: usize = 3;
         let failures = sides.changes().into_iter().filter(|row| row.trend() == Trend::Worse);
-        let failures = failures.map(|row| (row.error, row.baseline_rate, row.candidate_rate));
+        let failures = failures.map(|row| {
+            (
+                row.route.map_or(row.error.clone(), |route| format!("{} in {route}", row.error)),
+                row.baseline_rate,
+                row.candidate_rate,
+            )
+        });
         let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
         let gaps =
             sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.significant && row.difference > 0.0);

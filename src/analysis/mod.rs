@@ -8,6 +8,7 @@ mod model;
 mod order;
 mod pairs;
 mod retries;
+mod routes;
 mod sides;
 #[cfg(test)]
 mod simulations;
@@ -22,8 +23,7 @@ mod worst_case;
 pub use compare::Question;
 pub use gate::Minimum;
 pub use model::*;
-
-pub use crate::saved::Saved;
+pub use routes::RouteSettings;
 
 use std::collections::BTreeSet;
 
@@ -45,6 +45,8 @@ pub struct Audit {
     /// Set if it covers only some shards of the inputs.
     pub shards: Option<Shards>,
     pub layers: Vec<Layer>,
+    /// In the contract's order; none if it has none.
+    pub routes: Vec<RouteSettings>,
     pub checks: Vec<Check>,
     pub tolerate: Kinds,
     pub contract_fingerprint: u64,

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::statistics::{acceptance, ratio};
 use super::{AttemptRow, Audit, Cure, Retries};
-use crate::tally::{Buckets, Entry, Failures, Outcomes, RowId, Share};
+use crate::tally::{Buckets, Entry, Outcomes, RowId, Share};
 
 const ATTEMPT_ROWS: usize = 10;
 
@@ -54,7 +54,7 @@ pub fn follow(
             }
         }
     }
-    follower.whole.errors = follower.cures(&audit.tally.failures);
+    follower.whole.errors = follower.cures(audit);
     Followed { whole: with_rates(follower.whole), groups: follower.groups.into_iter().map(with_rates).collect() }
 }
 
@@ -99,7 +99,8 @@ impl Follower<'_> {
         succeeded
     }
 
-    fn cures(&self, failures: &Failures) -> Vec<Cure> {
+    fn cures(&self, audit: &Audit) -> Vec<Cure> {
+        let failures = &audit.tally.failures;
         let rows = |outcomes: &[u32]| {
             failures.as_shown(outcomes.iter().flat_map(|&outcome| self.outcomes.responses(outcome)).flatten())
         };
@@ -110,7 +111,16 @@ impl Follower<'_> {
                 let cure = cures.entry(id).or_insert_with(|| {
                     let row = failures.row(id);
                     let (layer, field, error) = (row.layer, row.field.clone(), row.error.clone());
-                    Cure { layer, field, error, retried: 0, cured: 0, repeated: 0, changed: 0 }
+                    Cure {
+                        route: audit.route_name(row.route),
+                        layer,
+                        field,
+                        error,
+                        retried: 0,
+                        cured: 0,
+                        repeated: 0,
+                        changed: 0,
+                    }
                 });
                 cure.retried += times;
                 *match next.binary_search(&id) {
@@ -121,7 +131,9 @@ impl Follower<'_> {
             }
         }
         let mut cures: Vec<_> = cures.into_values().collect();
-        cures.sort_by_cached_key(|cure| (Reverse(cure.retried), cure.layer, cure.field.clone(), cure.error.clone()));
+        cures.sort_by_cached_key(|cure| {
+            (Reverse(cure.retried), cure.layer, cure.field.clone(), cure.error.clone(), cure.route.clone())
+        });
         cures
     }
 }

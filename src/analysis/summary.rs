@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::retries::{self, Followed};
 use super::statistics::{acceptance, ratio};
 use super::{
-    Audit, Failure, Group, LayerRow, LayoutUse, Report, Rows, SetAside, Settings, Timeline, Tolerated, Wrapped, order,
+    Audit, Failure, Group, LayerRow, LayoutUse, Report, Route, Rows, SetAside, Settings, Timeline, Tolerated, Wrapped,
+    order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{Counts, FailedPairs, Row, RowId};
+use crate::tally::{Counts, FailedPairs, KeyId, Row, RowId};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
@@ -20,8 +21,9 @@ impl Report {
 
     pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {
         let (whole, complete) = (audit.tally.whole(), audit.is_complete());
-        let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole)));
-        let folds = ranked(audit.tally.failures.covers().map(|(_, row)| explained(&audit, row, &whole)));
+        let routes = audit.whole_routes();
+        let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole, &routes)));
+        let folds = ranked(audit.tally.failures.covers().map(|(_, row)| explained(&audit, row, &whole, &routes)));
         let groups = groups(&mut audit, &followed);
         let Audit { tally, tracking, inputs, shards, layers, checks, tolerate, .. } = audit;
 
@@ -50,6 +52,7 @@ impl Report {
             unchecked: whole.unchecked,
             null_or_absent: tally.null_or_absent,
             layers: funnel(&layers, &whole),
+            routes,
             failures,
             accepted_if_unwrapped: tally.wrapped.values().sum(),
             wrappers: wrappers.collect(),
@@ -104,6 +107,7 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
             accepted: counts.share().passed(),
             acceptance: acceptance(counts.share()),
             layers: funnel(layers, counts),
+            routes: audit.routes_of(id as KeyId),
             failures: Vec::new(),
             retries: followed.groups.get(id).cloned().flatten(),
             counts: *counts,
@@ -133,7 +137,7 @@ fn by_group(mut ids: Vec<RowId>, audit: &mut Audit) -> Vec<Rows> {
     groups
 }
 
-fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
+pub(super) fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
     let row = |&layer: &Layer| {
         let (checked, failed) = (counts.reached(layer), counts.failed[layer as usize]);
         LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked) }
@@ -143,6 +147,7 @@ fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
 
 fn uncounted(audit: &Audit, row: &Row) -> Failure {
     Failure {
+        route: audit.route_name(row.route),
         layer: row.layer,
         field: row.field.clone(),
         error: row.error.clone(),
@@ -163,8 +168,10 @@ fn uncounted(audit: &Audit, row: &Row) -> Failure {
 }
 
 /// A row over all groups, with its words and its examples.
-fn explained(audit: &Audit, row: &Row, whole: &Counts) -> Failure {
-    let check = audit.checks.iter().find(|check| check.layer == row.layer && check.name == row.error);
+fn explained(audit: &Audit, row: &Row, whole: &Counts, routes: &[Route]) -> Failure {
+    let route = audit.route_name(row.route);
+    let check =
+        audit.checks.iter().find(|check| (&check.route, check.layer, &check.name) == (&route, row.layer, &row.error));
     let message = check.and_then(|check| check.message.as_deref());
     let (meaning, cure) = match row.layer {
         Layer::Syntax | Layer::Schema => {
@@ -184,13 +191,13 @@ fn explained(audit: &Audit, row: &Row, whole: &Counts) -> Failure {
         cure: cure.into(),
         first: row.first.clone(),
         examples: row.examples.clone().into_vec(),
-        ..uncounted(audit, row).counted(row.total(), whole)
+        ..uncounted(audit, row).counted(row.total(), whole, routes)
     }
 }
 
 /// The order of rows that have as many responses.
 fn name(row: &Failure) -> impl Ord + use<> {
-    (row.layer, row.field.clone(), row.error.clone(), row.folds_into.clone())
+    (row.layer, row.field.clone(), row.error.clone(), row.route.clone(), row.folds_into.clone())
 }
 
 fn ranked(failures: impl Iterator<Item = Failure>) -> Vec<Failure> {

@@ -6,8 +6,8 @@ use super::Audit;
 use super::retries::{self, Followed};
 use super::statistics::Sample;
 use crate::tally::{
-    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RowId, Share, Siblings, Tally,
-    Unit, label,
+    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RouteId, RowId, Share, Siblings,
+    Tally, Unit, label,
 };
 
 #[derive(Clone, Default)]
@@ -22,6 +22,7 @@ pub struct Version {
     pub finally: Option<Share>,
     /// The responses of each shown row, and its pairs.
     pub rows: HashMap<RowId, (u64, FailedPairs)>,
+    pub routes: HashMap<RouteId, Counts>,
     pub strata: HashMap<KeyId, Counts>,
     /// With retries, the first calls of each stratum and those whose request never was accepted.
     pub final_strata: HashMap<KeyId, Share>,
@@ -79,6 +80,9 @@ fn every_response(tally: &Tally) -> Vec<Version> {
             versions[usize::from(group)].rows.insert(id, (counts.responses, counts.pairs));
         }
     }
+    for (&(group, route), &counts) in &tally.routed {
+        versions[usize::from(group)].routes.insert(route, counts);
+    }
     for (&(group, stratum), &counts) in &tally.stratified {
         versions[usize::from(group)].strata.insert(stratum, counts);
     }
@@ -114,7 +118,7 @@ impl Version {
 
     fn forget_responses(&mut self) {
         self.rows.clear();
-        for counts in self.strata.values_mut().chain([&mut self.counts]) {
+        for counts in self.strata.values_mut().chain(self.routes.values_mut()).chain([&mut self.counts]) {
             (counts.responses, counts.failed, counts.siblings) = Default::default();
         }
     }
@@ -122,7 +126,8 @@ impl Version {
     /// Adds `times` calls that ended as `call` did.
     fn add_calls(&mut self, call: Entry, times: u64, outcomes: &Outcomes, failures: &Failures) {
         for rows in outcomes.responses(call.outcome) {
-            for counts in [&mut self.counts, self.strata.entry(call.stratum).or_default()] {
+            let route = outcomes.route(call.outcome).map(|route| self.routes.entry(route).or_default());
+            for counts in [&mut self.counts, self.strata.entry(call.stratum).or_default()].into_iter().chain(route) {
                 counts.responses += times;
                 rows.iter().take(1).for_each(|&row| counts.failed[failures.row(row).layer as usize] += times);
             }
@@ -133,32 +138,48 @@ impl Version {
 
     /// Drops what is known of calls as units, so that inputs can take their place.
     pub fn forget_siblings(&mut self) {
-        self.counts.siblings = Siblings::default();
+        self.routes.values_mut().chain([&mut self.counts]).for_each(|counts| counts.siblings = Siblings::default());
         self.rows.values_mut().for_each(|row| row.1 = FailedPairs::default());
     }
 
     /// Takes note that the responses of `calls`, which are counted already, make one unit.
     pub fn add_siblings(&mut self, calls: &[Entry], outcomes: &Outcomes, failures: &Failures) {
-        let responses = || calls.iter().flat_map(|call| outcomes.responses(call.outcome));
+        let responses = || {
+            calls
+                .iter()
+                .flat_map(|call| outcomes.responses(call.outcome).map(|rows| (outcomes.route(call.outcome), rows)))
+        };
         if responses().nth(1).is_none() {
             return;
         }
         let mut unit = Unit::default();
-        for rows in responses() {
-            unit.add(Cell::default(), rows.first().map(|&row| failures.row(row).layer), failures.as_shown(rows));
+        for (route, rows) in responses() {
+            unit.add(
+                Cell { route, ..Cell::default() },
+                rows.first().map(|&row| failures.row(row).layer),
+                failures.as_shown(rows),
+            );
         }
         for whole in unit.parts(|_| ()) {
             self.counts.siblings += whole.siblings();
             self.strata.entry(calls[0].stratum).or_default().siblings += whole.siblings();
-            whole.rows().for_each(|(row, pairs)| self.rows.entry(row).or_default().1 += pairs);
+        }
+        for part in unit.parts(|cell| cell.route) {
+            part.cell
+                .route
+                .into_iter()
+                .for_each(|route| self.routes.entry(route).or_default().siblings += part.siblings());
+            part.rows().for_each(|(row, pairs)| self.rows.entry(row).or_default().1 += pairs);
         }
     }
 
     /// This version, if the rejected responses and the unanswered calls of `other` were its own.
     pub fn blamed_for(&self, other: &Version) -> Version {
         let mut blamed = self.clone();
-        blamed.counts +=
-            Counts { responses: other.counts.share().failed, failed: other.counts.failed, ..Counts::default() };
+        let rejected =
+            |counts: &Counts| Counts { responses: counts.share().failed, failed: counts.failed, ..Counts::default() };
+        blamed.counts += rejected(&other.counts);
+        other.routes.iter().for_each(|(&route, counts)| *blamed.routes.entry(route).or_default() += rejected(counts));
         blamed.logged += other.logged;
         blamed.logged.records.answered = self.logged.records.answered;
         other.rows.iter().for_each(|(&row, counts)| blamed.rows.entry(row).or_default().0 += counts.0);

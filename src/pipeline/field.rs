@@ -1,25 +1,113 @@
-//! What a name given to `--by`, `--pair` and their like stands for.
+//! Looks up, in each call, what the names given to `--by`, `--pair` and their like stand for.
 
 use anyhow::Context;
 use jiff::Timestamp;
 
+use crate::check::Layer;
+use crate::contract::{Contract, Route};
 use crate::input::Place;
 use crate::json::{Arena, Type};
 use crate::path::FieldPath;
-use crate::record::{Answer, Call};
+use crate::record::{Answer, Attempt, Call};
+use crate::tally::{Observation, RouteId, Tracking};
 
 /// The names that need no field of the record.
-pub(super) const BUILT_IN: [&str; 6] = ["model", "tool", "finish", "file", "hour", "day"];
+pub(super) const BUILT_IN: [&str; 7] = ["route", "model", "tool", "finish", "file", "hour", "day"];
 
-#[derive(Clone)]
-pub(super) struct Field {
-    pub path: FieldPath,
+/// The fields of a [`Tracking`], ready to be looked up.
+pub(super) struct Fields {
+    by: Vec<Field>,
+    pair: Option<Field>,
+    stratum: Option<Field>,
+    request: Option<Field>,
+    attempt: Option<Field>,
+    follows_retries: bool,
+    /// For each route, whether it has no schema and no rule.
+    syntax_only: Vec<bool>,
+}
+
+/// A call, and the route that takes it.
+#[derive(Clone, Copy)]
+pub(super) struct Routed<'a> {
+    pub place: Place<'a>,
+    /// As the scan gave it.
+    pub logged: &'a Call<'a>,
+    /// Less any answer that the route does not judge.
+    pub call: &'a Call<'a>,
+    pub route: Option<&'a Route>,
+}
+
+impl Fields {
+    pub fn new(tracking: &Tracking, contract: &Contract) -> anyhow::Result<Self> {
+        let field = |name: &String| Field::new(name, contract.is_routed());
+        let optional = |name: &Option<String>| name.as_ref().map(field).transpose();
+        Ok(Fields {
+            by: tracking.by.iter().map(field).collect::<anyhow::Result<_>>()?,
+            pair: optional(&tracking.pair)?,
+            stratum: optional(&tracking.stratify)?,
+            request: optional(&tracking.request_id)?,
+            attempt: optional(&tracking.attempt)?,
+            follows_retries: tracking.follows_retries,
+            syntax_only: contract.routes().iter().map(|route| route.layers() == [Layer::Syntax]).collect(),
+        })
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Field> {
+        self.by.iter().chain([&self.pair, &self.stratum, &self.request, &self.attempt].into_iter().flatten())
+    }
+
+    /// Whether a lookup can touch the Parquet column with these names.
+    pub fn needs(&self, column: &[&str]) -> bool {
+        self.iter().any(|field| field.path.needs(column))
+    }
+
+    /// Whether the answers of one call may differ in what is observed.
+    pub fn vary_by_answer(&self) -> bool {
+        self.iter().any(Field::varies_by_answer)
+    }
+
+    #[inline(always)]
+    pub fn observe<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Observation<'a> {
+        let Routed { place, logged, call, route } = *routed;
+        let value = |field: &Field| field.value(routed, answer, arena);
+        let number = |attempt: Attempt<'_>| &*arena.alloc_str(itoa::Buffer::new().format(attempt.number));
+        let (request, attempt) = match &self.attempt {
+            _ if self.follows_retries => {
+                let attempt = Attempt::of(logged, place, arena);
+                (Some(attempt.request), Some(number(attempt)))
+            }
+            // A retry's result has the fields of the record that it retries, but is a later attempt.
+            Some(field) => (
+                self.request.as_ref().and_then(value),
+                call.retry.map(|retry| number(retry.attempt)).or_else(|| value(field)),
+            ),
+            None => (None, None),
+        };
+        let named = route.filter(|route| route.name().is_some());
+        Observation {
+            place,
+            call,
+            route: named.and_then(Route::name),
+            route_id: named.map(|route| route.index() as RouteId),
+            group: arena.alloc_slice_fill_iter(self.by.iter().map(value)),
+            pair: self.pair.as_ref().and_then(value),
+            stratum: self.stratum.as_ref().and_then(value),
+            request,
+            attempt,
+            syntax_only: route.is_some_and(|route| self.syntax_only[route.index()]),
+        }
+    }
+}
+
+struct Field {
+    path: FieldPath,
     built_in: Option<BuiltIn>,
 }
 
 #[derive(Clone, Copy)]
 enum BuiltIn {
     Id,
+    Route,
     Model,
     Tool,
     Finish,
@@ -29,9 +117,10 @@ enum BuiltIn {
 }
 
 impl Field {
-    pub fn new(name: &str) -> anyhow::Result<Self> {
+    fn new(name: &str, is_routed: bool) -> anyhow::Result<Self> {
         let built_in = match name {
             "id" => Some(BuiltIn::Id),
+            "route" if is_routed => Some(BuiltIn::Route),
             "model" => Some(BuiltIn::Model),
             "tool" => Some(BuiltIn::Tool),
             "finish" => Some(BuiltIn::Finish),
@@ -44,21 +133,15 @@ impl Field {
     }
 
     /// Whether the answers of one call may differ in it.
-    pub fn varies_by_answer(&self) -> bool {
+    fn varies_by_answer(&self) -> bool {
         matches!(self.built_in, Some(BuiltIn::Tool | BuiltIn::Finish))
     }
 
     #[inline]
-    pub fn value<'a>(
-        &self,
-        place: Place<'a>,
-        call: &Call<'a>,
-        answer: Option<&Answer<'a>>,
-        arena: &'a Arena,
-    ) -> Option<&'a str> {
+    fn value<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Option<&'a str> {
         match self.built_in {
-            None => self.own(call, arena),
-            Some(built_in) => self.built_in(built_in, place, call, answer, arena),
+            None => self.own(routed.call, arena),
+            Some(built_in) => self.built_in(built_in, routed, answer, arena),
         }
     }
 
@@ -81,13 +164,13 @@ impl Field {
     fn built_in<'a>(
         &self,
         built_in: BuiltIn,
-        place: Place<'a>,
-        call: &Call<'a>,
+        &Routed { place, call, route, .. }: &Routed<'a>,
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Option<&'a str> {
         let own = || self.own(call, arena);
         match built_in {
+            BuiltIn::Route => route?.name(),
             BuiltIn::Model => call.model.or_else(own),
             BuiltIn::Tool => answer.and_then(|answer| answer.tool).or_else(own),
             BuiltIn::Finish => answer.and_then(|answer| answer.finish).map(|finish| finish.name()).or_else(own),

@@ -17,8 +17,9 @@ use crate::check::Layer;
 use crate::input::{Identity, Shards};
 use crate::tally::{Breakdown, Counts, Example, FailedPairs, Location, Records, Siblings};
 
-/// The newest format that this release reads.
-pub const FORMAT: u64 = 1;
+/// The newest format. It is written only where a release that reads format 1 would go wrong: it knows nothing of
+/// routes, nor of the skipped records that a gate must allow for.
+pub const FORMAT: u64 = 2;
 
 /// `Groups` can be most of a large file, so they are written and read one at a time.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +34,8 @@ pub struct File<Groups> {
     pub totals: Totals,
     #[serde(default, skip_serializing_if = "is_default")]
     pub null_or_absent: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<Route>,
     pub failures: Vec<Failure>,
     pub accepted_if_unwrapped: u64,
     pub wrappers: Vec<Wrapped>,
@@ -61,7 +64,7 @@ pub struct File<Groups> {
     pub folds: Vec<Failure>,
 }
 
-/// The counts of the whole, or of a group.
+/// The counts of the whole, a group or a route.
 #[derive(Serialize, Deserialize)]
 pub struct Totals {
     pub records: Records,
@@ -82,6 +85,8 @@ pub struct Group {
     pub key: Map<String, Value>,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<Route>,
     pub failures: Vec<Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<Retries>,
@@ -90,7 +95,18 @@ pub struct Group {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct Route {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_acceptance: Option<f64>,
+    #[serde(flatten)]
+    pub totals: Totals,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct Failure {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     pub layer: Layer,
     pub field: String,
     pub error: String,
@@ -121,13 +137,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Breakdown { unjudged, prose, .. } = self.counts.breakdown;
         let file = File {
-            format: FORMAT,
+            format: if self.routes.is_empty() && unjudged + prose == 0 { 1 } else { FORMAT },
             complete: self.complete,
             tamis: Some(self.tamis.into()),
             facts_checked: self.facts_checked,
             totals: Totals::new(&self.counts, self.acceptance, &self.layers),
             null_or_absent: self.null_or_absent,
+            routes: self.routes.iter().map(Route::from).collect(),
             failures: self.failures.iter().cloned().map(Failure::from).collect(),
             accepted_if_unwrapped: self.accepted_if_unwrapped,
             wrappers: self.wrappers.clone(),
@@ -156,6 +174,7 @@ impl Serialize for analysis::Group {
         let group = Group {
             key: self.key.clone(),
             totals: Totals::new(&self.counts, self.acceptance, &self.layers),
+            routes: self.routes.iter().map(Route::from).collect(),
             failures: self.failures().map(Failure::from).collect(),
             retries: self.retries.clone(),
             folds: self.folds().map(Failure::from).collect(),
@@ -172,9 +191,17 @@ impl Totals {
     }
 }
 
+impl From<&analysis::Route> for Route {
+    fn from(route: &analysis::Route) -> Self {
+        let totals = Totals::new(&route.counts, route.acceptance, &route.layers);
+        Route { name: route.name.clone(), min_acceptance: route.min_acceptance, totals }
+    }
+}
+
 impl From<analysis::Failure> for Failure {
     fn from(row: analysis::Failure) -> Self {
         Failure {
+            route: row.route,
             layer: row.layer,
             field: row.field,
             error: row.error,

@@ -1,6 +1,7 @@
 //! Saved reports: their format, reading them back, and adding them up.
 
 mod format;
+mod groups;
 mod read;
 mod shards;
 mod sum;

@@ -66,6 +66,8 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
         let seen = Observation {
             place,
             call: &call,
+            route: None,
+            route_id: None,
             group: &group[..tracking.by.len()],
             pair: unit.filter(|_| tracking.pair.is_some()),
             stratum: unit,

@@ -79,13 +79,16 @@ impl<'t> Counter<'t> {
             *present |= value.is_some();
         }
         let stratum = if self.tracking.stratify.is_some() { self.tally.strata.observe(&[seen.stratum])? } else { 0 };
-        Ok(Cell { group: self.tally.keys.observe(seen.group)?, stratum })
+        Ok(Cell { group: self.tally.keys.observe(seen.group)?, stratum, route: seen.route_id })
     }
 
     /// Changes each of the counts that a cell is part of.
     #[inline(always)]
     fn update(&mut self, cell: Cell, change: impl Fn(&mut Counts)) {
         change(self.tally.counts(cell.group));
+        if let Some(route) = cell.route {
+            change(self.tally.group_route(cell.group, route));
+        }
         if self.tracking.stratify.is_some() {
             change(self.tally.stratum(cell));
         }
@@ -147,13 +150,20 @@ impl<'t> Counter<'t> {
         for whole in call.parts(|_| ()) {
             let siblings = whole.siblings();
             self.tally.siblings += siblings;
+            whole
+                .cell
+                .route
+                .into_iter()
+                .for_each(|route| *self.tally.route_siblings.entry(route).or_default() += siblings);
             seen.call.time.into_iter().for_each(|time| self.tally.hours.count_siblings(time, siblings));
             whole.rows().for_each(|(row, pairs)| self.tally.failures.row_mut(row).pairs += pairs);
         }
         for part in call.parts(|cell| cell.group) {
-            self.tally.counts(part.cell.group).siblings += part.siblings();
+            let (Cell { group, route, .. }, siblings) = (part.cell, part.siblings());
+            self.tally.counts(group).siblings += siblings;
+            route.into_iter().for_each(|route| self.tally.group_route(group, route).siblings += siblings);
             for (row, pairs) in part.rows() {
-                if let Some(counts) = self.tally.failures.row_mut(row).groups.get_mut(&part.cell.group) {
+                if let Some(counts) = self.tally.failures.row_mut(row).groups.get_mut(&group) {
                     counts.pairs += pairs;
                 }
             }
@@ -184,7 +194,15 @@ impl<'t> Counter<'t> {
             false => xxh3_64(text.as_bytes()),
         } as u32;
         let explained = LazyCell::new(explain);
-        let rejected = Rejected { layer, findings: &verdict.findings, group, place, id: seen.call.id, rank, no_text };
+        let rejected = Rejected {
+            stage: (cell.route, layer),
+            findings: &verdict.findings,
+            group,
+            place,
+            id: seen.call.id,
+            rank,
+            no_text,
+        };
         self.tally.failures.count(&rejected, |index| {
             let finding = in_words(&verdict.findings[index], index, &explained.findings);
             Example::new(rank, place, seen.call.id, finding, answer.text.filter(|_| !no_text))

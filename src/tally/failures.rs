@@ -1,4 +1,4 @@
-//! Failure rows: one for each layer, field and error, with its counts in each group.
+//! Failure rows: one for each route, layer, field and error, with its counts in each group.
 //!
 //! Some fields have no end: keys that a model invents, and paths that a recursive schema makes long.
 //! Such a field is counted twice: under its own name, and in a row that covers its like, such as
@@ -14,7 +14,7 @@ use hashbrown::HashTable;
 
 use super::example::Examples;
 use super::keys::{KeyId, shorten};
-use super::{Example, FailedPairs, Location};
+use super::{Example, FailedPairs, Location, RouteId};
 use crate::check::{Finding, Layer};
 use crate::input::Place;
 
@@ -26,6 +26,9 @@ const LONGEST_FIELD: usize = 300;
 
 /// The position of a row in its [`Failures`].
 pub type RowId = u32;
+
+/// A layer of a route.
+pub type Stage = (Option<RouteId>, Layer);
 
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
@@ -42,6 +45,7 @@ pub struct Failures {
 
 #[derive(Clone, Debug)]
 pub struct Row {
+    pub route: Option<RouteId>,
     pub layer: Layer,
     pub field: String,
     pub error: String,
@@ -78,7 +82,7 @@ impl AddAssign for RowCounts {
 
 /// A rejected response, as its rows need it.
 pub(super) struct Rejected<'a> {
-    pub layer: Layer,
+    pub stage: Stage,
     pub findings: &'a [Finding<'a>],
     pub group: KeyId,
     pub place: Place<'a>,
@@ -96,7 +100,7 @@ impl Failures {
         &mut self.rows[id as usize]
     }
 
-    pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
         self.rows.iter_mut()
     }
 
@@ -170,33 +174,33 @@ impl Failures {
         let anonymous = finding.anonymous_field.unwrap_or(finding.field);
         let field = if response.no_text { anonymous } else { finding.field };
         let cover = match shallow_part(anonymous) {
-            Some(part) => self.covering(response.layer, &format!("{part}..*"), finding.error.name()),
+            Some(part) => self.covering(response.stage, &format!("{part}..*"), finding.error.name()),
             None if field == anonymous => {
-                let id = self.ordinary(response.layer, field, finding.error.name());
+                let id = self.ordinary(response.stage, field, finding.error.name());
                 return (id, id);
             }
-            None => self.covering(response.layer, anonymous, finding.error.name()),
+            None => self.covering(response.stage, anonymous, finding.error.name()),
         };
         (cover, self.named(cover, field).unwrap_or(cover))
     }
 
     /// A row that is shown under its own field.
-    pub fn ordinary(&mut self, layer: Layer, field: &str, error: &str) -> RowId {
-        let id = self.covering(layer, field, error);
+    pub fn ordinary(&mut self, stage: Stage, field: &str, error: &str) -> RowId {
+        let id = self.covering(stage, field, error);
         self.drop_names(id);
         id
     }
 
     /// A row that covers others, and is shown only if they grow too many.
-    pub fn covering(&mut self, layer: Layer, field: &str, error: &str) -> RowId {
+    pub fn covering(&mut self, stage: Stage, field: &str, error: &str) -> RowId {
         let Failures { rows, index, hasher, .. } = self;
         let hash = hasher.hash_one((field, error));
-        let same = |row: &Row| row.layer == layer && row.field == field && row.error == error;
+        let same = |row: &Row| row.stage() == stage && row.field == field && row.error == error;
         if let Some(&id) = index.find(hash, |&id| same(&rows[id as usize])) {
             return id;
         }
         let id = rows.len() as RowId;
-        rows.push(Row { names: Some(Vec::new()), ..Row::new(layer, field, error) });
+        rows.push(Row { names: Some(Vec::new()), ..Row::new(stage, field, error) });
         index.insert_unique(hash, id, |&id| {
             let row = &rows[id as usize];
             hasher.hash_one((row.field.as_str(), row.error.as_str()))
@@ -216,7 +220,7 @@ impl Failures {
             self.drop_names(cover);
             return None;
         }
-        let row = Row { cover: Some(cover), ..Row::new(covering.layer, &field, &covering.error) };
+        let row = Row { cover: Some(cover), ..Row::new(covering.stage(), &field, &covering.error) };
         let id = self.rows.len() as RowId;
         self.rows.push(row);
         self.row_mut(cover).names.as_mut()?.push(id);
@@ -240,8 +244,8 @@ impl Failures {
             let cover = row.cover.map(|cover| ids[cover as usize]);
             let id = match (cover, &row.names) {
                 (Some(cover), _) => self.named(cover, &row.field),
-                (None, Some(_)) => Some(self.covering(row.layer, &row.field, &row.error)),
-                (None, None) => Some(self.ordinary(row.layer, &row.field, &row.error)),
+                (None, Some(_)) => Some(self.covering(row.stage(), &row.field, &row.error)),
+                (None, None) => Some(self.ordinary(row.stage(), &row.field, &row.error)),
             };
             ids.extend(id.or(cover));
             let Some(id) = id else { continue };
@@ -266,8 +270,9 @@ impl Failures {
 }
 
 impl Row {
-    fn new(layer: Layer, field: &str, error: &str) -> Self {
+    fn new((route, layer): Stage, field: &str, error: &str) -> Self {
         Row {
+            route,
             layer,
             field: field.into(),
             error: error.into(),
@@ -279,6 +284,10 @@ impl Row {
             names: None,
             last_counted: 0,
         }
+    }
+
+    fn stage(&self) -> Stage {
+        (self.route, self.layer)
     }
 
     /// Over all groups.

@@ -11,12 +11,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
-use super::{Cell, Gap, Observation, Renumbering, Share};
+use super::{Cell, Gap, Observation, Renumbering, RouteId, Share};
 
 const LONGEST_NAME: usize = 100;
 /// Ends each response in an outcome.
 const END: RowId = RowId::MAX;
-/// The outcome of a call with one response, which is accepted.
+/// The outcome of a call with no route and one response, which is accepted.
 const ACCEPTED: u32 = 0;
 
 /// Ids are held as 64-bit hashes: among 10 million, two collide in one run of 370,000.
@@ -58,8 +58,8 @@ pub struct Ledger {
 /// The distinct ways in which calls ended.
 #[derive(Clone, Debug)]
 pub struct Outcomes {
-    all: Vec<Box<[RowId]>>,
-    ids: HashMap<Box<[RowId]>, u32>,
+    all: Vec<(Option<RouteId>, Box<[RowId]>)>,
+    ids: HashMap<Option<RouteId>, HashMap<Box<[RowId]>, u32>>,
 }
 
 /// The ids of the inputs with a rejected response, as only those can be fixed or broken. Each
@@ -82,10 +82,10 @@ impl Ledger {
     pub(super) fn end_call(
         &mut self,
         seen: &Observation<'_>,
-        Cell { group, stratum }: Cell,
+        Cell { group, stratum, route }: Cell,
         attempts: bool,
     ) -> anyhow::Result<()> {
-        let outcome = self.outcomes.id(&self.pending);
+        let outcome = self.outcomes.id(route, &self.pending);
         self.pending.clear();
         let name = seen.pair.map(|name| shorten(name, LONGEST_NAME));
         let input = name.as_ref().map_or(0, |name| hash(name.as_bytes()));
@@ -134,8 +134,9 @@ impl Ledger {
     /// Adds `other`, whose tally has just been added to this ledger's.
     pub fn merge(&mut self, other: Ledger, Renumbering { rows, groups, strata }: &Renumbering) {
         let renumber = |&row: &RowId| if row == END { END } else { rows[row as usize] };
-        let outcomes = other.outcomes.all.iter().map(|outcome| outcome.iter().map(renumber).collect::<Vec<_>>());
-        let outcomes: Vec<u32> = outcomes.map(|outcome| self.outcomes.id(&outcome)).collect();
+        let outcomes =
+            other.outcomes.all.iter().map(|(route, rows)| (*route, Vec::from_iter(rows.iter().map(renumber))));
+        let outcomes: Vec<u32> = outcomes.map(|(route, rows)| self.outcomes.id(route, &rows)).collect();
         let mut entries = other.entries;
         for entry in entries.items_mut() {
             entry.outcome = outcomes[entry.outcome as usize];
@@ -161,14 +162,14 @@ fn whole_number(text: &str) -> Option<u32> {
 
 impl Default for Outcomes {
     fn default() -> Self {
-        Outcomes { all: vec![Box::new([END])], ids: HashMap::default() }
+        Outcomes { all: vec![(None, Box::new([END]))], ids: HashMap::default() }
     }
 }
 
 impl Outcomes {
     /// For each response of a call, the rows of its findings: none if it is accepted.
     pub fn responses(&self, outcome: u32) -> impl Iterator<Item = &[RowId]> {
-        self.all[outcome as usize].split_inclusive(|&row| row == END).map(|rows| &rows[..rows.len() - 1])
+        self.all[outcome as usize].1.split_inclusive(|&row| row == END).map(|rows| &rows[..rows.len() - 1])
     }
 
     pub fn share(&self, outcome: u32) -> Share {
@@ -179,17 +180,22 @@ impl Outcomes {
 
     #[inline]
     pub fn is_accepted(&self, outcome: u32) -> bool {
-        outcome == ACCEPTED || self.all[outcome as usize].iter().all(|&row| row == END)
+        outcome == ACCEPTED || self.all[outcome as usize].1.iter().all(|&row| row == END)
     }
 
-    fn id(&mut self, outcome: &[RowId]) -> u32 {
-        if outcome == [END] {
+    pub fn route(&self, outcome: u32) -> Option<RouteId> {
+        self.all[outcome as usize].0
+    }
+
+    fn id(&mut self, route: Option<RouteId>, rows: &[RowId]) -> u32 {
+        if route.is_none() && rows == [END] {
             return ACCEPTED;
         }
-        self.ids.get(outcome).copied().unwrap_or_else(|| {
+        let ids = self.ids.entry(route).or_default();
+        ids.get(rows).copied().unwrap_or_else(|| {
             let id = self.all.len() as u32;
-            self.all.push(outcome.into());
-            self.ids.insert(outcome.into(), id);
+            self.all.push((route, rows.into()));
+            ids.insert(rows.into(), id);
             id
         })
     }

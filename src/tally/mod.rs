@@ -32,6 +32,9 @@ pub use unit::{Cell, FailedPairs, Siblings, Unit};
 
 use crate::check::Kind;
 
+/// The position of a route in its contract.
+pub type RouteId = u32;
+
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     pub records: Records,
@@ -43,6 +46,10 @@ pub struct Tally {
     pub groups: Vec<Counts>,
     /// Of whole calls, which is more than the groups have if the responses of a call fall in several.
     pub siblings: Siblings,
+    /// By group and route.
+    pub routed: HashMap<(KeyId, RouteId), Counts>,
+    /// As `siblings`, for each route.
+    pub route_siblings: BTreeMap<RouteId, Siblings>,
     pub failures: Failures,
     pub hours: Hours,
     /// The responses that each set of tolerated wrappers would rescue.
@@ -94,6 +101,9 @@ impl Tally {
         let within_groups: u64 = tally.groups.iter().map(|group| group.siblings.pairs[0]).sum();
         if let [only] = &mut tally.groups[..] {
             only.siblings = tally.siblings;
+            for ((_, route), counts) in &mut tally.routed {
+                counts.siblings = tally.route_siblings.get(route).copied().unwrap_or_default();
+            }
             for row in tally.failures.rows_mut() {
                 row.groups.values_mut().for_each(|counts| counts.pairs = row.pairs);
             }
@@ -115,11 +125,15 @@ impl Tally {
     }
 
     fn guess_group_siblings(&mut self) {
-        for group in &mut self.groups {
-            group.siblings = Siblings::alike(group, group.responses_per_call());
+        for counts in self.groups.iter_mut().chain(self.routed.values_mut()) {
+            counts.siblings = Siblings::alike(counts, counts.responses_per_call());
         }
-        for (&group, counts) in self.failures.rows_mut().flat_map(|row| &mut row.groups) {
-            counts.pairs = FailedPairs::alike(counts.responses, self.groups[usize::from(group)].responses_per_call());
+        for row in self.failures.rows_mut() {
+            for (&group, counts) in &mut row.groups {
+                let among = row.route.and_then(|route| self.routed.get(&(group, route)));
+                let size = among.unwrap_or(&self.groups[usize::from(group)]).responses_per_call();
+                counts.pairs = FailedPairs::alike(counts.responses, size);
+            }
         }
     }
 
@@ -130,8 +144,15 @@ impl Tally {
             *self.counts(group) += counts;
         }
         for ((group, stratum), counts) in other.stratified {
-            *self.stratum(Cell { group: groups[usize::from(group)], stratum: strata[usize::from(stratum)] }) += counts;
+            *self.stratified.entry((groups[usize::from(group)], strata[usize::from(stratum)])).or_default() += counts;
         }
+        for ((group, route), counts) in other.routed {
+            *self.routed.entry((groups[usize::from(group)], route)).or_default() += counts;
+        }
+        other
+            .route_siblings
+            .into_iter()
+            .for_each(|(route, more)| *self.route_siblings.entry(route).or_default() += more);
         let rows = self.failures.merge(other.failures, &groups);
 
         self.records += other.records;
@@ -167,6 +188,11 @@ impl Tally {
         self.stratified.entry((cell.group, cell.stratum)).or_default()
     }
 
+    #[inline(never)]
+    fn group_route(&mut self, group: KeyId, route: RouteId) -> &mut Counts {
+        self.routed.entry((group, route)).or_default()
+    }
+
     /// Takes the strata from the `by` field at this position, as a saved report has no others.
     pub fn stratify_by(&mut self, field: usize) -> anyhow::Result<()> {
         for ((group, key), counts) in (0..).zip(self.keys.all()).zip(&self.groups) {
@@ -185,6 +211,14 @@ impl Tally {
         let mut whole = Counts::default();
         self.groups.iter().for_each(|&group| whole += group);
         Counts { records: self.records, siblings: self.siblings, ..whole }
+    }
+
+    /// The counts of a route, over all groups.
+    pub fn route(&self, route: RouteId) -> Counts {
+        let mut sum = Counts::default();
+        let groups = (0..).take(self.groups.len());
+        groups.filter_map(|group| self.routed.get(&(group, route))).for_each(|&counts| sum += counts);
+        Counts { siblings: self.route_siblings.get(&route).copied().unwrap_or_default(), ..sum }
     }
 
     pub fn responses(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! What a tally is told.
 
+use super::RouteId;
 use crate::input::Place;
 use crate::record::Call;
 
@@ -41,6 +42,9 @@ impl Tracking {
 pub struct Observation<'a> {
     pub place: Place<'a>,
     pub call: &'a Call<'a>,
+    /// `None` if the contract has no routes, or none takes the call.
+    pub route: Option<&'a str>,
+    pub route_id: Option<RouteId>,
     /// One value for each `by` field.
     pub group: &'a [Option<&'a str>],
     pub pair: Option<&'a str>,

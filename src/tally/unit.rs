@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, KeyId, RowId};
+use super::{Counts, KeyId, RouteId, RowId};
 use crate::check::Layer;
 
 /// Part of the saved report.
@@ -30,6 +30,7 @@ pub struct FailedPairs {
 pub struct Cell {
     pub group: KeyId,
     pub stratum: KeyId,
+    pub route: Option<RouteId>,
 }
 
 /// The responses of one unit: for each, a mark of its own and one for each of its failure rows.

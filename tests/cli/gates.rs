@@ -39,6 +39,7 @@ fn gate(dir: &Workdir, args: &[&[&str]]) -> (i32, String) {
 const COMPARE: &[&str] = &["compare", "log.jsonl", "-c", "label.json", "--by", "v"];
 const AUDIT: &[&str] = &["audit", "log.jsonl", "-c", "label.json"];
 const MARGIN: &[&str] = &["--margin", "1%"];
+const ALLOW: &[&str] = &["--allow-provider-errors"];
 const PAIR: &[&str] = &["--pair", "input"];
 const STRATIFY: &[&str] = &["--stratify", "s"];
 const DESIGNS: [&[&str]; 3] = [&[], PAIR, STRATIFY];
@@ -54,6 +55,7 @@ fn the_provider_errors_of_a_candidate_are_its_failures() {
     for design in DESIGNS {
         assert_inconclusive(gate(&dir, &[COMPARE, MARGIN, design]), "800 provider errors");
     }
+    assert_eq!(gate(&dir, &[COMPARE, MARGIN, ALLOW]).0, 0);
     let report = dir.report(COMPARE);
     let summary = report["comparisons"][0]["summary"].as_str().unwrap();
     assert!(summary.contains("But v2 has no answer to judge for 80.0% of its calls, against 0.0% for v1"), "{summary}");
@@ -127,6 +129,7 @@ fn a_failed_call_counts_as_all_the_responses_that_it_would_have_held() {
         "5 provider errors as rejected gives 95.0%",
     );
     assert_eq!(gate(&dir, &[AUDIT, &["--min-acceptance", "95%"]]).0, 0);
+    assert_eq!(gate(&dir, &[AUDIT, ALLOW, &["--min-acceptance", "99%"]]).0, 0);
 
     dir.stdout(&[AUDIT, &["-o", "saved.json"]].concat());
     assert_eq!(gate(&dir, &[&["merge", "saved.json", "--min-acceptance", "99%"]]).0, 3);
@@ -143,4 +146,73 @@ fn no_gate_passes_where_no_check_could_fail() {
     assert_eq!(gate(&dir, &[AUDIT, &["--min-acceptance", "0.5"]]).0, 0);
     let dir = log(&[side("v1", 0, 1000), parsed]);
     assert_inconclusive(gate(&dir, &[&["compare", "log.jsonl", "--by", "v"], MARGIN]), "no check could have failed");
+}
+
+/// A contract with a route for each of these values of `field`, all under one schema, and the first with a gate.
+fn write_routes(dir: &Workdir, field: &str, values: &[&str]) {
+    let route = |(index, value)| {
+        let gate = if index == 0 { "min_acceptance = 0.9" } else { "" };
+        format!(
+            "[[route]]\nname = '{value}'\nwhen = \"record.{field} == '{value}'\"\ncontract = 'label.json'\n{gate}\n"
+        )
+    };
+    dir.write("routes.toml", values.iter().enumerate().map(route).collect::<String>());
+}
+
+#[test]
+fn a_route_is_gated_alone_and_again_in_a_sum() {
+    let status = |parts: &[Vec<Value>]| {
+        let dir = log(parts);
+        write_routes(&dir, "v", &["a", "b"]);
+        let audited = gate(&dir, &[&["audit", "log.jsonl", "-c", "routes.toml", "-o", "saved.json"]]);
+        assert_eq!(gate(&dir, &[&["merge", "saved.json"]]), audited);
+        audited
+    };
+    assert_eq!(status(&[side("a", 5, 100), side("b", 90, 100), errors("b", 0..50, 500)]).0, 0);
+    assert_eq!(status(&[side("a", 11, 100), side("b", 0, 900)]), (1, "in a, 89.0% accepted is under 90%.".into()));
+    assert_inconclusive(status(&[side("a", 5, 100), errors("a", 0..50, 500)]), "50 provider errors");
+    assert_inconclusive(status(&[side("a", 5, 100), side("A", 0, 50)]), "50 records with no route");
+    assert_inconclusive(status(&[side("b", 0, 100)]), "in a, there is no response");
+}
+
+#[test]
+fn a_row_is_a_rate_of_its_own_route() {
+    let other = |records| with("s", "b".into(), records);
+    let dir = log(&[side("v1", 10, 100), other(side("v1", 0, 900)), side("v2", 90, 900), other(side("v2", 0, 100))]);
+    write_routes(&dir, "s", &["a", "b"]);
+    let report = dir.report(&["compare", "log.jsonl", "-c", "routes.toml", "--by", "v"]);
+    let (row, change) = (&report["groups"][0]["failures"][0], &report["comparisons"][0]["changes"][0]);
+    assert_eq!(json!([row["route"], row["checked"], row["rate"], row["share"]]), json!(["a", 100, 0.1, 0.01]));
+    assert_eq!(json!([change["route"], change["difference"], change["significant"]]), json!(["a", 0.0, false]));
+}
+
+#[test]
+fn versions_with_routes_of_their_own_are_compared_row_by_row() {
+    let dir = log(&[side("v1", 10, 1000), side("v2", 60, 1000)]);
+    write_routes(&dir, "v", &["v1", "v2"]);
+    let compare = ["compare", "log.jsonl", "-c", "routes.toml", "--by", "v"];
+    assert_eq!(
+        gate(&dir, &[&compare, &["--no-regression"]]),
+        (1, "v2 has more of out_of_range in v2 (1.0% to 6.0%).".into())
+    );
+}
+
+#[test]
+fn an_agent_that_stops_calling_tools_cannot_pass() {
+    let call = json!({"tool_calls": [{"type": "function", "function": {"name": "label", "arguments": GOOD}}]});
+    let turns = |version, message: &Value, turns| {
+        with("response", json!({"choices": [{"message": message}]}), side(version, 0, turns))
+    };
+    let prose = json!({"content": "Please call us."});
+    for (more_prose, status) in [(100, 0), (400, 3)] {
+        let dir = log(&[
+            turns("v1", &call, 1000),
+            turns("v1", &prose, 100),
+            turns("v2", &call, 1000),
+            turns("v2", &prose, more_prose),
+        ]);
+        dir.write("tools.json", json!([{"name": "label", "input_schema": {"type": "object"}}]).to_string());
+        dir.write("agent.toml", "tools = 'tools.json'");
+        assert_eq!(gate(&dir, &[&["compare", "log.jsonl", "-c", "agent.toml", "--by", "v"], MARGIN]).0, status);
+    }
 }

@@ -33,6 +33,35 @@ fn parts_add_up_to_the_bytes_of_the_whole() {
 }
 
 #[test]
+fn routes_and_calls_that_span_groups_add_up_too() {
+    let dir = Workdir::new();
+    let route =
+        |name| format!("[[route]]\nname = '{name}'\nwhen = \"record.task == '{name}'\"\ncontract = 'label.json'\n");
+    dir.write("routes.toml", ["x", "unused", "y"].map(route).concat());
+    let record = |n: usize| {
+        let answers = [GOOD, BAD, BAD, r#"{"label": "Bug", "priority": 1, "why": 0}"#, "{"];
+        let call =
+            |k: usize| json!({"function": {"name": format!("t{}", k % 2), "arguments": answers[(n + k * k) % 5]}});
+        let response = json!({"choices": [{"message": {"tool_calls": (0..=n % 4).map(call).collect::<Vec<_>>()}}]});
+        let (task, time) = (["y", "x", "z"][n % 3], 1_800_000_000 + 500 * n);
+        match n % 11 {
+            0 => json!({"id": n, "task": task, "timestamp": time, "error": "busy", "status": 429}),
+            _ => json!({"id": n, "task": task, "timestamp": time, "response": response}),
+        }
+    };
+    let audit =
+        |log: &str, report: &str| dir.stdout(&["audit", log, "-c", "routes.toml", "--by", "tool", "-o", report]);
+    for (name, records) in [("a", 0..1), ("b", 1..50), ("c", 50..120)] {
+        dir.write(&format!("{name}.jsonl"), jsonl(records.map(|n| record(n + 1))));
+        audit(&format!("{name}.jsonl"), &format!("{name}.json"));
+    }
+    audit("*.jsonl", "whole.json");
+    dir.stdout(&["merge", "c.json", "a.json", "b.json", "-o", "merged.json"]);
+    assert_eq!(dir.read("merged.json"), dir.read("whole.json"));
+    assert_eq!(dir.report(&["merge", "whole.json"])["format"], 2);
+}
+
+#[test]
 fn parts_that_do_not_belong_together_are_refused_by_name() {
     let dir = parts();
     dir.stdout(&["audit", "b.jsonl", "--by", "v", "-o", "contract.json"]);

@@ -135,6 +135,9 @@ pub struct LayerChange {
 /// A failure row on both sides. Rates are over the responses that reached its layer, and 0 if none did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
+    /// Routes that only one side has are compared as one. A row that several of them share has no route.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     pub layer: Layer,
     pub field: String,
     pub error: String,

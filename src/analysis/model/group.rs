@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Failure, LayerRow, Rate, Records, Report, Retries};
+use super::{Failure, LayerRow, Rate, Records, Report, Retries, Route};
 use crate::analysis::statistics::ratio;
 use crate::tally::{Counts, RowCounts};
 
@@ -20,6 +20,8 @@ pub struct Group {
     /// `None` when the group's records hold no response.
     pub acceptance: Option<Rate>,
     pub layers: Vec<LayerRow>,
+    /// Those that took a record of the group.
+    pub routes: Vec<Route>,
     pub failures: Vec<Failure>,
     pub retries: Option<Retries>,
     pub counts: Counts,
@@ -58,15 +60,18 @@ impl Group {
     }
 
     fn rows(&self, rows: &Rows) -> impl ExactSizeIterator<Item = Failure> {
-        rows.counts.iter().map(|&(name, counts)| rows.names[name as usize].clone().counted(counts, &self.counts))
+        rows.counts
+            .iter()
+            .map(|&(name, counts)| rows.names[name as usize].clone().counted(counts, &self.counts, &self.routes))
     }
 }
 
 impl Failure {
-    /// This row, with its counts `among` some responses.
-    pub(in crate::analysis) fn counted(self, counts: RowCounts, among: &Counts) -> Failure {
+    /// This row, with its counts `among` some responses, which took these `routes`.
+    pub(in crate::analysis) fn counted(self, counts: RowCounts, among: &Counts, routes: &[Route]) -> Failure {
         let RowCounts { responses, occurrences, undecided, sole_cause, pairs } = counts;
-        let checked = among.reached(self.layer);
+        let route = routes.iter().find(|route| Some(&route.name) == self.route.as_ref());
+        let checked = route.map_or(among, |route| &route.counts).reached(self.layer);
         let [rate, share] = [checked, among.responses].map(|total| ratio(responses, total).unwrap_or_default());
         Failure { responses, occurrences, undecided, sole_cause, failed_pairs: pairs, checked, rate, share, ..self }
     }
@@ -94,6 +99,7 @@ impl Report {
             accepted: self.accepted,
             acceptance: self.acceptance,
             layers: self.layers.clone(),
+            routes: self.routes.iter().filter(|route| route.records.read > 0).cloned().collect(),
             failures: self.failures.clone(),
             retries: self.retries.clone(),
             counts: self.counts,

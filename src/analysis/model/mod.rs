@@ -40,6 +40,8 @@ pub struct Report {
     pub null_or_absent: u64,
     /// The layers that ran, in order.
     pub layers: Vec<LayerRow>,
+    /// Every route, in the contract's order; none if it has none.
+    pub routes: Vec<Route>,
     /// Most responses first.
     pub failures: Vec<Failure>,
     pub accepted_if_unwrapped: u64,
@@ -93,9 +95,24 @@ pub struct LayerRow {
     pub pass_rate: Option<f64>,
 }
 
+/// The records that one route of the contract took.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    pub name: String,
+    pub min_acceptance: Option<f64>,
+    pub records: Records,
+    pub responses: u64,
+    pub accepted: u64,
+    pub acceptance: Option<Rate>,
+    /// The layers that this route has.
+    pub layers: Vec<LayerRow>,
+    pub counts: Counts,
+}
+
 /// One error at one field. Only the report's own rows, not those of its groups, have the fields from `meaning` on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
+    pub route: Option<String>,
     pub layer: Layer,
     pub field: String,
     pub error: String,
@@ -104,7 +121,7 @@ pub struct Failure {
     pub undecided: u64,
     /// Responses that have no other row.
     pub sole_cause: u64,
-    /// The responses that reached the layer.
+    /// The responses of its route that reached the layer.
     pub checked: u64,
     /// `responses` over `checked`.
     pub rate: f64,
@@ -178,6 +195,8 @@ pub struct Settings {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Check {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     pub layer: Layer,
     pub name: String,
     pub message: Option<String>,
@@ -185,6 +204,9 @@ pub struct Check {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GateResult {
+    /// Set if the gate is on one route alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     /// `min-acceptance`, `margin` or `no-regression`.
     pub option: String,
     pub threshold: f64,

@@ -36,6 +36,8 @@ pub struct AttemptRow {
 /// What the next attempt made of an error. `retried` is the sum of the three after it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cure {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     pub layer: Layer,
     pub field: String,
     pub error: String,
