@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::file::{CheckEntry, ContractFile, Text};
-use super::route::{Check, Expected};
+use super::route::Check;
 use super::source::{Source, did_you_mean};
 use crate::check::Layer;
 use crate::check::rules::{CompileError, Condition, Environment, Table, check_field};
-use crate::check::schema::{Candidates, Schemas};
+use crate::check::schema::{CallSchemas, Candidates, Schemas};
 use crate::path::{FieldPath, Segment, push_key};
 
 type NamedTable = (String, Arc<Table>);
@@ -36,7 +36,7 @@ pub fn tables(source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>)
 pub fn checks(
     source: Source<'_>,
     file: &ContractFile,
-    expected: &Expected,
+    expected: &CallSchemas,
     tables: &[NamedTable],
 ) -> anyhow::Result<Vec<Check>> {
     const HINT: &str = "reports count each check under its own name";

@@ -11,6 +11,7 @@ pub type Text = Spanned<String>;
 #[serde(default, deny_unknown_fields)]
 pub struct ContractFile {
     pub schema: Option<Text>,
+    pub schema_at: Option<Text>,
     pub tools: Option<Text>,
     pub max_response_bytes: Option<Spanned<usize>>,
     pub tolerate: Vec<Text>,

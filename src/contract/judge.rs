@@ -1,28 +1,31 @@
 //! Takes one answer through the layers, and stops at the first that objects.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::route::{Check, Expected};
+use super::route::Check;
 use super::{Contract, Route};
 use crate::check::rules::{Decision, Subject};
-use crate::check::schema::{self, Schema, Schemas};
-use crate::check::syntax::{self, Diagnosis, Reading};
+use crate::check::schema::{self, CallSchemas, Schema, Schemas};
+use crate::check::syntax::{self, Diagnosis, Parsed};
 use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict};
-use crate::json::{Arena, Node};
+use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Finish};
 
 /// Judges the answers of one call.
 #[derive(Clone)]
 pub struct Judge<'a> {
-    route: &'a Route,
+    pub(super) route: &'a Route,
+    /// The schemas that the call's record brought.
+    pub(super) logged: Option<Arc<CallSchemas>>,
 }
 
 /// An answer and all that it is judged with.
 #[derive(Clone, Copy)]
 struct Case<'c, 'a> {
     route: &'a Route,
-    expected: &'a Expected,
-    schema: Option<&'a Schema>,
+    expected: &'c CallSchemas,
+    schema: Option<&'c Schema>,
     answer: &'c Answer<'a>,
     record: Node<'a>,
     detail: Detail,
@@ -37,38 +40,27 @@ impl Contract {
     pub fn judge_read<'a>(
         &'a self,
         answer: &Answer<'a>,
-        reading: &Reading<'a>,
+        parsed: &Parsed<'a>,
         record: Node<'a>,
         detail: Detail,
         arena: &'a Arena,
     ) -> Verdict<'a> {
-        Judge::new(&self.routes[0]).judge_read(answer, reading, record, detail, arena)
+        Judge::new(&self.routes[0]).judge_read(answer, parsed, record, detail, arena)
     }
 
     pub fn json_span<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
         Judge::new(&self.routes[0]).json_span(answer, arena)
     }
 
-    pub fn read<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
+    pub fn read<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Parsed<'a> {
         Judge::new(&self.routes[0]).read(answer, arena)
-    }
-}
-
-impl Expected {
-    /// The schemas among which `answer` has its own.
-    #[inline]
-    fn of(&self, answer: &Answer<'_>) -> Option<&Schemas> {
-        match (&self.schema, &self.tools) {
-            (Some(schema), Some(_)) if answer.tool.is_none() && !answer.malformed => Some(schema),
-            (schema, tools) => tools.as_ref().or(schema.as_ref()),
-        }
     }
 }
 
 impl<'a> Judge<'a> {
     #[inline]
     pub(super) fn new(route: &'a Route) -> Self {
-        Judge { route }
+        Judge { route, logged: None }
     }
 
     pub fn route(&self) -> &'a Route {
@@ -76,13 +68,13 @@ impl<'a> Judge<'a> {
     }
 
     #[inline]
-    fn expected(&self) -> &'a Expected {
-        &self.route.expected
+    fn expected(&self) -> &CallSchemas {
+        self.logged.as_deref().unwrap_or(&self.route.expected)
     }
 
     /// Whether `answer` is an agent's turn in text, which no schema speaks of.
     pub(super) fn is_prose(&self, answer: &Answer<'a>, arena: &'a Arena) -> bool {
-        let Expected { schema: None, tools: Some(tools) } = self.expected() else { return false };
+        let CallSchemas { schema: None, tools: Some(tools), .. } = self.expected() else { return false };
         answer.tool.is_none() && !is_failed_turn(answer) && leaked_call(tools, answer, arena).is_none()
     }
 
@@ -94,7 +86,7 @@ impl<'a> Judge<'a> {
     pub fn judge_read(
         &self,
         answer: &Answer<'a>,
-        reading: &Reading<'a>,
+        parsed: &Parsed<'a>,
         record: Node<'a>,
         detail: Detail,
         arena: &'a Arena,
@@ -113,14 +105,14 @@ impl<'a> Judge<'a> {
         };
         if answer.tool.is_none()
             && (expected.tools.is_some() || schema.is_err())
-            && let Some(verdict) = case.reject_turn(reading, schema.as_ref().err().map(Box::as_ref))
+            && let Some(verdict) = case.reject_turn(parsed, schema.as_ref().err().map(Box::as_ref))
         {
             return verdict;
         }
-        match *reading {
-            Reading::Sound(root) => judge_value(&case, root),
-            Reading::Broken(ref diagnosis) => case.reject_syntax(diagnosis),
-            Reading::Wrapped(root, ref wrappers) => {
+        match *parsed {
+            Parsed::Sound(root) => judge_value(&case, root),
+            Parsed::Broken(ref diagnosis) => case.reject_syntax(diagnosis),
+            Parsed::Wrapped(root, ref wrappers) => {
                 let (tolerated, refused) = wrappers.kinds().partition(route.tolerated);
                 let mut verdict = match wrappers.diagnosis(route.tolerated) {
                     None => judge_value(&case, root),
@@ -142,16 +134,33 @@ impl<'a> Judge<'a> {
     /// Where the JSON is in an answer that has intact JSON.
     pub fn json_span(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
         match self.read(answer, arena) {
-            Reading::Sound(root) | Reading::Wrapped(root, _) => span_of(root, answer.text?),
-            Reading::Broken(_) => None,
+            Parsed::Sound(root) | Parsed::Wrapped(root, _) => span_of(root, answer.text?),
+            Parsed::Broken(_) => None,
         }
     }
 
     /// Parses an answer, and looks into it if that fails.
     #[inline]
-    pub fn read(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
-        let reading = syntax::read(answer, self.route.max_response_bytes, arena);
-        if self.expected().of(answer).is_some_and(Schemas::wants_object) { reading.for_object(answer) } else { reading }
+    pub fn read(&self, answer: &Answer<'a>, arena: &'a Arena) -> Parsed<'a> {
+        match syntax::read(answer, self.route.max_response_bytes, arena) {
+            sound @ Parsed::Sound(_) => sound,
+            other => self.reread(other, answer, arena),
+        }
+    }
+
+    /// What the schema changes in the reading of a text that is not strict JSON.
+    #[inline(never)]
+    fn reread(&self, parsed: Parsed<'a>, answer: &Answer<'a>, arena: &'a Arena) -> Parsed<'a> {
+        let Some(schemas) = self.expected().of(answer) else { return parsed };
+        if matches!(&parsed, Parsed::Broken(diagnosis) if diagnosis.kind == Kind::Empty)
+            && schemas
+                .iter()
+                .any(|(tool, schema)| tool.is_some() && tool == answer.tool && schema.is_for_no_arguments())
+            && let Ok(no_arguments) = json::parse("{}", arena)
+        {
+            return Parsed::Sound(no_arguments);
+        }
+        if schemas.wants_object() { parsed.for_object(answer) } else { parsed }
     }
 }
 
@@ -170,10 +179,10 @@ fn leaked_call(tools: &Schemas, answer: &Answer<'_>, arena: &Arena) -> Option<Di
 impl<'a> Case<'_, 'a> {
     /// The verdict on a turn in text where tools are expected, if it is the lack of a call that matters.
     #[inline(never)]
-    fn reject_turn(&self, reading: &Reading<'a>, no_call: Option<&Finding<'a>>) -> Option<Verdict<'a>> {
-        let (answer, Expected { schema, tools }) = (self.answer, self.expected);
-        let is_final_answer = match *reading {
-            Reading::Sound(root) => self.schema.is_some() && self.judge_value(root).layer != Some(Layer::Schema),
+    fn reject_turn(&self, parsed: &Parsed<'a>, no_call: Option<&Finding<'a>>) -> Option<Verdict<'a>> {
+        let (answer, CallSchemas { schema, tools, .. }) = (self.answer, self.expected);
+        let is_final_answer = match *parsed {
+            Parsed::Sound(root) => self.schema.is_some() && self.judge_value(root).layer != Some(Layer::Schema),
             _ => false,
         };
         if !is_final_answer
@@ -200,6 +209,7 @@ impl<'a> Case<'_, 'a> {
         } else if self.answer.malformed && self.expected.of(self.answer).is_some() {
             return self.reject_syntax(&Diagnosis::malformed());
         }
+        let (mut subject, mut has_defaults) = (Subject::new(root, self.record), false);
         for check in &self.route.checks {
             if verdict.layer.is_some_and(|failed| failed != check.layer) {
                 break;
@@ -207,7 +217,13 @@ impl<'a> Case<'_, 'a> {
             if !self.is_subject_to(check) {
                 continue;
             }
-            match check.condition.decide(Subject { answer: root, record: self.record }, self.detail, self.arena) {
+            let mut decision = check.condition.decide(subject, self.detail, self.arena);
+            // A default can only settle what was undecided, so defaults are not sought until then.
+            if let (Decision::Undecided(_), Some(schema), false) = (&decision, self.schema, has_defaults) {
+                (subject.defaults, has_defaults) = (schema.defaults(root, self.arena), true);
+                decision = check.condition.decide(subject, self.detail, self.arena);
+            }
+            match decision {
                 Decision::Holds => continue,
                 Decision::Fails(reason) => verdict.findings.push(self.finding(check, root, reason, false)),
                 Decision::Undecided(reason) => verdict.findings.push(self.finding(check, root, reason, true)),
@@ -225,7 +241,7 @@ impl<'a> Case<'_, 'a> {
     fn is_subject_to(&self, check: &Check) -> bool {
         match (&check.tool, &self.route.expected) {
             (Some(tool), _) => Some(tool.as_str()) == self.answer.tool,
-            (None, Expected { schema: Some(_), tools: Some(_) }) => self.answer.tool.is_none(),
+            (None, CallSchemas { schema: Some(_), tools: Some(_), .. }) => self.answer.tool.is_none(),
             (None, _) => true,
         }
     }

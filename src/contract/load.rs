@@ -11,7 +11,7 @@ use super::route::one_spelling;
 use super::source::{Source, did_you_mean};
 use super::{Contract, Route, checks};
 use crate::check::rules::Condition;
-use crate::check::schema::Schemas;
+use crate::check::schema::{LoggedSchemas, Schemas};
 use crate::check::{Kind, Kinds};
 use crate::path::FieldPath;
 use crate::record::Locations;
@@ -54,6 +54,14 @@ impl Contract {
         Ok(Contract::new(routes, locations(source, &file.log)?, files))
     }
 
+    /// Has each record bring its own schema, in place of any that the contract names.
+    pub fn with_schema_at(mut self, path: &FieldPath) -> Self {
+        for route in &mut self.routes {
+            route.logged = Some(LoggedSchemas::new(path.clone(), route.tolerated));
+        }
+        Contract::new(self.routes, self.locations, self.files)
+    }
+
     fn new(routes: Vec<Route>, locations: Locations, files: Vec<PathBuf>) -> Self {
         let mut layers: Vec<_> = routes.iter().flat_map(Route::layers).collect();
         layers.sort();
@@ -81,6 +89,14 @@ impl Route {
 
     fn set_all(&mut self, source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         self.set_limits(source, file)?;
+        if let Some(text) = &file.schema_at {
+            if file.schema.is_some() || file.tools.is_some() {
+                let hint = "keep one, or give each a [[route]]";
+                return Err(source.refuse_at(text, "`schema_at` takes the place of `schema` and `tools`", hint));
+            }
+            let path = text.get_ref().parse().map_err(|error| source.refuse(error, text.span(), None))?;
+            self.logged = Some(LoggedSchemas::new(path, self.tolerated));
+        }
         if let Some(path) = &file.schema {
             let schemas = Schemas::load(&source.existing(path)?, self.tolerated)?;
             if schemas.is_tool_list() && file.tools.is_some() {
@@ -128,7 +144,9 @@ fn routes(
     files: &mut Vec<PathBuf>,
 ) -> anyhow::Result<Vec<Route>> {
     let checks = file.rule.iter().chain(&file.fact).map(|check| &check.name);
-    if let Some(stray) = file.schema.iter().chain(&file.tools).chain(file.table.keys()).chain(checks).next() {
+    if let Some(stray) =
+        [&file.schema, &file.schema_at, &file.tools].into_iter().flatten().chain(file.table.keys()).chain(checks).next()
+    {
         let hint = "move it to the file that a route names as its `contract`";
         return Err(source.refuse_at(stray, "beside routes, this would apply to no record", hint));
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::check::rules::Condition;
-use crate::check::schema::Schemas;
+use crate::check::schema::{CallSchemas, LoggedSchemas, Schemas};
 use crate::check::{Kind, Kinds, Layer};
 use crate::path::FieldPath;
 
@@ -19,20 +19,13 @@ pub struct Route {
     pub(super) min_acceptance: Option<f64>,
     pub(super) max_response_bytes: usize,
     pub(super) tolerated: Kinds,
-    pub(super) expected: Expected,
+    pub(super) expected: CallSchemas,
+    /// `schema_at`, which takes the place of `expected`.
+    pub(super) logged: Option<LoggedSchemas>,
     /// The rules, then the facts.
     pub(super) checks: Vec<Check>,
     /// The name and fingerprint of each table.
     pub(super) tables: Vec<(String, u64)>,
-}
-
-/// The schemas that a call's answers must follow.
-#[derive(Default)]
-pub(super) struct Expected {
-    /// For every answer that `tools` does not take.
-    pub schema: Option<Schemas>,
-    /// For tool calls.
-    pub tools: Option<Schemas>,
 }
 
 /// A rule or a fact.
@@ -59,7 +52,8 @@ impl Route {
             min_acceptance: None,
             max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
             tolerated,
-            expected: Expected::default(),
+            expected: CallSchemas::default(),
+            logged: None,
             checks: Vec::new(),
             tables: Vec::new(),
         }
@@ -82,7 +76,7 @@ impl Route {
     /// The layers that run, in order.
     pub fn layers(&self) -> Vec<Layer> {
         let mut layers = vec![Layer::Syntax];
-        layers.extend(self.schemas().map(|_| Layer::Schema));
+        layers.extend((self.schemas().is_some() || self.logged.is_some()).then_some(Layer::Schema));
         layers.extend(self.checks.iter().map(|check| check.layer));
         layers.dedup();
         layers
@@ -113,6 +107,7 @@ impl Route {
 
     pub(super) fn needs(&self, column: &[&str]) -> bool {
         self.conditions().any(|condition| condition.needs(column))
+            || self.logged.as_ref().is_some_and(|logged| logged.needs(column))
     }
 
     /// Covers what can change the verdict on an answer, and not where the files are or how they are worded.
@@ -128,6 +123,8 @@ impl Route {
         let mut parts =
             vec![json!(self.max_response_bytes), json!(tolerated), json!(schema), json!(checks), json!(self.tables)];
         parts.extend(self.expected.tools.as_ref().map(|tools| json!({"tools": tools.fingerprint()})));
+        parts
+            .extend(self.logged.as_ref().map(|logged| json!({"schema_at": logged.path().names().collect::<Vec<_>>()})));
         let revisions: BTreeSet<_> = self.checks.iter().flat_map(|check| check.condition.revisions()).collect();
         parts.extend(revisions.into_iter().map(Into::into));
         xxh3_64(json!(parts).to_string().as_bytes())

@@ -29,7 +29,10 @@ impl Contract {
         let Some(route) = self.first_route(call.record, call.model, answers, arena) else {
             return (with(Outcome::Skipped(Reason::NoRoute)), None);
         };
-        let judge = Judge::new(route);
+        let judge = match route.judge_of(call.record, answers, arena) {
+            Ok(judge) => judge,
+            Err(reason) => return (with(Outcome::Skipped(reason)), Some(Judge::new(route))),
+        };
         let is_judged = |answer: &&Answer<'a>| !judge.is_prose(answer, arena);
         let call = match answers.iter().filter(is_judged).count() {
             judged if judged == answers.len() => call,
@@ -51,7 +54,7 @@ impl Contract {
         arena: &'a Arena,
     ) -> Result<Judge<'a>, Reason> {
         let route = route.or_else(|| self.first_route(record, None, std::slice::from_ref(answer), arena));
-        let judge = Judge::new(route.ok_or(Reason::NoRoute)?);
+        let judge = route.ok_or(Reason::NoRoute)?.judge_of(record, std::slice::from_ref(answer), arena)?;
         if judge.is_prose(answer, arena) { Err(Reason::Prose) } else { Ok(judge) }
     }
 
@@ -85,6 +88,16 @@ impl Contract {
 impl Route {
     #[inline]
     fn takes_everything(&self) -> bool {
-        self.name.is_none() && self.expected.tools.is_none()
+        self.name.is_none() && self.expected.tools.is_none() && self.logged.is_none()
+    }
+
+    #[inline]
+    fn judge_of<'a>(&'a self, record: Node<'a>, answers: &[Answer<'a>], arena: &'a Arena) -> Result<Judge<'a>, Reason> {
+        let Some(logged) = self.logged.as_ref().filter(|_| !answers.is_empty()) else { return Ok(Judge::new(self)) };
+        let schemas = logged.of(record, arena)?;
+        match schemas.unusable.iter().find(|(tool, _)| answers.iter().any(|answer| answer.tool == Some(tool))) {
+            Some(&(_, reason)) => Err(reason),
+            None => Ok(Judge { route: self, logged: Some(schemas) }),
+        }
     }
 }

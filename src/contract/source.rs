@@ -13,7 +13,7 @@ use crate::check::rules::CompileError;
 use crate::text;
 
 /// Keys of the top level, which TOML files under whichever table header precedes them.
-const TOP_LEVEL_KEYS: [&str; 4] = ["schema", "tools", "max_response_bytes", "tolerate"];
+const TOP_LEVEL_KEYS: [&str; 5] = ["schema", "schema_at", "tools", "max_response_bytes", "tolerate"];
 
 /// The TOML reader speaks of Rust's types.
 const PLAINER_WORDS: [(&str, &str); 6] = [

@@ -181,6 +181,7 @@ fn a_released_fingerprint_stands_unless_verdicts_have_changed() {
         ("code < '20'", "80990fff9389623b", false),
         ("code < 'b' && code != zip", "5540562f23220528", true),
         ("day >= day && zip < '75000'", "b549561e8fa15000", true),
+        ("tax > 0", "39c45504f755d45d", false),
         ("!has(self.tax) || tax > 0", "1be2c08c7eb2ccc3", true),
         ("has(tax) ? tax > 0 : true", "2d967eb82c2fa304", true),
     ] {

@@ -49,7 +49,7 @@ impl Condition {
         arena: &'a Arena,
     ) -> Decision<'a> {
         let answer = if self.program.reads.call { call_names(record, model, answer, arena) } else { Node::NULL };
-        self.decide(Subject { answer, record }, Detail::Count, arena)
+        self.decide(Subject::new(answer, record), Detail::Count, arena)
     }
 }
 

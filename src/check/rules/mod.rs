@@ -22,7 +22,7 @@ mod types;
 mod value;
 
 use self::compile::Program;
-pub use self::compile::{CompileError, CompileError as Refusal, Environment, check_field};
+pub use self::compile::{CompileError, Environment, check_field};
 pub use self::evaluate::Subject;
 use self::evaluate::{EvalError, Evaluator};
 use self::explain::Explainer;

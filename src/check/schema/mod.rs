@@ -4,6 +4,7 @@
 //! crate, which alone decides, and `diagnose` names what is wrong with an answer that it refused.
 //! Whatever must know which subschema applies where asks the `graph`.
 
+mod defaults;
 mod diagnose;
 mod graph;
 mod load;
@@ -16,26 +17,52 @@ mod walk;
 mod words;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
+pub use self::defaults::Defaults;
 pub use self::graph::Candidates;
 use self::graph::Graph;
 use self::load::File;
-pub use self::load::{Declaration, declarations};
+pub use self::load::{Declaration, LoggedSchemas, declarations};
 use self::validate::{Leniency, Validator};
 pub use self::walk::{ANNOTATIONS, EXACT, children, resolve};
 use super::{Detail, Finding, Kind, Kinds};
-use crate::json::{Arena, Node, Step};
-use crate::record::{Answer, Origin};
+use crate::json::{self, Arena, Node, Step};
+use crate::record::{Answer, Origin, Reason};
+
+/// How often tolerated faults are undone in one answer. Undoing a union's tag can bring more to light beneath it.
+const MAX_ROUNDS: usize = json::MAX_DEPTH;
 
 /// What a schema file holds: one schema, or a list of tools with one each.
 pub struct Schemas {
-    schemas: Vec<Schema>,
+    schemas: Vec<Arc<Schema>>,
     is_tool_list: bool,
     wants_object: bool,
     files: Vec<PathBuf>,
+}
+
+/// The schemas that the answers of a call must follow.
+#[derive(Default)]
+pub struct CallSchemas {
+    /// For every answer that `tools` does not take. A list of tools here demands a call.
+    pub schema: Option<Schemas>,
+    /// For tool calls.
+    pub tools: Option<Schemas>,
+    /// The tools of a logged request whose schemas cannot be used, and why.
+    pub unusable: Vec<(String, Reason)>,
+}
+
+impl CallSchemas {
+    /// The schemas among which `answer` has its own.
+    #[inline]
+    pub fn of(&self, answer: &Answer<'_>) -> Option<&Schemas> {
+        match (&self.schema, &self.tools) {
+            (Some(schema), Some(_)) if answer.tool.is_none() && !answer.malformed => Some(schema),
+            (schema, tools) => tools.as_ref().or(schema.as_ref()),
+        }
+    }
 }
 
 /// One compiled schema.
@@ -45,7 +72,7 @@ pub struct Schema {
     document: Value,
     /// The document as answers are held to it: see [`pydantic`].
     completed: Value,
-    tolerated: Leniency,
+    tolerated: Kinds,
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
     validators: [OnceLock<Validator>; 4],
     graphs: [OnceLock<Graph>; 4],
@@ -87,12 +114,13 @@ impl Schemas {
         let assertions = |schema: &Schema| validate::lower(schema.completed.clone(), Leniency::STRICT);
         let mut all: Value = self.iter().map(|(tool, schema)| (tool.unwrap_or_default(), assertions(schema))).collect();
         all.sort_all_objects();
-        xxhash_rust::xxh3::xxh3_64(all.to_string().as_bytes())
+        let takes_empty_arguments = self.is_tool_list && self.schemas.iter().any(|tool| tool.is_for_no_arguments());
+        xxhash_rust::xxh3::xxh3_64(format!("{all}{}", if takes_empty_arguments { "+" } else { "" }).as_bytes())
     }
 
     /// Every schema, with its tool's name if the file is a list of tools.
     pub fn iter(&self) -> impl Iterator<Item = (Option<&str>, &Schema)> {
-        self.schemas.iter().map(|schema| (schema.name().filter(|_| self.is_tool_list), schema))
+        self.schemas.iter().map(|schema| (schema.name().filter(|_| self.is_tool_list), &**schema))
     }
 
     /// The schema for an answer, or a `no_tool_call` or `unknown_tool` finding.
@@ -104,7 +132,7 @@ impl Schemas {
         arena: &'a Arena,
     ) -> Result<&Schema, Box<Finding<'a>>> {
         let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
-        found.ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
+        found.map(Arc::as_ref).ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
     }
 
     fn wrong_tool<'a>(&self, called: Option<&'a str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {
@@ -112,7 +140,7 @@ impl Schemas {
         let mut finding = Finding { error: super::Cause::Kind(kind), field: "$", path: "$", ..Finding::default() };
         finding.value = called.and_then(|tool| words::value(tool, detail, arena));
         if detail != Detail::Count {
-            let tools = words::alternatives(self.schemas.iter().filter_map(Schema::name));
+            let tools = words::alternatives(self.schemas.iter().filter_map(|schema| schema.name()));
             let found = match called {
                 None => "no tool call".to_owned(),
                 Some(_) if detail == Detail::NoText => "a call of another tool".to_owned(),
@@ -126,7 +154,8 @@ impl Schemas {
 
 /// An answer's parsed JSON. Spans are relative to `answer.text`, of which the JSON may be only a part.
 pub struct Checked<'a> {
-    /// What the rules should read: the value itself, less the nulls that stand for absent keys in Parquet.
+    /// What the rules should read: the value with tolerated faults undone, less the nulls that stand for absent
+    /// keys in Parquet.
     pub root: Node<'a>,
     pub findings: Vec<Finding<'a>>,
     pub tolerated: Kinds,
@@ -176,7 +205,7 @@ impl Schema {
 
     #[inline(never)]
     fn check_columns<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Checked<'a> {
-        let graph = self.graph(Leniency::FLOATS.with(self.tolerated));
+        let graph = self.graph(self.widest(Leniency::FLOATS));
         let (root, dropped_fault) = match self.validator(Leniency::FLOATS).is_valid(root) {
             true => (root, false),
             false => graph.without_absent_keys(root, arena),
@@ -206,29 +235,53 @@ impl Schema {
     #[inline(never)]
     fn diagnose<'a>(
         &self,
-        root: Node<'a>,
+        mut root: Node<'a>,
         base: Leniency,
         text: &'a str,
         detail: Detail,
         arena: &'a Arena,
     ) -> Checked<'a> {
-        let widest = base.with(self.tolerated);
-        let passing = Leniency::ALL.into_iter().find(|&leniency| {
-            leniency != base
-                && leniency.includes(base)
-                && widest.includes(leniency)
-                && self.validator(leniency).is_valid(root)
-        });
-        if let Some(leniency) = passing {
-            return Checked { tolerated: leniency.beyond(base), ..Checked::passed(root) };
-        }
-        let mut tolerated = Kinds::default();
+        let (widest, mut tolerated) = (self.widest(base), Kinds::default());
+        let mut round = 0;
+        let findings = loop {
+            let mut allowed = Leniency::ALL.into_iter().filter(|&it| it.includes(base) && widest.includes(it));
+            if let Some(leniency) = allowed.find(|&it| (round > 0 || it != base) && self.validator(it).is_valid(root)) {
+                return Checked { tolerated: tolerated.union(leniency.beyond(base)), ..Checked::passed(root) };
+            }
+            let excused = if round < MAX_ROUNDS { self.tolerated } else { Kinds::default() };
+            let (findings, edits) = self.graph(widest).diagnose(root, excused, text, detail, arena);
+            if edits.kinds.is_empty() {
+                break findings;
+            }
+            (root, tolerated, round) = (edits.apply(root, arena), tolerated.union(edits.kinds), round + 1);
+        };
         if widest != base {
-            let all = self.graph(base).diagnose(root, "", Detail::Count, arena);
+            let (all, _) = self.graph(base).diagnose(root, Kinds::default(), "", Detail::Count, arena);
             let found = |kind: &Kind| all.iter().any(|finding| finding.error == *kind);
             widest.beyond(base).iter().filter(found).for_each(|kind| tolerated.insert(kind));
         }
-        Checked { findings: self.graph(widest).diagnose(root, text, detail, arena), tolerated, ..Checked::passed(root) }
+        Checked { findings, tolerated, ..Checked::passed(root) }
+    }
+
+    /// The defaults for the keys that `root`, which has passed, may lack.
+    pub fn defaults<'a>(&self, root: Node<'a>, arena: &'a Arena) -> Defaults<'a> {
+        Defaults::find(self.graph(self.widest(Leniency::FLOATS)), root, arena)
+    }
+
+    /// Whether it is that of a tool with no parameters.
+    pub fn is_for_no_arguments(&self) -> bool {
+        let Some(keywords) = self.document.as_object() else { return false };
+        keywords.iter().all(|(keyword, value)| match keyword.as_str() {
+            "type" => value == "object",
+            "properties" => value.as_object().is_some_and(|properties| properties.is_empty()),
+            "required" => value.as_array().is_some_and(Vec::is_empty),
+            "additionalProperties" => value.is_boolean(),
+            _ => ANNOTATIONS.contains(&keyword.as_str()),
+        })
+    }
+
+    fn widest(&self, base: Leniency) -> Leniency {
+        base.with(Leniency::tolerating(self.tolerated))
     }
 
     #[inline]

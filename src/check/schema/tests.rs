@@ -269,6 +269,34 @@ fn tolerated_faults_are_counted_and_hide_no_other() {
 }
 
 #[test]
+fn the_rest_of_the_schema_sees_the_value_that_was_meant() {
+    let all = [Kind::QuotedScalar, Kind::EnumCase, Kind::ExtraField];
+    let schema = r#"{"additionalProperties": false, "properties": {"n": {"type": ["integer", "null"], "maximum": 9},
+        "x": {"type": "number"}, "ok": {"type": "boolean"}, "tags": {"uniqueItems": true, "items": {"enum": ["Été", "b"]}}}}"#;
+    check_with(
+        schema,
+        &all,
+        Origin::Text,
+        &[
+            (r#"{"n": " +07 ", "x": "1_0.", "ok": "True"}"#, "(quoted_scalar)"),
+            (r#"{"n": "10"}"#, "out_of_range $.n, (quoted_scalar)"),
+            (r#"{"n": "2.0"}"#, "float_for_integer $.n, (quoted_scalar)"),
+            (r#"{"n": "null", "x": "1,5", "ok": "1"}"#, "wrong_type $.n, wrong_type $.x, wrong_type $.ok"),
+            (r#"{"n": "1e0"}"#, "wrong_type $.n"),
+            (r#"{"tags": ["ÉTÉ"], "Ok": 1}"#, "(extra_field), (enum_case)"),
+            (r#"{"tags": ["b", "B"]}"#, "duplicate_items $.tags, (enum_case)"),
+        ],
+    );
+    check_with(schema, &all[1..], Origin::Text, &[(r#"{"n": "1", "why": 0}"#, "quoted_scalar $.n, (extra_field)")]);
+    let answer = r#"{"kind": "CASH", "last4": "1", "change": "2"}"#;
+    let read = with_checked(&load(PAYMENT, &all).unwrap(), answer, Origin::Text, Detail::Full, |checked| {
+        (checked.root.to_string(), checked.findings.len())
+    });
+    assert_eq!(read, (r#"{"kind":"cash","change":2}"#.to_owned(), 0));
+    check_with(PAYMENT, &all, Origin::Text, &[(r#"{"kind": "cash", "chnage": 2}"#, "renamed_field $.change")]);
+}
+
+#[test]
 fn a_null_in_a_column_may_be_an_absent_key() {
     check_with(
         PAYMENT,
@@ -390,6 +418,10 @@ fn every_wrapper_and_dialect_gives_the_same_verdicts() {
         ];
         check(&wrapper.replace('@', schema), &cases);
     }
+    check(
+        r#"{"required": ["a"], "properties": {"a": [], "b": {"required": true, "properties": []}, "c": {"required": false}}}"#,
+        &[("{}", "missing_field $.a, missing_field $.b"), (r#"{"a": 1, "b": {}}"#, "")],
+    );
     check(r#"{"type": "string", "enum": ["a"], "nullable": true}"#, &[("null", ""), (r#""b""#, "not_in_enum $")]);
     check(r#"{"type": "number", "minimum": 0, "exclusiveMinimum": true}"#, &[("0", "out_of_range $")]);
     check(r#"{"items": [{"type": "string"}], "additionalItems": false}"#, &[(r#"["a", 1]"#, "wrong_length $")]);
@@ -400,6 +432,7 @@ fn a_list_of_tools_is_matched_by_name() {
     for list in [
         r#"[{"type": "function", "function": {"name": "a", "parameters": @}}, {"type": "web_search"}, {"name": "b"}]"#,
         r#"{"tools": [{"function_declarations": [{"name": "a", "parameters": @}, {"name": "b"}]}]}"#,
+        r#"{"id": 1, "result": {"tools": [{"name": "a", "inputSchema": @}, {"name": "b", "inputSchema": []}]}}"#,
         r#"{"toolConfig": {"tools": [{"toolSpec": {"name": "a", "inputSchema": {"json": @}}}, {"name": "b"}]}}"#,
     ] {
         let (schemas, arena) = (load(&list.replace('@', NOTE), &[]).unwrap(), Arena::new());
@@ -423,7 +456,7 @@ fn a_bad_schema_is_refused_with_its_place_and_mend() {
             "s.json:2:9: \"int\" is not a type of JSON Schema: did you mean \"integer\"?",
         ),
         ("{\"properties\": {\"a\": {\n\"pattern\": \"(\"}}}", "s.json:2:12: `(` is not a regular expression"),
-        ("{\"properties\": {\"a\": {\"required\": true}}}", "`required` must be a list"),
+        ("{\"properties\": {\"a\": {\"required\": \"yes\"}}}", "`required` must be a list"),
         ("{\"type\": \"object\", \"requried\": []}", "did you mean `required`?"),
         (
             "{\"items\":\n{\"$ref\": \"#/$defs/A\"}}",

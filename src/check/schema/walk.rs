@@ -54,6 +54,13 @@ pub fn children(schema: &Value) -> Vec<(&str, Option<String>, &Value)> {
     found
 }
 
+/// The subschemas that apply to the same value as `schema`, its `$ref`'s target among them.
+pub fn in_place<'a>(schema: &'a Value, document: &'a Value) -> impl Iterator<Item = &'a Value> {
+    const KEYWORDS: [&str; 8] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"];
+    let nested = children(schema).into_iter().filter(|child| KEYWORDS.contains(&child.0)).map(|child| child.2);
+    nested.chain(schema["$ref"].as_str().and_then(|reference| resolve(document, reference)))
+}
+
 pub fn children_mut(schema: &mut Map<String, Value>) -> Vec<&mut Value> {
     let mut found = Vec::new();
     for (keyword, value) in schema {

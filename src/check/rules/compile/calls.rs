@@ -81,7 +81,8 @@ impl<'s> Compiler<'s> {
         if !names_field {
             return Err(CompileError::new("`has` takes a field", field.span).hint("write `has(x.field)`"));
         }
-        Ok(Typed::new(Op::Has(Box::new(self.expr(field)?.expr)), whole.span, Types::BOOL))
+        let field = self.guarded(whole, true, |this| this.expr(field))?;
+        Ok(Typed::new(Op::Has(Box::new(field.expr)), whole.span, Types::BOOL))
     }
 
     fn function(&mut self, function: &'static Function, arguments: &[Syntax], whole: &Syntax) -> Compiled<'s> {

@@ -60,6 +60,7 @@ pub fn compile(source: &str, environment: Option<&Environment<'_>>) -> Result<Pr
         nodes: 0,
         remembered: 0,
         reads: Reads::default(),
+        guards: Vec::new(),
     };
     Ok(Program { root: compiler.condition(&parse::parse(source)?)?, reads: compiler.reads })
 }
@@ -95,6 +96,8 @@ struct Compiler<'s> {
     /// How many [`Op::Once`] have been made.
     remembered: usize,
     reads: Reads,
+    /// The paths that must be present for the expression being compiled to matter.
+    guards: Vec<String>,
 }
 
 struct Typed<'s> {
@@ -289,6 +292,7 @@ impl<'s> Compiler<'s> {
             };
             return Err(operand.inferred.suggest(CompileError::new(message, focus), name));
         };
+        self.note_default(&operand.inferred, name, span);
         let op = match operand.expr.op {
             Op::Path(root, mut keys) => {
                 keys.push(Key::new(name));
@@ -337,7 +341,7 @@ impl<'s> Compiler<'s> {
             return Ok(typed);
         }
         let arena = Arena::new();
-        let value = Evaluator::new(Subject { answer: Node::NULL, record: Node::NULL }, &arena)
+        let value = Evaluator::new(Subject::new(Node::NULL, Node::NULL), &arena)
             .value(&typed.expr, None)
             .map_err(|error| CompileError::new(format!("`{}` {}", self.text(error.span), error.problem), error.span))?;
         Ok(match constant(value) {

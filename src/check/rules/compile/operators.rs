@@ -26,11 +26,15 @@ impl<'s> Compiler<'s> {
         let typed = match (name, operands) {
             (cel::LOGICAL_NOT, [a]) => Typed::new(Op::Not(Box::new(self.condition(a)?)), span, Types::BOOL),
             (cel::LOGICAL_AND | cel::LOGICAL_OR, [a, b]) => {
-                let operands = Box::new([self.condition(a)?, self.condition(b)?]);
+                let mut beside =
+                    |other, side| self.guarded(other, name == cel::LOGICAL_AND, |this| this.condition(side));
+                let operands = Box::new([beside(b, a)?, beside(a, b)?]);
                 Typed::new(Op::Logic { settled_by: name == cel::LOGICAL_OR, operands }, span, Types::BOOL)
             }
             (cel::CONDITIONAL, [condition, a, b]) => {
-                let (condition, a, b) = (self.condition(condition)?, self.expr(a)?, self.expr(b)?);
+                let test = self.condition(condition)?;
+                let mut branch = |outcome, branch| self.guarded(condition, outcome, |this| this.expr(branch));
+                let (condition, a, b) = (test, branch(true, a)?, branch(false, b)?);
                 Typed::new(
                     Op::Conditional(Box::new([condition, a.expr, b.expr])),
                     span,

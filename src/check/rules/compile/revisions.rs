@@ -3,9 +3,12 @@
 //! A contract's fingerprint holds these notes. Reports made before and after such a change then merge
 //! unless it could have changed a verdict.
 
-use super::inferred::Source;
+use cel::common::ast::operators::{LOGICAL_AND, LOGICAL_NOT, LOGICAL_OR};
+
+use super::inferred::{Inferred, Source};
+use super::parse::{Form, Syntax};
 use super::{Compiler, Typed};
-use crate::check::rules::expr::Op;
+use crate::check::rules::expr::{Op, Span};
 use crate::check::rules::operators::order_texts;
 use crate::check::rules::types::Types;
 
@@ -30,6 +33,42 @@ impl<'s> Compiler<'s> {
         if a.iter().any(|a| b.iter().any(|b| order_texts(a, b).is_err())) {
             self.reads.revisions.insert("digits".into());
         }
+    }
+
+    /// Notes the default of the field `name` of `object`, which is read at `span`, unless `has` guards it.
+    pub(super) fn note_default(&mut self, object: &Inferred<'s>, name: &str, span: Span) {
+        let path = self.path_text(span);
+        if let Source::Schema(schemas) = &object.source
+            && !self.guards.iter().any(|guard| guard.starts_with(&path))
+        {
+            self.reads.revisions.extend(schemas.defaults(name).map(|default| format!("{path} = {default}")));
+        }
+    }
+
+    /// Calls `compile` for a part that matters only when `condition` comes out as `outcome`.
+    pub(super) fn guarded<T>(&mut self, condition: &Syntax, outcome: bool, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.guards.len();
+        self.add_guards(condition, outcome);
+        let compiled = compile(self);
+        self.guards.truncate(before);
+        compiled
+    }
+
+    fn add_guards(&mut self, condition: &Syntax, outcome: bool) {
+        let Form::Call(name, operands) = &condition.form else { return };
+        for operand in operands {
+            match (name.as_str(), outcome) {
+                ("has", true) => self.guards.push(self.path_text(operand.span)),
+                (LOGICAL_NOT, _) => self.add_guards(operand, !outcome),
+                (LOGICAL_AND, true) | (LOGICAL_OR, false) => self.add_guards(operand, outcome),
+                _ => {}
+            }
+        }
+    }
+
+    /// A path with a dot after its last step, so that it begins only the paths that lead through it.
+    fn path_text(&self, span: Span) -> String {
+        format!("{}.", self.text(span).trim_start_matches("self."))
     }
 }
 

@@ -12,6 +12,7 @@ use super::operators::{arithmetic, equal, order, order_texts};
 use super::search::{self, Indexes};
 use super::types::Type;
 use super::value::Value;
+use crate::check::schema::Defaults;
 use crate::json::{Arena, Key, Node};
 use crate::path::FieldPath;
 
@@ -20,6 +21,15 @@ use crate::path::FieldPath;
 pub struct Subject<'a> {
     pub answer: Node<'a>,
     pub record: Node<'a>,
+    /// Read in place of the answer's absent keys.
+    pub defaults: Defaults<'a>,
+}
+
+impl<'a> Subject<'a> {
+    #[inline]
+    pub fn new(answer: Node<'a>, record: Node<'a>) -> Self {
+        Subject { answer, record, defaults: Defaults::default() }
+    }
 }
 
 /// A problem, and the part of the expression that has it.
@@ -242,7 +252,15 @@ impl<'a> Evaluator<'a> {
                     true => self.indexes.get_or_insert_default().get(collection, key, &mut self.budget),
                     false => search::get(collection, key, &mut self.budget),
                 };
-                found.among(expr, &**operands, &values)?.ok_or(Problem::Absent).at(expr)?
+                match (found.among(expr, &**operands, &values)?, collection, key) {
+                    (Some(value), ..) => value,
+                    (None, Value::Json(object), Value::Text(key))
+                        if let Some(node) = self.subject.defaults.get(object, key) =>
+                    {
+                        Value::read(node, &mut self.budget).at(expr)?
+                    }
+                    (None, ..) => return Err(Problem::Absent).at(expr),
+                }
             }
             Op::In(operands) => {
                 let [item, collection] = self.both(operands, variables)?;
@@ -252,11 +270,16 @@ impl<'a> Evaluator<'a> {
                 };
                 Value::Bool(found.among(expr, &operands[1..], &[collection])?)
             }
-            Op::Has(operand) => match self.compound(operand, variables) {
-                Ok(_) => Value::Bool(true),
-                Err(EvalError { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
-                Err(error) => return Err(error),
-            },
+            Op::Has(operand) => {
+                let defaults = std::mem::take(&mut self.subject.defaults);
+                let written = self.compound(operand, variables);
+                self.subject.defaults = defaults;
+                match written {
+                    Ok(_) => Value::Bool(true),
+                    Err(EvalError { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
+                    Err(error) => return Err(error),
+                }
+            }
             Op::List(items) => {
                 self.budget.store(items.len() * size_of::<Value<'_>>()).at(expr)?;
                 let arena = self.budget.arena;
@@ -333,7 +356,8 @@ impl<'a> Evaluator<'a> {
             if variables.is_some() && node.extent() > FREE_EXTENT && node.is_object() {
                 self.budget.spend(node.len() / 4)?;
             }
-            node = node.get_key(key).ok_or(Problem::Absent)?;
+            node =
+                node.get_key(key).or_else(|| self.subject.defaults.get(node, key.as_str())).ok_or(Problem::Absent)?;
         }
         Ok(node)
     }

@@ -138,6 +138,22 @@ fn a_decimal_in_a_string_is_a_number() {
 }
 
 #[test]
+fn an_absent_field_has_the_default_of_its_own_branch() {
+    let line =
+        |kind, tax| json!({"properties": {"kind": {"const": kind}, "tax": {"default": tax}}, "required": ["kind"]});
+    let schema = json!({"properties": {
+        "note": {"default": null}, "given": {"default": 1}, "bare": {}, "next": {"$ref": "#", "default": {}},
+        "fee": {"$ref": "#/$defs/Fee"}, "lines": {"items": {"anyOf": [line("book", 5), line("toy", 20)]}},
+    }, "$defs": {"Fee": {"type": ["number", "string"], "default": "1.50"}}});
+    Setting::with_schema(schema).check(
+        r#"{"given": 2, "lines": [{"kind": "toy"}, {"kind": "book"}, {"kind": "book", "tax": 0}]}"#,
+        "note == null && !has(note) && given == 2 && has(given) && fee * 2 == 3 && next.next.given == 1 && !has(next.given)
+         lines.map(l, l.tax) == [20, 5, 0] && lines[1].tax == 5 && lines.map(l, has(l.tax)) == [false, false, true]
+         bare == 1 => undecided: `bare` is absent",
+    );
+}
+
+#[test]
 fn plain_strings_of_digits_are_never_ordered_wrongly() {
     check(
         r#"{"a": "100.00", "b": "20.00", "c": "30.00"}"#,

@@ -44,10 +44,9 @@ impl Setting {
             }
         };
         let arena = Arena::new();
-        let subject = Subject {
-            answer: json::parse(answer, &arena).unwrap(),
-            record: json::parse_lenient(RECORD, &arena).unwrap(),
-        };
+        let answer = json::parse(answer, &arena).unwrap();
+        let record = json::parse_lenient(RECORD, &arena).unwrap();
+        let subject = Subject { answer, record, defaults: schema.defaults(answer, &arena) };
         match condition.decide(subject, detail, &arena) {
             Decision::Holds => "holds".into(),
             Decision::Fails(reason) => format!("fails: {reason}"),

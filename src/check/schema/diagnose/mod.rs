@@ -4,6 +4,7 @@
 //! a faulty one. The crate's own errors would cost several allocations each, and are symptoms.
 
 mod envelope;
+mod meant;
 mod place;
 mod rename;
 
@@ -11,12 +12,13 @@ use std::ops::Range;
 
 use bumpalo::collections::Vec as ArenaVec;
 
+use self::meant::{Edit, Edits};
 use self::place::Segment;
 pub use self::place::locate;
 use self::rename::Absent;
-use super::graph::{Applied, Graph, Id, ROOT};
+use super::graph::{Applied, Graph, Id, JsonTypes, Literal, ROOT};
 use super::words::{self, alternatives, quoted};
-use crate::check::{Detail, Finding, Kind};
+use crate::check::{Detail, Finding, Kind, Kinds};
 use crate::json::{Arena, Node};
 
 /// An answer with more faulty fields than this is reported by the first of them, so that its memory is bounded.
@@ -27,22 +29,32 @@ const ABOUT_A_VALUE: [Kind; 6] =
     [Kind::WrongType, Kind::EnumCase, Kind::NotInEnum, Kind::OutOfRange, Kind::BadFormat, Kind::PatternMismatch];
 
 impl Graph {
-    /// The findings for `root`, which the schema refuses. Spans are relative to `text`.
-    pub fn diagnose<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Vec<Finding<'a>> {
-        let path = ArenaVec::with_capacity_in(8, arena);
-        let mut diagnosis = Diagnosis { graph: self, text, detail, arena, path, findings: Vec::new() };
+    /// The findings for `root`, which the schema refuses, and the edits that undo those that are `tolerated`.
+    /// Spans are relative to `text`.
+    pub fn diagnose<'a>(
+        &self,
+        root: Node<'a>,
+        tolerated: Kinds,
+        text: &'a str,
+        detail: Detail,
+        arena: &'a Arena,
+    ) -> (Vec<Finding<'a>>, Edits<'a>) {
+        let (path, findings, edits) = (ArenaVec::with_capacity_in(8, arena), Vec::new(), Edits::default());
+        let mut diagnosis = Diagnosis { graph: self, tolerated, text, detail, arena, path, findings, edits };
         diagnosis.explain(&[ROOT], root);
-        diagnosis.findings
+        (diagnosis.findings, diagnosis.edits)
     }
 }
 
 struct Diagnosis<'g, 'a> {
     graph: &'g Graph,
+    tolerated: Kinds,
     text: &'a str,
     detail: Detail,
     arena: &'a Arena,
     path: ArenaVec<'g, Segment<'g>>,
     findings: Vec<Finding<'a>>,
+    edits: Edits<'a>,
 }
 
 impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
@@ -54,14 +66,25 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         }
     }
 
-    /// Adds at least one finding at or beneath `node`, which `ids` refuse.
+    /// Adds at least one finding or edit at or beneath `node`, which the subschemas `ids` refuse.
     fn explain(&mut self, ids: &[Id], node: Node<'a>) {
         let (before, detail) = (self.findings.len(), self.detail);
         let applied = Applied::new(self.graph, ids, Some(node), self.arena);
         if self.path.is_empty() && node.is_object() && self.explain_envelope(&applied, node) {
             return;
         }
-        if let Some(fault) = self.graph.fault(ids, &applied, node, self.arena) {
+        if let Some(mut fault) = self.graph.fault(ids, &applied, node, self.arena) {
+            if node.is_string() && !self.tolerated.is_empty() {
+                let types =
+                    ids.iter().map(|&id| self.graph[id].possible_types()).fold(JsonTypes::default(), JsonTypes::and);
+                let listed = applied.parts().filter_map(|part| part.literals.as_deref()).min_by_key(|list| list.len());
+                if self.excuse(fault.kind, node, types, listed.unwrap_or_default()) {
+                    return;
+                }
+                if fault.kind == Kind::QuotedScalar && self.tolerated.contains(fault.kind) {
+                    fault.kind = Kind::WrongType;
+                }
+            }
             let words = || (fault.expected.describe(), words::found(fault.kind, node, detail));
             self.report(fault.kind, None, node, words);
             if ABOUT_A_VALUE.contains(&fault.kind) {
@@ -71,12 +94,14 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
                 return;
             }
         }
+        let edits = self.edits.len();
         if node.is_object() {
             self.explain_members(&applied, node);
         } else if node.is_array() {
             self.explain_elements(&applied, node);
         }
-        if self.findings.len() == before {
+        self.edits.enclose(node, edits);
+        if self.findings.len() == before && self.edits.len() == edits {
             let expected = if applied.parts().any(|part| !part.unions.is_empty()) {
                 "a value that fits exactly one of the schema's alternatives"
             } else {
@@ -85,6 +110,28 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             let words = || (expected.to_owned(), words::found(Kind::OtherConstraint, node, detail));
             self.report(Kind::OtherConstraint, None, node, words);
         }
+    }
+
+    /// Adds the edit that gives what a faulty string was meant to be, if its fault is tolerated.
+    fn excuse(&mut self, fault: Kind, node: Node<'a>, types: JsonTypes, listed: &[Literal]) -> bool {
+        let (kind, meant) = match fault {
+            Kind::EnumCase => (fault, meant::recased(node, listed, self.arena)),
+            Kind::QuotedScalar | Kind::WrongType => (Kind::QuotedScalar, meant::unquoted(node, types, self.arena)),
+            _ => return false,
+        };
+        meant
+            .filter(|_| self.tolerated.contains(kind))
+            .map(|meant| self.edits.add(kind, node, Edit::Replace(meant)))
+            .is_some()
+    }
+
+    /// Adds the edit that drops a member, if extra ones are tolerated.
+    fn excuse_extra(&mut self, value: Node<'a>) -> bool {
+        let is_tolerated = self.tolerated.contains(Kind::ExtraField);
+        if is_tolerated {
+            self.edits.add(Kind::ExtraField, value, Edit::Remove);
+        }
+        is_tolerated
     }
 
     fn explain_envelope(&mut self, applied: &Applied<'g>, root: Node<'a>) -> bool {
@@ -110,6 +157,17 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
 
     fn explain_members(&mut self, applied: &Applied<'g>, object: Node<'a>) {
         let (graph, detail) = (self.graph, self.detail);
+        // With its tag put right, the object is looked at again as one of that branch.
+        if let Some(tag) = applied.unmatched_tag.filter(|_| !self.tolerated.is_empty())
+            && let Some(value) = object.get_key(&tag.key)
+        {
+            let types =
+                tag.values.iter().map(|literal| JsonTypes::only(literal.kind)).fold(JsonTypes::NONE, JsonTypes::or);
+            if [Kind::EnumCase, Kind::QuotedScalar].into_iter().any(|kind| self.excuse(kind, value, types, &tag.values))
+            {
+                return;
+            }
+        }
         let tag = applied.unmatched_tag.map(|tag| {
             let value = object.get_key(&tag.key);
             self.report(Kind::UnknownVariant, Some(Segment::Named(tag.key.as_str())), value.unwrap_or(object), || {
@@ -143,7 +201,8 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         let lacking = applied.required(object).filter(|key| object.get_key(key).is_none());
         let required = lacking.map(|key| (key.as_str(), true));
         // Where undeclared keys are allowed, a misspelt optional key is no fault.
-        let closed = undeclared.iter().any(|(.., member)| member.is_forbidden);
+        let closed =
+            !self.tolerated.contains(Kind::ExtraField) && undeclared.iter().any(|(.., member)| member.is_forbidden);
         let optional =
             applied.parts().filter(|_| closed).flat_map(|part| &part.properties).map(|(key, _)| (key.as_str(), false));
         for (key, is_required) in required.chain(optional) {
@@ -188,6 +247,9 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
     }
 
     fn report_extra(&mut self, segment: Segment<'g>, key: &'a str, value: Node<'a>, applied: &Applied<'g>) {
+        if self.excuse_extra(value) {
+            return;
+        }
         let (graph, key_words) = (self.graph, self.key_words(key, "another key"));
         self.report_key(Kind::ExtraField, Some(segment), key, value, || {
             let listed = applied.parts().find_map(|part| graph[part.property_names?].literals.as_ref());

@@ -73,6 +73,12 @@ impl<'g> Candidates<'g> {
         })
     }
 
+    /// The defaults, as JSON, that stand in for the key `name` where it may be absent.
+    pub fn defaults(&self, name: &str) -> impl Iterator<Item = &'g str> {
+        let optional = self.parts().filter(move |(_, part)| part.required.iter().all(|key| key.as_str() != name));
+        optional.filter_map(move |(graph, part)| graph.default(part.property(name)?))
+    }
+
     /// The subschemas for the keys that are not listed.
     pub fn additional(&self) -> Self {
         let mut given = self.children(|part| part.additional_properties.into_iter().collect());

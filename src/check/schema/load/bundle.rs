@@ -17,11 +17,12 @@ const MAX_CHAIN: usize = 64;
 
 pub struct Bundle {
     pub document: Value,
+    /// Where the schema begins.
+    pub mark: Mark,
     pub patterns: Vec<(String, Mark)>,
 }
 
-pub fn bundle(mut root: Value, path: Option<&Path>, sources: &Sources) -> anyhow::Result<Bundle> {
-    let start = Mark::of(&root).unwrap_or_default();
+pub fn bundle(mut root: Value, start: Mark, path: Option<&Path>, sources: &Sources) -> anyhow::Result<Bundle> {
     let draft = super::files::settle_draft(&mut root);
     let files = Files::new(path, root["$id"].as_str(), sources)?;
     let refused = |mark, error: ReferencingError| sources.error(mark, Some("$ref"), &files.explain(&error));
@@ -98,7 +99,7 @@ pub fn bundle(mut root: Value, path: Option<&Path>, sources: &Sources) -> anyhow
             return Err(sources.error(marks[name], Some("$ref"), &problem));
         }
     }
-    Ok(Bundle { document, patterns })
+    Ok(Bundle { document, mark: start, patterns })
 }
 
 type Reference = (&'static str, String);
@@ -167,11 +168,8 @@ fn chain_length(
     if let Some(&length) = known.get(&std::ptr::from_ref(schema)) {
         return (length <= room).then_some(length);
     }
-    let in_place =
-        |keyword| matches!(keyword, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" | "dependentSchemas");
-    let nested = walk::children(schema).into_iter().filter(|child| in_place(child.0)).map(|child| child.2);
     let mut longest = 0;
-    for next in nested.chain(schema["$ref"].as_str().and_then(|reference| walk::resolve(document, reference))) {
+    for next in walk::in_place(schema, document) {
         longest = longest.max(1 + chain_length(next, document, room.checked_sub(1)?, known)?);
     }
     known.insert(schema, longest);

@@ -1,4 +1,4 @@
-//! Older drafts, OpenAPI and Gemini's dialect, as draft 2020-12.
+//! Older drafts, OpenAPI, and the dialects of Gemini and of MCP servers, as draft 2020-12.
 
 use jsonschema::Draft;
 use serde_json::{Map, Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::pattern;
 use super::source::{MARK, number_text};
 use super::vocabulary::{COUNTS, KEYWORDS};
-use crate::check::schema::walk::{ANNOTATIONS, children_mut};
+use crate::check::schema::walk::{ANNOTATIONS, Holds, children_mut, holds};
 
 type Object = Map<String, Value>;
 
@@ -24,6 +24,7 @@ pub fn convert(schema: &mut Object, draft: Draft) {
         });
     }
     read_protobuf(schema);
+    read_mcp(schema);
     if let Some(Value::String(text)) = schema.get_mut("pattern") {
         *text = pattern::respell(text);
     }
@@ -107,6 +108,31 @@ fn read_protobuf(schema: &mut Object) {
         {
             *value = u32::MAX.into();
         }
+    }
+}
+
+/// PHP writes an empty object as `[]`, and many MCP servers put `"required": true` on the property, as draft 3 did.
+fn read_mcp(schema: &mut Object) {
+    let is_empty_list = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
+    for (keyword, value) in schema.iter_mut() {
+        if is_empty_list(value) && matches!(holds(keyword), Some(Holds::One | Holds::Map)) {
+            *value = json!({});
+        }
+    }
+    if schema.get("required").is_some_and(Value::is_boolean) {
+        schema.shift_remove("required");
+    }
+    let mut required = Vec::new();
+    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        if is_empty_list(property) {
+            *property = json!({});
+        }
+        required.extend((property["required"] == true).then(|| Value::from(name.as_str())));
+    }
+    if !required.is_empty()
+        && let Value::Array(names) = schema.entry("required").or_insert_with(|| json!([]))
+    {
+        names.extend(required);
     }
 }
 

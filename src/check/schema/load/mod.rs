@@ -1,18 +1,23 @@
 //! From the files that users keep to plain documents of draft 2020-12, or to an error that says what to mend.
 
 mod bundle;
+mod cache;
+mod cost;
 mod dialect;
 mod files;
+mod logged;
 mod pattern;
 mod source;
 mod vocabulary;
 mod wrapper;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
+use self::bundle::Bundle;
+pub use self::logged::LoggedSchemas;
 use self::source::{Mark, Sources};
 pub use self::vocabulary::is_type_name;
 pub use self::wrapper::{Declaration, declarations};
@@ -58,39 +63,57 @@ impl File {
     }
 
     fn compile(&self, declared: &[Declaration<'_>], is_tool_list: bool, tolerate: Kinds) -> anyhow::Result<Schemas> {
-        let File { name, root, sources, path } = self;
-        let mut schemas: Vec<Schema> = Vec::new();
+        let mut schemas: Vec<Arc<Schema>> = Vec::new();
         for declaration in declared {
-            let schema = match declaration.schema {
-                Some(Value::String(text)) if text.trim_start().starts_with('{') => {
-                    sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?
-                }
-                Some(schema) => schema.clone(),
-                None => serde_json::json!({"type": "object"}),
-            };
-            let mark = Mark::of(&schema).or(Mark::of(root)).unwrap_or_default();
-            vocabulary::check_is_schema(&schema).map_err(|problem| sources.error(mark, None, &problem))?;
+            let bundle = self.bundle(declaration)?;
             if let Some(tool) = declaration.name.filter(|&tool| schemas.iter().any(|other| other.name() == Some(tool)))
             {
-                return Err(sources.error(mark, None, &format!("two tools are named `{tool}`: rename or remove one")));
+                return Err(self.sources.error(
+                    bundle.mark,
+                    None,
+                    &format!("two tools are named `{tool}`: rename or remove one"),
+                ));
             }
-            let bundle = bundle::bundle(schema, path.as_deref(), sources)?;
-            let mut completed = bundle.document.clone();
-            pydantic::complete_decimals(&mut completed);
-            let strict = validate::compile(&completed, Leniency::STRICT)
-                .map_err(|error| explain(&error, &bundle.patterns, mark, sources))?;
-            schemas.push(Schema {
-                name: declaration.name.map(str::to_owned),
-                description: declaration.description.map(str::to_owned),
-                document: bundle.document,
-                completed,
-                tolerated: Leniency::tolerating(tolerate),
-                validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
-                graphs: Default::default(),
-            });
+            schemas.push(Arc::new(self.schema(declaration, bundle, tolerate)?));
         }
+        Ok(Schemas { files: self.sources.paths(), ..Schemas::new(schemas, is_tool_list) })
+    }
+
+    fn bundle(&self, declaration: &Declaration<'_>) -> anyhow::Result<Bundle> {
+        let File { name, root, sources, path } = self;
+        let schema = match declaration.schema {
+            Some(Value::String(text)) if text.trim_start().starts_with('{') => {
+                sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?
+            }
+            Some(schema) => schema.clone(),
+            None => serde_json::json!({"type": "object"}),
+        };
+        let mark = Mark::of(&schema).or(Mark::of(root)).unwrap_or_default();
+        vocabulary::check_is_schema(&schema).map_err(|problem| sources.error(mark, None, &problem))?;
+        bundle::bundle(schema, mark, path.as_deref(), sources)
+    }
+
+    fn schema(&self, declaration: &Declaration<'_>, bundle: Bundle, tolerated: Kinds) -> anyhow::Result<Schema> {
+        let mut completed = bundle.document.clone();
+        pydantic::complete_decimals(&mut completed);
+        let strict = validate::compile(&completed, Leniency::STRICT)
+            .map_err(|error| explain(&error, &bundle.patterns, bundle.mark, &self.sources))?;
+        Ok(Schema {
+            name: declaration.name.map(str::to_owned),
+            description: declaration.description.map(str::to_owned),
+            document: bundle.document,
+            completed,
+            tolerated,
+            validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
+            graphs: Default::default(),
+        })
+    }
+}
+
+impl Schemas {
+    fn new(schemas: Vec<Arc<Schema>>, is_tool_list: bool) -> Self {
         let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");
-        Ok(Schemas { schemas, is_tool_list, wants_object, files: sources.paths() })
+        Schemas { schemas, is_tool_list, wants_object, files: Vec::new() }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::dialect::same_name;
+
 /// A schema and what its wrapper says about it.
 #[derive(Clone, Copy)]
 pub struct Declaration<'a> {
@@ -47,6 +49,33 @@ const WRAPPER_KEYS: &[&str] = &[
 
 const TOOL_LIST_KEYS: &[&str] = &["tools", "functions", "functionDeclarations", "toolConfig", "config", "result"];
 
+/// Where a request says whether a tool must be called.
+const TOOL_CHOICE_KEYS: &[&str] = &["toolChoice", "functionCall"];
+
+/// Whether a member of a request with this key can hold schemas, or say how they apply.
+pub fn is_wrapper_key(key: &str) -> bool {
+    [SCHEMA_KEYS, WRAPPER_KEYS, TOOL_LIST_KEYS, TOOL_CHOICE_KEYS]
+        .into_iter()
+        .flatten()
+        .any(|known| same_name(known, key))
+}
+
+/// Whether a request leaves the model no choice but to call a tool.
+pub fn forces_call(request: &Value) -> bool {
+    let forces = |word: &Value| {
+        word.as_str().is_some_and(|word| ["required", "any"].iter().any(|it| it.eq_ignore_ascii_case(word)))
+    };
+    let choice = TOOL_CHOICE_KEYS.iter().chain(&["functionCallingConfig"]).find_map(|key| get(request, key));
+    match choice {
+        // It names the tool, or a mode, or is Bedrock's `{"any": {}}`.
+        Some(choice) => {
+            ["name", "function", "tool", "any"].iter().any(|key| get(choice, key).is_some())
+                || [choice, &choice["type"], &choice["mode"], &choice["allowed_tools"]["mode"]].into_iter().any(forces)
+        }
+        None => ["config", "toolConfig"].iter().filter_map(|key| get(request, key)).any(forces_call),
+    }
+}
+
 /// What a wrapper declares, and whether it is a list of tools. `None` if `value` is no wrapper.
 ///
 /// In a request that has both, the response format is what the final answer must follow.
@@ -60,7 +89,7 @@ pub fn declarations(value: &Value) -> Option<(Vec<Declaration<'_>>, bool)> {
     (!tools.is_empty()).then_some((tools, true))
 }
 
-fn single(value: &Value) -> Option<Declaration<'_>> {
+pub fn single(value: &Value) -> Option<Declaration<'_>> {
     if let Value::Array(formats) = value {
         return formats.iter().find_map(single);
     }
@@ -93,10 +122,13 @@ pub fn tools(value: &Value) -> Vec<Declaration<'_>> {
 pub fn tool(entry: &Value) -> Option<Declaration<'_>> {
     let without_parameters = || {
         let tool = get(entry, "function").unwrap_or(entry);
-        let known =
-            |key: &String| ["name", "description", "type", "strict", super::source::MARK].contains(&key.as_str());
+        let known = |key: &String| {
+            ["name", "title", "description", "type", "strict", "annotations", super::source::MARK]
+                .contains(&key.as_str())
+        };
         let is_function = entry.get("type").is_none_or(|kind| kind == "function");
-        let plain = tool.as_object()?.iter().all(|(key, value)| known(key) || value.is_null());
+        let is_blank = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+        let plain = tool.as_object()?.iter().all(|(key, value)| known(key) || is_blank(value));
         (is_function && plain).then(|| named(tool, None))
     };
     single(entry).or_else(without_parameters).filter(|tool| tool.name.is_some())
@@ -116,5 +148,5 @@ fn is_schema(value: &Value) -> bool {
 /// The member named `key`, in camel or snake case, unless it is null.
 fn get<'a>(object: &'a Value, key: &str) -> Option<&'a Value> {
     let mut members = object.as_object()?.iter();
-    members.find(|(name, value)| !value.is_null() && super::dialect::same_name(name, key)).map(|(_, value)| value)
+    members.find(|(name, value)| !value.is_null() && same_name(name, key)).map(|(_, value)| value)
 }
