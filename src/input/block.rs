@@ -11,6 +11,7 @@ use super::MAX_RECORD_BYTES;
 use super::columns::Columns;
 use super::framing::{Framing, Syntax};
 use super::records::{self, Records};
+use super::sheet::Rows;
 use crate::json::{Arena, Node};
 
 /// What a block holds.
@@ -103,7 +104,10 @@ impl Block {
                     each(&[(line, Item::Unreadable(records::TOO_LONG))], arena)?;
                 }
                 buffer.marks.reset();
-                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match framing.syntax {
+                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match &framing.syntax {
+                    Syntax::Sheet(header) => {
+                        Items::Sheet(Rows::new(text, *first_line, header, &framing.trouble)).batches(arena, each)
+                    }
                     Syntax::Lines => Items::Lines((*first_line..).zip(text.lines())).batches(arena, each),
                     Syntax::Json | Syntax::Array => {
                         Items::Records(Records::new(text, *first_line, framing, &buffer.marks)).batches(arena, each)
@@ -111,7 +115,7 @@ impl Block {
                 })
             }
             Body::Rows { batch, first_row } => {
-                Items::Rows(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
+                Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
             }
         }
     }
@@ -130,8 +134,9 @@ impl Block {
 /// What is left of a block.
 enum Items<'t, 'b> {
     Records(Records<'t>),
+    Sheet(Rows<'t>),
     Lines(Zip<RangeFrom<u64>, Lines<'t>>),
-    Rows(&'t Columns<'b>, Zip<RangeFrom<u64>, Range<usize>>),
+    Columns(&'t Columns<'b>, Zip<RangeFrom<u64>, Range<usize>>),
 }
 
 impl<'t> Items<'t, '_> {
@@ -170,8 +175,9 @@ impl<'t> Items<'t, '_> {
     {
         match self {
             Items::Records(records) => records.next(arena),
+            Items::Sheet(rows) => rows.next(arena),
             Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),
-            Items::Rows(columns, rows) => rows
+            Items::Columns(columns, rows) => rows
                 .next()
                 .map(|(number, row)| (number, columns.record(row, arena).map_or_else(Item::Unreadable, Item::Record))),
         }

@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 
 use memchr::memchr;
 
-use super::framing::{Framing, Syntax};
+use super::framing::Framing;
 use super::records::{is_gap, opens_a_line};
 use crate::json::{Arena, Sequence};
 
@@ -44,7 +44,7 @@ impl<'t> Damage<'t> {
             let indent = bytes[end..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
             match bytes.get(end + indent) {
                 Some(b'{') if indent <= record_indent => return end,
-                Some(b']') if indent == 0 && self.framing.syntax == Syntax::Array => return end,
+                Some(b']') if indent == 0 && self.framing.is_array() => return end,
                 Some(&first) if indent == 0 && opens_a_line(first) => return end,
                 _ => {}
             }
@@ -89,7 +89,7 @@ impl<'t> Damage<'t> {
                 break Some(open);
             }
             self.is_doubtful |= suspect.is_some_and(|end| text[end..open].trim_ascii() != ",");
-            suspect = setting.may_be_record(self.framing.syntax == Syntax::Array).then_some(from);
+            suspect = setting.may_be_record(self.framing.is_array()).then_some(from);
         };
         self.is_doubtful |= suspect.is_some();
         found

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use walkdir::WalkDir;
 
-use super::Source;
+use super::source::split_sheet;
+use super::{Source, sheet};
 
 /// Endings of files that lie beside logs and are none.
 const NOT_LOGS: &[&str] = &[
-    "crc", "csv", "htm", "html", "ipynb", "jpg", "lock", "md", "pdf", "png", "py", "sh", "svg", "toml", "tsv", "xls",
-    "xlsx", "xml", "yaml", "yml",
+    "crc", "htm", "html", "ipynb", "jpg", "lock", "md", "pdf", "png", "py", "sh", "svg", "toml", "xls", "xml", "yaml",
+    "yml",
 ];
 
 #[derive(Debug, Default)]
@@ -74,6 +75,11 @@ impl Search {
             _ if let Some(location) = s3_location(log) => {
                 self.bucket(location).with_context(|| format!("cannot read {}", log.display()))?
             }
+            _ if split_sheet(log).is_some() => {
+                let source = Source::named(log).with_context(|| format!("cannot read {}", log.display()))?;
+                self.keep(Key::Name(log.to_owned()), source);
+                1
+            }
             (Ok(metadata), _) if metadata.is_dir() => self.walk(log)?,
             (Ok(metadata), _) => self.add(log, &metadata, true),
             (Err(_), Some(pattern)) => self.glob(pattern)?,
@@ -83,7 +89,13 @@ impl Search {
             (Err(error), None) => bail!("cannot read {}: {error}", log.display()),
         };
         if logs == 0 {
-            bail!("{}: no log found there; tamis reads JSONL (plain, gzip or zstd) and Parquet", log.display());
+            let mend = match self.found.passed_over.iter().rfind(|path| sheet::is_named_so(&path.to_string_lossy())) {
+                Some(sheet) => {
+                    format!("a sheet such as {} is read only if it is named, or matched by a glob", sheet.display())
+                }
+                None => "tamis reads JSONL (plain, gzip or zstd), Parquet, CSV and XLSX".into(),
+            };
+            bail!("{}: no log found there; {mend}", log.display());
         }
         Ok(())
     }
@@ -96,12 +108,14 @@ impl Search {
     #[cfg(feature = "s3")]
     fn bucket(&mut self, location: &str) -> anyhow::Result<usize> {
         let listing = super::s3::list(location)?;
+        let pattern = glob::Pattern::new(&format!("s3://{location}"));
+        let is_matched = |url: &str| pattern.as_ref().is_ok_and(|pattern| pattern.matches(url));
         let mut logs = 0;
         for object in listing.objects {
             let url = PathBuf::from(&object.url);
             if url.iter().any(|name| is_bookkeeping(name) && !is_spelt(name, location)) {
                 continue;
-            } else if !listing.exact && is_no_log(&url) {
+            } else if !listing.exact && is_no_log(&url, is_matched(&object.url)) {
                 self.found.passed_over.push(url);
                 continue;
             }
@@ -137,7 +151,7 @@ impl Search {
             let path = entry.path();
             if !entry.file_type().is_file() {
                 continue;
-            } else if is_no_log(path) {
+            } else if is_no_log(path, entry.depth() == 0) {
                 self.found.passed_over.push(path.to_owned());
             } else {
                 let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -178,13 +192,20 @@ fn is_spelt(name: &std::ffi::OsStr, pattern: &str) -> bool {
     Path::new(pattern).iter().any(|part| part == name)
 }
 
-/// Dot files, and what Spark, Hadoop and Bedrock leave beside their output, such as `_SUCCESS`.
+/// Dot files, Excel's locks, and what Spark, Hadoop and Bedrock leave beside their output, such as `_SUCCESS`.
 fn is_bookkeeping(name: &std::ffi::OsStr) -> bool {
     let name = name.to_string_lossy();
-    name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name == "manifest.json.out"
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || (name.starts_with('_') && !name.contains('='))
+        || name == "manifest.json.out"
 }
 
-fn is_no_log(path: &Path) -> bool {
+/// A sheet is a log if a glob matched it. In a folder it is as likely a catalogue, or someone's notes.
+fn is_no_log(path: &Path, is_matched: bool) -> bool {
+    if sheet::is_named_so(&path.to_string_lossy()) {
+        return !is_matched;
+    }
     path.extension().is_some_and(|ending| NOT_LOGS.iter().any(|listed| ending.eq_ignore_ascii_case(listed)))
 }
 

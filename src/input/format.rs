@@ -17,14 +17,15 @@ pub(super) enum Format {
 impl Format {
     /// Refuses what is plainly no log that tamis can read.
     pub fn of(head: &[u8]) -> anyhow::Result<Format> {
-        const EXPORT: &str = "export it as JSONL or Parquet";
         Ok(match head {
             [b'P', b'A', b'R', b'1', ..] => Format::Parquet,
             [0x1f, 0x8b, ..] => Format::Gzip,
             // A frame, or the skippable frame with which pzstd begins.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Format::Zstd,
             [b'P', b'K', 3, 4, ..] => Format::Workbook,
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => bail!("it is a workbook, not a log; {EXPORT}"),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                bail!("it is an old or an encrypted workbook; save it as XLSX, with no password")
+            }
             [b'B', b'Z', b'h', b'1'..=b'9', ..] => {
                 bail!("it is bzip2, which tamis does not read; pipe it through bzcat")
             }
@@ -34,12 +35,6 @@ impl Format {
             _ => Format::Utf8,
         })
     }
-}
-
-pub(super) fn is_table(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
-    name.ends_with(".csv") || name.ends_with(".tsv")
 }
 
 /// The UTF-8 text in `bytes`, which are of this `format`.

@@ -59,7 +59,7 @@ impl Framer {
             buffer.used = 0..0;
         } else {
             self.carry.extend_from_slice(&bytes[cut..]);
-            self.line += memchr_iter(b'\n', &bytes[..cut]).count() as u64;
+            self.line += memchr_iter(self.framing.newline(), &bytes[..cut]).count() as u64;
             self.mid_line = bytes[..cut].last().map_or(self.mid_line, |&byte| byte != b'\n');
             buffer.used.end = buffer.used.start + cut;
         }
@@ -70,7 +70,8 @@ impl Framer {
     /// The length of the whole records with which `bytes` begin.
     fn cut(&mut self, bytes: &mut [u8]) -> usize {
         let last_before = |newline: usize| bytes[..newline].trim_ascii_end().last();
-        let newline = match self.framing.syntax {
+        let newline = match &self.framing.syntax {
+            Syntax::Sheet(header) => return header.dialect.whole_rows(bytes),
             Syntax::Lines => return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1),
             // No JSON value goes on past a line that it could end, to one that could not continue it.
             Syntax::Json => memrchr_iter(b'\n', bytes).find(|&newline| {
@@ -92,10 +93,12 @@ impl Framer {
 
     /// [`Framer::cut`] for the end of the text, all of which is read.
     fn end(&mut self, bytes: &mut [u8]) -> usize {
-        if self.framing.syntax == Syntax::Array {
+        if self.framing.is_array() {
             self.parse(bytes, false);
             if !self.closed {
-                self.framing.trouble.note("its array is never closed; copy it again, or wait for its writer".into());
+                self.framing
+                    .trouble
+                    .note(u64::MAX, "its array is never closed; copy it again, or wait for its writer".into());
             }
         }
         bytes.len()
@@ -110,8 +113,14 @@ impl Framer {
     /// Drops a line that has outgrown the limit, up to its end, and then returns its number.
     fn drop_long_line(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Option<u64>> {
         if self.carry.len() > LONGEST_CARRY {
+            if let Syntax::Sheet(_) = self.framing.syntax {
+                return Err(anyhow!(
+                    "the row on line {} is over 64 MiB, or has a quote that is never closed",
+                    self.line
+                ));
+            }
             let first_line = memchr(b'\n', &self.carry).unwrap_or(self.carry.len());
-            if self.framing.syntax != Syntax::Lines
+            if !matches!(self.framing.syntax, Syntax::Lines)
                 && (self.mid_line || first_line <= MAX_RECORD_BYTES || self.carry.starts_with(b"["))
             {
                 return Err(anyhow!(

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow::datatypes::SchemaRef;
 
 use super::block::{Block, Body, Buffer};
 use super::columns;
@@ -14,7 +15,11 @@ use super::{InputOptions, lock};
 const BLOCK_ROWS: usize = 1024;
 
 #[derive(Clone)]
-pub(super) struct Frames(Arc<Mutex<Batches>>);
+pub(super) struct Frames {
+    batches: Arc<Mutex<Batches>>,
+    /// Every batch is kept.
+    pub is_whole: bool,
+}
 
 struct Batches {
     /// What was looked at, which every reader begins with.
@@ -25,12 +30,20 @@ struct Batches {
 
 impl Frames {
     pub fn new(batches: Box<dyn RecordBatchReader + Send>) -> Self {
-        Frames(Arc::new(Mutex::new(Batches { kept: Vec::new(), rest: batches, error: None })))
+        Frames {
+            batches: Arc::new(Mutex::new(Batches { kept: Vec::new(), rest: batches, error: None })),
+            is_whole: false,
+        }
+    }
+
+    pub fn whole(schema: SchemaRef, kept: Vec<RecordBatch>) -> Self {
+        let rest = Box::new(RecordBatchIterator::new([], schema));
+        Frames { batches: Arc::new(Mutex::new(Batches { kept, rest, error: None })), is_whole: true }
     }
 
     /// With `keeps`, the rows that the part gives can be read again.
     pub fn part(&self, options: InputOptions<'_>, keeps: bool) -> Arc<dyn Part> {
-        let batches = lock(&self.0);
+        let batches = lock(&self.batches);
         let schema = batches.rest.schema();
         let leaves = columns::leaves(schema.fields());
         let needed = columns::needed(&leaves, options, |leaf| leaves[leaf].is_binary);
@@ -51,7 +64,7 @@ struct Rows {
 
 impl Rows {
     fn next_batch(&self) -> anyhow::Result<Option<RecordBatch>> {
-        let batches = &mut *lock(&self.frames.0);
+        let batches = &mut *lock(&self.frames.batches);
         if batches.error.is_none() {
             match batches.rest.next().transpose() {
                 Ok(batch) => return Ok(batch.inspect(|batch| batches.kept.extend(self.keeps.then(|| batch.clone())))),

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::content::Text;
 use super::head::Head;
+use super::sheet::Header;
 use super::{InputOptions, lock};
 
 /// Shared by the framer and the workers of one text.
@@ -12,7 +14,6 @@ pub(super) struct Framing {
     pub trouble: Trouble,
 }
 
-#[derive(PartialEq)]
 pub(super) enum Syntax {
     /// Each line stands for itself.
     Lines,
@@ -20,16 +21,38 @@ pub(super) enum Syntax {
     Json,
     /// Objects in an array, which must close.
     Array,
+    /// Rows of cells.
+    Sheet(Arc<Header>),
 }
 
 impl Framing {
-    pub fn new(head: &Arc<Head>, options: InputOptions<'_>, trouble: &Trouble) -> Arc<Self> {
-        let syntax = match options.lines {
-            true => Syntax::Lines,
-            false if opens_an_array(&head.text) => Syntax::Array,
-            false => Syntax::Json,
+    pub fn new(
+        Text { head, header, .. }: &Text,
+        options: InputOptions<'_>,
+        trouble: &Trouble,
+    ) -> anyhow::Result<Arc<Self>> {
+        let syntax = match header {
+            Some(Ok(header)) => Syntax::Sheet(Arc::clone(header)),
+            Some(Err(error)) => anyhow::bail!("{error:#}"),
+            None if options.lines => Syntax::Lines,
+            None if head.keys.is_empty()
+                && let Some(header) = Header::guess(&head.text) =>
+            {
+                Syntax::Sheet(header.into())
+            }
+            None if opens_an_array(&head.text) => Syntax::Array,
+            None => Syntax::Json,
         };
-        Arc::new(Framing { syntax, head: Arc::clone(head), trouble: trouble.clone() })
+        Ok(Arc::new(Framing { syntax, head: Arc::clone(head), trouble: trouble.clone() }))
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.syntax, Syntax::Array)
+    }
+
+    /// The byte by which lines are counted.
+    pub fn newline(&self) -> u8 {
+        if let Syntax::Sheet(header) = &self.syntax { header.dialect.newline } else { b'\n' }
     }
 }
 
@@ -43,16 +66,16 @@ fn opens_an_array(text: &str) -> bool {
 
 /// Why a log that was read to its last byte may still have lost records.
 #[derive(Clone, Default)]
-pub(super) struct Trouble(Arc<Mutex<Option<String>>>);
+pub(super) struct Trouble(Arc<Mutex<Option<(u64, String)>>>);
 
 impl Trouble {
-    /// Of several the greatest is kept, so that the order in which workers and shards meet them does not matter.
-    pub fn note(&self, trouble: String) {
+    /// That of the first line is kept, in whatever order the workers meet them.
+    pub fn note(&self, line: u64, trouble: String) {
         let mut kept = lock(&self.0);
-        *kept = kept.take().max(Some(trouble));
+        *kept = kept.take().into_iter().chain([(line, trouble)]).min();
     }
 
     pub fn take(&self) -> Option<String> {
-        lock(&self.0).take()
+        lock(&self.0).take().map(|(_, trouble)| trouble)
     }
 }

@@ -1,25 +1,19 @@
 //! A source that has been opened: what it is, its first records, and its parts.
 
-use std::io::{self, BufReader, Cursor, Read};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::io::{BufReader, Read};
 use std::sync::{Arc, Mutex};
 
-use bytes::Bytes;
+use anyhow::anyhow;
 
-use super::blob::{Blob, BlobReader};
 use super::block::{Buffer, Item};
-use super::format::{self, Format};
+use super::content::{Content, Text};
 use super::framer::Framer;
-use super::frames::Frames;
 use super::framing::{Framing, Trouble};
-use super::head::Head;
-use super::identity::{EDGE_BYTES, Edges};
+use super::identity::Edges;
 use super::part::{Part, Ranges, Stream};
 use super::records::is_gap;
-use super::replay::{Replay, Watched};
 use super::shard::Portion;
-use super::source::Stored;
-use super::{Identity, Opening, Ours, Source, lock, parquet, workbook};
+use super::{Identity, Opening, Ours, Source, lock};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 
@@ -70,24 +64,6 @@ pub struct Log<'s> {
     content: anyhow::Result<Content>,
 }
 
-enum Content {
-    Text(Text),
-    Parquet(parquet::File),
-    Workbook(Bytes),
-    Frames(Frames),
-}
-
-struct Text {
-    /// As UTF-8, whatever it is stored as.
-    stream: Replay,
-    head: Arc<Head>,
-    /// Set if the text is stored as it is, so that workers can read it side by side.
-    plain: Option<Arc<dyn Blob>>,
-    is_packed: bool,
-    /// How many stored bytes have been read, and not yet shown as progress.
-    progress: Arc<AtomicU64>,
-}
-
 /// A log, ready to be read.
 pub struct Opened {
     pub parts: Vec<Arc<dyn Part>>,
@@ -101,50 +77,7 @@ impl Source {
     /// A log that cannot be opened has no records, and says why in its identity.
     pub fn open(&self) -> Log<'_> {
         let edges = Arc::default();
-        Log { source: self, content: self.content(&edges), edges }
-    }
-
-    fn content(&self, edges: &Arc<Mutex<Edges>>) -> anyhow::Result<Content> {
-        let (rest, blob): (Box<dyn Read + Send>, _) = match self.stored()? {
-            Stored::Frames(frames) => return Ok(Content::Frames(frames)),
-            Stored::Blob(blob) => {
-                *lock(edges) = Edges::of(&*blob)?;
-                (Box::new(BlobReader { blob: Arc::clone(&blob), offset: EDGE_BYTES as u64 }), Some(blob))
-            }
-            Stored::Pipe(pipe) => {
-                let (mut head, mut rest, seen) = (Vec::new(), pipe.reader(), Arc::clone(edges));
-                rest.by_ref().take(EDGE_BYTES as u64).read_to_end(&mut head)?;
-                *lock(edges) = Edges::begin(head);
-                (Box::new(Watched(rest, move |bytes: &[u8]| lock(&seen).extend(bytes))), None)
-            }
-        };
-        let head = lock(edges).head.clone();
-        let format = Format::of(&head)?;
-        let rest = match (format, &blob) {
-            (Format::Parquet, Some(blob)) => return parquet::File::open(Arc::clone(blob)).map(Content::Parquet),
-            (Format::Gzip | Format::Zstd | Format::Utf16, Some(blob)) if self.portion.has_middle_of(0..blob.size()) => {
-                Box::new(BlobReader { blob: Arc::clone(blob).stretch(0..u64::MAX), offset: EDGE_BYTES as u64 })
-            }
-            _ => rest,
-        };
-        let mut bytes = Cursor::new(head).chain(rest);
-        if format == Format::Workbook {
-            let mut whole = Vec::new();
-            bytes.read_to_end(&mut whole)?;
-            return Ok(Content::Workbook(whole.into()));
-        }
-        let progress = Arc::new(AtomicU64::new(0));
-        let count = Arc::clone(&progress);
-        let bytes = Watched(bytes, move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed));
-        let stream = Replay::new(format::text(format, Box::new(bytes))?);
-        let plain = blob.filter(|_| format == Format::Utf8);
-        Ok(Content::Text(Text {
-            head: Head::of(&stream).into(),
-            stream,
-            plain,
-            is_packed: format != Format::Utf8,
-            progress,
-        }))
+        Log { source: self, content: Content::of(self, &edges), edges }
     }
 
     /// [`Log::head`], for a source that is not open yet.
@@ -170,7 +103,7 @@ impl Log<'_> {
         match self.content.as_ref().ok()? {
             Content::Text(text) => Ours::of_text(&text.head),
             Content::Parquet(file) => file.has_metadata(super::ours::PARQUET_KEY).then_some(Ours::Rows),
-            Content::Workbook(bytes) => Ours::of_workbook(&workbook::title(bytes)?),
+            Content::Ours(ours) => Some(*ours),
             Content::Frames(_) => None,
         }
     }
@@ -212,16 +145,15 @@ impl Log<'_> {
     pub fn into_parts(self, options: InputOptions<'_>) -> Opened {
         let trouble = Trouble::default();
         let parts = self.parts(options, Purpose::Read, &trouble).unwrap_or_else(|error| {
-            trouble.note(format!("{error:#}"));
+            trouble.note(0, format!("{error:#}"));
             Vec::new()
         });
         self.source.release();
         let mut identity = lock(&self.edges).identity(&self.source.name);
         identity.opening = match &self.content {
-            Ok(Content::Text(text)) => Opening::of_text(&text.head, 0, text.is_packed),
+            Ok(Content::Text(text)) => Opening::of_text(text),
             Ok(Content::Parquet(file)) => file.is_distinctive().then(|| Opening::of_bytes(&identity)),
-            Ok(Content::Workbook(_)) => Some(Opening::of_bytes(&identity)),
-            Ok(Content::Frames(_)) | Err(_) => None,
+            Ok(Content::Frames(_) | Content::Ours(_)) | Err(_) => None,
         };
         let growing = Some(self.edges).filter(|_| !self.source.is_rereadable());
         let identify = move || {
@@ -247,26 +179,23 @@ impl Log<'_> {
     ) -> anyhow::Result<Vec<Arc<dyn Part>>> {
         let portion = if purpose == Purpose::Read { &self.source.portion } else { &Portion::WHOLE };
         let is_own = portion.has_middle_of(0..lock(&self.edges).bytes);
-        let framer = |head| Framer::new(Framing::new(head, options, trouble));
-        Ok(match self.content.as_ref().map_err(|error| io::Error::other(format!("{error:#}")))? {
+        let framer = |text| Framing::new(text, options, trouble).map(Framer::new);
+        Ok(match self.content.as_ref().map_err(|error| anyhow!("{error:#}"))? {
             Content::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
             Content::Parquet(file) => file.row_groups(options, portion),
             Content::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
-            Content::Workbook(_) => anyhow::bail!("it is a workbook or a zip archive, not a log; export it as JSONL"),
-            Content::Text(_) if format::is_table(&self.source.name) => {
-                anyhow::bail!("it is CSV, which tamis does not read as a log; export it as JSONL")
-            }
-            Content::Text(Text { plain: Some(blob), head, .. }) if purpose == Purpose::Read => {
-                Ranges::part(Arc::clone(blob), framer(head), options.block_bytes, portion).into_iter().collect()
+            Content::Ours(_) => Vec::new(),
+            Content::Text(text @ Text { plain: Some(blob), .. }) if purpose == Purpose::Read => {
+                Ranges::part(Arc::clone(blob), framer(text)?, options.block_bytes, portion).into_iter().collect()
             }
             Content::Text(_) if !is_own => Vec::new(),
-            Content::Text(Text { stream, progress, head, .. }) => {
+            Content::Text(text @ Text { stream, progress, .. }) => {
                 let reader = Box::new(stream.reader());
                 let progress = if purpose == Purpose::Read { Arc::clone(progress) } else { Arc::default() };
                 if purpose == Purpose::Read {
                     stream.release();
                 }
-                vec![Arc::new(Stream::new(reader, progress, framer(head), options.block_bytes))]
+                vec![Arc::new(Stream::new(reader, progress, framer(text)?, options.block_bytes))]
             }
         })
     }

@@ -5,6 +5,7 @@
 mod blob;
 mod block;
 mod columns;
+mod content;
 mod damage;
 mod discover;
 mod format;
@@ -23,10 +24,11 @@ mod replay;
 #[cfg(feature = "s3")]
 mod s3;
 mod shard;
+mod sheet;
 mod source;
+mod table;
 #[cfg(test)]
 mod tests;
-mod workbook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -40,6 +42,7 @@ pub use ours::Ours;
 pub use part::Part;
 pub use shard::{Shard, Shards};
 pub use source::{Source, prefetch};
+pub use table::read_table;
 
 /// The longest record, in bytes. A longer one is unreadable, and is not held in memory.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Identity;
-use super::head::Head;
+use super::content::Text;
 use super::identity::EDGE_BYTES;
 use super::records::is_gap;
 use super::source::partition;
@@ -26,15 +26,18 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// The first `skipped` bytes are a header, which different logs may share.
-    pub(super) fn of_text(head: &Head, skipped: usize, packed: bool) -> Option<Self> {
+    pub(super) fn of_text(Text { head, header, is_packed: packed, .. }: &Text) -> Option<Self> {
+        // Different sheets may share a header.
+        let header = header.as_ref().and_then(|header| header.as_ref().ok());
+        let (skipped, newline) = header.map_or((0, '\n'), |header| (header.end, header.dialect.newline.into()));
         let (header, text) = head.text[..head.text.floor_char_boundary(EDGE_BYTES)].split_at_checked(skipped)?;
         let is_whole = head.is_whole && head.text.len() < EDGE_BYTES;
-        let is_last_whole = text.ends_with('\n') || is_whole && text.trim_end_matches(is_gap).ends_with('}');
+        let is_last_whole = text.ends_with(newline) || is_whole && text.trim_end_matches(is_gap).ends_with('}');
         let text = if is_whole { text.trim_end_matches(is_gap) } else { text };
         let (mut hash, mut hashes) = (0, Vec::new());
         let (mut prefixes, mut next) = (String::new(), 1);
-        let mut lines = text.lines().map(|line| line.trim_matches(is_gap)).filter(|line| !line.is_empty()).peekable();
+        let mut lines =
+            text.split(newline).map(|line| line.trim_matches(is_gap)).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
             hashes.push((xxh3_64(line.as_bytes()), line.len()));
             hash = xxh3_64_with_seed(&hashes[hashes.len() - 1].0.to_le_bytes(), hash);
@@ -46,12 +49,13 @@ impl Opening {
             next += if hashes.len() == next { next.div_ceil(4) } else { 0 };
         }
         let lines = is_whole.then_some(hashes.len().saturating_sub(usize::from(!is_last_whole)));
-        let is_stamped = header.split([',', ';', '\t', '|', '"', '\r', '\n']).any(is_stamp) || has_stamps(text);
+        let is_stamped =
+            header.split(|c: char| c.is_control() || ",;|\"".contains(c)).any(is_stamp) || has_stamps(text);
         (!prefixes.is_empty() && (is_stamped || is_varied(hashes, is_whole))).then(|| Opening {
             prefixes,
             hash: format!("{hash:016x}"),
             lines,
-            packed,
+            packed: *packed,
         })
     }
 

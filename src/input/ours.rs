@@ -39,7 +39,7 @@ impl Ours {
     /// `None` for anyone else's file, and for what is no plain file or cannot be read.
     pub fn of(path: &Path) -> Option<Ours> {
         let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        Source::local(path, &metadata, true).open().ours()
+        Source::local(path, &metadata, false).open().ours()
     }
 
     pub(super) fn of_text(head: &Head) -> Option<Ours> {

@@ -13,7 +13,7 @@ use crate::json::{Arena, Problem, Sequence};
 pub(super) const TOO_LONG: &str = "the record is over 64 MiB";
 pub(super) const NOT_UTF8: &str = "the record is not UTF-8";
 const TOO_MANY: &str = "the record has over 9 million keys and values";
-const CUT_SHORT: &str = "the record is cut short";
+pub(super) const CUT_SHORT: &str = "the record is cut short";
 const NOT_AN_OBJECT: &str = "the line is not a JSON object";
 const MALFORMED: &str = "the record is not valid JSON";
 
@@ -178,7 +178,7 @@ impl<'t> Records<'t> {
         self.horizon = damage.horizon;
         self.met_the_end |= is_near_end(damage.horizon, text) || end == bytes.len();
         if damage.is_doubtful && self.purpose == Purpose::Read {
-            framing.trouble.note(format!(
+            framing.trouble.note(self.line, format!(
                 "after the damage at line {}, there is no telling which objects are records; mend it, or copy it again",
                 self.line
             ));

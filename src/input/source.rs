@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::RecordBatchReader;
+use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 
 use super::blob::{Blob, LocalFile};
@@ -27,6 +28,10 @@ pub struct Source {
     /// Named outright, and not met in a folder or by a glob.
     pub named: bool,
     pub(super) portion: Portion,
+    /// The sheet of a workbook that was chosen, as in `book.xlsx#Monday`.
+    pub(super) sheet: Option<String>,
+    /// Set if it is read as a table: the column that its header must have.
+    pub(super) key: Option<String>,
     location: Location,
 }
 
@@ -35,7 +40,7 @@ enum Location {
     /// A named pipe or a device, which can be opened only once.
     Fifo(PathBuf, OnceLock<Replay>),
     #[cfg(feature = "s3")]
-    Object(Remote),
+    Object(Box<Remote>),
     Open(Stored),
 }
 
@@ -64,8 +69,29 @@ impl Source {
         Source::new(name.into(), None, Location::Open(Stored::Frames(Frames::new(Box::new(batches)))))
     }
 
+    /// [`Source::batches`] for those that are all in memory, and so can be read again.
+    pub fn table(name: impl Into<String>, schema: SchemaRef, batches: Vec<RecordBatch>) -> Self {
+        Source::new(name.into(), None, Location::Open(Stored::Frames(Frames::whole(schema, batches))))
+    }
+
     fn new(name: String, size: Option<u64>, location: Location) -> Self {
-        Source { name, size, partition: Vec::new(), named: true, portion: Portion::WHOLE, location }
+        Source {
+            name,
+            size,
+            partition: Vec::new(),
+            named: true,
+            portion: Portion::WHOLE,
+            sheet: None,
+            key: None,
+            location,
+        }
+    }
+
+    /// One file that is named outright, or one sheet of it.
+    pub(super) fn named(path: &Path) -> io::Result<Self> {
+        let Some((file, sheet)) = split_sheet(path) else { return Ok(Source::local(path, &path.metadata()?, true)) };
+        let source = Source::local(file, &file.metadata()?, true);
+        Ok(Source { name: format!("{}#{sheet}", source.name), sheet: Some(sheet.into()), ..source })
     }
 
     pub(super) fn local(path: &Path, metadata: &std::fs::Metadata, named: bool) -> Self {
@@ -81,7 +107,7 @@ impl Source {
     #[cfg(feature = "s3")]
     pub(super) fn object(object: Remote, named: bool) -> Self {
         let (name, size) = (object.url.clone(), Some(object.size()));
-        Source { partition: partition(&name), named, ..Source::new(name, size, Location::Object(object)) }
+        Source { partition: partition(&name), named, ..Source::new(name, size, Location::Object(object.into())) }
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -93,7 +119,7 @@ impl Source {
 
     /// Whether opening it again gives all of it, and not only its head.
     pub fn is_rereadable(&self) -> bool {
-        self.size.is_some()
+        self.size.is_some() || matches!(&self.location, Location::Open(Stored::Frames(frames)) if frames.is_whole)
     }
 
     pub(super) fn stored(&self) -> io::Result<Stored> {
@@ -131,11 +157,18 @@ impl fmt::Debug for Source {
 pub fn prefetch(upcoming: &[Source]) {
     #[cfg(feature = "s3")]
     super::s3::prefetch(upcoming.iter().map_while(|source| match &source.location {
-        Location::Object(object) => Some(object),
+        Location::Object(object) => Some(&**object),
         _ => None,
     }));
     #[cfg(not(feature = "s3"))]
     let _ = upcoming;
+}
+
+/// The workbook and the sheet in `book.xlsx#Monday`, unless a file has that very name.
+pub(super) fn split_sheet(path: &Path) -> Option<(&Path, &str)> {
+    let name = path.to_str()?;
+    let (at, _) = name.match_indices('#').find(|&(at, _)| super::sheet::is_named_so(&name[..at]))?;
+    (!path.exists()).then(|| (Path::new(&name[..at]), &name[at + 1..]))
 }
 
 /// The keys and values of the `key=value` folders in a file's name, which Hive and Spark percent-encode.

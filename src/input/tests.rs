@@ -78,6 +78,11 @@ fn frames_of_every_width_are_records() {
     let second = r#"{"a":null,"b":"z","c":"d","d":null,"e":2,"f":0}"#;
     let first = r#"1 {"a":"x","b":"y","c":null,"d":[1,null],"e":-1,"f":18446744073709551615}"#;
     assert_eq!(read(&frame, options).0, [first.into(), format!("2 {second}"), format!("3 {second}")]);
+    let table = Source::table("frame", batch.schema(), vec![batch]);
+    assert!(table.is_rereadable() && !frame.is_rereadable());
+    for _ in 0..2 {
+        assert_eq!(read(&table, options).0, [first.into(), format!("2 {second}")]);
+    }
 }
 
 #[test]
@@ -135,6 +140,25 @@ fn harm() -> impl Strategy<Value = Option<(Harm, prop::sample::Index)>> {
 
 proptest! {
     #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn a_sheet_gives_back_the_cells_that_were_written(
+        rows in prop::collection::vec(["[a\",;é\n]{1,70}x", "x[a\",;\r\n\t ]{0,5}x"], 1..5),
+        delimiter in prop::sample::select(b",;\t".to_vec()),
+        block_bytes in 1..200_usize,
+    ) {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        writer.write_record(["id", "response"]).unwrap();
+        rows.iter().for_each(|row| writer.write_record(row).unwrap());
+        let source = Source::memory("log.csv", writer.into_inner().unwrap());
+        let (items, identity) = read(&source, InputOptions { block_bytes, ..Default::default() });
+        let mut line = 2;
+        let expected = rows.iter().map(|[id, response]| {
+            let next = line + 1 + id.matches('\n').count() + response.matches('\n').count();
+            format!("{} {}", std::mem::replace(&mut line, next), json!({"id": id, "response": response}))
+        });
+        prop_assert_eq!((items, identity.error), (expected.collect(), None));
+    }
 
     #[test]
     fn no_damage_loses_a_sound_record_in_silence(

@@ -45,6 +45,12 @@ impl<'a> Builder<'a> {
         self.push(Token::scalar(Tag::Plain, value));
     }
 
+    /// See [`Node::cell`].
+    #[inline]
+    pub fn cell(&mut self, text: &'a str, semicolons: bool) {
+        self.push(Token { payload: 1 + u64::from(semicolons), ..Token::scalar(Tag::Plain, text) });
+    }
+
     /// A copy of a value from another tape.
     pub fn copy(&mut self, value: Node<'a>) {
         self.tokens.extend_from_slice_copy(value.0);
@@ -71,6 +77,15 @@ impl<'a> Builder<'a> {
         self.tokens[start] = Token::container(tag, "", self.tokens.len() - start, keys, members);
     }
 
+    /// [`Builder::end_object`] for the row of a sheet.
+    pub fn end_row(&mut self, Open(start): Open) {
+        // The other case of a key's first or last letter moves its bit by 32.
+        let bits = |key: &str| if key.is_ascii() { key_bit(key) | key_bit(key).rotate_left(32) } else { u64::MAX };
+        let members = Members(&self.tokens[start + 1..]);
+        let (keys, members) = members.fold((0, 0), |(keys, members), (key, _)| (keys | bits(key), members + 1));
+        self.tokens[start] = Token::container(Tag::Row, "", self.tokens.len() - start, keys, members);
+    }
+
     #[inline(always)]
     fn push(&mut self, token: Token<'a>) {
         unchecked::push(&mut self.tokens, [token]);
@@ -78,5 +93,26 @@ impl<'a> Builder<'a> {
 
     pub fn finish(self) -> Node<'a> {
         Node(self.tokens.into_bump_slice())
+    }
+}
+
+impl<'a> Node<'a> {
+    /// This object, and after its members those of `others` that it lacks or has as null.
+    pub fn extended(self, others: impl IntoIterator<Item = (&'a str, Node<'a>)>, arena: &'a Arena) -> Node<'a> {
+        let mut tape = Builder::new(arena);
+        let object = tape.begin();
+        tape.tokens.extend_from_slice_copy(&self.0[1..]);
+        for (key, value) in others.into_iter().filter(|(key, _)| self.get(key).is_none_or(Node::is_null)) {
+            tape.string(key);
+            tape.copy(value);
+        }
+        if self.0[0].tag == Tag::Row {
+            tape.end_row(object)
+        } else {
+            tape.end_object(object)
+        }
+        // So that it is still known for an object that was parsed.
+        tape.tokens[0].text = self.source();
+        tape.finish()
     }
 }

@@ -19,7 +19,7 @@ mod write;
 pub use build::Builder;
 pub use fault::{Fault, Problem};
 pub use parse::{MAX_DEPTH, Prefix, Sequence, parse, parse_lenient, parse_prefix};
-pub use tape::{Elements, Key, Members, Node, Step, Type, same_text};
+pub use tape::{Elements, Key, Members, Node, Step, Type, same_name, same_text};
 pub use write::{write_compact, write_string};
 
 /// Holds the tapes and decoded strings of one record, and is emptied between records.

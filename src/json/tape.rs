@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::num::NonZeroU32;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Arena, string};
 
 /// The six types of JSON.
@@ -44,6 +46,8 @@ pub(super) enum Tag {
     Object,
     /// An object of a log record that may repeat a key, in which case the last one counts.
     LooseObject,
+    /// The row of a sheet, whose keys are found by [`same_name`].
+    Row,
 }
 
 /// A container is followed by its content; an object's content is key, value, key, value.
@@ -52,6 +56,7 @@ pub(super) struct Token<'a> {
     /// The source of the value; for a string, what lies between the quotes. A key is always decoded.
     pub text: &'a str,
     /// The value of a small integer, the union of an object's [`key_bit`]s, or an array's length.
+    /// For a plain string, 1 if it is a cell and 2 if that is between semicolons.
     pub payload: u64,
     /// How many tokens the value spans, itself included, so that skipping it is one jump.
     pub span: NonZeroU32,
@@ -132,7 +137,7 @@ impl<'a> Node<'a> {
             Tag::SmallInteger | Tag::LongInteger | Tag::Decimal => Type::Number,
             Tag::Plain | Tag::Escaped => Type::String,
             Tag::Array => Type::Array,
-            Tag::Object | Tag::LooseObject => Type::Object,
+            Tag::Object | Tag::LooseObject | Tag::Row => Type::Object,
         }
     }
 
@@ -158,7 +163,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn is_object(self) -> bool {
-        matches!(self.token().tag, Tag::Object | Tag::LooseObject)
+        matches!(self.token().tag, Tag::Object | Tag::LooseObject | Tag::Row)
     }
 
     #[inline]
@@ -233,6 +238,13 @@ impl<'a> Node<'a> {
         (self.token().tag == Tag::Plain).then_some(self.token().text)
     }
 
+    /// For the cell of a sheet, which is text that may stand for a number: whether the sheet's cells
+    /// are parted by semicolons, as they are where a comma marks decimals.
+    #[inline]
+    pub fn cell(self) -> Option<bool> {
+        (self.token().tag == Tag::Plain && self.token().payload > 0).then_some(self.token().payload == 2)
+    }
+
     /// The value as it stands in the source; for a string, what lies between the quotes.
     /// Empty for a container that was built rather than parsed.
     #[inline]
@@ -273,16 +285,17 @@ impl<'a> Node<'a> {
         if self.token().payload & key_bit(key) == 0 {
             return None;
         }
-        let mut found = None;
-        for (name, value) in self.members() {
-            if same_text(name, key) {
-                found = Some(value);
-                if self.token().tag == Tag::Object {
-                    break;
-                }
-            }
+        if self.token().tag != Tag::Object {
+            return self.get_loosely(key);
         }
-        found
+        self.members().find(|(name, _)| same_text(name, key)).map(|(_, value)| value)
+    }
+
+    #[inline(never)]
+    fn get_loosely(self, key: &str) -> Option<Node<'a>> {
+        let exact = self.members().filter(|(name, _)| same_text(name, key)).last();
+        let alike = || self.members().find(|(name, _)| same_name(name, key));
+        exact.or_else(|| (self.token().tag == Tag::Row).then(alike)?).map(|(_, value)| value)
     }
 
     /// [`Node::get`] for a key that is not known until run time.
@@ -359,6 +372,16 @@ pub fn same_text(a: &str, b: &str) -> bool {
             8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
             _ => a == b,
         }
+}
+
+/// Whether two names of columns differ only in letter case, or in having a space for `_`.
+pub fn same_name(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        let fold = |byte: u8| if byte == b' ' { b'_' } else { byte.to_ascii_lowercase() };
+        return a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| fold(a) == fold(b));
+    }
+    let fold = |name: &str| name.nfkc().collect::<String>().to_lowercase().replace(' ', "_");
+    fold(a) == fold(b)
 }
 
 /// Compact JSON, in source key order.

@@ -326,7 +326,7 @@ fn a_broken_file_spoils_only_itself() {
     for (name, content, cause) in [
         ("cut.gz", &whole[..whole.len() - 20], "cut short"),
         ("cut.parquet", &table[..table.len() - 20], "footer"),
-        ("log.csv", b"id,response\n", "CSV"),
+        ("log.csv", b"id,response\n1,\"a", "never closed"),
         ("book.xlsx", b"PK\x03\x04", "workbook"),
     ] {
         let dir = Workdir::new();
