@@ -9,6 +9,7 @@ mod kind;
 pub mod rules;
 pub mod schema;
 pub mod syntax;
+pub mod validator;
 mod verdict;
 
 pub use feedback::feedback;

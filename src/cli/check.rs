@@ -115,7 +115,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     {
         super::note("the contract is a list of tools; if this is a call's arguments, name the tool with --tool");
     }
-    let lacks_record = args.record.is_none() && contract.record_paths().next().is_some();
+    let lacks_record = args.record.is_none() && judge.route().reads_record();
     if lacks_record && verdict.findings.iter().any(|finding| finding.undecided) {
         super::note("the contract reads `record`; give one with --record");
     }

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Route;
 use super::route::Check;
-use super::{Contract, Route};
 use crate::check::rules::{Decision, Subject};
 use crate::check::schema::{self, CallSchemas, Schema, Schemas};
 use crate::check::syntax::{self, Diagnosis, Parsed};
-use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict};
+use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict, validator};
 use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Finish};
 
@@ -30,31 +30,6 @@ struct Case<'c, 'a> {
     record: Node<'a>,
     detail: Detail,
     arena: &'a Arena,
-}
-
-impl Contract {
-    pub fn judge<'a>(&'a self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
-        Judge::new(&self.routes[0]).judge(answer, record, detail, arena)
-    }
-
-    pub fn judge_read<'a>(
-        &'a self,
-        answer: &Answer<'a>,
-        parsed: &Parsed<'a>,
-        record: Node<'a>,
-        detail: Detail,
-        arena: &'a Arena,
-    ) -> Verdict<'a> {
-        Judge::new(&self.routes[0]).judge_read(answer, parsed, record, detail, arena)
-    }
-
-    pub fn json_span<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
-        Judge::new(&self.routes[0]).json_span(answer, arena)
-    }
-
-    pub fn read<'a>(&'a self, answer: &Answer<'a>, arena: &'a Arena) -> Parsed<'a> {
-        Judge::new(&self.routes[0]).read(answer, arena)
-    }
 }
 
 impl<'a> Judge<'a> {
@@ -199,7 +174,14 @@ impl<'a> Case<'_, 'a> {
     /// The layers after syntax.
     fn judge_value(&self, mut root: Node<'a>) -> Verdict<'a> {
         let mut verdict = Verdict::default();
-        if let Some(schema) = self.schema {
+        if let Some((_, validator)) = &self.route.validator {
+            let text = self.answer.text.unwrap_or_default();
+            let json = span_of(root, text).map_or(root.source(), |span| &text[span]);
+            verdict = validator::judge(&**validator, self.schema, (root, json), self.answer, self.detail, self.arena);
+            if verdict.layer.is_some() {
+                return verdict;
+            }
+        } else if let Some(schema) = self.schema {
             let checked = schema.check(root, self.answer, self.detail, self.arena);
             (verdict.tolerated, verdict.ambiguous_null) = (checked.tolerated, checked.ambiguous_null);
             if !checked.findings.is_empty() {

@@ -1,6 +1,7 @@
 //! From a contract file to a [`Contract`]. Whatever can be refused is refused here, before any log is read.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{bail, ensure};
 use serde_json::json;
@@ -12,6 +13,7 @@ use super::source::{Source, did_you_mean};
 use super::{Contract, Route, checks};
 use crate::check::rules::Condition;
 use crate::check::schema::{LoggedSchemas, Schemas};
+use crate::check::validator::Validator;
 use crate::check::{Kind, Kinds};
 use crate::path::FieldPath;
 use crate::record::Locations;
@@ -58,6 +60,14 @@ impl Contract {
     pub fn with_schema_at(mut self, path: &FieldPath) -> Self {
         for route in &mut self.routes {
             route.logged = Some(LoggedSchemas::new(path.clone(), route.tolerated));
+        }
+        Contract::new(self.routes, self.locations, self.files)
+    }
+
+    /// Gives `validator` the last word on every answer whose syntax is sound. Its `name` goes into the fingerprint.
+    pub fn with_validator(mut self, name: &str, validator: Arc<dyn Validator>) -> Self {
+        for route in &mut self.routes {
+            route.validator = Some((name.into(), validator.clone()));
         }
         Contract::new(self.routes, self.locations, self.files)
     }

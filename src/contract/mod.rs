@@ -13,7 +13,6 @@ use std::path::PathBuf;
 pub use judge::Judge;
 pub use route::Route;
 
-use crate::check::schema::Schemas;
 use crate::check::{Kinds, Layer};
 use crate::record::Locations;
 
@@ -51,23 +50,23 @@ impl Contract {
         &self.locations
     }
 
-    pub fn schemas(&self) -> Option<&Schemas> {
-        self.routes[0].schemas()
-    }
-
     /// The layer, name and `message` of every rule and fact, route after route.
     pub fn checks(&self) -> impl Iterator<Item = (Layer, &str, Option<&str>)> {
         self.routes.iter().flat_map(Route::checks)
     }
 
-    /// The paths beneath `record` that rules and facts read. An empty path is the whole record.
-    pub fn record_paths(&self) -> impl Iterator<Item = &[String]> {
-        self.routes.iter().flat_map(Route::conditions).flat_map(|condition| condition.record_paths()).map(Vec::as_slice)
-    }
-
     /// Whether routing and judging can touch the Parquet column with these names.
     pub fn needs(&self, column: &[&str]) -> bool {
         self.routes.iter().any(|route| route.needs(column))
+    }
+
+    /// Runs `work`, which judges a few answers: see [`crate::check::validator::Validator::batch`].
+    #[inline]
+    pub fn batch(&self, mut work: impl FnMut()) {
+        match &self.routes[0].validator {
+            Some((_, validator)) => validator.batch(&mut work),
+            None => work(),
+        }
     }
 
     /// The files that the contract was read from, which no output may overwrite.

@@ -1,12 +1,14 @@
 //! One route: the calls that it takes, and all that their answers are held to.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::check::rules::Condition;
 use crate::check::schema::{CallSchemas, LoggedSchemas, Schemas};
+use crate::check::validator::Validator;
 use crate::check::{Kind, Kinds, Layer};
 use crate::path::FieldPath;
 
@@ -22,6 +24,8 @@ pub struct Route {
     pub(super) expected: CallSchemas,
     /// `schema_at`, which takes the place of `expected`.
     pub(super) logged: Option<LoggedSchemas>,
+    /// With its name.
+    pub(super) validator: Option<(String, Arc<dyn Validator>)>,
     /// The rules, then the facts.
     pub(super) checks: Vec<Check>,
     /// The name and fingerprint of each table.
@@ -54,6 +58,7 @@ impl Route {
             tolerated,
             expected: CallSchemas::default(),
             logged: None,
+            validator: None,
             checks: Vec::new(),
             tables: Vec::new(),
         }
@@ -77,6 +82,7 @@ impl Route {
     pub fn layers(&self) -> Vec<Layer> {
         let mut layers = vec![Layer::Syntax];
         layers.extend((self.schemas().is_some() || self.logged.is_some()).then_some(Layer::Schema));
+        layers.extend(self.validator.as_ref().map(|_| Layer::Rules));
         layers.extend(self.checks.iter().map(|check| check.layer));
         layers.dedup();
         layers
@@ -101,7 +107,12 @@ impl Route {
         self.checks.iter().map(|check| (check.layer, check.name.as_str(), check.message.as_deref()))
     }
 
-    pub(super) fn conditions(&self) -> impl Iterator<Item = &Condition> {
+    /// Whether a rule or a fact reads `record`.
+    pub fn reads_record(&self) -> bool {
+        self.checks.iter().any(|check| !check.condition.record_paths().is_empty())
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Condition> {
         self.when.iter().chain(self.checks.iter().map(|check| &check.condition))
     }
 
@@ -125,6 +136,7 @@ impl Route {
         parts.extend(self.expected.tools.as_ref().map(|tools| json!({"tools": tools.fingerprint()})));
         parts
             .extend(self.logged.as_ref().map(|logged| json!({"schema_at": logged.path().names().collect::<Vec<_>>()})));
+        parts.extend(self.validator.as_ref().map(|(name, _)| json!({"validator": name})));
         let revisions: BTreeSet<_> = self.checks.iter().flat_map(|check| check.condition.revisions()).collect();
         parts.extend(revisions.into_iter().map(Into::into));
         xxh3_64(json!(parts).to_string().as_bytes())
