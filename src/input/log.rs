@@ -30,7 +30,7 @@ pub struct InputOptions<'a> {
     /// Where the records are in each JSON value.
     pub records: Option<&'a FieldPath>,
     /// Whether a record that lacks a field of this name takes it from the value around it.
-    pub inherits: &'a (dyn Fn(&str) -> bool + Sync),
+    pub inherits: fn(&str) -> bool,
 }
 
 /// Whether to decode a leaf column, given the names that lead to it and to every leaf.
@@ -45,7 +45,7 @@ impl Default for InputOptions<'_> {
             needs: &|_, _| true,
             other_columns: false,
             records: None,
-            inherits: &|_| true,
+            inherits: |_| true,
         }
     }
 }

@@ -33,7 +33,8 @@ const OPENINGS: [&str; 3] = [
 /// The key of a Parquet file's metadata.
 pub(super) const PARQUET_KEY: &str = "tamis";
 
-static RETRY_ID: LazyLock<Regex> = LazyLock::new(|| Regex::new("-[0-9a-f]{12}-try[0-9]").expect("a valid pattern"));
+static RETRY_ID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("-[0-9a-f]{12}([0-9a-f]{5})?-try[0-9]").expect("a valid pattern"));
 
 impl Ours {
     /// `None` for anyone else's file, and for what is no plain file or cannot be read.

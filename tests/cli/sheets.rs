@@ -45,6 +45,7 @@ fn a_sheet_as_it_is_saved() {
     check("log.csv", format!("sep=|\n{}", csv(b'|')), 3);
     check("log.csv", format!("Answers of Monday,,\nModel,small\n\n{plain},,\n\nid,Model,Response\n"), 5);
     check("log.csv", plain.replace(",é,", " , é, "), 2);
+    check("log.csv", plain.replace("Response\n", "Response\n-,,(JSON)\n") + "Total,3,\n", 3);
     check("log.csv.zst", zstd::encode_all(plain.as_bytes(), 1).unwrap(), 2);
     check("log.tsv", format!("id\tmodel\tresponse\n007\té\t{GOOD}\n008\té\t\"Sure\" {BAD}\n009\té\t{GOOD}\n"), 2);
     check(
@@ -80,7 +81,8 @@ fn an_empty_cell_is_an_empty_answer_even_alone_on_its_line() {
     let dir = Workdir::new();
     dir.write("one.csv", format!("response\n{GOOD}\n\n{GOOD}\n"));
     dir.write("two.csv", "id,response\n1,1\n\n2,\n,\n3,1\n");
-    for log in ["one.csv", "two.csv"] {
+    dir.write("book.xlsx", workbook(&[("Log", &[ROWS[0], ROWS[1], ["2", "é", ""], ROWS[2]])]));
+    for log in ["one.csv", "two.csv", "book.xlsx"] {
         let report = dir.report(&["audit", log]);
         assert_eq!([&report["responses"], &report["accepted"]], [3, 2]);
     }

@@ -25,6 +25,8 @@ pub(in crate::input) struct Header {
     pub(super) next_line: u64,
     /// It names the key that was asked for or, in a log, something like an answer.
     pub(super) is_expected: bool,
+    /// It is that of a log, and not of a table.
+    pub(super) is_of_a_log: bool,
     /// The row beneath it has as many cells.
     fits_next_row: bool,
 }
@@ -80,6 +82,7 @@ impl Header {
                 end: *end,
                 next_line: *next_line,
                 is_expected,
+                is_of_a_log: key.is_none(),
                 fits_next_row: rows.get(index + 1).is_some_and(|(next, ..)| next.len() == cells.len()),
             })
         });

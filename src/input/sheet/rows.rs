@@ -1,5 +1,7 @@
 //! Shows the rows of a sheet as records.
 
+use std::iter::repeat_n;
+
 use memchr::{memchr, memchr_iter};
 
 use super::dialect::{Cell, Ending, Row};
@@ -7,9 +9,11 @@ use super::{Header, workbook};
 use crate::input::Item;
 use crate::input::framing::Trouble;
 use crate::input::records::{BAD_BYTE, CUT_SHORT, NOT_UTF8};
-use crate::json::{Arena, Builder};
+use crate::json::{Arena, Builder, Node};
 
 const MISQUOTED: &str = "the row is not valid CSV";
+
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
 
 pub(in crate::input) struct Rows<'t> {
     text: &'t str,
@@ -78,7 +82,10 @@ impl<'t> Rows<'t> {
         't: 'a,
     {
         let Header { names, dialect, .. } = self.header;
-        let mut values = self.cells.iter().map(|cell| cell.value(self.text, arena));
+        // A workbook leaves out empty cells. A short row of CSV may be torn, so it lacks them.
+        let is_workbook = dialect.delimiter == workbook::DIALECT.delimiter;
+        let left_out = if is_workbook { names.len().saturating_sub(self.cells.len()) } else { 0 };
+        let mut values = self.cells.iter().map(|cell| cell.value(self.text, arena)).chain(repeat_n("", left_out));
         let mut tape = Builder::new(arena);
         let (row, mut is_empty, mut is_header) = (tape.begin(), names.len() > 1, names.len() > 1);
         for (name, value) in names.iter().zip(&mut values) {
@@ -90,7 +97,7 @@ impl<'t> Rows<'t> {
         }
         tape.end_row(row);
         // In a workbook, what lies to the right of the header is a note, and has shifted no cell.
-        if values.any(|value| !value.trim_ascii().is_empty()) && dialect.delimiter != workbook::DIALECT.delimiter {
+        if values.any(|value| !value.trim_ascii().is_empty()) && !is_workbook {
             let delimiter = char::from(dialect.delimiter);
             let trouble = format!(
                 "line {line} has more cells than the header: put quotes around a cell that holds {delimiter:?}"
@@ -98,6 +105,20 @@ impl<'t> Rows<'t> {
             self.trouble.note(line, trouble);
             return Some(Item::Unreadable(MISQUOTED));
         }
-        (!is_empty && !is_header).then(|| Item::Record(tape.finish()))
+        let row = tape.finish();
+        (!is_empty && !is_header && !self.is_remark(row, line)).then_some(Item::Record(row))
+    }
+
+    /// Whether `row` is a line of units beneath the header, or of totals, which would pass for an empty answer.
+    fn is_remark(&self, row: Node<'_>, line: u64) -> bool {
+        let mut filled = row.members().filter_map(|(_, cell)| cell.plain_str());
+        let is_unit =
+            |cell: &str| cell.starts_with('(') || !cell.contains(|c: char| c.is_alphanumeric() || "{[\"".contains(c));
+        let is_total = |cell: &str| TOTALS.iter().any(|total| cell.trim_end_matches(':').eq_ignore_ascii_case(total));
+        (self.header.is_of_a_log && self.header.names.len() > 2)
+            && filled.next().is_some_and(|first| match is_total(first) {
+                true => filled.all(|cell| !cell.contains(char::is_alphabetic)),
+                false => line == self.header.next_line && is_unit(first) && filled.all(is_unit),
+            })
     }
 }
