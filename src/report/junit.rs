@@ -6,7 +6,7 @@
 use maud::{Markup, PreEscaped, html};
 
 use super::tables::shown;
-use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, Trend, words};
+use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, Route, Trend, words};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -80,11 +80,13 @@ fn summary(report: &Report) -> Vec<Case> {
         format!("{}: {} of {} accepted", group.name(), words::count(group.accepted), words::count(group.responses))
     }));
     let mut cases = vec![Case { details, ..Case::new("acceptance", Status::Passed, report.headline()) }];
+    cases.extend(report.routes.iter().map(route));
     if !report.complete {
         cases.push(Case::new("every input is read to its end", Status::Error, report.warnings().join(" ")));
     }
     for gate in &report.gates {
-        cases.push(Case::new(format!("--{}", gate.option), failed_if(gate.outcome != Gate::Passed), gate.sentence()));
+        let name = in_route(format!("--{}", gate.option), &gate.route);
+        cases.push(Case::new(name, failed_if(gate.outcome != Gate::Passed), gate.sentence()));
     }
     cases.extend(report.comparisons.iter().map(comparison));
     if !report.facts_checked {
@@ -93,12 +95,27 @@ fn summary(report: &Report) -> Vec<Case> {
     cases
 }
 
+/// Cases are told apart by their names.
+fn in_route(name: String, route: &Option<String>) -> String {
+    route.iter().fold(name, |name, route| format!("{name} in {route}"))
+}
+
+fn route(route: &Route) -> Case {
+    let of = |part: u64, whole: u64| format!("{} of {}", words::count(part), words::count(whole));
+    let details =
+        route.layers.iter().map(|row| format!("{}: {} failed", row.layer.name(), of(row.failed, row.checked)));
+    let message = format!("{} accepted", of(route.accepted, route.responses));
+    Case { details: details.collect(), ..Case::new(format!("acceptance in {}", route.name), Status::Passed, message) }
+}
+
 fn comparison(comparison: &Comparison) -> Case {
     let Comparison { baseline, candidate, summary, notes, .. } = comparison;
     let failed = comparison.gate.map_or(comparison.verdict == Trend::Worse, |gate| gate != Gate::Passed);
     let changes = comparison.changes.iter().filter(|change| change.significant);
-    let changes =
-        changes.map(|row| format!("{} at {}: {} points", row.error, row.field, words::points(row.difference)));
+    let changes = changes.map(|row| {
+        let name = words::failure_name(&row.error, &row.field, row.route.as_deref());
+        format!("{name}: {} points", words::points(row.difference))
+    });
     let details = notes.iter().cloned().chain(changes).collect();
     Case { details, ..Case::new(format!("{candidate} against {baseline}"), failed_if(failed), summary) }
 }
@@ -108,15 +125,21 @@ fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
     let failures = || report.failures.iter().filter(|failure| failure.layer == row.layer);
     let mut cases: Vec<_> = failures().map(|row| failure(row, status)).collect();
 
-    let unfailed = |name: &str| match row.checked {
-        0 => Case::new(name, Status::Skipped, "No response reached this layer."),
-        checked => Case::new(name, Status::Passed, format!("No failure in {}.", words::counted(checked, "response"))),
+    let unfailed = |name: &str, route: &Option<String>| {
+        let own = report.routes.iter().find(|each| route.as_ref() == Some(&each.name));
+        let own = own.and_then(|route| route.layers.iter().find(|own| own.layer == row.layer));
+        let name = in_route(name.into(), route);
+        match own.unwrap_or(row).checked {
+            0 => Case::new(name, Status::Skipped, "No response reached this layer."),
+            all => Case::new(name, Status::Passed, format!("No failure in {}.", words::counted(all, "response"))),
+        }
     };
     let checks = report.settings.checks.iter().filter(|check| check.layer == row.layer);
-    let passed = checks.filter(|check| failures().all(|failure| failure.error != check.name));
-    cases.extend(passed.map(|check| unfailed(&check.name)));
+    let passed = checks
+        .filter(|check| failures().all(|failure| (&failure.route, &failure.error) != (&check.route, &check.name)));
+    cases.extend(passed.map(|check| unfailed(&check.name, &check.route)));
     if cases.is_empty() {
-        cases.push(unfailed(row.layer.name()));
+        cases.push(unfailed(row.layer.name(), &None));
     }
     cases
 }
@@ -127,5 +150,8 @@ fn failure(failure: &Failure, status: Status) -> Case {
     let mut details = vec![failure.meaning.clone(), failure.cure.clone()];
     details.retain(|line| !line.is_empty());
     details.extend(failure.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
-    Case { details, ..Case::new(format!("{} at {}", failure.error, failure.field), status, message) }
+    Case {
+        details,
+        ..Case::new(in_route(format!("{} at {}", failure.error, failure.field), &failure.route), status, message)
+    }
 }

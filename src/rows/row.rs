@@ -65,6 +65,7 @@ impl<'a> Row<'a> {
             file: seen.place.file,
             line: seen.place.line,
             id: seen.call.id,
+            route: seen.route,
             group: seen.group,
             model: seen.call.model,
             time: seen.call.time,

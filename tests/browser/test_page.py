@@ -148,6 +148,14 @@ def test_groups_sort_by_their_rate_and_open_onto_their_failures(browser: Browser
         expect(groups.locator("li:visible")).to_have_text(["42 46.7% total_matches_lines at $.total_cents"])
 
 
+def test_a_route_opens_onto_its_own_failures(browser: Browser, tmp_path: Path) -> None:
+    with opened(browser, report(tmp_path, "audit", *busy_log(tmp_path))) as page:
+        routes = page.locator("#routes")
+        row(routes, "triage").locator('[data-label="Responses"]').click()
+        expect(routes.locator("li:visible")).to_have_count(5)
+        expect(routes.locator("li:visible").filter(has_text="not_in_enum")).to_have_text("86 14.3% not_in_enum at $.kind")
+
+
 def test_an_hours_figure_reaches_keys_touch_and_print(browser: Browser, tmp_path: Path) -> None:
     hours = [["1", "1"], ["1", "{"], ["{", "{"]]
     log = logged(tmp_path, ({"timestamp": f"2026-10-21T0{n}:00:00Z", "response": r} for n in range(3) for r in hours[n]))

@@ -235,3 +235,30 @@ fn the_headline_says_when_no_check_could_have_failed() {
     }
     assert!(!dir.read("r.html").contains("usable"));
 }
+
+/// The report on `answers` under `contract`, on one line.
+fn told(dir: &Workdir, contract: &str, answers: &[&str]) -> String {
+    dir.write("tamis.toml", contract);
+    dir.write("log.jsonl", jsonl(answers.iter().map(|answer| json!({"response": answer}))));
+    dir.stdout(&["audit", "log.jsonl"]).replace('\n', " ")
+}
+
+#[test]
+fn the_line_that_a_hint_gives_cures_most_rejections() {
+    let dir = Workdir::new();
+    let line = |table: &str, key: &str| table.split('`').find(|part| part.starts_with(key)).unwrap().to_owned();
+
+    let (schema, float) = ("schema = 'label.json'\n", r#"{"label": "bug", "priority": 2.0}"#);
+    let table = told(&dir, &format!("{schema}tolerate = ['code_fence']"), &[float, float, BAD]);
+    assert!(table.contains("2 of 3 rejected responses have `float_for_integer`"), "{table}");
+    assert_eq!(line(&table, "tolerate ="), r#"tolerate = ["code_fence", "float_for_integer"]"#);
+    let table = told(&dir, &(schema.to_owned() + &line(&table, "tolerate =")), &[float, float, BAD]);
+    assert!(table.starts_with("2 of 3 responses accepted"), "{table}");
+    assert!(!told(&dir, schema, &[float, BAD]).contains("tolerate"));
+
+    let (rule, answers) = ("[[rule]]\nname = 'ordered'\n", ["{}", r#"{"end": null}"#, r#"{"end": "a"}"#]);
+    let table = told(&dir, &format!("{rule}check = 'end > \"b\"'"), &answers);
+    assert!(table.contains("`ordered` could not be evaluated on 2 of 3 rejected responses"), "{table}");
+    let table = told(&dir, &(rule.to_owned() + &line(&table, "check =")), &answers);
+    assert!(table.starts_with("2 of 3 responses accepted"), "{table}");
+}

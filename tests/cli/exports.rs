@@ -107,6 +107,45 @@ fn a_comparison_is_in_every_format() {
     assert!(csv.contains("\nv2,syntax,$,truncated,0,0,20,0,v1,-0.25,,,better\n"), "{csv}");
 }
 
+/// The versions of [`two_versions`] as routes: `old` has the schema, and `new` a rule too.
+fn routed() -> Workdir {
+    let dir = two_versions();
+    dir.write("new.toml", "schema = 'label.json'\n[[rule]]\nname = 'urgent'\ncheck = 'priority == 1'\n");
+    let old = "[[route]]\nname = 'old'\nwhen = \"record.v == 'v1'\"\ncontract = 'label.json'\n";
+    dir.write("tamis.toml", format!("{old}[[route]]\nname = 'new'\ncontract = 'new.toml'\n"));
+    dir
+}
+
+#[test]
+fn routes_are_in_every_format_and_in_rows() {
+    let dir = routed();
+    let table = dir.stdout(&[&["audit", "log.jsonl", "--rejected", "bad.csv"], &every_report()[..]].concat());
+    let table = table.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(table.contains("old 80 25.0% 16.8 to 35.5 20 40 - new 20 100.0% 83.9 to 100.0 0 0 0"), "{table}");
+    assert!(table.contains("out_of_range $.priority old schema 40"), "{table}");
+    assert!(dir.read("r.md").contains("| `old` | 80 | 25.0% (16.8 to 35.5) | 20 | 40 |  | `out_of_range` |"));
+    for name in ["acceptance in old", "out_of_range at $.priority in old", "urgent in new"] {
+        assert!(dir.read("r.xml").contains(&format!("name=\"{name}\"")), "{name}");
+    }
+    assert_eq!(
+        sheet(&dir, "r.xlsx", "Routes")[1][..3],
+        [Data::String("old".into()), Data::Float(80.0), Data::Float(20.0)]
+    );
+    assert!(dir.read("r.csv").starts_with(
+        "\u{feff}route,layer,field,error,responses,occurrences,checked,rate\n\
+         old,accepted,,,20,,80,0.25\nnew,accepted,,,20,,20,1\nold,schema,$.priority,out_of_range,40,"
+    ));
+    assert!(
+        dir.read("bad.csv").contains("id,route,outcome") && dir.read("bad.csv").contains("\nlog.jsonl,2,1,old,rej")
+    );
+
+    let compared = dir.stdout(&["compare", "log.jsonl", "--by", "v", "--format", "csv"]);
+    assert!(
+        compared.contains("\nv2,,overall,,,20,,20,1,v1,-0.75,") && compared.contains("\nv2,new,accepted,"),
+        "{compared}"
+    );
+}
+
 #[test]
 fn junit_fails_on_failures_unless_a_gate_allows_them() {
     let dir = two_versions();

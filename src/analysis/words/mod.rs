@@ -1,12 +1,14 @@
 //! The sentences and number styles that every format shares. They quote names from the log as they
 //! are, in backticks, so a renderer escapes them like any other log text.
 
+mod hint;
 mod notes;
 mod plain;
 mod rows;
 
 use jiff::Timestamp;
 
+pub use self::rows::failure_name;
 use super::{Rate, Timeline};
 use crate::check::Layer;
 

@@ -70,7 +70,12 @@ impl Report {
     }
 
     fn advice(&self) -> Vec<String> {
-        self.unwrapping_sentence().into_iter().collect()
+        let hints = self.hints();
+        let undecided = self.failures.iter().filter(|row| row.undecided > 0 && hints.is_empty());
+        let undecided =
+            list(undecided.map(|row| format!("`{}` on {}", row.error, counted(row.undecided, "response"))), 3);
+        let undecided = (!undecided.is_empty()).then(|| format!("Could not be evaluated, and so failed: {undecided}."));
+        hints.into_iter().chain(undecided).chain(self.unwrapping_sentence()).collect()
     }
 
     /// What the rate lets through.
@@ -88,9 +93,7 @@ impl Report {
                 counted(self.null_or_absent, "response")
             )
         });
-        let dropped = self.dropped.iter().map(|dropped| match dropped {
-            Dropped::Retries => "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into(),
-        });
+        let dropped = self.dropped.contains(&Dropped::Retries).then(|| "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into());
         [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().chain(dropped).collect()
     }
 

@@ -1,8 +1,7 @@
 //! The first sentences of a page or a workbook, for someone who has never run tamis. They name no option and no layout.
 
-use super::rows::error_at;
-use super::{count, counted, list, percent};
-use crate::analysis::{Comparison, Failure, Rate, Report, Trend};
+use super::{count, counted, failure_name, list, percent};
+use crate::analysis::{Comparison, Failure, Group, Rate, Report, Trend};
 
 impl Report {
     /// What was audited: `week.jsonl, 19 to 25 October 2026`.
@@ -26,9 +25,12 @@ impl Report {
 
     /// How many responses were usable, who fared worst, what changed, and what the figures leave out.
     pub fn opening(&self) -> Vec<String> {
-        let groups = self.groups.iter().filter_map(|group| Some((group.name(), group.acceptance?)));
+        let routes = self.routes.iter().filter_map(|route| Some((route.name.clone(), route.acceptance?)));
+        let groups = self.groups_beside_routes().iter().filter_map(|group| Some((group.name(), group.acceptance?)));
         let by = list(self.by.iter().map(|field| format!("`{field}`")), usize::MAX);
-        let sentences = [self.usable_sentence(), spread(&by, groups)].into_iter().flatten();
+        let sentences = [self.usable_sentence(), spread("route (the kind of task)", routes), spread(&by, groups)]
+            .into_iter()
+            .flatten();
         sentences.chain(self.findings()).chain(self.limits()).collect()
     }
 
@@ -65,6 +67,21 @@ impl Report {
         large.filter(move |(rank, row)| *rank == 0 || row.responses * 20 >= rejected).map(|(_, row)| row)
     }
 
+    /// `71 responses, 26.3% of all`, or of its route's.
+    pub fn size_of(&self, failure: &Failure) -> String {
+        let route = self.routes.iter().find(|route| failure.route.as_ref() == Some(&route.name));
+        let (share, whole) = match route {
+            Some(route) => (failure.responses as f64 / route.responses as f64, format!("`{}`", route.name)),
+            None => (failure.share, "all".into()),
+        };
+        format!("{}, {} of {whole}", counted(failure.responses, "response"), percent(share))
+    }
+
+    /// The groups, unless they only repeat the routes.
+    pub fn groups_beside_routes(&self) -> &[Group] {
+        if self.by == ["route"] && !self.routes.is_empty() { &[] } else { &self.groups }
+    }
+
     /// The margin of the gate, if there is one.
     pub fn margin(&self) -> Option<f64> {
         self.gates.iter().find(|gate| gate.option == "margin").map(|gate| gate.threshold)
@@ -87,11 +104,6 @@ impl Failure {
         let field = field.map(|field| format!(", in the field `{field}`")).unwrap_or_default();
         format!("{} (`{}`{field}).", self.meaning.trim_end_matches('.'), self.error)
     }
-
-    /// `71 responses, 26.3% of all`.
-    pub fn size(&self) -> String {
-        format!("{}, {} of all", counted(self.responses, "response"), percent(self.share))
-    }
 }
 
 impl Comparison {
@@ -105,7 +117,7 @@ impl Comparison {
         for trend in [Trend::Worse, Trend::Better] {
             let moved = self.changes.iter().filter(|row| row.trend() == trend).map(|row| {
                 let (before, after) = (percent(row.baseline_rate), percent(row.candidate_rate));
-                format!("{} (from {before} to {after})", error_at(&row.error, &row.field))
+                format!("{} (from {before} to {after})", failure_name(&row.error, &row.field, row.route.as_deref()))
             });
             let moved = list(moved, 3);
             sentences.extend((!moved.is_empty()).then(|| format!("Clearly {}: {moved}.", trend.name())));

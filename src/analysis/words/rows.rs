@@ -1,18 +1,20 @@
 //! Words for one row of a table, or one gate.
 
 use super::{count, counted, percent};
-use crate::analysis::{Change, Comparison, Failure, GateResult, Trend, Unanswered};
+use crate::analysis::{Change, Failure, GateResult, Trend, Unanswered};
 
-/// `truncated`, or `missing_field` at `$.total`.
-pub(super) fn error_at(error: &str, field: &str) -> String {
-    if field == "$" { format!("`{error}`") } else { format!("`{error}` at `{field}`") }
+/// `` `truncated` ``, or `` `missing_field` at `$.total` in `invoice` ``.
+pub fn failure_name(error: &str, field: &str, route: Option<&str>) -> String {
+    let field = if field == "$" { String::new() } else { format!(" at `{field}`") };
+    format!("`{error}`{field}{}", route.map(|route| format!(" in `{route}`")).unwrap_or_default())
 }
 
 impl Failure {
     /// How far it reaches, in a sentence.
     pub fn extent(&self) -> String {
         let checked = counted(self.checked, "response");
-        let mut sentence = format!("{} of the {checked} that reached {}", percent(self.rate), self.layer.name());
+        let route = self.route.as_ref().map(|route| format!(" in `{route}`")).unwrap_or_default();
+        let mut sentence = format!("{} of the {checked}{route} that reached {}", percent(self.rate), self.layer.name());
         if self.occurrences > self.responses {
             sentence += &format!(", {} times in all", count(self.occurrences));
         }
@@ -24,10 +26,10 @@ impl Failure {
 }
 
 impl Change {
-    /// The responses of each side that reached the row's layer.
-    pub fn bases(&self, of: &Comparison) -> [u64; 2] {
-        let layer = of.layers.iter().find(|row| row.layer == self.layer);
-        layer.map_or([0, 0], |row| [row.baseline_checked, row.candidate_checked])
+    /// Whether it is about this row of the report.
+    pub fn is_of(&self, failure: &Failure) -> bool {
+        (self.layer, &self.field, &self.error) == (failure.layer, &failure.field, &failure.error)
+            && (self.route.is_none() || self.route == failure.route)
     }
 
     pub fn trend(&self) -> Trend {
@@ -35,8 +37,8 @@ impl Change {
     }
 
     /// Such as `gone`, or `up, may be chance`.
-    pub fn describe(&self, of: &Comparison) -> String {
-        match self.bases(of) {
+    pub fn describe(&self) -> String {
+        match [self.baseline_checked, self.candidate_checked] {
             [0, _] => "not reached before".into(),
             [_, 0] => "no longer reached".into(),
             _ => hedged(self.movement(), self.significant),

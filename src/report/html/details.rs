@@ -13,21 +13,23 @@ pub fn of(subject: Subject<'_>, report: &Report, rows: usize) -> Markup {
     let most = (2_000 / rows).clamp(5, 20);
     match subject {
         Subject::Failure(failure) => explanation(failure, report),
-        Subject::Group(group) => failures(group.failures(), most),
+        Subject::Group(group) => failures(group.failures(), group.responses, most),
+        Subject::Route(route) => {
+            let own = report.failures.iter().filter(|row| row.route.as_ref() == Some(&route.name));
+            failures(own.map(|row| Failure { route: None, ..row.clone() }), route.responses, most)
+        }
     }
 }
 
-/// The first `most` failures of a group or a route.
-fn failures(mut all: impl Iterator<Item = Failure>, most: usize) -> Markup {
+/// The first `most` failures of a group or a route, which has so many `responses`.
+fn failures(mut all: impl Iterator<Item = Failure>, responses: u64, most: usize) -> Markup {
     let first: Vec<_> = all.by_ref().take(most).collect();
     html! {
         @if first.is_empty() { p.muted { "No response failed a check." } }
         ol.failures { @for row in &first {
             li.(row.layer.name()) {
-                b { (words::count(row.responses)) } " " small { (words::percent(row.share)) } " "
-                span.layer {
-                    code { (name(&row.error)) } @if row.field != "$" { " at " code { (name(&row.field)) } }
-                }
+                b { (words::count(row.responses)) } " " small { (words::percent(row.responses as f64 / responses as f64)) } " "
+                span.layer { (quoting(&words::failure_name(&row.error, &row.field, row.route.as_deref()))) }
             }
         } }
         @if let more @ 1.. = all.count() { p.muted { "and " (words::counted(more as u64, "smaller failure")) } }
@@ -40,7 +42,7 @@ fn explanation(failure: &Failure, report: &Report) -> Markup {
             dl {
                 @if !failure.meaning.is_empty() { dt { "Meaning" } dd { (quoting(&failure.meaning)) } }
                 @if !failure.cure.is_empty() { dt { "Usual cure" } dd { (quoting(&failure.cure)) } }
-                dt { "Extent" @if !report.comparisons.is_empty() { ", in all versions" } } dd { (failure.extent()) }
+                dt { "Extent" @if !report.comparisons.is_empty() { ", in all versions" } } dd { (quoting(&failure.extent())) }
             }
             div { @for example in &failure.examples { (figure(failure.layer, &failure.field, example)) } }
         }

@@ -1,8 +1,8 @@
 //! The tables of an audit. Each is `None` when it would have no row.
 
 use super::Medium::{Comment, Page, Sheet, Terminal};
-use super::{ACCEPTANCE, Cell, FIELD, LAYER, Room, Rows, Subject, Table, problems};
-use crate::analysis::{Failure, Group, Report, words};
+use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Rows, Subject, Table, problems};
+use crate::analysis::{Failure, Group, LayerRow, Report, Route, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
 pub(super) const MULTIPLIED: usize = 2_000;
@@ -13,11 +13,13 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
     let medium = room.medium;
     // Figures over all versions would only confuse a short comparison.
     let whole = report.comparisons.is_empty() || medium >= Page;
-    let all: [(bool, Make); 10] = [
+    let all: [(bool, Make); 12] = [
         (medium == Page && report.comparisons.is_empty(), problems),
         (whole && medium != Page, layers),
+        (whole, routes),
         (whole, failures),
         (whole || medium > Terminal, groups),
+        (medium >= Comment && !report.comparisons.is_empty() || medium == Sheet, group_routes),
         (medium == Sheet, group_failures),
         (medium == Sheet, time),
         (medium >= Page, attempts),
@@ -37,6 +39,43 @@ fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
         .column("Passed", |row| row.pass_rate.map(Cell::Bar))
         .explain("Checked", "Checked: a response stops at the first layer that it fails.")
         .finish()
+}
+
+fn routes(report: &Report, room: Room) -> Option<Table<'_>> {
+    let top = |route: &Route| report.failures.iter().find(|row| row.route.as_ref() == Some(&route.name));
+    route_columns(Rows::first("Routes", &report.routes, room), report, |route| route)
+        .extra("Top error", |route| top(route).map(|top| Cell::name(&top.error)))
+        .about(if report.comparisons.is_empty() { "open a row for its failures" } else { "of all versions together" })
+        .subject(|route| Some(Subject::Route(route)))
+        .finish()
+}
+
+fn group_routes(report: &Report, room: Room) -> Option<Table<'_>> {
+    let all =
+        report.groups_beside_routes().iter().flat_map(|group| group.routes.iter().map(move |route| (group, route)));
+    let rows = key_columns(Rows::first("Routes by group", all, room.at_most(MULTIPLIED)), report, |(group, _)| group);
+    route_columns(rows, report, |(_, route)| route).finish()
+}
+
+fn route_columns<'a, T>(rows: Rows<'a, T>, report: &Report, of: impl Fn(&T) -> &'a Route) -> Rows<'a, T> {
+    let rows = rows
+        .column("Route", |row| Cell::name(&of(row).name))
+        .column("Responses", |row| of(row).responses)
+        .detail("Accepted", |row| of(row).accepted)
+        .column("Acceptance", |row| of(row).acceptance.map(Cell::Rate))
+        .explain("Route", ROUTE)
+        .explain("Acceptance", ACCEPTANCE);
+    layer_columns(rows, report, |row| &of(row).layers)
+}
+
+/// The responses that failed at each layer.
+fn layer_columns<'a, T>(mut rows: Rows<'a, T>, report: &Report, of: impl Fn(&T) -> &'a [LayerRow]) -> Rows<'a, T> {
+    for (index, &LayerRow { layer, .. }) in report.layers.iter().enumerate() {
+        let failed = if index == 0 || rows.medium > Terminal { "Failed " } else { "" };
+        let name = format!("{failed}{}", layer.name());
+        rows = rows.column(name, |row| of(row).iter().find(|row| row.layer == layer).map(|row| row.failed));
+    }
+    rows
 }
 
 fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
@@ -60,31 +99,29 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
 fn failure_columns<'a, T>(rows: Rows<'a, T>, of: impl Fn(&T) -> &Failure) -> Rows<'a, T> {
     rows.column("Error", |row| Cell::name(of(row).error.clone()))
         .column("Field", |row| Cell::name(of(row).field.clone()))
+        .column("Route", |row| of(row).route.clone().map(Cell::name))
         .column("Layer", |row| Cell::Layer(of(row).layer))
         .column("Responses", |row| of(row).responses)
         .column("Share", |row| Cell::Bar(of(row).share))
         .extra("Sole cause", |row| of(row).sole_cause)
         .explain("Field", FIELD)
         .explain("Layer", LAYER)
-        .explain(
-            "Share",
-            "Share: of all responses, or of all in the row's route or group. One response can be in several rows.",
-        )
+        .explain("Share", "Share: of all responses, or in a group of its own. One response can be in several rows.")
         .explain("Sole cause", "Sole cause: responses that have no other failure in that layer.")
 }
 
 fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
     // By the top of the interval, so that one bad response does not make the worst group.
     let at_best = |group: &&Group| group.acceptance.map_or(f64::INFINITY, |rate| rate.high);
-    let mut rows = key_columns(Rows::top("Groups", &report.groups, ("worst", at_best), room), report, |group| group)
+    let rows =
+        key_columns(Rows::top("Groups", report.groups_beside_routes(), ("worst", at_best), room), report, |group| {
+            group
+        })
         .column("Responses", |group| group.responses)
         .detail("Accepted", |group| group.accepted)
         .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
         .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
-    for (index, row) in report.layers.iter().enumerate() {
-        rows =
-            rows.extra(format!("Failed {}", row.layer.name()), |group| group.layers.get(index).map(|row| row.failed));
-    }
+    let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.layers) };
     rows.column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
         .about("open a row for its failures")
         .explain("Acceptance", ACCEPTANCE)
@@ -121,6 +158,7 @@ fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
     Rows::first("Examples", all, room.at_most(MULTIPLIED))
         .detail("Layer", |(failure, _)| Cell::Layer(failure.layer))
         .column("Error", |(failure, _)| Cell::name(&failure.error))
+        .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))
         .detail("Path", |(_, example)| Cell::name(&example.path))
         .column("At", |(_, example)| Cell::Place(&example.at))
         .detail("Id", |(_, example)| example.id.as_ref().map(Cell::name))
@@ -141,6 +179,7 @@ fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
     Rows::first("What a retry cures", &report.retries.as_ref()?.errors, room)
         .column("Error", |row| Cell::name(&row.error))
         .column("Field", |row| Cell::name(&row.field))
+        .column("Route", |row| row.route.as_ref().map(Cell::name))
         .extra("Layer", |row| Cell::Layer(row.layer))
         .column("Retried", |row| row.retried)
         .column("Cured", |row| row.cured)

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Medium::{Page, Sheet, Terminal};
 use super::audit::MULTIPLIED;
 use super::{Cell, FIELD, LAYER, POINTS, Room, Rows, Subject, Table};
-use crate::analysis::{Change, Comparison, Failure, Report, Stratum, Trend, words};
+use crate::analysis::{Change, Comparison, Report, Stratum, Trend, words};
 
 /// One row for each candidate.
 pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
@@ -96,18 +96,12 @@ impl<'a> Compared<'a> {
         let rows = named(Rows::first("What moved", all, self.room))
             .column("Error", |(_, row)| Cell::name(&row.error))
             .column("Field", |(_, row)| Cell::name(&row.field))
+            .column("Route", |(_, row)| row.route.as_ref().map(Cell::name))
             .extra("Layer", |(_, row)| Cell::Layer(row.layer))
             .about("open a row for its cure and examples")
             .explain("Field", FIELD);
-        let sides = |&(of, row): &(&Comparison, &Change)| {
-            let [before, after] = row.bases(of);
-            [[row.baseline_responses, before], [row.candidate_responses, after]]
-        };
-        let failure = |row: &Change| {
-            let is = |failure: &&Failure| {
-                (failure.layer, &failure.field, &failure.error) == (row.layer, &row.field, &row.error)
-            };
-            report.failures.iter().find(is)
+        let sides = |&(_, row): &(_, &Change)| {
+            [[row.baseline_responses, row.baseline_checked], [row.candidate_responses, row.candidate_checked]]
         };
         self.sides(rows, SIDES, sides)
             .explain(
@@ -115,8 +109,8 @@ impl<'a> Compared<'a> {
                 "Before and after: the responses with the failure, of those that got as far as its layer.",
             )
             .detail("Corrected p", |(_, row)| Cell::Probability(row.p))
-            .column("Movement", |(of, row)| Cell::Trend(row.trend(), row.describe(of).into()))
-            .subject(|(_, row)| failure(row).map(Subject::Failure))
+            .column("Movement", |(_, row)| Cell::Trend(row.trend(), row.describe().into()))
+            .subject(|(_, row)| report.failures.iter().find(|failure| row.is_of(failure)).map(Subject::Failure))
             .finish()
     }
 

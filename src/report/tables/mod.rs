@@ -12,11 +12,12 @@ pub use cell::{Cell, shown};
 pub use compared::{candidates, of_comparisons};
 pub use problems::problems;
 
-use crate::analysis::{Failure, Group, words};
+use crate::analysis::{Failure, Group, Route, words};
 
 const FIELD: &str = "Field: the place in the response; `$` is the whole of it, and `[*]` any item of a list.";
 const LAYER: &str = "Layer: the kind of check. Syntax asks for well-formed JSON, schema for the agreed fields and types, \
                      rules for values that agree with each other, and facts for values that agree with reference data.";
+const ROUTE: &str = "Route: a kind of task, which has checks of its own.";
 const ACCEPTANCE: &str = "Acceptance: the share of responses that passed every check, with its 95% interval.";
 const POINTS: &str = "Change: in points, of which one is a response in a hundred. Below zero is better.";
 
@@ -68,6 +69,7 @@ pub struct Table<'a> {
 pub enum Subject<'a> {
     Failure(&'a Failure),
     Group(&'a Group),
+    Route(&'a Route),
 }
 
 pub struct Column<'a> {

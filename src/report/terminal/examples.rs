@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, head, middle, plain, span, tail};
-use crate::analysis::words::{count, counted};
+use crate::analysis::words::{count, counted, failure_name};
 use crate::report::tables::{Subject, Table};
 use crate::tally::Excerpt;
 use crate::text::visible;
@@ -20,8 +20,9 @@ pub fn section(screen: &mut Screen, tables: &[Table<'_>]) {
         }
         shown.push(row);
         screen.gap();
+        let name = failure_name(&row.error, &row.field, row.route.as_deref());
         let (responses, sole) = (counted(row.responses, "response"), count(row.sole_cause));
-        screen.paragraph(0, &format!("{} at {}: {responses}, the sole cause in {sole}", row.error, row.field), BOLD);
+        screen.paragraph(0, &format!("{name}: {responses}, the sole cause in {sole}"), BOLD);
         screen.paragraph(0, format!("{} {}", row.meaning, row.cure).trim(), DIM);
         for example in &row.examples {
             let id = example.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();

@@ -37,10 +37,6 @@ fn audit<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table<'
     let tables = tables::of_audit(report, room, false);
     tables.iter().for_each(|table| table::draw(screen, table, report));
     report.time.iter().for_each(|time| sparkline(screen, time));
-    for row in report.failures.iter().take(room.rows).filter(|row| row.undecided > 0) {
-        let undecided = counted(row.undecided, "response");
-        screen.paragraph(0, &format!("{} could not be evaluated on {undecided}.", row.error), DOUBTFUL);
-    }
     screen.paragraphs(&report.notes());
     tables
 }

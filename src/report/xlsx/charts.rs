@@ -7,7 +7,7 @@ use rust_xlsxwriter::{
 };
 
 use super::{GOOD, INK, MUTED, RULE, sheet};
-use crate::analysis::{Report, Timeline};
+use crate::analysis::{Rate, Report, Timeline, words};
 use crate::check::Layer;
 use crate::report::scale::Scale;
 use crate::report::tables::{Cell, shown};
@@ -29,26 +29,18 @@ pub fn draw(report: &Report) -> Result<(Vec<Chart>, Worksheet), XlsxError> {
     let funnel = funnel.filter(|_| report.comparisons.is_empty()).map(|(name, count)| (name, count as f64, GOOD));
     charts.bars("Responses that pass each check", sheet::COUNT, funnel.collect())?;
 
-    let failures = report.failures.iter().take(BARS).map(|failure| {
-        let name = match failure.field.as_str() {
-            "$" => failure.error.clone(),
-            field => format!("{} at {}", failure.error, field.trim_start_matches("$.")),
-        };
-        (name, failure.responses as f64, color(failure.layer))
+    let failures = report.failures.iter().take(BARS).map(|row| {
+        let name = words::failure_name(&row.error, row.field.trim_start_matches("$."), row.route.as_deref());
+        (name.replace('`', ""), row.responses as f64, color(row.layer))
     });
     let title =
         if report.comparisons.is_empty() { "Top failures, in responses" } else { "Top failures of all versions" };
     charts.bars(title, sheet::COUNT, failures.collect())?;
 
-    let mut groups: Vec<_> = report.groups.iter().filter_map(|group| Some((group, group.acceptance?.rate))).collect();
-    let mut title = format!("Acceptance by {}", shown(&report.by.join(", "), 40));
-    if groups.len() > BARS {
-        title += &format!(": the lowest {BARS} of {}", groups.len());
-        groups.sort_by(|a, b| a.1.total_cmp(&b.1));
-        groups.truncate(BARS);
-    }
-    let style = sheet::percent(groups.iter().map(|&(_, rate)| rate));
-    charts.bars(&title, style, groups.into_iter().map(|(group, rate)| (group.name(), rate, GOOD)).collect())?;
+    let routes = report.routes.iter().filter(|_| report.comparisons.is_empty());
+    charts.acceptance("route", routes.map(|route| (route.name.clone(), route.acceptance)))?;
+    let groups = report.groups_beside_routes().iter().map(|group| (group.name(), group.acceptance));
+    charts.acceptance(&report.by.join(", "), groups)?;
 
     if let Some(time) = &report.time {
         charts.trend(time)?;
@@ -73,6 +65,17 @@ struct Charts {
 type Range = (&'static str, u32, u16, u32, u16);
 
 impl Charts {
+    fn acceptance(&mut self, by: &str, all: impl Iterator<Item = (String, Option<Rate>)>) -> Result<(), XlsxError> {
+        let mut bars: Vec<_> = all.filter_map(|(name, acceptance)| Some((name, acceptance?.rate, GOOD))).collect();
+        let mut title = format!("Acceptance by {}", shown(by, 40));
+        if bars.len() > BARS {
+            title += &format!(": the lowest {BARS} of {}", bars.len());
+            bars.sort_by(|a, b| a.1.total_cmp(&b.1));
+            bars.truncate(BARS);
+        }
+        self.bars(&title, sheet::percent(bars.iter().map(|bar| bar.1)), bars)
+    }
+
     /// Takes the label, the length and the colour of each bar.
     fn bars(&mut self, title: &str, style: &str, bars: Vec<(String, f64, u32)>) -> Result<(), XlsxError> {
         if bars.is_empty() {

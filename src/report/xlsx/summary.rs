@@ -86,13 +86,17 @@ impl Page {
         size: u32,
         format: Format,
     ) -> Result<(), XlsxError> {
-        let format = format.set_font_size(size).set_text_wrap().set_align(FormatAlign::Top);
+        let format = format
+            .set_font_size(size)
+            .set_text_wrap()
+            .set_align(FormatAlign::Left)
+            .set_align(FormatAlign::VerticalCenter);
         let (mut column, mut lines) = (1, 1);
         for (text, span) in cells {
             let text = sheet::with_quotation_marks(&shown(text, 1000));
             self.sheet.merge_range(self.row, column, self.row, column + span - 1, &text, &format)?;
             // Excel does not fit a row to merged cells. A character is about 0.6 of the font's size wide, in pixels.
-            let characters = u32::from(span) * COLUMN_PIXELS * 10 / (size * 6);
+            let characters = (u32::from(span) * COLUMN_PIXELS - 16) * 10 / (size * 6);
             lines = lines.max(crate::text::wrap(&text, characters as usize).len() as u32);
             column += span;
         }
@@ -144,11 +148,12 @@ impl Page {
         let spans = || columns.iter().map(|&(_, span)| span);
 
         self.line(table.title, 14, INK)?;
-        let heading = Format::new().set_bold().set_font_color(0xffffff).set_background_color(INK);
+        let heading = Format::new().set_bold().set_font_color(0xffffff).set_background_color(INK).set_indent(1);
         self.cells(table.columns.iter().map(|column| &*column.name).zip(spans()), 11, heading)?;
         for row in 0..table.rows {
             let texts: Vec<_> = table.columns.iter().map(|column| column.cells[row].words()).collect();
-            let ruled = Format::new().set_font_color(INK).set_border(FormatBorder::Thin).set_border_color(RULE);
+            let ruled =
+                Format::new().set_font_color(INK).set_border(FormatBorder::Thin).set_border_color(RULE).set_indent(1);
             self.cells(texts.iter().map(|text| &**text).zip(spans()), 11, ruled)?;
         }
         self.row += 1;
