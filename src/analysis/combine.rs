@@ -91,6 +91,10 @@ impl Audit {
 
     fn check_contract(&self, other: &Audit) -> anyhow::Result<()> {
         ensure!(self.tolerate == other.tolerate, "they tolerate different errors: audit both with the same --tolerate");
+        ensure!(
+            self.tracking.sums == other.tracking.sums,
+            "they add up different fields: audit both with the same --sum"
+        );
         let same_routes = self.routes.iter().map(route).eq(other.routes.iter().map(route));
         ensure!(
             self.contract_fingerprint == other.contract_fingerprint && self.layers == other.layers && same_routes,

@@ -9,9 +9,10 @@ use foldhash::HashMap;
 use super::order;
 use super::statistics::PairTable;
 use super::worst_case::Blame;
-use crate::tally::{Entry, Gap, GapEntry, KeyId, Ledger, Outcomes, Share};
+use crate::tally::{Entry, Example, Gap, GapEntry, KeyId, Ledger, Outcomes, RowId, Share};
 
 const LISTED_IDS: usize = 10_000;
+const SHOWN_BROKEN: usize = 100;
 
 /// One group against the baseline.
 #[derive(Clone, Default)]
@@ -25,6 +26,8 @@ pub struct Matched {
     pub both_rejected: u64,
     pub fixed: FirstIds,
     pub broken: FirstIds,
+    /// The first broken inputs that have an example, each with its failure row.
+    pub broken_examples: Vec<(String, (Example, RowId))>,
     /// Pairs with more than one response on a side.
     pub repeated: u64,
     /// The baseline's inputs of which this group has no record.
@@ -56,7 +59,7 @@ pub fn against(
     ledger: Ledger,
     mut each: impl FnMut(&[Entry], &Outcomes),
 ) -> Vec<Matched> {
-    let Ledger { entries, gaps, outcomes, names, .. } = ledger;
+    let Ledger { entries, gaps, outcomes, names, examples, .. } = ledger;
     let mut matched = vec![Matched::default(); blame.len()];
     let mut runs = vec![Runs::default(); blame.len()];
     for (mut bucket, mut gaps) in entries.into_buckets().zip(gaps.into_buckets()) {
@@ -93,6 +96,11 @@ pub fn against(
                 }
             }
         }
+    }
+    for (group, matched) in (0..).zip(&mut matched) {
+        let shown =
+            matched.broken.sorted().into_iter().filter_map(|id| Some((id.clone(), examples.get(&id, group)?.clone())));
+        matched.broken_examples = shown.take(SHOWN_BROKEN).collect();
     }
     matched
 }

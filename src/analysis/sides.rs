@@ -7,8 +7,8 @@ use anyhow::ensure;
 use super::pairs::Matched;
 use super::statistics::{ALPHA, Sample, acceptance, newcombe, quantile, sample_size, stratified};
 use super::version::Version;
-use super::{Adjusted, Audit, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
-use crate::tally::{Gap, KeyId};
+use super::{Adjusted, Audit, BrokenInput, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
+use crate::tally::{Gap, KeyId, Row};
 
 /// The baseline and one candidate. Each has a response.
 #[derive(Clone, Copy)]
@@ -76,6 +76,18 @@ impl Sides<'_> {
             self.names()
         );
         let Difference { difference, low, high } = table.newcombe(z);
+        let failures = &self.audit.tally.failures;
+        let broken = |(id, (example, row))| {
+            let Row { route, layer, field, error, .. } = failures.row(failures.standing_for(row));
+            BrokenInput {
+                id,
+                route: self.audit.route_name(*route),
+                layer: *layer,
+                field: field.clone(),
+                error: error.clone(),
+                example,
+            }
+        };
         Ok(Paired {
             field,
             pairs,
@@ -94,6 +106,7 @@ impl Sides<'_> {
             repeated: after.repeated,
             fixed_ids: after.fixed.sorted(),
             broken_ids: after.broken.sorted(),
+            broken_examples: after.broken_examples.iter().cloned().map(broken).collect(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! From the counts of an audit to its report.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::retries::{self, Followed};
@@ -10,7 +11,7 @@ use super::{
     order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{Counts, FailedPairs, KeyId, Row, RowId};
+use crate::tally::{Counts, FailedPairs, KeyId, Row, RowId, WrongValues};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
@@ -21,7 +22,7 @@ impl Report {
 
     pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {
         let (whole, complete) = (audit.tally.whole(), audit.is_complete());
-        let routes = audit.whole_routes();
+        let (routes, sums) = (audit.whole_routes(), audit.whole_sums());
         let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole, &routes)));
         let folds = ranked(audit.tally.failures.covers().map(|(_, row)| explained(&audit, row, &whole, &routes)));
         let groups = groups(&mut audit, &followed);
@@ -52,6 +53,7 @@ impl Report {
             unchecked: whole.unchecked,
             null_or_absent: tally.null_or_absent,
             layers: funnel(&layers, &whole),
+            sums,
             routes,
             failures,
             accepted_if_unwrapped: tally.wrapped.values().sum(),
@@ -100,7 +102,7 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
     ids.sort_by(|&a, &b| order::keys(&keys[a], &keys[b]));
     let group = |id: usize| {
         let counts = &tally.groups[id];
-        let mut group = Group {
+        Group {
             key: tracking.by.iter().cloned().zip(keys[id].iter().map(|value| value.clone().into())).collect(),
             records: counts.records,
             responses: counts.responses,
@@ -108,14 +110,12 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
             acceptance: acceptance(counts.share()),
             layers: funnel(layers, counts),
             routes: audit.routes_of(id as KeyId),
-            failures: Vec::new(),
+            sums: audit.sums_of(id as KeyId),
             retries: followed.groups.get(id).cloned().flatten(),
             counts: *counts,
             shown: std::mem::take(&mut shown[id]),
             folds: std::mem::take(&mut folds[id]),
-        };
-        group.failures = group.failures().collect();
-        group
+        }
     };
     ids.into_iter().map(group).collect()
 }
@@ -162,6 +162,10 @@ fn uncounted(audit: &Audit, row: &Row) -> Failure {
         failed_pairs: FailedPairs::default(),
         meaning: String::new(),
         cure: String::new(),
+        values: Vec::new(),
+        many_values: false,
+        values_unknown: false,
+        sums: BTreeMap::new(),
         first: None,
         examples: Vec::new(),
     }
@@ -189,6 +193,10 @@ fn explained(audit: &Audit, row: &Row, whole: &Counts, routes: &[Route]) -> Fail
     Failure {
         meaning: meaning.into(),
         cure: cure.into(),
+        values: row.values.ranked(),
+        many_values: matches!(row.values, WrongValues::Many),
+        values_unknown: matches!(row.values, WrongValues::Unknown),
+        sums: audit.tracking.sums.iter().cloned().zip(row.sums.iter().copied()).collect(),
         first: row.first.clone(),
         examples: row.examples.clone().into_vec(),
         ..uncounted(audit, row).counted(row.total(), whole, routes)

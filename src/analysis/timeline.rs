@@ -16,24 +16,12 @@ const FALSE_SHIFTS: f64 = 0.001;
 impl Timeline {
     pub(super) fn new(hours: Hours, responses: u64) -> Option<Timeline> {
         let step_hours = hours.step();
-        let periods: Vec<Period> = (hours.into_periods().into_iter())
-            .filter_map(|(start, mut counts)| {
-                let share = counts.share;
-                counts.errors.sort_by_key(|(layer, error, responses)| (Reverse(*responses), *layer, error.clone()));
-                let errors = counts.errors.into_iter();
-                Some(Period {
-                    start,
-                    responses: share.total,
-                    accepted: share.passed(),
-                    acceptance: acceptance(share)?,
-                    sibling_pairs: share.pairs,
-                    failed_pairs: share.failed_pairs,
-                    errors: errors.map(|(layer, error, responses)| PeriodError { layer, error, responses }).collect(),
-                })
-            })
-            .collect();
+        let mut days = hours.clone();
+        days.add(24, []);
+        let days = Some(periods(days)).filter(|days| days.len() > 1 && step_hours <= 24).unwrap_or_default();
+        let periods = periods(hours);
         let untimed = responses - periods.iter().map(|period| period.responses).sum::<u64>();
-        (!periods.is_empty()).then(|| Timeline { step_hours, untimed, shift: shift(&periods), periods })
+        (!periods.is_empty()).then(|| Timeline { step_hours, untimed, shift: shift(&periods), periods, days })
     }
 
     /// The span as at most `most` equal steps, for a chart. A step with no response is `None`.
@@ -75,6 +63,25 @@ impl Period {
         let Period { responses, accepted, sibling_pairs, failed_pairs, .. } = *self;
         Share { failed: responses - accepted, total: responses, pairs: sibling_pairs, failed_pairs }
     }
+}
+
+fn periods(hours: Hours) -> Vec<Period> {
+    (hours.into_periods().into_iter())
+        .filter_map(|(start, mut counts)| {
+            let share = counts.share;
+            counts.errors.sort_by_key(|(layer, error, responses)| (Reverse(*responses), *layer, error.clone()));
+            let errors = counts.errors.into_iter();
+            Some(Period {
+                start,
+                responses: share.total,
+                accepted: share.passed(),
+                acceptance: acceptance(share)?,
+                sibling_pairs: share.pairs,
+                failed_pairs: share.failed_pairs,
+                errors: errors.map(|(layer, error, responses)| PeriodError { layer, error, responses }).collect(),
+            })
+        })
+        .collect()
 }
 
 /// Finds the run of periods that differs most from the rest, and keeps it only if chance, the size of the

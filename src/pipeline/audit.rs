@@ -1,5 +1,7 @@
 //! Judges and counts every answer of a scan.
 
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::bail;
 use bumpalo::collections::Vec as ArenaVec;
 
@@ -15,6 +17,9 @@ use crate::record::Call;
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
 use crate::tally::{Counter, Tracking};
 
+/// A worker hands over its counts at this many, or each would come to hold every row of every group.
+const MOST_CELLS: usize = 50_000;
+
 pub fn audit(
     scan: &Scan,
     contract: &Contract,
@@ -29,22 +34,26 @@ pub fn audit(
 pub fn audit_watched(
     scan: &Scan,
     contract: &Contract,
-    tracking: Tracking,
+    mut tracking: Tracking,
     rows: Option<&mut RowWriter>,
     watcher: Option<&dyn Watcher>,
 ) -> anyhow::Result<Audit> {
+    tracking.sums.sort();
+    tracking.sums.dedup();
     let fields = Fields::new(&tracking, contract)?;
     let needs = |column: &[&str], all: &[Vec<&str>]| {
         let watched = watcher.is_some_and(|watcher| watcher.needs(column));
         scan.needs(column, all) || fields.needs(column) || contract.needs(column) || watched
     };
     let encoder = rows.as_ref().map(|rows| rows.encoder());
+    let total = Mutex::new(Counter::new(&tracking));
     let auditor = || Auditor {
         contract,
         fields: &fields,
         watcher,
         wording: if tracking.no_text { Detail::NoText } else { Detail::Full },
         counter: Counter::new(&tracking),
+        total: &total,
         rows: encoder.clone(),
         met_retry: false,
     };
@@ -53,14 +62,20 @@ pub fn audit_watched(
     let Scanned { visitors, inputs } = scan.visit_columns(scan.reading(&needs), auditor, in_order)?;
 
     let met_retry = visitors.iter().any(|auditor| auditor.met_retry);
-    let mut counter = Counter::new(&tracking);
-    visitors.into_iter().try_for_each(|auditor| counter.merge(auditor.counter))?;
-    let Counter { tally, ledger, .. } = counter;
+    visitors.into_iter().try_for_each(|mut auditor| auditor.hand_over())?;
+    let Counter { tally, ledger, .. } = total.into_inner().unwrap_or_else(PoisonError::into_inner);
     if !scan.is_shard() && tally.responses() == 0 {
         bail!(advice::no_response(scan, tally, &inputs));
     }
     if let Some(name) = tally.absent_field(&tracking).filter(|_| !scan.is_shard()) {
         bail!(advice::absent_field(scan, name));
+    }
+    let answered = tally.records.answered;
+    let missing = |field: usize| tally.sums.values().map(|sums| sums[field].missing).sum::<u64>();
+    if let Some((_, name)) =
+        (0..).zip(&tracking.sums).find(|&(field, _)| !scan.is_shard() && missing(field) == answered)
+    {
+        bail!("no judged call has a number in `{name}`: give --sum a field of plain numbers, such as 0.25");
     }
     Ok(Audit {
         tally,
@@ -93,18 +108,24 @@ fn checks(route: &Route) -> impl Iterator<Item = Check> {
 }
 
 /// One worker's share of an audit.
-struct Auditor<'c> {
+struct Auditor<'c, 't> {
     contract: &'c Contract,
     fields: &'c Fields,
     watcher: Option<&'c dyn Watcher>,
     /// The detail of findings that someone will read.
     wording: Detail,
-    counter: Counter<'c>,
+    counter: Counter<'t>,
+    /// What all workers have handed over.
+    total: &'c Mutex<Counter<'t>>,
     rows: Option<RowEncoder>,
     met_retry: bool,
 }
 
-impl Auditor<'_> {
+impl Auditor<'_, '_> {
+    fn hand_over(&mut self) -> anyhow::Result<()> {
+        self.total.lock().unwrap_or_else(PoisonError::into_inner).merge(self.counter.take())
+    }
+
     /// There is a verdict for each answer of the call, and a judge if there is an answer.
     #[inline(never)]
     fn count<'a>(
@@ -140,7 +161,7 @@ impl Auditor<'_> {
     }
 }
 
-impl Visitor for Auditor<'_> {
+impl Visitor for Auditor<'_, '_> {
     type Block = Option<RowBlock>;
 
     /// Takes all the answers through one stage before the next, which keeps each stage's code in cache.
@@ -194,6 +215,9 @@ impl Visitor for Auditor<'_> {
     }
 
     fn end_block(&mut self) -> anyhow::Result<Self::Block> {
+        if self.counter.tally.failures.cells() > MOST_CELLS {
+            self.hand_over()?;
+        }
         self.rows.as_mut().map(RowEncoder::end_block).transpose()
     }
 }

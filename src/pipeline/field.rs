@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::check::Layer;
 use crate::contract::{Contract, Route};
 use crate::input::Place;
-use crate::json::{Arena, Type};
+use crate::json::{Arena, Builder, Node, Type};
 use crate::path::FieldPath;
 use crate::record::{Answer, Attempt, Call};
 use crate::tally::{Observation, RouteId, Tracking};
@@ -21,6 +21,8 @@ pub(super) struct Fields {
     stratum: Option<Field>,
     request: Option<Field>,
     attempt: Option<Field>,
+    sums: Vec<Field>,
+    keep: Vec<Field>,
     follows_retries: bool,
     /// For each route, whether it has no schema and no rule.
     syntax_only: Vec<bool>,
@@ -41,19 +43,26 @@ impl Fields {
     pub fn new(tracking: &Tracking, contract: &Contract) -> anyhow::Result<Self> {
         let field = |name: &String| Field::new(name, contract.is_routed());
         let optional = |name: &Option<String>| name.as_ref().map(field).transpose();
+        let each = |names: &[String]| names.iter().map(field).collect::<anyhow::Result<_>>();
         Ok(Fields {
-            by: tracking.by.iter().map(field).collect::<anyhow::Result<_>>()?,
+            by: each(&tracking.by)?,
             pair: optional(&tracking.pair)?,
             stratum: optional(&tracking.stratify)?,
             request: optional(&tracking.request_id)?,
             attempt: optional(&tracking.attempt)?,
+            sums: each(&tracking.sums)?,
+            keep: each(&tracking.keep)?,
             follows_retries: tracking.follows_retries,
             syntax_only: contract.routes().iter().map(|route| route.layers() == [Layer::Syntax]).collect(),
         })
     }
 
     fn iter(&self) -> impl Iterator<Item = &Field> {
-        self.by.iter().chain([&self.pair, &self.stratum, &self.request, &self.attempt].into_iter().flatten())
+        self.by
+            .iter()
+            .chain(&self.sums)
+            .chain(&self.keep)
+            .chain([&self.pair, &self.stratum, &self.request, &self.attempt].into_iter().flatten())
     }
 
     /// Whether a lookup can touch the Parquet column with these names.
@@ -89,7 +98,10 @@ impl Fields {
             call,
             route: named.and_then(Route::name),
             route_id: named.map(|route| route.index() as RouteId),
-            group: arena.alloc_slice_fill_iter(self.by.iter().map(value)),
+            group: each(&self.by, value, arena),
+            // What a retry cost is in its own record, and not in the one that it retries.
+            amounts: each(&self.sums, |field| field.text_in(call.own_record(), arena), arena),
+            kept: each(&self.keep, |field| field.node(routed, answer, arena), arena),
             pair: self.pair.as_ref().and_then(value),
             stratum: self.stratum.as_ref().and_then(value),
             request,
@@ -97,6 +109,11 @@ impl Fields {
             syntax_only: route.is_some_and(|route| self.syntax_only[route.index()]),
         }
     }
+}
+
+#[inline(always)]
+fn each<'a, T>(fields: &[Field], value: impl Fn(&Field) -> T, arena: &'a Arena) -> &'a [T] {
+    if fields.is_empty() { &[] } else { arena.alloc_slice_fill_iter(fields.iter().map(value)) }
 }
 
 struct Field {
@@ -140,15 +157,24 @@ impl Field {
     #[inline]
     fn value<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Option<&'a str> {
         match self.built_in {
-            None => self.own(routed.call, arena),
+            None => self.text_in(routed.call.record, arena),
             Some(built_in) => self.built_in(built_in, routed, answer, arena),
         }
     }
 
-    /// What the record itself has at the path.
+    /// The value with its type, for a row.
+    fn node<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Option<Node<'a>> {
+        self.path.find(routed.call.record, arena).filter(|value| !value.is_null()).or_else(|| {
+            let mut tape = Builder::new(arena);
+            tape.string(self.built_in(self.built_in?, routed, answer, arena)?);
+            Some(tape.finish())
+        })
+    }
+
+    /// What a record itself has at the path.
     #[inline]
-    fn own<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> Option<&'a str> {
-        let value = self.path.find(call.record, arena)?;
+    fn text_in<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+        let value = self.path.find(record, arena)?;
         value.plain_str().or_else(|| {
             match value.kind() {
                 Type::String => value.str_in(arena),
@@ -168,7 +194,7 @@ impl Field {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Option<&'a str> {
-        let own = || self.own(call, arena);
+        let own = || self.text_in(call.record, arena);
         match built_in {
             BuiltIn::Route => route?.name(),
             BuiltIn::Model => call.model.or_else(own),

@@ -4,14 +4,14 @@
 //! and a new one has a default. That holds too for the plain figures that are saved as they are, such as
 //! [`Comparison`]; a test lists every key.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::analysis::{
-    self, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings, Timeline,
-    Tolerated, Wrapped,
+    self, Amount, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings, Sum,
+    Timeline, Tolerated, Wrapped, WrongValue,
 };
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
@@ -32,6 +32,8 @@ pub struct File<Groups> {
     pub facts_checked: bool,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sums: BTreeMap<String, Sum>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub null_or_absent: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -85,6 +87,8 @@ pub struct Group {
     pub key: Map<String, Value>,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sums: BTreeMap<String, Sum>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub routes: Vec<Route>,
     pub failures: Vec<Failure>,
@@ -101,6 +105,8 @@ pub struct Route {
     pub min_acceptance: Option<f64>,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sums: BTreeMap<String, Sum>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -125,6 +131,14 @@ pub struct Failure {
     pub meaning: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub cure: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values: Vec<WrongValue>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub many_values: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values_unknown: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sums: BTreeMap<String, Amount>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<Location>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -145,6 +159,7 @@ impl Serialize for Report {
             facts_checked: self.facts_checked,
             totals: Totals::new(&self.counts, self.acceptance, &self.layers),
             null_or_absent: self.null_or_absent,
+            sums: self.sums.clone(),
             routes: self.routes.iter().map(Route::from).collect(),
             failures: self.failures.iter().cloned().map(Failure::from).collect(),
             accepted_if_unwrapped: self.accepted_if_unwrapped,
@@ -174,6 +189,7 @@ impl Serialize for analysis::Group {
         let group = Group {
             key: self.key.clone(),
             totals: Totals::new(&self.counts, self.acceptance, &self.layers),
+            sums: self.sums.clone(),
             routes: self.routes.iter().map(Route::from).collect(),
             failures: self.failures().map(Failure::from).collect(),
             retries: self.retries.clone(),
@@ -194,7 +210,7 @@ impl Totals {
 impl From<&analysis::Route> for Route {
     fn from(route: &analysis::Route) -> Self {
         let totals = Totals::new(&route.counts, route.acceptance, &route.layers);
-        Route { name: route.name.clone(), min_acceptance: route.min_acceptance, totals }
+        Route { name: route.name.clone(), min_acceptance: route.min_acceptance, totals, sums: route.sums.clone() }
     }
 }
 
@@ -216,6 +232,10 @@ impl From<analysis::Failure> for Failure {
             folds_into: row.folds_into,
             meaning: row.meaning,
             cure: row.cure,
+            values: row.values,
+            many_values: row.many_values,
+            values_unknown: row.values_unknown,
+            sums: row.sums,
             first: row.first,
             examples: row.examples,
         }

@@ -1,5 +1,6 @@
 //! Reads back the counts of a saved report's groups, routes and failure rows, and checks that they add up.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Context, ensure};
@@ -11,7 +12,9 @@ use super::format::{Failure, File, Group, Route, Totals};
 use super::read::{LARGEST_COUNT, check_sizes};
 use crate::analysis::Retries;
 use crate::check::Layer;
-use crate::tally::{Counts, Failures, Gap, Key, KeyId, Records, RouteId, RowCounts, RowId, Tally, label};
+use crate::tally::{
+    Counts, Failures, Gap, Key, KeyId, Records, RouteId, RowCounts, RowId, Sum, Tally, WrongValues, label,
+};
 
 /// The groups that have been read. Their failure rows are counted at once, since as text they are many times as large.
 #[derive(Default, Serialize)]
@@ -23,6 +26,8 @@ pub struct Groups {
     route_names: Vec<String>,
     #[serde(skip)]
     routed: Vec<(KeyId, RouteId, Counts)>,
+    #[serde(skip)]
+    sums: Vec<(KeyId, Option<RouteId>, BTreeMap<String, Sum>)>,
     #[serde(skip)]
     groups: Vec<(Map<String, Value>, Counts, Option<Retries>)>,
 }
@@ -41,8 +46,8 @@ impl<'de> de::Visitor<'de> for Groups {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Groups, A::Error> {
-        while let Some(Group { key, totals, routes, failures, retries, folds }) = list.next_element()? {
-            let counts = self.add(&totals, &routes, &failures, &folds).map_err(de::Error::custom)?;
+        while let Some(Group { key, totals, sums, routes, failures, retries, folds }) = list.next_element()? {
+            let counts = self.add(&totals, &sums, &routes, &failures, &folds).map_err(de::Error::custom)?;
             self.groups.push((key, counts, retries));
         }
         Ok(self)
@@ -54,16 +59,19 @@ impl Groups {
     fn add(
         &mut self,
         totals: &Totals,
+        sums: &BTreeMap<String, Sum>,
         routes: &[Route],
         failures: &[Failure],
         folds: &[Failure],
     ) -> anyhow::Result<Counts> {
         let (group, counts) = (KeyId::try_from(self.groups.len()).context("the groups are too many")?, counts(totals)?);
+        self.sums.extend((routes.is_empty() && counts.records.answered > 0).then(|| (group, None, sums.clone())));
         let mut in_routes = Vec::new();
         for route in routes.iter().filter(|route| route.totals.records.read + route.totals.responses > 0) {
             let (id, counts) = (self.route(&route.name), self::counts(&route.totals)?);
             in_routes.push((&route.name, counts));
             self.routed.push((group, id, counts));
+            self.sums.push((group, Some(id), route.sums.clone()));
         }
         ensure!(
             routes.is_empty() || adds_up(in_routes.iter().map(|route| route.1), counts),
@@ -114,11 +122,20 @@ impl Groups {
     }
 
     /// Adds what only the report's own rows have.
-    fn complete_rows(&mut self, failures: &[Failure], folds: &[Failure]) -> anyhow::Result<()> {
+    fn complete_rows(&mut self, file: &File<Groups>) -> anyhow::Result<()> {
+        let File { failures, folds, .. } = file;
         for failure in folds.iter().chain(failures) {
             let id = self.row(failure, folds)?;
             let row = self.failures.row_mut(id);
             (row.pairs, row.first) = (failure.failed_pairs, failure.first.clone());
+            let is_too_old = file.tamis.is_none() && failure.layer == Layer::Schema && !file.settings.no_text;
+            row.values = match failure.many_values {
+                _ if failure.values_unknown || is_too_old => WrongValues::Unknown,
+                true => WrongValues::Many,
+                false => failure.values.iter().cloned().collect(),
+            };
+            ensure!(failure.sums.keys().eq(file.sums.keys()), "a row has other `sums` than the whole");
+            row.sums = failure.sums.values().copied().collect();
             row.examples.add(failure.examples.iter().cloned());
             ensure!(
                 row.total() == row_counts(failure),
@@ -136,10 +153,10 @@ impl Groups {
 pub fn restore_groups(tally: &mut Tally, file: &mut File<Groups>) -> anyhow::Result<Vec<(String, Retries)>> {
     let mut groups = std::mem::take(&mut file.groups);
     if file.by.is_empty() {
-        let counts = groups.add(&file.totals, &file.routes, &file.failures, &file.folds)?;
+        let counts = groups.add(&file.totals, &file.sums, &file.routes, &file.failures, &file.folds)?;
         groups.groups.push((Map::new(), counts, None));
     }
-    groups.complete_rows(&file.failures, &file.folds)?;
+    groups.complete_rows(file)?;
 
     let position = |name: &String| (0..).zip(&file.routes).find(|(_, route)| route.name == *name).map(|(id, _)| id);
     let routes: Vec<RouteId> =
@@ -148,6 +165,11 @@ pub fn restore_groups(tally: &mut Tally, file: &mut File<Groups>) -> anyhow::Res
     tally.failures.rows_mut().for_each(|row| row.route = row.route.map(|route| routes[route as usize]));
     tally.routed =
         groups.routed.into_iter().map(|(group, route, counts)| ((group, routes[route as usize]), counts)).collect();
+    for (group, route, sums) in groups.sums.into_iter().filter(|_| !file.sums.is_empty()) {
+        let fits = sums.keys().eq(file.sums.keys()) && sums.values().all(|sum| sum.missing <= LARGEST_COUNT);
+        ensure!(fits, "a group has other `sums` than the whole");
+        tally.sums.insert((group, route.map(|route| routes[route as usize])), sums.into_values().collect());
+    }
     let mut group_retries = Vec::new();
     for (index, (values, counts, retries)) in groups.groups.into_iter().enumerate() {
         let key = file.by.iter().map(|field| Option::<String>::deserialize(values.get(field)?).ok());

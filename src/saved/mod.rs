@@ -30,6 +30,10 @@ impl Saved {
             let quoted: BTreeSet<_> = named.map(|(_, row)| &row.field).collect();
             self.retries.iter_mut().for_each(|retries| retries.errors.retain(|row| !quoted.contains(&row.field)));
             self.comparisons.iter_mut().for_each(|one| one.changes.retain(|row| !quoted.contains(&row.field)));
+            self.comparisons
+                .iter_mut()
+                .flat_map(|one| &mut one.paired)
+                .for_each(|paired| paired.broken_examples.clear());
         }
         self.audit.forget_text();
     }

@@ -57,7 +57,13 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
     check_sizes(&file)?;
     let settings = &file.settings;
     let (no_text, follows_retries) = (settings.no_text, settings.follows_retries);
-    let tracking = Tracking { by: file.by.clone(), no_text, follows_retries, ..Tracking::default() };
+    let tracking = Tracking {
+        by: file.by.clone(),
+        no_text,
+        follows_retries,
+        sums: file.sums.keys().cloned().collect(),
+        ..Tracking::default()
+    };
     ensure!(file.by.iter().collect::<BTreeSet<_>>().len() == file.by.len(), "`by` repeats a field");
     if let Some(shards) = &file.shards {
         let in_range = shards.held.iter().all(|number| (1..=shards.of).contains(number));
@@ -150,9 +156,10 @@ pub(super) fn check_sizes(part: &impl Serialize) -> anyhow::Result<()> {
     fn check(value: &Value) -> anyhow::Result<()> {
         match value {
             Value::Array(values) => values.iter().try_for_each(check),
-            Value::Object(members) => {
-                members.iter().filter(|(key, _)| *key != "inputs").try_for_each(|(_, value)| check(value))
-            }
+            Value::Object(members) => members
+                .iter()
+                .filter(|(key, _)| !["inputs", "sums"].contains(&key.as_str()))
+                .try_for_each(|(_, value)| check(value)),
             Value::Number(number) if number.as_u64() > Some(LARGEST_COUNT) => {
                 bail!("{number} is too large for a count")
             }

@@ -63,6 +63,8 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
             retry: None,
         };
         let (group, unit) = ([record.group.as_deref()], record.unit.as_deref());
+        let cost = format!("0.{}", record.text);
+        let amount = [record.hour.map(|_| &*cost)];
         let seen = Observation {
             place,
             call: &call,
@@ -73,6 +75,8 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
             stratum: unit,
             request: unit,
             attempt: record.attempt.as_deref(),
+            amounts: &amount[..tracking.sums.len()],
+            kept: &[],
             syntax_only: false,
         };
         tally.record(&seen).unwrap();
@@ -80,6 +84,7 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
             let findings = record.faults.iter().map(|(field, invented)| Finding {
                 error: crate::check::Cause::Kind(crate::check::Kind::ExtraField),
                 field,
+                value: Some(&record.text),
                 anonymous_field: invented.then_some("$.*"),
                 ..Finding::default()
             });
@@ -152,7 +157,7 @@ proptest! {
 
     #[test]
     fn saved_parts_add_up_to_the_whole(log in split_logs(), grouped: bool, no_text: bool) {
-        let tracking = Tracking { no_text, ..if grouped { by_version() } else { Tracking::default() } };
+        let tracking = Tracking { no_text, sums: vec!["cost".into()], ..if grouped { by_version() } else { Tracking::default() } };
         let whole = report(&tracking, &log.iter().map(|record| record.0.clone()).collect::<Vec<_>>());
         let parts = [2, 0, 3, 1].map(|number| report(&tracking, &part(&log, number)));
         let sum = |parts: &[Report]| Saved::sum(parts.iter().map(reopened)).unwrap().into_report().unwrap();

@@ -5,7 +5,10 @@ use std::cell::LazyCell;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::failures::Rejected;
-use super::{Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, Share, Tally, Tracking, Unit, records};
+use super::{
+    Amount, Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, RowId, Share, Sum, Tally, Tracking, Unit,
+    add_each, records,
+};
 use crate::check::{Finding, Kind, Layer, Verdict};
 use crate::input::Place;
 use crate::record::{Answer, Origin, Outcome};
@@ -19,14 +22,32 @@ pub struct Counter<'t> {
     current: Cell,
     /// Its responses so far, if it has several.
     call: Unit,
+    /// The failure rows of its responses so far, if fields are summed.
+    call_rows: Vec<RowId>,
+    /// Whether a tracked field has yet to be met.
+    awaits_fields: bool,
     /// Room for a key of [`Tally::wrapped`].
     wrappers: Vec<Kind>,
 }
 
 impl<'t> Counter<'t> {
     pub fn new(tracking: &'t Tracking) -> Self {
-        let (ledger, current, call, wrappers) = Default::default();
-        Counter { tally: Tally::new(tracking), ledger, tracking, current, call, wrappers }
+        let (ledger, current, call, call_rows, wrappers) = Default::default();
+        Counter {
+            tally: Tally::new(tracking),
+            ledger,
+            tracking,
+            current,
+            call,
+            call_rows,
+            awaits_fields: true,
+            wrappers,
+        }
+    }
+
+    /// The counts so far, which leaves this counter empty.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Counter::new(self.tracking))
     }
 
     pub fn merge(&mut self, other: Counter<'_>) -> anyhow::Result<()> {
@@ -75,11 +96,19 @@ impl<'t> Counter<'t> {
 
     #[inline]
     fn cell(&mut self, seen: &Observation<'_>) -> anyhow::Result<Cell> {
-        for (present, value) in self.tally.present.iter_mut().zip([seen.pair, seen.request, seen.attempt]) {
-            *present |= value.is_some();
+        if self.awaits_fields {
+            self.meet_fields(seen);
         }
         let stratum = if self.tracking.stratify.is_some() { self.tally.strata.observe(&[seen.stratum])? } else { 0 };
         Ok(Cell { group: self.tally.keys.observe(seen.group)?, stratum, route: seen.route_id })
+    }
+
+    #[cold]
+    fn meet_fields(&mut self, seen: &Observation<'_>) {
+        let present = &mut self.tally.present;
+        present.iter_mut().zip(seen.other_values()).for_each(|(present, here)| *present |= here);
+        self.awaits_fields =
+            self.tracking.other_fields().zip(present).any(|(field, present)| field.is_some() && !*present);
     }
 
     /// Changes each of the counts that a cell is part of.
@@ -134,6 +163,9 @@ impl<'t> Counter<'t> {
                 self.count_siblings(seen);
             }
         }
+        if nth + 1 == responses && !seen.amounts.is_empty() {
+            self.add_amounts(seen.amounts);
+        }
         let attempts = self.tracking.request_id.is_some();
         if attempts || self.tracking.pair.is_some() {
             self.ledger.response(self.tally.failures.last_found().take_while(|_| verdict.layer.is_some()));
@@ -142,6 +174,19 @@ impl<'t> Counter<'t> {
             }
         }
         Ok(())
+    }
+
+    /// A call counts once in each sum, however many responses it has.
+    #[inline(never)]
+    fn add_amounts(&mut self, amounts: &[Option<&str>]) {
+        self.call_rows.sort_unstable();
+        self.call_rows.dedup();
+        let amounts = || amounts.iter().map(|text| text.and_then(Amount::parse));
+        let sums = self.tally.sums.entry((self.current.group, self.current.route)).or_default();
+        add_each(sums, amounts().map(|amount| Sum::of_call(amount, !self.call_rows.is_empty())));
+        for row in self.call_rows.drain(..) {
+            add_each(&mut self.tally.failures.row_mut(row).sums, amounts().map(Option::unwrap_or_default));
+        }
     }
 
     #[inline(never)]
@@ -203,10 +248,17 @@ impl<'t> Counter<'t> {
             rank,
             no_text,
         };
-        self.tally.failures.count(&rejected, |index| {
+        let example = |index: usize| {
             let finding = in_words(&verdict.findings[index], index, &explained.findings);
             Example::new(rank, place, seen.call.id, finding, answer.text.filter(|_| !no_text))
-        });
+        };
+        self.tally.failures.count(&rejected, example);
+        if !seen.amounts.is_empty() {
+            self.call_rows.extend(self.tally.failures.last_counted());
+        }
+        if let Some((input, row)) = seen.pair.zip(self.tally.failures.last_found().next()) {
+            self.ledger.examples.offer(input, group, (rank, place), || (example(0), row));
+        }
 
         if !verdict.accepted_without.is_empty() {
             self.wrappers.clear();

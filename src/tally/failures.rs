@@ -14,7 +14,8 @@ use hashbrown::HashTable;
 
 use super::example::Examples;
 use super::keys::{KeyId, shorten};
-use super::{Example, FailedPairs, Location, RouteId};
+use super::sums::add_each;
+use super::{Amount, Example, FailedPairs, Location, RouteId, WrongValues};
 use crate::check::{Finding, Layer};
 use crate::input::Place;
 
@@ -52,6 +53,9 @@ pub struct Row {
     pub groups: HashMap<KeyId, RowCounts>,
     /// Of whole calls, whatever their groups.
     pub pairs: FailedPairs,
+    pub values: WrongValues,
+    /// For each field that is summed, over the calls that have this row.
+    pub sums: Vec<Amount>,
     pub first: Option<Location>,
     pub examples: Examples,
     /// The row that covers this one.
@@ -104,6 +108,11 @@ impl Failures {
         self.rows.iter_mut()
     }
 
+    /// How many counts there are, one for each row in each group.
+    pub fn cells(&self) -> usize {
+        self.rows.iter().map(|row| row.groups.len()).sum()
+    }
+
     /// The rows that a report shows.
     pub fn shown(&self) -> impl Iterator<Item = (RowId, &Row)> {
         (0..).zip(&self.rows).filter(|&(id, row)| row.names.is_none() && self.standing_for(id) == id)
@@ -123,7 +132,7 @@ impl Failures {
     }
 
     /// The row itself or, if its name was dropped, the one that covers it.
-    fn standing_for(&self, id: RowId) -> RowId {
+    pub fn standing_for(&self, id: RowId) -> RowId {
         self.row(id).cover.filter(|&cover| self.row(cover).names.is_none()).unwrap_or(id)
     }
 
@@ -144,6 +153,9 @@ impl Failures {
                 let row = &mut self.rows[id as usize];
                 let counts = row.groups.entry(response.group).or_default();
                 counts.occurrences += 1;
+                if let Some(value) = finding.value.filter(|_| !response.no_text) {
+                    row.values.count(value, serial);
+                }
                 if std::mem::replace(&mut row.last_counted, serial) == serial {
                     continue;
                 }
@@ -232,7 +244,7 @@ impl Failures {
     fn drop_names(&mut self, cover: RowId) {
         for id in self.row_mut(cover).names.take().into_iter().flatten() {
             let row = self.row_mut(id);
-            (row.groups, row.examples) = Default::default();
+            (row.groups, row.examples, row.values) = Default::default();
         }
     }
 
@@ -254,6 +266,8 @@ impl Failures {
                 *ours.groups.entry(groups[usize::from(group)]).or_default() += counts;
             }
             ours.pairs += row.pairs;
+            ours.values.merge(row.values);
+            add_each(&mut ours.sums, row.sums);
             ours.first = ours.first.take().into_iter().chain(row.first).min();
             ours.examples.add(row.examples.into_vec());
         }
@@ -264,6 +278,7 @@ impl Failures {
         for id in 0..self.rows.len() as RowId {
             self.drop_names(id);
             let row = self.row_mut(id);
+            row.values = WrongValues::default();
             row.examples.forget_text(&row.field);
         }
     }
@@ -278,6 +293,8 @@ impl Row {
             error: error.into(),
             groups: HashMap::default(),
             pairs: FailedPairs::default(),
+            values: WrongValues::default(),
+            sums: Vec::new(),
             first: None,
             examples: Examples::default(),
             cover: None,

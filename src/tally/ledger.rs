@@ -2,6 +2,7 @@
 //!
 //! Entries are only appended, to buckets chosen by hash, so that joining them is many small sorts.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Context;
@@ -11,9 +12,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
-use super::{Cell, Gap, Observation, Renumbering, RouteId, Share};
+use super::{Cell, Example, Gap, Observation, Renumbering, RouteId, Share};
+use crate::input::Place;
 
 const LONGEST_NAME: usize = 100;
+/// Which inputs are broken is known only at the end, so this many rejected ones keep an example.
+const MOST_EXAMPLES: usize = 20_000;
 /// Ends each response in an outcome.
 const END: RowId = RowId::MAX;
 /// The outcome of a call with no route and one response, which is accepted.
@@ -49,6 +53,7 @@ pub struct Ledger {
     pub gaps: Buckets<GapEntry>,
     pub outcomes: Outcomes,
     pub names: Names,
+    pub examples: InputExamples,
     /// The outcome of the call being counted.
     pending: Vec<RowId>,
     /// Numbers for the requests of records that name none.
@@ -66,6 +71,10 @@ pub struct Outcomes {
 /// is a byte of length, then the text.
 #[derive(Clone, Debug, Default)]
 pub struct Names(Buckets<u8>);
+
+/// A rejected response, with its first failure row, for each input and group. Those of lowest hash are kept.
+#[derive(Clone, Debug, Default)]
+pub struct InputExamples(BTreeMap<(u64, KeyId), (Example, RowId)>);
 
 impl Ledger {
     /// Adds one response, with the rows of its findings, to the call being counted.
@@ -115,7 +124,7 @@ impl Ledger {
 
     pub(super) fn gap(&mut self, seen: &Observation<'_>, group: KeyId, gap: Gap) {
         if let Some(name) = seen.pair {
-            let input = hash(shorten(name, LONGEST_NAME).as_bytes());
+            let input = input_hash(name);
             self.gaps.room(input, 1).push(GapEntry { input, group, gap });
         }
     }
@@ -148,7 +157,14 @@ impl Ledger {
         gaps.items_mut().for_each(|entry| entry.group = groups[usize::from(entry.group)]);
         self.gaps.merge(gaps);
         self.names.0.merge(other.names.0);
+        for ((input, group), (example, row)) in other.examples.0 {
+            self.examples.add((input, groups[usize::from(group)]), (example, rows[row as usize]));
+        }
     }
+}
+
+fn input_hash(name: &str) -> u64 {
+    hash(shorten(name, LONGEST_NAME).as_bytes())
 }
 
 fn hash(id: &[u8]) -> u64 {
@@ -219,5 +235,38 @@ impl Names {
             }
         }
         names
+    }
+}
+
+impl InputExamples {
+    pub fn get(&self, input: &str, group: KeyId) -> Option<&(Example, RowId)> {
+        self.0.get(&(input_hash(input), group))
+    }
+
+    /// Of an input's responses, the one of lowest rank and place stands for it.
+    pub(super) fn offer(
+        &mut self,
+        input: &str,
+        group: KeyId,
+        order: (u32, Place<'_>),
+        example: impl FnOnce() -> (Example, RowId),
+    ) {
+        let key = (input_hash(input), group);
+        let has_room = self.0.len() < MOST_EXAMPLES || self.0.last_key_value().is_some_and(|(last, _)| key.0 <= last.0);
+        if has_room && self.0.get(&key).is_none_or(|(kept, _)| order <= (kept.rank, kept.at.place())) {
+            self.add(key, example());
+        }
+    }
+
+    fn add(&mut self, key: (u64, KeyId), example: (Example, RowId)) {
+        if self.0.get(&key).is_none_or(|(kept, _)| example.0 < *kept) {
+            self.0.insert(key, example);
+        }
+        // An input goes only with all its groups, since their numbers depend on the order of the records.
+        while let Some((&(last, _), _)) = self.0.last_key_value()
+            && self.0.len() >= MOST_EXAMPLES + self.0.range((last, 0)..).count()
+        {
+            self.0.split_off(&(last, 0));
+        }
     }
 }

@@ -11,7 +11,9 @@ mod keys;
 mod ledger;
 mod observation;
 mod records;
+mod sums;
 mod unit;
+mod values;
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,9 @@ pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
 pub use records::NoResponse as Aside;
 pub use records::{Breakdown, Gap, Layouts, NoResponse, Reason, Reasons, Records};
+pub use sums::{Amount, Sum, add_each};
 pub use unit::{Cell, FailedPairs, Siblings, Unit};
+pub use values::{MOST_VALUES, WrongValue, WrongValues};
 
 use crate::check::Kind;
 
@@ -51,6 +55,8 @@ pub struct Tally {
     /// As `siblings`, for each route.
     pub route_siblings: BTreeMap<RouteId, Siblings>,
     pub failures: Failures,
+    /// By group and route, a sum for each of [`Tracking::sums`].
+    pub sums: HashMap<(KeyId, Option<RouteId>), Vec<Sum>>,
     pub hours: Hours,
     /// The responses that each set of tolerated wrappers would rescue.
     pub wrapped: BTreeMap<Vec<Kind>, u64>,
@@ -60,8 +66,8 @@ pub struct Tally {
     pub strata: Keys,
     /// By group and stratum.
     pub stratified: HashMap<(KeyId, KeyId), Counts>,
-    /// Whether any record had a pair, a request and an attempt.
-    present: [bool; 3],
+    /// For each of [`Tracking::other_fields`], whether any record had it.
+    present: Vec<bool>,
 }
 
 /// After a merge, the new number of each row, group and stratum of the tally that was added.
@@ -86,6 +92,7 @@ impl Tally {
         Tally {
             keys: Keys::new("--by", &tracking.by),
             strata: Keys::new("--stratify", tracking.stratify.as_slice()),
+            present: vec![false; tracking.other_fields().count()],
             ..Tally::default()
         }
     }
@@ -153,6 +160,9 @@ impl Tally {
             .route_siblings
             .into_iter()
             .for_each(|(route, more)| *self.route_siblings.entry(route).or_default() += more);
+        for ((group, route), sums) in other.sums {
+            add_each(self.sums.entry((groups[usize::from(group)], route)).or_default(), sums);
+        }
         let rows = self.failures.merge(other.failures, &groups);
 
         self.records += other.records;
@@ -163,7 +173,7 @@ impl Tally {
         self.hours.add(other.hours.step(), other.hours.into_periods());
         other.wrapped.into_iter().for_each(|(kinds, responses)| *self.wrapped.entry(kinds).or_default() += responses);
         other.tolerated.into_iter().for_each(|(kind, share)| *self.tolerated.entry(kind).or_default() += share);
-        self.present = std::array::from_fn(|index| self.present[index] | other.present[index]);
+        self.present.iter_mut().zip(other.present).for_each(|(ours, theirs)| *ours |= theirs);
         Ok(Renumbering { rows, groups, strata })
     }
 
@@ -229,9 +239,8 @@ impl Tally {
     pub fn absent_field<'a>(&self, tracking: &'a Tracking) -> Option<&'a str> {
         let has = |keys: &Keys, field: usize| keys.all().iter().any(|key| key[field].is_some());
         let by = tracking.by.iter().enumerate().map(|(index, field)| (Some(field), has(&self.keys, index)));
-        let joins = [&tracking.pair, &tracking.request_id, &tracking.attempt].map(Option::as_ref);
         by.chain([(tracking.stratify.as_ref(), has(&self.strata, 0))])
-            .chain(joins.into_iter().zip(self.present))
+            .chain(tracking.other_fields().zip(self.present.iter().copied()))
             .find_map(|(field, present)| field.filter(|_| !present))
             .map(String::as_str)
     }

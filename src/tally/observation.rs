@@ -2,6 +2,7 @@
 
 use super::RouteId;
 use crate::input::Place;
+use crate::json::Node;
 use crate::record::Call;
 
 /// What to keep apart while counting. Fields are named as the user typed them.
@@ -12,6 +13,10 @@ pub struct Tracking {
     pub stratify: Option<String>,
     pub request_id: Option<String>,
     pub attempt: Option<String>,
+    /// Numbers to add up.
+    pub sums: Vec<String>,
+    /// Fields to carry into rows.
+    pub keep: Vec<String>,
     /// Request and attempt come from the ids that `tamis retry` writes.
     pub follows_retries: bool,
     /// Keep every piece of response text out.
@@ -28,6 +33,12 @@ impl Tracking {
             }
         }
         Tracking { by, ..Tracking::default() }
+    }
+
+    /// The fields that make no group or stratum, in the order of [`Observation::other_values`].
+    pub(super) fn other_fields(&self) -> impl Iterator<Item = Option<&String>> {
+        let joins = [&self.pair, &self.request_id, &self.attempt].map(Option::as_ref);
+        joins.into_iter().chain(self.sums.iter().chain(&self.keep).map(Some))
     }
 
     /// The same, with each result of `tamis retry` taken as a further attempt at the call that it retries.
@@ -51,6 +62,16 @@ pub struct Observation<'a> {
     pub stratum: Option<&'a str>,
     pub request: Option<&'a str>,
     pub attempt: Option<&'a str>,
+    pub amounts: &'a [Option<&'a str>],
+    pub kept: &'a [Option<Node<'a>>],
     /// The contract has no schema and no rule for this call.
     pub syntax_only: bool,
+}
+
+impl Observation<'_> {
+    /// Whether it has each of [`Tracking::other_fields`].
+    pub(super) fn other_values(&self) -> impl Iterator<Item = bool> {
+        let texts = [self.pair, self.request, self.attempt].into_iter().chain(self.amounts.iter().copied());
+        texts.map(|value| value.is_some()).chain(self.kept.iter().map(Option::is_some))
+    }
 }

@@ -86,6 +86,16 @@ fn an_input_is_one_unit_however_often_it_occurs() {
 }
 
 #[test]
+fn a_broken_input_shows_how_it_failed() {
+    let dir = with_log(side("v1", 1, 5) + &side("v2", 3, 5));
+    let broken = comparison(&dir, &["--pair", "input"])["paired"]["broken_examples"].take();
+    let shown = [0, 1].map(|n| json!([broken[n]["id"], broken[n]["error"], broken[n]["example"]["at"]["line"]]));
+    assert_eq!(shown, [json!(["1", "out_of_range", 7]), json!(["2", "out_of_range", 8])]);
+    assert_eq!(broken[0]["example"]["excerpt"]["marked"], "9");
+    assert!(!comparison(&dir, &["--pair", "input", "--no-text"]).to_string().contains("bug"));
+}
+
+#[test]
 fn many_runs_of_an_input_are_compared_by_their_share_of_failures() {
     let runs = |version, failing: usize| (0..10).map(move |run| side(version, if run < failing { 40 } else { 0 }, 40));
     let got = comparison(&with_log(runs("v1", 2).chain(runs("v2", 4)).collect::<String>()), &["--pair", "input"]);

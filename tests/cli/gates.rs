@@ -216,3 +216,32 @@ fn an_agent_that_stops_calling_tools_cannot_pass() {
         assert_eq!(gate(&dir, &[&["compare", "log.jsonl", "-c", "agent.toml", "--by", "v"], MARGIN]).0, status);
     }
 }
+
+const NO_REGRESSION: &[&str] = &["--no-regression"];
+
+#[test]
+fn a_new_failure_is_a_regression_under_a_better_total() {
+    let fenced = |count| with("response", format!("```\n{GOOD}\n```").into(), side("v2", 0, count));
+    let dir = log(&[side("v1", 200, 2000), side("v2", 20, 1960), fenced(40)]);
+    assert_eq!(gate(&dir, &[COMPARE, MARGIN]).0, 0);
+    assert_eq!(gate(&dir, &[COMPARE, MARGIN, NO_REGRESSION]), (1, "v2 has more of code_fence (0.0% to 2.0%).".into()));
+    assert_eq!(gate(&log(&[side("v1", 200, 2000), side("v2", 20, 1998), fenced(2)]), &[COMPARE, NO_REGRESSION]).0, 0);
+}
+
+#[test]
+fn calls_without_an_answer_are_rows_too() {
+    let dir = log(&[side("v1", 0, 1000), errors("v1", 0..300, 429), side("v2", 0, 1000), errors("v2", 0..300, 400)]);
+    assert_eq!(gate(&dir, &[COMPARE, NO_REGRESSION]), (1, "v2 has more of request_error (0.0% to 23.1%).".into()));
+    assert_eq!(gate(&dir, &[COMPARE, NO_REGRESSION, ALLOW]).0, 0);
+}
+
+#[test]
+fn no_regression_needs_evidence() {
+    let old = side("v1", 10, 1000);
+    let outcome =
+        |new: &[Vec<Value>], design| gate(&log(&[old.clone(), new.concat()]), &[COMPARE, NO_REGRESSION, design]);
+    assert_inconclusive(outcome(&[side("v2", 0, 20)], &[]), "too few responses");
+    assert_inconclusive(outcome(&[side("v2", 0, 500)], PAIR), "never answered");
+    assert_inconclusive(outcome(&[side("v2", 0, 1000), with("v", Value::Null, side("v2", 90, 90))], &[]), "no version");
+    assert_eq!(outcome(&[side("v2", 0, 500)], &[]).0, 0);
+}

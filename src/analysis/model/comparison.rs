@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Gate, Rate};
 use crate::check::Layer;
+use crate::tally::Example;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -93,6 +94,20 @@ pub struct Paired {
     /// In natural order; the first 10,000 of each.
     pub fixed_ids: Vec<String>,
     pub broken_ids: Vec<String>,
+    /// How the candidate failed on some of those: at most 100, in the same order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub broken_examples: Vec<BrokenInput>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BrokenInput {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
+    pub layer: Layer,
+    pub field: String,
+    pub error: String,
+    pub example: Example,
 }
 
 /// The Mantel-Haenszel difference, with Miettinen and Nurminen's interval.

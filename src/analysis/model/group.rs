@@ -1,11 +1,12 @@
 //! The records that agree in the fields of `--by`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Failure, LayerRow, Rate, Records, Report, Retries, Route};
+use super::{Failure, LayerRow, Rate, Records, Report, Retries, Route, Sum};
 use crate::analysis::statistics::ratio;
 use crate::tally::{Counts, RowCounts};
 
@@ -22,7 +23,7 @@ pub struct Group {
     pub layers: Vec<LayerRow>,
     /// Those that took a record of the group.
     pub routes: Vec<Route>,
-    pub failures: Vec<Failure>,
+    pub sums: BTreeMap<String, Sum>,
     pub retries: Option<Retries>,
     pub counts: Counts,
     pub(in crate::analysis) shown: Rows,
@@ -100,7 +101,7 @@ impl Report {
             acceptance: self.acceptance,
             layers: self.layers.clone(),
             routes: self.routes.iter().filter(|route| route.records.read > 0).cloned().collect(),
-            failures: self.failures.clone(),
+            sums: self.sums.clone(),
             retries: self.retries.clone(),
             counts: self.counts,
             shown: rows(&self.failures),

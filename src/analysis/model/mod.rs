@@ -7,11 +7,13 @@ mod group;
 mod retries;
 mod time;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-pub use comparison::{Adjusted, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend, Unanswered};
+pub use comparison::{
+    Adjusted, BrokenInput, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend, Unanswered,
+};
 pub use group::Group;
 pub(super) use group::Rows;
 pub use retries::{AttemptRow, Cure, Retries};
@@ -19,7 +21,7 @@ pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
-pub use crate::tally::Records;
+pub use crate::tally::{Amount, MOST_VALUES, Records, Sum, WrongValue};
 use crate::tally::{Counts, Example, FailedPairs, Location, NoResponse};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +42,8 @@ pub struct Report {
     pub null_or_absent: u64,
     /// The layers that ran, in order.
     pub layers: Vec<LayerRow>,
+    /// By the name of the field.
+    pub sums: BTreeMap<String, Sum>,
     /// Every route, in the contract's order; none if it has none.
     pub routes: Vec<Route>,
     /// Most responses first.
@@ -106,6 +110,7 @@ pub struct Route {
     pub acceptance: Option<Rate>,
     /// The layers that this route has.
     pub layers: Vec<LayerRow>,
+    pub sums: BTreeMap<String, Sum>,
     pub counts: Counts,
 }
 
@@ -133,6 +138,14 @@ pub struct Failure {
     /// For a rule or a fact, its `message` if it has one.
     pub meaning: String,
     pub cure: String,
+    /// For an error about a value, those that the model wrote, most responses first.
+    pub values: Vec<WrongValue>,
+    /// `values` is empty because there are more than [`MOST_VALUES`].
+    pub many_values: bool,
+    /// It is empty because a report that was added in had none.
+    pub values_unknown: bool,
+    /// Over the calls that have this row, by the name of the field.
+    pub sums: BTreeMap<String, Amount>,
     pub first: Option<Location>,
     pub examples: Vec<Example>,
 }

@@ -16,6 +16,9 @@ pub struct Timeline {
     pub shift: Option<Shift>,
     /// In order, at most 2,400. A period with no response is left out.
     pub periods: Vec<Period>,
+    /// The same by day in UTC, if the responses fall on several and the periods are no longer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub days: Vec<Period>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
