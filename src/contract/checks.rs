@@ -1,15 +1,18 @@
 //! Compiles the tables, rules and facts of a contract file.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use anyhow::Context;
 
 use super::file::{CheckEntry, ContractFile, Text};
 use super::route::Check;
 use super::source::{Source, did_you_mean};
 use crate::check::Layer;
-use crate::check::rules::{CompileError, Condition, Environment, Table, check_field};
+use crate::check::rules::{CompileError, Condition, Environment, Table, TableBuilder, check_field};
 use crate::check::schema::{CallSchemas, Candidates, Schemas};
+use crate::input;
 use crate::path::{FieldPath, Segment, push_key};
 
 type NamedTable = (String, Arc<Table>);
@@ -26,11 +29,19 @@ pub fn tables(source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>)
                 "use letters, digits and `_`, and neither `self` nor `record`",
             ));
         }
-        let path = source.existing(&entry.path)?;
-        tables.push((name.get_ref().clone(), Arc::new(Table::load(&path, entry.key.get_ref())?)));
-        files.push(path);
+        // `book.xlsx#Prices` names a sheet.
+        let path = source.folder.join(entry.path.get_ref());
+        let workbook = entry.path.get_ref().rsplit_once('#').map(|(name, _)| source.folder.join(name));
+        files.push(workbook.filter(|file| file.is_file()).map_or_else(|| source.existing(&entry.path), Ok)?);
+        tables.push((name.get_ref().clone(), Arc::new(table(&path, entry.key.get_ref())?)));
     }
     Ok(tables)
+}
+
+fn table(path: &Path, key: &str) -> anyhow::Result<Table> {
+    let mut table = TableBuilder::new(key);
+    let read = input::read_table(path, key, |line, row| table.push(line, row));
+    read.and_then(|()| table.finish()).with_context(|| format!("cannot read the table {}", path.display()))
 }
 
 pub fn checks(

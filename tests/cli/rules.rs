@@ -52,6 +52,74 @@ fn a_filter_keeps_the_records_for_which_it_holds() {
 }
 
 #[test]
+fn a_filter_finds_what_by_finds() {
+    let dir = Workdir::new();
+    let rows = [
+        json!({"meta": {"env": "prod", "tags": ["a"], "at": "2026-01-05 10:01:00 UTC"}}),
+        json!({"meta": r#"{"env": "prod", "tags": "[\"a\"]", "at": 1767607260000}"#}),
+        json!({"meta.env": "prod", "meta.tags": ["a"], "meta.at": "2026-01-05T10:01:00Z"}),
+        json!({"meta": {"env": "test", "tags": ["b"], "at": 0}}),
+    ];
+    dir.write(
+        "log.jsonl",
+        jsonl(rows.map(|mut row| {
+            row["response"] = "1".into();
+            row
+        })),
+    );
+    for filter in [
+        "record.meta.env == 'prod'",
+        "record.meta.tags[-1] == 'a'",
+        "'a' in record.meta.tags && ['a'].all(t, record.meta.tags.exists(u, u == t))",
+        "timestamp(record.meta.at) == timestamp('2026-01-05 11:01+01:00')",
+    ] {
+        assert_eq!(dir.report(&["audit", "log.jsonl", "--where", filter])["responses"], 3, "{filter}");
+    }
+}
+
+#[test]
+fn a_filter_on_the_tool_keeps_those_calls_alone() {
+    let dir = Workdir::new();
+    let calls = ["find", "refund"].map(|name| json!({"function": {"name": name, "arguments": "{}"}}));
+    let body = json!({"model": "m", "choices": [{"message": {"tool_calls": calls}, "finish_reason": "tool_calls"}]});
+    dir.write("log.jsonl", jsonl([json!({"response": body})]));
+    let rows = dir.verdicts(&["log.jsonl", "--where", "tool == 'refund' && model == 'm' && finish == 'tool'"]);
+    assert_eq!(rows.iter().map(|row| &row["tool"]).collect::<Vec<_>>(), ["refund"]);
+}
+
+#[test]
+fn a_cell_of_a_log_is_text_until_it_meets_a_number() {
+    let dir = Workdir::new();
+    dir.write("commas.csv", "response,Code,cost,paid\n1,007,1.250,TRUE\n1,7,12.5,FALSE\n");
+    dir.write("semicolons.csv", "response;Code;cost;paid\n1;007;1,250;true\n1;7;12,5;false\n");
+    for log in ["commas.csv", "semicolons.csv"] {
+        for (filter, kept) in [
+            ("record.code == '007'", 1),
+            ("record.code == 7", 2),
+            ("record.cost < 2", 1),
+            ("record.paid", 1),
+            ("record.paid != true", 1),
+        ] {
+            assert_eq!(dir.report(&["audit", log, "--where", filter])["responses"], kept, "{filter} in {log}");
+        }
+    }
+}
+
+#[test]
+fn a_table_may_be_a_sheet_of_a_workbook() {
+    let dir = tickets();
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().write(0, 0, "Notes").unwrap();
+    let sheet = workbook.add_worksheet().set_name("Teams").unwrap();
+    sheet.write_row(1, 0, ["Team", "Floor"]).unwrap().write(2, 0, "web").unwrap().write(2, 1, 1.5).unwrap();
+    workbook.save(dir.path("teams.xlsx")).unwrap();
+    let failures = dir.report(&["audit", "log.jsonl"])["failures"][0]["responses"].clone();
+    dir.write("tamis.toml", CONTRACT.replace("teams.csv", "teams.xlsx#Teams"));
+    let report = dir.report(&["audit", "log.jsonl"]);
+    assert_eq!((&report["accepted"], &report["failures"][0]["responses"]), (&json!(1), &failures));
+}
+
+#[test]
 fn a_faulty_rule_or_table_stops_the_run() {
     let dir = tickets();
     dir.write("typo.toml", CONTRACT.replace("priority <", "priorty <"));

@@ -26,7 +26,7 @@ pub use self::compile::{CompileError, Environment, check_field};
 pub use self::evaluate::Subject;
 use self::evaluate::{EvalError, Evaluator};
 use self::explain::Explainer;
-pub use self::table::Table;
+pub use self::table::{Table, TableBuilder};
 use super::Detail;
 use crate::json::Arena;
 use crate::path::FieldPath;

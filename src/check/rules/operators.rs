@@ -67,7 +67,13 @@ pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
         (Value::Text(a), Value::Text(b) | Value::Cell(b, _)) | (Value::Cell(a, _), Value::Text(b)) => {
             budget.read(a.len().min(b.len())).and(order_texts(a, b))
         }
-        (Value::Bool(a), Value::Bool(b)) => Ok(a.cmp(&b)),
+        (Value::Cell(mine, _), Value::Cell(theirs, _)) => match (a.number(budget), b.number(budget)) {
+            (Ok(a), Ok(b)) if a.compare(b, budget)? != mine.cmp(theirs) => Err(Problem::AmbiguousOrder),
+            _ => Ok(mine.cmp(theirs)),
+        },
+        (Value::Bool(_), Value::Bool(_) | Value::Cell(..)) | (Value::Cell(..), Value::Bool(_)) => {
+            Ok(a.boolean()?.cmp(&b.boolean()?))
+        }
         (Value::Duration(a), Value::Duration(b)) => Ok(a.cmp(&b)),
         _ if are_instants(a.type_of(), b.type_of()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
         _ => Err(Problem::Mismatch(a.type_of(), b.type_of())),

@@ -21,7 +21,7 @@ pub enum Value<'a> {
     DateTime(&'a str),
     /// A string that spells a number, where the schema allows either. It counts as that number.
     Decimal(&'a str),
-    /// A string from a CSV file, which counts as a number where it meets one.
+    /// The cell of a sheet: a string that counts as a number or a boolean where it meets one.
     Cell(&'a str, Notation),
     Timestamp(Instant),
     Duration(SignedDuration),
@@ -65,11 +65,20 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// [`Value::read`] for a value of a log record, which may be the cell of a sheet.
+    pub fn logged(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+        match node.cell() {
+            Some(semicolons) => Ok(Value::Cell(node.source(), Notation::of_lone(node.source(), semicolons))),
+            None => Value::read(node, budget),
+        }
+    }
+
     pub fn cell(table: &'a Table, row: usize, column: usize, budget: &mut Budget<'a>) -> Result<Self, Problem> {
         let text = table.cell(row, column);
         match table.columns()[column].storage {
             Storage::Cell(notation) => Ok(Value::Cell(text, notation)),
             Storage::Text => Ok(Value::Text(text)),
+            Storage::Typed if text.is_empty() => Ok(Value::Null),
             Storage::Typed if let Some(text) = text.strip_prefix('"') => Ok(Value::Text(text)),
             Storage::Typed if let Some(number) = Number::parse(text) => Ok(Value::Number(number)),
             Storage::Typed => {
@@ -114,6 +123,16 @@ impl<'a> Value<'a> {
             Value::Number(number) => Ok(number),
             Value::Decimal(text) => budget.read(text.len()).and(Number::parse(text.trim()).ok_or(Problem::NotANumber)),
             Value::Cell(text, notation) => notation.read(text, budget),
+            _ => Err(self.wrong_type()),
+        }
+    }
+
+    pub fn boolean(self) -> Result<bool, Problem> {
+        match self {
+            Value::Bool(value) => Ok(value),
+            Value::Cell(text, _) if text.eq_ignore_ascii_case("true") => Ok(true),
+            Value::Cell(text, _) if text.eq_ignore_ascii_case("false") => Ok(false),
+            Value::Null => Err(Problem::Null),
             _ => Err(self.wrong_type()),
         }
     }

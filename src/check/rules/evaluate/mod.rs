@@ -109,11 +109,7 @@ impl<'a> Evaluator<'a> {
                     right => left.and(right),
                 },
             },
-            _ => match self.compound(expr, variables)? {
-                Value::Bool(outcome) => Ok(outcome),
-                Value::Null => Err(Problem::Null).at(expr),
-                other => Err(other.wrong_type()).at(expr),
-            },
+            _ => self.compound(expr, variables)?.boolean().at(expr),
         }
     }
 
@@ -216,7 +212,7 @@ impl<'a> Evaluator<'a> {
         match &expr.op {
             Op::Constant(value) => Ok(*value),
             Op::Text(text) => Ok(Value::Text(text)),
-            Op::Record(path) => self.record(path).and_then(|node| Value::read(node, &mut self.budget)).at(expr),
+            Op::Record(path) => self.record(path).and_then(|node| Value::logged(node, &mut self.budget)).at(expr),
             Op::Arithmetic(..) | Op::Loop(_) => {
                 let integer = self.integer(expr, variables);
                 self.outcome(integer)

@@ -1,32 +1,27 @@
 //! A catalogue in memory: the text of every cell end to end, and an index of the keys.
 
-mod csv;
+mod build;
 mod notation;
-mod parquet;
 mod survey;
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::hash::BuildHasher;
-use std::io::Read;
-use std::path::Path;
 use std::sync::OnceLock;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
 use bumpalo::collections::String as ArenaString;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use xxhash_rust::xxh3::Xxh3;
 
+pub use self::build::TableBuilder;
 pub use self::notation::Notation;
 use super::budget::{Budget, Problem};
 use super::number::Number;
 use super::types::Types;
-use crate::json::Arena;
-use crate::text::{closest, visible};
+use crate::json::{Arena, same_name};
 
 /// A catalogue that facts look things up in.
 pub struct Table {
@@ -59,7 +54,7 @@ pub enum Storage {
     Cell(Notation),
     /// A key that is a string.
     Text,
-    /// A string after an opening quote, with no escapes; or any other value as JSON.
+    /// A string after an opening quote, with no escapes; or any other value as JSON, or nothing for null.
     Typed,
 }
 
@@ -68,15 +63,6 @@ pub enum Storage {
 struct Cells {
     text: String,
     ends: Vec<u32>,
-}
-
-/// What a reader makes of a file.
-struct Sheet {
-    columns: Vec<Column>,
-    key: usize,
-    cells: Cells,
-    /// The line on which each row begins; empty where a file has only rows.
-    lines: Vec<u32>,
 }
 
 impl Cells {
@@ -93,49 +79,18 @@ impl Cells {
 }
 
 impl Table {
-    /// Reads a CSV or Parquet file.
-    pub fn load(path: &Path, key: &str) -> anyhow::Result<Self> {
-        let read = || {
-            let mut magic = Vec::new();
-            File::open(path)?.take(4).read_to_end(&mut magic)?;
-            Table::index(match &magic[..] {
-                b"PAR1" => parquet::read(path, key)?,
-                b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => bail!("it is a workbook: save the sheet as \"CSV UTF-8\""),
-                _ => csv::read(crate::text::read(File::open(path)?).context("save it as \"CSV UTF-8\"")?, key)?,
-            })
-        };
-        read().with_context(|| format!("cannot read the table {}", path.display()))
+    /// A table whose rows are yet to be indexed.
+    fn new(columns: Vec<Column>, key: usize, cells: Cells) -> Self {
+        let rows_by_key = HashTable::with_capacity(cells.ends.len() / columns.len());
+        Table { columns, key, cells, rows_by_key, hasher: RandomState::default(), rows_by_number: OnceLock::new() }
     }
 
-    fn index(Sheet { columns, key, mut cells, lines }: Sheet) -> anyhow::Result<Self> {
-        let rows = u32::try_from(cells.ends.len() / columns.len().max(1))?;
-        ensure!(rows > 0, "it has no rows");
-        cells.text.shrink_to_fit();
-        cells.ends.shrink_to_fit();
-        let (hasher, mut rows_by_key) = (RandomState::default(), HashTable::with_capacity(rows as usize));
-        let key_of = |row: u32| cells.get(row as usize * columns.len() + key);
-        let place =
-            |row: u32| lines.get(row as usize).map_or(format!("row {}", row + 1), |line| format!("line {line}"));
-        for row in 0..rows {
-            let text = key_of(row);
-            ensure!(!text.is_empty(), "{} has no `{}`: fill it in or remove the row", place(row), columns[key].name);
-            match rows_by_key.entry(
-                hasher.hash_one(text),
-                |&other| key_of(other) == text,
-                |&row| hasher.hash_one(key_of(row)),
-            ) {
-                Entry::Vacant(slot) => drop(slot.insert(row)),
-                Entry::Occupied(first) => {
-                    bail!(
-                        "the key `{}` is on {} and again on {}: keep one",
-                        visible(text),
-                        place(*first.get()),
-                        place(row)
-                    )
-                }
-            }
-        }
-        Ok(Table { columns, key, cells, rows_by_key, hasher, rows_by_number: OnceLock::new() })
+    /// Makes `row` found by its key, or gives the earlier row that has the same.
+    fn index(&mut self, row: usize) -> Option<usize> {
+        let earlier = self.find_text(self.cell(row, self.key));
+        let hash = |&row: &u32| self.hasher.hash_one(self.cells.get(row as usize * self.columns.len() + self.key));
+        self.rows_by_key.insert_unique(hash(&(row as u32)), row as u32, hash);
+        earlier
     }
 
     /// Covers the content, and not how the file was saved.
@@ -167,7 +122,7 @@ impl Table {
     }
 
     pub(super) fn column(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name)
+        position(&self.columns, name)
     }
 
     pub(super) fn key_column(&self) -> &Column {
@@ -234,11 +189,8 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
     text.nfc().map(|c| if NO_BREAK.contains(&c) { ' ' } else { c }).collect()
 }
 
-fn no_key_column(key: &str, names: &[&str]) -> anyhow::Error {
-    let mend = match closest(key, names.iter().copied()) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None if names.is_empty() => "it is empty".into(),
-        None => format!("it begins with {}", names[..names.len().min(12)].join(", ")),
-    };
-    anyhow::anyhow!("it has no column `{key}` to use as the key: {}", visible(&mend))
+/// The column of this name, or else of the same name in another letter case.
+fn position(columns: &[Column], name: &str) -> Option<usize> {
+    let exact = columns.iter().position(|column| column.name == name);
+    exact.or_else(|| columns.iter().position(|column| same_name(&column.name, name)))
 }

@@ -24,6 +24,15 @@ pub enum Evidence {
 }
 
 impl Notation {
+    /// For a cell of a log, whose column cannot be surveyed: its mark must be the one that goes with the delimiter.
+    pub fn of_lone(cell: &str, semicolons: bool) -> Self {
+        match (semicolons, cell.contains(if semicolons { '.' } else { ',' })) {
+            (_, true) => Notation::Unknown,
+            (true, _) => Notation::DecimalComma,
+            (false, _) => Notation::DecimalPoint,
+        }
+    }
+
     pub fn read<'a>(self, cell: &'a str, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
         budget.store(cell.len())?;
         let is_full_width = |c: char| ('，'..='９').contains(&c);

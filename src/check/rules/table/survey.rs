@@ -44,10 +44,10 @@ impl<'c> Survey<'c> {
 
     /// The notation is what the column shows. Failing that, the rest of `table` and the delimiter each
     /// have a say: one is enough to take a mark for decimals, and both are needed to take it for thousands.
-    pub fn column(&self, name: &str, table: &[Survey<'_>], delimiter: u8) -> Column {
+    pub fn column(&self, name: &str, table: &[Survey<'_>], semicolons: bool) -> Column {
         let others = (table.iter().any(|it| it.decimal_point), table.iter().any(|it| it.decimal_comma));
         let marks = (self.ambiguous_point.is_some(), self.ambiguous_comma.is_some());
-        let notation = match ((self.decimal_point, self.decimal_comma), others, marks, delimiter == b';') {
+        let notation = match ((self.decimal_point, self.decimal_comma), others, marks, semicolons) {
             ((true, false), ..) => Notation::DecimalPoint,
             ((false, true), ..) => Notation::DecimalComma,
             ((true, true), ..) => Notation::Unknown,

@@ -4,11 +4,14 @@ use arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, 
 use arrow::datatypes::Int32Type;
 
 use super::{Setting, Table};
+use crate::check::rules::TableBuilder;
 
 fn load(content: impl AsRef<[u8]>) -> Result<Table, String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
     std::fs::write(&file, content).unwrap();
-    Table::load(file.path(), "item").map_err(|error| error.root_cause().to_string())
+    let mut table = TableBuilder::new("item");
+    let read = crate::input::read_table(file.path(), "item", |line, row| table.push(line, row));
+    read.and_then(|()| table.finish()).map_err(|error| error.root_cause().to_string())
 }
 
 fn catalog(content: impl AsRef<[u8]>) -> Setting {
@@ -43,6 +46,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "item;price\nstylo à bille;1234,5\nink;-0,25\n",
         "item;price\nstylo à bille;1\u{202f}234,50 €\nink;−0,25 €\n",
         "item;price\nstylo à bille;1.234,500\nink;-0,250\n",
+        "ITEM,Price,Note\nstylo à bille,1234.5\nink,-0.25,short rows first\n",
         "sep=|\nitem|price\nstylo à bille|1234.5\nink|-0.25\n",
         "Prices; 2026,,\n\n item , price ,\n,,\n stylo à bille ,\"$1,234.50\",\n\nink,($0.25),\n,,\n",
     ];
@@ -101,10 +105,9 @@ fn a_faulty_table_is_refused_with_the_place() {
         ("item,p\na,1,5\n", "line 2 has more cells than the header: put quotes around a cell that holds ','"),
         ("item,p\na,\"1\nb,2\n", "a quote that opens on line 2 is never closed"),
         ("item,p,p\na,1,2\n", "two columns are named `p`: rename one"),
-        ("Item;p\na;1\n", "it has no column `item` to use as the key: did you mean `Item`?"),
+        ("items;p\na;1\n", "it has no column `item` to use as the key: did you mean `items`?"),
         ("item,p\n", "it has no rows"),
-        ("", "it has no column `item` to use as the key: it is empty"),
-        ("PK\x03\x04", "it is a workbook: save the sheet as \"CSV UTF-8\""),
+        ("", "it has no rows"),
     ];
     for (content, error) in cases {
         assert_eq!(load(content).err().as_deref(), Some(error));
