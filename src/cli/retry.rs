@@ -13,7 +13,7 @@ use crate::retry::{self, Options};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tamis retry day.jsonl -c order.toml -o retry-1.jsonl
-  tamis retry results-1.jsonl --requests retry-1.jsonl -c order.toml -o retry-2.jsonl
+  tamis retry day.jsonl results-1.jsonl --requests retry-1.jsonl -c order.toml -o retry-2.jsonl
   tamis audit day.jsonl results-1.jsonl results-2.jsonl -c order.toml")]
 pub struct Args {
     /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
@@ -30,6 +30,14 @@ pub struct Args {
     /// The batch input file that the logs are the results of, joined by custom_id; repeatable
     #[arg(long, value_name = "FILE")]
     requests: Vec<PathBuf>,
+
+    /// The field that names a request, if your application retries too; only unresolved ones are asked again
+    #[arg(long, value_name = "FIELD", requires = "attempt")]
+    request_id: Option<String>,
+
+    /// The field that numbers a request's attempts
+    #[arg(long, value_name = "FIELD", requires = "request_id")]
+    attempt: Option<String>,
 
     /// Give up on a request after this many attempts, the first included
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=99))]
@@ -48,9 +56,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let Args { logs, contract, output, requests, max_attempts, allow_parameter, split, reading } = args;
+    let Args { logs, contract, output, requests, request_id, attempt, max_attempts, allow_parameter, split, reading } =
+        args;
     let contract = contract.load()?;
-    let options = Options { output, requests, max_attempts, allow_parameter, split };
+    let options =
+        Options { output, requests, numbering: request_id.zip(attempt), max_attempts, allow_parameter, split };
     let summary = retry::run(reading.resolve().scan(&logs, Some(&contract))?, &contract, &options)?;
     super::print(summary.to_string().as_bytes())?;
     Ok(Exit::Done)

@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     route: Option<String>,
 
-    /// Write a tool of this name and the choice that forces it, instead of a response format
+    /// Write a tool of this name instead of a response format
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
 }

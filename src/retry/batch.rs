@@ -7,6 +7,7 @@ use std::io::Write;
 use super::endpoint::Endpoint;
 use super::pending::NextRequest;
 use super::spool::{Spool, Stored};
+use crate::record::Attempt;
 
 /// More than what a line adds around its body.
 const LINE_OVERHEAD: usize = 150;
@@ -35,10 +36,11 @@ impl Batches {
         Batches { list: Vec::new(), lines: Vec::new(), uses: HashMap::new(), bodies }
     }
 
-    pub fn add(&mut self, request: &NextRequest, body: Stored) {
-        let custom_id = match *self.uses.entry(request.custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
-            1 => request.custom_id.clone(),
-            nth => format!("{}-{nth}", request.custom_id),
+    pub fn add(&mut self, request: &NextRequest, attempt: u32, body: Stored) {
+        let custom_id = Attempt { request: &request.name, number: attempt }.custom_id();
+        let custom_id = match *self.uses.entry(custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => custom_id,
+            nth => format!("{custom_id}-{nth}"),
         };
         self.lines.push((place(&mut self.list, request.endpoint, &request.model, body.bytes), custom_id, body));
     }

@@ -1,10 +1,12 @@
 //! Turns rejected answers into a batch of new requests. Calls no model.
 
+mod attempts;
 mod batch;
 mod endpoint;
 mod follow;
 mod parameters;
 mod pending;
+mod reply;
 mod request;
 mod sent;
 mod spool;
@@ -14,17 +16,19 @@ mod turn;
 pub use follow::{allow_lone_results, follow};
 pub use summary::Summary;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context as _, bail, ensure};
 
 use crate::contract::Contract;
 use crate::input::{self, Identity};
 use crate::pipeline::{Inputs, Scan};
 use crate::record::Locations;
 use crate::staged::{self, Staged};
+use attempts::Numbering;
 use batch::Batches;
-use pending::{Finder, Obstacle};
+use pending::{Context, Finder, Obstacle, Pending};
 use sent::Sent;
 use spool::Spool;
 
@@ -32,25 +36,39 @@ use spool::Spool;
 pub struct Options {
     pub output: PathBuf,
     pub requests: Vec<PathBuf>,
+    /// `--request-id` and `--attempt`.
+    pub numbering: Option<(String, String)>,
     pub max_attempts: u32,
     pub allow_parameter: Vec<String>,
     pub split: bool,
 }
 
-/// Judges every answer in the logs, and writes a new request for each rejected one.
-pub fn run(scan: Scan, contract: &Contract, options: &Options) -> anyhow::Result<Summary> {
-    let sent = (!options.requests.is_empty()).then(|| input::discover(&options.requests, &[])).transpose()?;
-    let sent = sent.map(|found| Scan::new(found.sources, Locations::default()));
-    let inputs = Inputs { scans: [&scan].into_iter().chain(&sent).collect(), files: contract.files() };
-    inputs.protect(&[&options.output])?;
+/// Judges every answer in the logs, and writes a new request for each request that is still unresolved.
+pub fn run(mut scan: Scan, contract: &Contract, options: &Options) -> anyhow::Result<Summary> {
+    let numbering =
+        options.numbering.as_ref().map(|(request, attempt)| Numbering::new(request, attempt)).transpose()?;
+    let sent_files = (!options.requests.is_empty()).then(|| input::discover(&options.requests, &[])).transpose()?;
+    let sent_files = sent_files.map(|found| Scan::new(found.sources, Locations::default()));
+    let protect = |scan: &Scan, outputs: &[&Path]| {
+        Inputs { scans: [scan].into_iter().chain(&sent_files).collect(), files: contract.files() }.protect(outputs)
+    };
+    protect(&scan, &[&options.output])?;
     let mut whole = Staged::create(&options.output)?;
 
-    let (batches, mut summary) = gather(&scan, contract, sent.as_ref().map(Sent::load).transpose()?.as_ref(), options)?;
+    let sent = sent_files.as_ref().map(Sent::load).transpose()?;
+    scan.retried = follow(&mut scan)?;
+    let context =
+        Context { contract, sent: sent.as_ref(), numbering: numbering.as_ref(), allowed: &options.allow_parameter };
+    let (batches, mut summary) = gather(&scan, context, options.max_attempts)?;
     if batches.list.is_empty() {
         ensure_retriable(&summary)?;
     }
     if options.split {
-        summary.written = write_parts(&batches, &options.output, &inputs)?;
+        let part = |number: usize| options.output.with_extension(format!("{number}.jsonl"));
+        let paths: Vec<_> = (1..=batches.list.len()).map(part).collect();
+        protect(&scan, &paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        summary.stale = Some(part(paths.len() + 1)).filter(|path| path.exists());
+        summary.written = write_parts(&batches, paths)?;
     } else {
         ensure!(
             batches.list.iter().all(|batch| batch.provider() == batches.list[0].provider()),
@@ -64,12 +82,7 @@ pub fn run(scan: Scan, contract: &Contract, options: &Options) -> anyhow::Result
     Ok(summary)
 }
 
-fn gather(
-    scan: &Scan,
-    contract: &Contract,
-    sent: Option<&Sent>,
-    options: &Options,
-) -> anyhow::Result<(Batches, Summary)> {
+fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Result<(Batches, Summary)> {
     let (mut spool, mut pending) = (Spool::new()?, Vec::new());
     let mut keep = |block: Vec<(_, String)>| {
         for (turn, body) in block {
@@ -77,22 +90,35 @@ fn gather(
         }
         Ok(())
     };
-    let scanned = scan.visit(|| Finder::new(contract, sent, options), Some(&mut keep))?;
+    let scanned = scan.visit(|| Finder::new(context), Some(&mut keep))?;
     ensure_whole(&scanned.inputs)?;
 
-    let (mut summary, latest) = Finder::merge(scanned.visitors);
-    let mut batches = Batches::new(spool);
-    for (turn, body) in pending {
-        match turn.next {
-            _ if latest.get(&turn.request).is_some_and(|&number| number > turn.attempt) => summary.superseded += 1,
-            Err(obstacle) => summary.unasked.push((obstacle, turn.location)),
+    let Finder { mut summary, attempts, met_lone_result, .. } =
+        scanned.visitors.into_iter().fold(Finder::new(context), Finder::merge);
+    if met_lone_result {
+        allow_lone_results(scan, context.contract)?;
+    }
+    let histories = attempts.into_histories(context.numbering)?;
+    let (mut batches, mut first_records) = (Batches::new(spool), HashMap::new());
+    for (Pending { location, key, is_retry, next }, body) in pending {
+        let history = histories[&key.request];
+        // An application may log one attempt twice. A retry has a result for each choice that it asked again.
+        let record = (location.file.clone(), location.line);
+        let is_copy = context.numbering.is_some()
+            && !is_retry
+            && *first_records.entry((key.request, key.attempt)).or_insert_with(|| record.clone()) != record;
+        match next {
+            _ if history.is_resolved || history.latest > key.attempt || is_copy => summary.superseded += 1,
+            Err(obstacle @ (Obstacle::Layout(_) | Obstacle::Cloud(_))) => summary.unasked.push((obstacle, location)),
+            _ if history.made >= max_attempts => summary.unasked.push((Obstacle::GivenUp, location)),
+            Err(obstacle) => summary.unasked.push((obstacle, location)),
             Ok(request) => {
-                batches.add(&request, body);
+                batches.add(&request, history.made + 1, body);
                 summary.count(request);
             }
         }
     }
-    summary.max_attempts = options.max_attempts;
+    summary.max_attempts = max_attempts;
     Ok((batches, summary))
 }
 
@@ -107,23 +133,27 @@ fn ensure_retriable(summary: &Summary) -> anyhow::Result<()> {
         summary.responses > 0 || !summary.unasked.is_empty(),
         "no response found in the logs; `tamis audit` on them says why"
     );
+    if summary.superseded > 0 || summary.unasked.iter().any(|(obstacle, _)| *obstacle == Obstacle::GivenUp) {
+        return Ok(());
+    }
     for (obstacle, location) in &summary.unasked {
-        if let Obstacle::Layout(layout) = obstacle {
-            bail!(
-                "{}:{} is in the {layout} layout, and retry writes requests only for OpenAI's and Anthropic's\n\
-                 `tamis audit --rejected FILE` lists the answers to ask for again, and `tamis check --feedback` words \
-                 what to say",
-                location.file,
-                location.line
-            );
-        }
+        let what = match obstacle {
+            Obstacle::Layout(layout) => format!("is in the {layout} layout"),
+            Obstacle::Cloud(cloud) => format!("is a call to {cloud}"),
+            Obstacle::GivenUp | Obstacle::NoRequest => continue,
+        };
+        bail!(
+            "{}:{} {what}, and retry writes requests only for OpenAI's and Anthropic's own APIs\n\
+             `tamis audit --rejected FILE` lists the answers to ask for again, and `tamis check --feedback` words \
+             what to say",
+            location.file,
+            location.line
+        );
     }
     Ok(())
 }
 
-fn write_parts(batches: &Batches, output: &Path, inputs: &Inputs<'_>) -> anyhow::Result<Vec<summary::Written>> {
-    let paths: Vec<_> = (1..=batches.list.len()).map(|part| output.with_extension(format!("{part}.jsonl"))).collect();
-    inputs.protect(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+fn write_parts(batches: &Batches, paths: Vec<PathBuf>) -> anyhow::Result<Vec<summary::Written>> {
     let mut files = Vec::new();
     for (batch, path) in paths.iter().enumerate() {
         let mut file = Staged::create(path)?;

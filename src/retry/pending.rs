@@ -1,12 +1,13 @@
 //! Finds, on a worker, the turns that need another attempt, and makes their requests.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::attempts::{Attempts, Ending, Key, Numbering};
 use super::endpoint::{self, Endpoint};
 use super::turn::{self, Turn};
-use super::{Options, Sent, Summary, parameters, request};
+use super::{Sent, Summary, parameters, request};
 use crate::check::Detail;
 use crate::contract::Contract;
 use crate::input::Place;
@@ -17,8 +18,8 @@ use crate::record::{Attempt, Call, Layout, Outcome};
 /// A turn that needs another attempt, unless a later one turns up in the logs.
 pub struct Pending {
     pub location: Location,
-    pub request: String,
-    pub attempt: u32,
+    pub key: Key,
+    pub is_retry: bool,
     pub next: Result<NextRequest, Obstacle>,
 }
 
@@ -32,13 +33,16 @@ pub struct Location {
 
 /// All of a new request but its body.
 pub struct NextRequest {
-    pub custom_id: String,
+    /// Its `custom_id`, less the attempt.
+    pub name: String,
     pub endpoint: Endpoint,
     pub model: String,
     /// It has a higher token limit.
     pub lengthened: bool,
     /// It repeats a retry that failed at the provider.
     pub resent: bool,
+    /// It adds to a conversation that the provider stores.
+    pub continues: bool,
     /// The paths of what the logged request holds and this one does not.
     pub dropped: BTreeSet<String>,
 }
@@ -49,95 +53,125 @@ pub enum Obstacle {
     GivenUp,
     NoRequest,
     Layout(Layout),
+    /// The call went to a cloud that has a batch format of its own.
+    Cloud(&'static str),
 }
 
-pub struct Finder<'f> {
-    contract: &'f Contract,
-    sent: Option<&'f Sent>,
-    options: &'f Options,
-    summary: Summary,
-    /// The request and the attempt of every result of a retry.
-    retries: Vec<(String, u32)>,
+/// What every worker needs.
+#[derive(Clone, Copy)]
+pub struct Context<'c> {
+    pub contract: &'c Contract,
+    pub sent: Option<&'c Sent>,
+    pub numbering: Option<&'c Numbering>,
+    pub allowed: &'c [String],
+}
+
+pub struct Finder<'c> {
+    context: Context<'c>,
+    pub summary: Summary,
+    pub attempts: Attempts,
+    /// Whether the result of a retry came without the record that it retries.
+    pub met_lone_result: bool,
     /// Each with the body of its request.
     block: Vec<(Pending, String)>,
 }
 
-impl<'f> Finder<'f> {
-    pub fn new(contract: &'f Contract, sent: Option<&'f Sent>, options: &'f Options) -> Self {
-        Finder { contract, sent, options, summary: Summary::default(), retries: Vec::new(), block: Vec::new() }
+impl<'c> Finder<'c> {
+    pub fn new(context: Context<'c>) -> Self {
+        let (summary, attempts, block) = Default::default();
+        Finder { context, summary, attempts, met_lone_result: false, block }
     }
 
-    /// The workers' counts, and the latest attempt at each request that was retried.
-    pub fn merge(finders: Vec<Self>) -> (Summary, HashMap<String, u32>) {
-        let (mut summary, mut retries) = (Summary::default(), Vec::new());
-        for finder in finders {
-            summary.responses += finder.summary.responses;
-            summary.rejected += finder.summary.rejected;
-            summary.unjudged += finder.summary.unjudged;
-            summary.damage.add(finder.summary.damage);
-            retries.extend(finder.retries);
-        }
-        retries.sort_unstable();
-        (summary, retries.into_iter().collect())
+    pub fn merge(mut self, other: Self) -> Self {
+        self.summary.responses += other.summary.responses;
+        self.summary.rejected += other.summary.rejected;
+        self.summary.unjudged += other.summary.unjudged;
+        self.summary.damage.add(other.summary.damage);
+        self.attempts.merge(other.attempts);
+        self.met_lone_result |= other.met_lone_result;
+        self
     }
 
     fn visit<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()>
     where
-        'f: 'a,
+        'c: 'a,
     {
-        if call.is_retry() {
-            let attempt = call.attempt(place.line, arena);
-            self.retries.push((attempt.request.into(), attempt.number));
-        }
-        let (routed, judge) = self.contract.route(call, arena);
-        match (routed.outcome, judge) {
+        let Context { contract, numbering, .. } = self.context;
+        let is_retry = call.is_retry();
+        self.met_lone_result |= is_retry && call.retry.is_none();
+        let (routed, judge) = contract.route(call, arena);
+        let (ending, turns) = match (routed.outcome, judge) {
             (Outcome::Answered(answers), Some(judge)) => {
                 let verdicts = answers.iter().map(|answer| judge.judge(answer, call.record, Detail::Count, arena));
                 let rejected = verdicts.filter(|verdict| verdict.layer.is_some()).count() as u64;
                 self.summary.responses += answers.len() as u64;
                 self.summary.rejected += rejected;
-                if rejected > 0 {
-                    for turn in turn::rejected(call, self.contract, arena) {
-                        self.add(place, call, Some(&turn), arena)?;
-                    }
+                match rejected {
+                    0 => (Ending::Accepted, Vec::new()),
+                    _ => (Ending::Rejected, turn::rejected(call, contract, arena).into_iter().map(Some).collect()),
                 }
             }
             // The answer that this retry was to correct is still wanted.
-            (Outcome::ProviderError(_), _) if call.is_retry() => self.add(place, call, None, arena)?,
-            (Outcome::ProviderError(_) | Outcome::NoOutput(_), _) => self.summary.unjudged += 1,
-            _ => {}
+            (Outcome::ProviderError(_), _) if is_retry => (Ending::Rejected, vec![None]),
+            (Outcome::Skipped(reason), _) => {
+                self.summary.unjudged += u64::from(reason.is_unjudged());
+                (Ending::Unjudged, Vec::new())
+            }
+            (outcome, _) => {
+                self.summary.unjudged += 1;
+                (
+                    if matches!(outcome, Outcome::ProviderError(_)) { Ending::Failed } else { Ending::Unjudged },
+                    Vec::new(),
+                )
+            }
+        };
+        // Most calls are first attempts that were accepted, and nothing need be kept of those.
+        if is_retry || numbering.is_some() || !turns.is_empty() {
+            let key = self.attempts.identify(call, place, numbering, arena)?;
+            self.attempts.add(key, ending);
+            for turn in turns {
+                let (next, body) = match self.next_request(place, call, turn.as_ref(), arena)? {
+                    Ok((request, body)) => (Ok(request), body),
+                    Err(obstacle) => (Err(obstacle), String::new()),
+                };
+                let error = turn.as_ref().and_then(Turn::error).unwrap_or("provider_error").into();
+                let location =
+                    Location { file: place.file.into(), line: place.line, id: call.id.map(Into::into), error };
+                self.block.push((Pending { location, key, is_retry, next }, body));
+            }
         }
         Ok(())
     }
 
-    /// Adds the attempt after `call`, which answers `turn` or, with none, repeats the request.
-    fn add<'a>(
-        &mut self,
+    /// The request after `call`, and its body. It answers `turn` or, with none, repeats what was asked.
+    fn next_request<'a>(
+        &self,
         place: Place<'a>,
         call: &Call<'a>,
         turn: Option<&Turn<'a>>,
         arena: &'a Arena,
-    ) -> anyhow::Result<()> {
-        let attempt = call.attempt(place.line, arena);
-        let original = match request::find(call, self.sent, arena)? {
-            _ if !endpoint::LAYOUTS.contains(&call.layout) => Err(Obstacle::Layout(call.layout)),
-            _ if attempt.number >= self.options.max_attempts => Err(Obstacle::GivenUp),
-            body => body.ok_or(Obstacle::NoRequest).and_then(|body| Ok((Endpoint::of(call.layout, &body)?, body))),
-        };
-        let mut text = String::new();
-        let next = original.map(|(endpoint, mut body)| {
-            let dropped = parameters::restrict(&mut body, endpoint, &self.options.allow_parameter);
+    ) -> anyhow::Result<Result<(NextRequest, String), Obstacle>> {
+        if !endpoint::LAYOUTS.contains(&call.layout) {
+            return Ok(Err(Obstacle::Layout(call.layout)));
+        }
+        Ok(request::find(call, self.context.sent, arena)?.ok_or(Obstacle::NoRequest).and_then(|mut body| {
+            let endpoint = Endpoint::of(call.layout, &body)?;
+            endpoint.respell(&mut body);
+            let dropped = parameters::restrict(&mut body, endpoint, self.context.allowed);
+            endpoint.has_conversation(&body).then_some(()).ok_or(Obstacle::NoRequest)?;
             turn.inspect(|turn| endpoint.append(&mut body, turn, arena));
-            let lengthened = turn.is_some_and(Turn::is_cut_off) && endpoint.lengthen(&mut body, call.output_tokens);
-            let model = body.get("model").and_then(Value::as_str).unwrap_or_default().to_owned();
-            let custom_id = Attempt { number: attempt.number + 1, ..attempt }.custom_id();
-            text = Value::Object(body).to_string();
-            NextRequest { custom_id, endpoint, model, lengthened, resent: turn.is_none(), dropped }
-        });
-        let error = turn.and_then(Turn::error).unwrap_or("provider_error").into();
-        let location = Location { file: place.file.into(), line: place.line, id: call.id.map(String::from), error };
-        self.block.push((Pending { location, request: attempt.request.into(), attempt: attempt.number, next }, text));
-        Ok(())
+            let request = NextRequest {
+                name: Attempt::of(call, place, arena).request.into(),
+                endpoint,
+                model: body.get("model").and_then(Value::as_str).ok_or(Obstacle::NoRequest)?.into(),
+                lengthened: turn.is_some_and(Turn::needs_more_tokens)
+                    && endpoint.lengthen(&mut body, call.output_tokens),
+                resent: turn.is_none(),
+                continues: body.contains_key("conversation"),
+                dropped,
+            };
+            Ok((request, Value::Object(body).to_string()))
+        }))
     }
 }
 

@@ -8,25 +8,21 @@ use crate::record::{self, Call, Value as _};
 
 pub type Body = Map<String, Value>;
 
-/// The parameters that a flat record may keep beside its `messages`.
-const BESIDE_MESSAGES: [&str; 12] = [
-    "model",
-    "messages",
-    "system",
-    "tools",
-    "tool_choice",
-    "response_format",
-    "temperature",
-    "top_p",
-    "seed",
-    "stop",
-    "max_tokens",
-    "max_completion_tokens",
+/// The parameters that a flat record may keep beside its `messages`. Others, such as `metadata`, `user` and
+/// `prediction`, are as likely to be the log's own fields.
+#[rustfmt::skip]
+const BESIDE_MESSAGES: &[&str] = &[
+    "model", "messages", "system", "anthropic_version", "extra_body",
+    "tools", "tool_choice", "parallel_tool_calls", "functions", "response_format", "output_config", "output_format",
+    "thinking", "reasoning_effort", "verbosity", "max_tokens", "max_completion_tokens", "stop", "stop_sequences",
+    "temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty", "logit_bias",
 ];
 
-/// The request of a call, from its record or from the batch input files.
+/// The request of a call, from the batch input files or from its record. For the result of a retry whose own
+/// request is not at hand, it is that of the first attempt.
 pub fn find<'a>(call: &Call<'a>, sent: Option<&Sent>, arena: &'a Arena) -> anyhow::Result<Option<Body>> {
-    let sent = sent.zip(call.record.at("custom_id").label(arena)).map(|(sent, id)| sent.get(id)).transpose()?.flatten();
+    let mut ids = [call.own_record(), call.record].into_iter().filter_map(|record| record.at("custom_id").label(arena));
+    let sent = sent.and_then(|sent| ids.find_map(|id| sent.get(id).transpose())).transpose()?;
     let found = match (sent, record::logged_request(call.record, arena)) {
         (Some(sent), _) => serde_json::from_str(&sent)?,
         (None, Some(logged)) => to_value(logged),
@@ -53,7 +49,7 @@ fn spread_over<'a>(record: Node<'a>, arena: &'a Arena) -> Value {
         "system" | "stop" => record.at(key),
         _ => record.at(key).decoded(arena),
     };
-    BESIDE_MESSAGES.into_iter().map(|key| (key, to_value(parameter(key)))).collect()
+    BESIDE_MESSAGES.iter().map(|&key| (key, to_value(parameter(key)))).collect()
 }
 
 /// A null in a Parquet struct is left out, since most stand for a key that only other rows have.

@@ -17,7 +17,7 @@ pub(super) type Written = (PathBuf, Vec<Batch>);
 pub struct Summary {
     pub(super) responses: u64,
     pub(super) rejected: u64,
-    /// Records that are unreadable or lack their output, and first attempts that failed at the provider.
+    /// Records that are unreadable or lack their output or a route, and first attempts that failed at the provider.
     pub(super) unjudged: u64,
     /// Requests not written because the logs already hold a later attempt.
     pub(super) superseded: u64,
@@ -26,7 +26,10 @@ pub struct Summary {
     pub(super) written: Vec<Written>,
     pub(super) damage: Damage,
     pub(super) max_attempts: u32,
+    /// A part that an earlier `--split` wrote, and this one did not replace.
+    pub(super) stale: Option<PathBuf>,
     lengthened: u64,
+    continued: u64,
     resent: u64,
     dropped: BTreeSet<String>,
 }
@@ -35,6 +38,7 @@ impl Summary {
     pub(super) fn count(&mut self, request: NextRequest) {
         self.lengthened += u64::from(request.lengthened);
         self.resent += u64::from(request.resent);
+        self.continued += u64::from(request.continues);
         self.dropped.extend(request.dropped);
     }
 
@@ -59,7 +63,9 @@ impl Summary {
              or name a batch's input file with --requests"
                 .into()
         });
-        [self.damage.sentence(), dropped, mixed, no_request].into_iter().flatten()
+        let stale =
+            self.stale.as_ref().map(|path| format!("{} is left from an earlier run: do not send it", path.display()));
+        [self.damage.sentence(), dropped, mixed, no_request, stale].into_iter().flatten()
     }
 
     fn unasked(&self, is: fn(Obstacle) -> bool) -> u64 {
@@ -76,6 +82,7 @@ impl fmt::Display for Summary {
                 Obstacle::GivenUp => "given up".into(),
                 Obstacle::NoRequest => "no request".into(),
                 Obstacle::Layout(layout) => format!("{layout} layout"),
+                Obstacle::Cloud(cloud) => (*cloud).into(),
             };
             let id = id.as_ref().map(|id| format!("  {id}")).unwrap_or_default();
             line(format!("{why}: {file}:{number}{id}  {error}"))?;
@@ -93,11 +100,15 @@ impl fmt::Display for Summary {
         let counts = [
             (self.lengthened, "of them with a higher token limit"),
             (self.resent, "of them sent again after a provider error"),
+            (self.continued, "of them adding to a conversation that the provider stores"),
             (self.superseded, "already retried in these logs"),
             (self.unasked(|it| it == Obstacle::GivenUp), &given_up),
             (self.unasked(|it| it == Obstacle::NoRequest), "with no request to repeat"),
-            (self.unasked(|it| matches!(it, Obstacle::Layout(_))), "in a layout that retry does not write"),
-            (self.unjudged, "with no answer to judge: unreadable, provider errors or no output"),
+            (
+                self.unasked(|it| matches!(it, Obstacle::Layout(_) | Obstacle::Cloud(_))),
+                "for an API that retry does not write",
+            ),
+            (self.unjudged, "with no answer to judge: unreadable, provider errors, no output or no route"),
         ];
         counts.iter().filter(|(number, _)| *number > 0).try_for_each(|(n, what)| line(format!("{} {what}", count(*n))))
     }

@@ -46,9 +46,9 @@ pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -
 
 fn body<'a>(call: &Call<'a>, arena: &'a Arena) -> Node<'a> {
     if call.layout == record::Layout::Flat {
-        return call.record;
+        return call.own_record();
     }
-    let found = call.field.parse::<FieldPath>().ok().and_then(|path| path.find(call.record, arena));
+    let found = call.field.parse::<FieldPath>().ok().and_then(|path| path.find(call.own_record(), arena));
     let held = found.unwrap_or(Node::NULL).decoded(arena);
     if held.at("status_code").is_null() { held } else { held.at("body").decoded(arena) }
 }
@@ -58,11 +58,12 @@ impl<'a> Turn<'a> {
         self.answers.iter().find_map(|judged| judged.error).map(Cause::name)
     }
 
-    /// Whether a token limit ended it. Without a finish reason, text that breaks off is taken to show so.
-    pub fn is_cut_off(&self) -> bool {
-        self.answers.iter().any(|judged| match judged.answer.finish {
-            Some(finish) => finish == Finish::Length,
-            None => judged.error == Some(Cause::Kind(Kind::Truncated)),
+    /// Whether a token limit ended it, and not in a loop. Without a finish reason, text that breaks off shows so.
+    pub fn needs_more_tokens(&self) -> bool {
+        self.answers.iter().any(|judged| match (judged.answer.finish, judged.error) {
+            (_, Some(Cause::Kind(Kind::Repetition | Kind::TooDeep | Kind::TooLarge))) => false,
+            (Some(finish), _) => finish == Finish::Length,
+            (None, error) => error == Some(Cause::Kind(Kind::Truncated)),
         })
     }
 

@@ -159,6 +159,9 @@ impl Adapter<'_> {
         if let Some(value) = schema.shift_remove("const") {
             schema.insert("enum".into(), json!([value]));
         }
+        if self.provider == Provider::Anthropic {
+            self.split_enum(schema, field);
+        }
         let is_tagged = schema.shift_remove("discriminator").is_some();
         if !schema.contains_key("anyOf")
             && let Some(branches) = schema.shift_remove("oneOf")
@@ -188,6 +191,25 @@ impl Adapter<'_> {
                 }
                 merge(schema, Object::from_iter([(inclusive.into(), next.map_or(bound, Value::from))]));
             }
+        }
+    }
+
+    /// Anthropic refuses an `enum` beside a list of types, so each type gets a branch with its own values.
+    fn split_enum(&mut self, schema: &mut Object, field: &str) {
+        let Some(Value::Array(values)) = schema.get("enum").cloned() else { return };
+        if values.iter().filter_map(Value::as_str).any(|text| text.to_lowercase() != text.to_uppercase()) {
+            self.note(Effect::Unenforced, field, "the letter case of the enum's values");
+        }
+        let Some(Value::Array(types)) = schema.get("type").cloned().or_else(|| implied_types(schema)) else { return };
+        let branch = |name: &Value| {
+            let fits = |value: &&Value| name == type_of(value) || name == "number" && value.is_number();
+            let own: Vec<_> = values.iter().filter(fits).collect();
+            (!own.is_empty())
+                .then(|| if name == "null" { json!({"type": name}) } else { json!({"type": name, "enum": own}) })
+        };
+        if !schema.contains_key("anyOf") {
+            schema.retain(|keyword, _| keyword != "type" && keyword != "enum");
+            schema.insert("anyOf".into(), types.iter().filter_map(branch).collect());
         }
     }
 
@@ -356,16 +378,7 @@ fn hint(keyword: &str, value: &Value) -> Option<String> {
 fn implied_types(schema: &Object) -> Option<Value> {
     let mut names = Vec::new();
     for value in schema.get("enum").and_then(Value::as_array).into_iter().flatten() {
-        let name = match value {
-            Value::Null => "null",
-            Value::Bool(_) => "boolean",
-            Value::Number(number) if number.is_f64() => "number",
-            Value::Number(_) => "integer",
-            Value::String(_) => "string",
-            Value::Array(_) => "array",
-            Value::Object(_) => "object",
-        };
-        names.extend(Some(name).filter(|name| !names.contains(name)));
+        names.extend(Some(type_of(value)).filter(|name| !names.contains(name)));
     }
     let signs = [
         ("properties", "object"),
@@ -378,5 +391,17 @@ fn implied_types(schema: &Object) -> Option<Value> {
         [] => signs.into_iter().find(|(keyword, _)| schema.contains_key(*keyword)).map(|(_, name)| name.into()),
         [name] => Some((*name).into()),
         _ => Some(names.into()),
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
     }
 }

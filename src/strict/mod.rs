@@ -75,6 +75,10 @@ pub fn convert(route: &Route, provider: Provider, tool: Option<&str>) -> anyhow:
         field: "$".into(),
         what,
     }));
+    if as_tools && !provider.can_force_a_call() {
+        let what = "that a tool is called, since recent models refuse a forced call: ask for it in the prompt".into();
+        differences.push(Difference { effect: Effect::Unenforced, field: "$".into(), what });
+    }
     let fields = match tools.pop_if(|_| !as_tools) {
         Some(only) => provider.response_format(only.name, only.schema),
         None => provider.tools(tools),
@@ -96,7 +100,9 @@ fn describe(fields: Value, differences: &[Difference], route: &Route, provider: 
     let warnings = warnings.into_iter().filter(|(_, lines)| !lines.is_empty()).map(|(heading, lines)| heading + &lines);
     let mut notes = Vec::new();
     if provider == Provider::DeepSeek {
-        notes.push("DeepSeek's strict mode is in beta and covers tools only, so this is a tool".into());
+        notes.push(
+            "DeepSeek's strict mode covers tools only, and needs the base URL https://api.deepseek.com/beta".into(),
+        );
     }
     let checks: String = route.checks().map(|(layer, name, _)| format!("\n  {}  {name}", layer.name())).collect();
     notes.push(format!(

@@ -78,20 +78,25 @@ impl Provider {
         }
     }
 
-    /// The request fields that offer `tools` and force a call of one of them.
+    /// Claude's recent models refuse a forced call, and so do DeepSeek's when they think, as they do by default.
+    pub fn can_force_a_call(self) -> bool {
+        matches!(self, Provider::OpenAi | Provider::Gemini)
+    }
+
+    /// The request fields that offer `tools` and, where that can be done, force a call of one of them.
     pub fn tools(self, tools: Vec<Tool<'_>>) -> Value {
         let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
-        let only = names.first().filter(|_| names.len() == 1);
         let declared = tools.into_iter().map(|tool| self.declare(tool));
         match self {
             Provider::OpenAi | Provider::DeepSeek => json!({
                 "tools": declared.map(|function| json!({"type": "function", "function": function})).collect::<Value>(),
-                "tool_choice": only.map_or(json!("required"), |name| json!({"type": "function", "function": {"name": name}})),
+                "tool_choice": match names[..] {
+                    _ if !self.can_force_a_call() => json!("auto"),
+                    [name] => json!({"type": "function", "function": {"name": name}}),
+                    _ => json!("required"),
+                },
             }),
-            Provider::Anthropic => json!({
-                "tools": declared.collect::<Value>(),
-                "tool_choice": only.map_or(json!({"type": "any"}), |name| json!({"type": "tool", "name": name})),
-            }),
+            Provider::Anthropic => json!({"tools": declared.collect::<Value>(), "tool_choice": {"type": "auto"}}),
             Provider::Gemini => json!({
                 "tools": [{"functionDeclarations": declared.collect::<Value>()}],
                 "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": names}},

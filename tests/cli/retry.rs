@@ -149,8 +149,9 @@ fn only_a_cut_off_answer_gets_a_higher_limit() {
         json!({"request": request("p"), "response": &GOOD[..20]}),
         json!({"request": request("p"), "response": says(BAD)}),
         json!({"request": {"model": "m", "messages": []}, "response": cut}),
+        json!({"request": request("p"), "response": chat(json!({"content": format!("[{}", "1, ".repeat(40))}), "length")}),
     ]);
-    assert_eq!([0, 1, 2].map(|line| lines[line]["body"]["max_tokens"].clone()), [200, 200, 100]);
+    assert_eq!([0, 1, 2, 4].map(|line| lines[line]["body"]["max_tokens"].clone()), [200, 200, 100, 100]);
     assert_eq!(lines[3]["body"]["max_completion_tokens"], 8192);
 }
 
@@ -220,6 +221,125 @@ fn results_are_read_whatever_the_first_log_needed() {
     assert_eq!([&report["retries"]["requests"], &report["retries"]["accepted_finally"]], [1, 1]);
 }
 
+/// A batch result that answers each request with `text`.
+fn results(sent: &[Value], text: impl Fn(&Value) -> String) -> String {
+    let result = |line: &Value| json!({"custom_id": line["custom_id"], "response": {"status_code": 200, "body": says(&text(line))}});
+    jsonl(sent.iter().map(result))
+}
+
+#[test]
+fn an_applications_own_attempts_are_asked_again_only_while_unresolved() {
+    let failed = json!({"error": {"message": "busy", "type": "server_error"}});
+    let (bad, good) = (says(BAD), says(GOOD));
+    let requests = [
+        ("cured", vec![&bad, &good]),
+        ("stuck", vec![&bad, &bad]),
+        ("right", vec![&good, &bad]),
+        ("cut", vec![&bad, &failed]),
+        ("spent", vec![&bad, &bad, &bad]),
+    ];
+    for first in [0, 1] {
+        let mut records = Vec::new();
+        for (id, responses) in &requests {
+            records.extend(responses.iter().zip(first..).map(|(response, attempt)| {
+                json!({"job": id, "try": attempt, "request": request(&format!("{id} {}", attempt - first)), "response": response})
+            }));
+        }
+        records.push(records[3].clone());
+        let dir = Workdir::new();
+        dir.write("day.jsonl", jsonl(records.into_iter().rev()));
+        let numbering = ["--request-id", "job", "--attempt", "try"];
+        let (printed, sent) = retry(&dir, &[&["day.jsonl"], &numbering[..]].concat(), "sent.jsonl");
+        let prompts: Vec<_> = sent.iter().map(|line| &line["body"]["messages"][0]["content"]).collect();
+        assert_eq!(prompts, ["stuck 1", "cut 0"]);
+        assert!(sent.iter().all(|line| line["custom_id"].as_str().unwrap().ends_with("-try3")));
+        assert!(printed.contains("1 given up"), "{printed}");
+
+        dir.write("results.jsonl", results(&sent, |_| GOOD.into()));
+        let both = [&["day.jsonl", "results.jsonl"], &numbering[..]].concat();
+        assert_eq!(retry(&dir, &both, "again.jsonl").1, [] as [Value; 0]);
+        let report = dir.report(&[&["audit", "-c", "label.json"], &both[..]].concat());
+        assert_eq!([&report["retries"]["requests"], &report["retries"]["accepted_finally"]], [5, 4]);
+        let misspelt = ["retry", "day.jsonl", "-o", "o.jsonl", "--request-id", "jobs", "--attempt", "try"];
+        assert!(dir.trouble(&misspelt).contains("no record has the field `jobs`"));
+    }
+}
+
+/// The three calls differ only in fields that a result lacks.
+#[test]
+fn a_result_takes_the_fields_of_the_record_that_it_retries() {
+    let dir = Workdir::new();
+    let call = |team: &str, gold: &str| json!({"id": "a", "timestamp": "2026-10-21T09:00:00Z", "team": team, "gold": gold, "request": request(gold), "response": "no"});
+    dir.write("day.jsonl", jsonl([call("x", "bug"), call("y", "question"), call("z", "bug")]));
+    dir.write("gold.toml", "schema = 'label.json'\n[[fact]]\nname = 'gold'\ncheck = 'label == record.gold'\n");
+    dir.write("tamis.toml", "[[route]]\nname = 'teams'\nwhen = 'has(record.team)'\ncontract = 'gold.toml'\n");
+    let filter = ["--where", "record.team != 'z'", "--until", "2026-10-22"];
+    let ask = |logs: &[&str]| {
+        dir.stdout(&[&["retry", "-o", "sent.jsonl"], logs, &filter].concat());
+        parse_jsonl(&dir.read("sent.jsonl"))
+    };
+    dir.write("results.jsonl", results(&ask(&["day.jsonl"]), |_| GOOD.into()));
+
+    // The log may have moved since.
+    std::fs::rename(dir.path("day.jsonl"), dir.path("moved.jsonl")).unwrap();
+    let report = dir.report(&[&["audit", "results.jsonl", "moved.jsonl", "--by", "team"], &filter[..]].concat());
+    let accepted = |team| {
+        report["groups"].as_array().unwrap().iter().find(|it| it["key"]["team"] == team).unwrap()["accepted"].clone()
+    };
+    assert_eq!([&report["responses"], &report["retries"]["requests"], &accepted("x"), &accepted("y")], [4, 2, 1, 0]);
+
+    let third = ask(&["moved.jsonl", "results.jsonl"]);
+    assert_eq!((third.len(), &third[0]["body"]["messages"][0]["content"]), (1, &json!("question")));
+    for command in [&["audit", "results.jsonl", "-c", "gold.toml"][..], &["retry", "results.jsonl", "-o", "lone.jsonl"]]
+    {
+        assert!(dir.trouble(command).contains("name the first log"));
+    }
+}
+
+#[test]
+fn a_turn_goes_back_as_its_provider_gave_it() {
+    let thinking = |text| json!({"type": "thinking", "thinking": text, "signature": "s"});
+    let call = |id| json!({"type": "tool_use", "id": id, "name": "f", "input": {"label": "oops"}});
+    let content = json!([thinking("one"), call("a"), thinking("two"), call("b")]);
+    let lines = requests_for([json!({"request": request("p"), "response": claude(content.clone(), "tool_use")})]);
+    assert_eq!(lines[0]["params"]["messages"][1]["content"], content);
+
+    let call = json!({"type": "function_call", "call_id": "c", "name": "f", "arguments": BAD, "namespace": "desk"});
+    let text = json!({"type": "message", "phase": "final_answer", "content": [{"type": "output_text", "text": BAD}]});
+    let record = |item: &Value, conversation: Option<&str>| {
+        let response = json!({"object": "response", "status": "completed", "output": [item]});
+        json!({"request": {"model": "m", "input": "p", "conversation": conversation}, "response": response})
+    };
+    let lines =
+        requests_for([record(&call, None), record(&text, None), record(&call, Some("c")), record(&text, Some("c"))]);
+    let input = |line: usize| lines[line]["body"]["input"].as_array().unwrap();
+    assert_eq!((&input(0)[1], &input(1)[1]["phase"]), (&call, &text["phase"]));
+    assert_eq!((&input(2)[..], &input(3)[..]), (&input(0)[2..], &input(1)[2..]), "a conversation has the rest");
+}
+
+#[test]
+fn anthropic_gets_a_flat_records_settings_in_its_own_words() {
+    let format = json!({"type": "json_schema", "schema": {}});
+    let lines = requests_for([json!({
+        "model": "claude-x", "max_tokens": 9, "messages": request("p")["messages"], "thinking": {"type": "adaptive"},
+        "output_config": {"format": format}, "reasoning_effort": "low", "stop": "END", "response": BAD,
+    })]);
+    assert_eq!(
+        ["thinking", "output_config", "stop_sequences", "stop"].map(|key| lines[0]["params"][key].clone()),
+        [json!({"type": "adaptive"}), json!({"format": format, "effort": "low"}), json!(["END"]), Value::Null]
+    );
+}
+
+#[test]
+fn a_call_to_another_cloud_is_not_written_for_openai() {
+    let dir = Workdir::new();
+    for (version, cloud) in [("bedrock-2023-05-31", "Bedrock"), ("vertex-2023-10-16", "Vertex AI")] {
+        let request = json!({"anthropic_version": version, "max_tokens": 9, "messages": []});
+        dir.write("log.jsonl", jsonl([json!({"model": "m", "request": request, "response": "no"})]));
+        assert!(dir.trouble(&["retry", "log.jsonl", "-o", "out.jsonl"]).contains(cloud));
+    }
+}
+
 #[test]
 fn a_retry_that_expired_is_sent_again_as_it_was() {
     let dir = Workdir::new();
@@ -266,6 +386,8 @@ fn split_parts_the_requests_as_providers_take_them() {
     dir.stdout(&[&args[..], &["--split"]].concat());
     assert_eq!([1, 2, 3].map(|part| dir.read(&format!("out.{part}.jsonl")).lines().count()), [2, 1, 1]);
     assert!(!dir.path("out.jsonl").exists());
+    let fewer = dir.run(&[&args[..], &["--split", "--where", "record.request.model == 'n'"]].concat());
+    assert!(fewer.stderr.contains("out.2.jsonl is left from an earlier run"), "{fewer:?}");
 }
 
 #[test]

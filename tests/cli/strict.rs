@@ -65,12 +65,13 @@ fn each_provider_keeps_what_it_enforces() {
 }
 
 #[test]
-fn a_tool_comes_with_the_choice_that_forces_it() {
+fn a_tool_is_forced_where_the_models_allow_it() {
     let schema =
         json!({"properties": {"a": {"$ref": "#/$defs/A"}}, "required": ["a"], "$defs": {"A": {"type": "string"}}});
     let forced = |provider| convert(&schema, &[provider, "--tool", "save"]).0;
     assert_eq!(forced("openai")["tool_choice"], json!({"type": "function", "function": {"name": "save"}}));
-    assert_eq!(forced("anthropic")["tool_choice"], json!({"type": "tool", "name": "save"}));
+    assert_eq!(forced("anthropic")["tool_choice"], json!({"type": "auto"}));
+    assert_eq!(forced("deepseek")["tool_choice"], "auto");
     assert_eq!(
         forced("gemini")["toolConfig"]["functionCallingConfig"],
         json!({"mode": "ANY", "allowedFunctionNames": ["save"]})
@@ -84,6 +85,20 @@ fn a_tool_comes_with_the_choice_that_forces_it() {
     let tools = json!([{"name": "a", "parameters": schema}, {"name": "b"}]);
     assert_eq!(convert(&tools, &["openai"]).0["tool_choice"], "required");
     assert_eq!(convert(&tools, &["openai", "--tool", "b"]).0["tools"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn anthropic_gets_no_enum_beside_a_list_of_types() {
+    let values = json!({"type": "string", "enum": ["a", "b"]});
+    for (written, expected) in [
+        (json!({"type": ["string", "null"], "enum": ["a", "b", null]}), json!([values, {"type": "null"}])),
+        (json!({"type": ["string", "null"], "enum": ["a", "b"]}), json!([values])),
+        (json!({"enum": ["a", 1, "b"]}), json!([values, {"type": "integer", "enum": [1]}])),
+    ] {
+        let (fields, notes) = convert(&object(json!({"tag": written}), &["tag"]), &["anthropic"]);
+        assert_eq!(fields["output_config"]["format"]["schema"]["properties"]["tag"], json!({"anyOf": expected}));
+        assert!(notes.contains("$.tag  the letter case"), "{notes}");
+    }
 }
 
 #[test]

@@ -1,0 +1,115 @@
+//! Which requests are still unresolved, given every attempt at them in the logs.
+
+use anyhow::{Context, ensure};
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::input::Place;
+use crate::json::Arena;
+use crate::path::FieldPath;
+use crate::record::{Attempt, Call, Value};
+
+/// `--request-id` and `--attempt`: how an application numbers its own attempts.
+pub struct Numbering {
+    request: FieldPath,
+    attempt: FieldPath,
+}
+
+/// One attempt at one request.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub request: u64,
+    pub attempt: u32,
+}
+
+/// How a call ended. The greatest of an attempt's calls speaks for it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    /// At the provider, so that the attempt before it still stands.
+    Failed,
+    /// With an answer that was not logged, or that a filter or a route left out.
+    Unjudged,
+    Accepted,
+    Rejected,
+}
+
+/// The attempts at requests that can have several.
+#[derive(Default)]
+pub struct Attempts {
+    seen: Vec<(Key, Ending)>,
+    /// Whether any record has had the fields of the [`Numbering`].
+    found: [bool; 2],
+}
+
+/// What the logs hold of one request.
+#[derive(Clone, Copy, Default)]
+pub struct History {
+    pub is_resolved: bool,
+    /// The latest attempt that the model answered.
+    pub latest: u32,
+    /// How many attempts were made, whether they count from 0 or from 1.
+    pub made: u32,
+}
+
+impl Numbering {
+    pub fn new(request: &str, attempt: &str) -> anyhow::Result<Self> {
+        Ok(Numbering {
+            request: request.parse().context("--request-id")?,
+            attempt: attempt.parse().context("--attempt")?,
+        })
+    }
+}
+
+impl Attempts {
+    /// The attempt that `call` is. The result of a retry has the request id of the record that it retries.
+    pub fn identify<'a>(
+        &mut self,
+        call: &Call<'a>,
+        place: Place<'_>,
+        numbering: Option<&Numbering>,
+        arena: &'a Arena,
+    ) -> anyhow::Result<Key> {
+        let own = Attempt::of(call, place, arena);
+        let mut key = Key { request: xxh3_64(own.request.as_bytes()), attempt: own.number };
+        let Some(Numbering { request, attempt }) = numbering else { return Ok(key) };
+        let find = |path: &FieldPath| {
+            let found = path.find(call.record, arena).and_then(|value| value.label(arena));
+            // Data frames write 2 as `2.0` once a column has a gap.
+            found.map(|text| text.trim().trim_end_matches(".0")).or(call.id.filter(|_| path.as_str() == "id"))
+        };
+        if let Some(request) = find(request) {
+            (key.request, self.found[0]) = (xxh3_64(request.as_bytes()), true);
+        }
+        if let Some(number) = find(attempt).filter(|_| !call.is_retry()) {
+            let Place { file, line } = place;
+            let mend = || format!("{file}:{line}: give --attempt a field that holds 1, 2, 3 and so on");
+            (key.attempt, self.found[1]) = (number.parse().ok().with_context(mend)?, true);
+        }
+        Ok(key)
+    }
+
+    pub fn add(&mut self, key: Key, ending: Ending) {
+        self.seen.push((key, ending));
+    }
+
+    pub fn merge(&mut self, other: Attempts) {
+        self.seen.extend(other.seen);
+        self.found = [0, 1].map(|field| self.found[field] || other.found[field]);
+    }
+
+    pub fn into_histories(mut self, numbering: Option<&Numbering>) -> anyhow::Result<HashMap<u64, History>> {
+        if let Some(Numbering { request, attempt }) = numbering {
+            ensure!(self.found[0], "no record has the field `{request}`, which --request-id names");
+            ensure!(self.found[1], "no record has the field `{attempt}`, which --attempt names");
+        }
+        self.seen.sort_unstable();
+        let mut histories = HashMap::<u64, History>::default();
+        for &(key, ending) in self.seen.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last) {
+            let history = histories.entry(key.request).or_default();
+            history.is_resolved |= ending == Ending::Accepted;
+            history.latest = if ending == Ending::Failed { history.latest } else { key.attempt };
+            history.made = key.attempt.max(history.made + 1);
+        }
+        Ok(histories)
+    }
+}
