@@ -9,7 +9,7 @@ use crate::draft;
 /// Draft a contract and a schema from a log
 ///
 /// The schema is the one in the logged requests, if they have one. Otherwise it is inferred from what
-/// the large majority of the answers do. No file is ever overwritten.
+/// the large majority of the answers do. A log of several tasks gets a route for each. No file is ever overwritten.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tamis init day.jsonl\n  tamis audit day.jsonl")]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 
-    /// Where to write the contract; the schema goes beside it
+    /// Where to write the contract; the schemas go beside it
     #[arg(short, long, value_name = "FILE", default_value = "tamis.toml")]
     output: PathBuf,
 

@@ -218,7 +218,7 @@ impl<'a> Inference<'a> {
         })
     }
 
-    fn rare(&mut self, field: &str, what: String, count: usize, total: usize) {
+    pub fn rare(&mut self, field: &str, what: String, count: usize, total: usize) {
         if count > 0 {
             self.rarities.push(Rarity { field: field.to_owned(), what, count, total });
         }

@@ -3,27 +3,19 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::sample::Example;
+use super::schemas::{Basis, Drafted};
 use crate::check::schema::{Declaration, declarations};
 use crate::json::{Arena, Node};
 use crate::record::{Value as _, logged_request};
 
-pub struct Requested {
-    /// One schema, or a list of tools.
-    pub schema: Value,
-    /// How many of the answers were asked for with a schema.
-    pub answers: usize,
-    /// How many other schemas were asked for, less often.
-    pub others: usize,
-}
-
-/// The members of a record's request that declare its tools, or else its response format.
-pub fn schema_fields<'a>(record: Node<'a>, is_tool_call: bool, arena: &'a Arena) -> Option<String> {
-    let words: &[&str] = if is_tool_call { &["tool", "functions", "config"] } else { &["format", "text", "config"] };
+/// The members of a record's request that declare its tools, or else its response format, as JSON.
+pub fn schema_fields<'a>(record: Node<'a>, as_tools: bool, arena: &'a Arena) -> Option<String> {
+    let words: &[&str] = if as_tools { &["tool", "functions", "config"] } else { &["format", "text", "config"] };
     let is_relevant = |key: &str| {
         let key = key.to_ascii_lowercase();
-        words.iter().any(|word| key.contains(word)) && (is_tool_call || !key.contains("tool"))
+        words.iter().any(|word| key.contains(word)) && (as_tools || !key.contains("tool"))
     };
     // LiteLLM and LangSmith keep the options apart from the messages, and a Responses body repeats them.
     let apart =
@@ -37,12 +29,28 @@ pub fn schema_fields<'a>(record: Node<'a>, is_tool_call: bool, arena: &'a Arena)
     })
 }
 
-/// The most frequent response format, or each tool in its most frequent form.
-pub fn requested(examples: &[&Example], as_tools: bool) -> Option<Requested> {
+/// Whether a record's request demands a tool call.
+pub fn forces_call<'a>(record: Node<'a>, arena: &'a Arena) -> bool {
+    let request = logged_request(record, arena).unwrap_or(record);
+    let choice = request.at("tool_choice");
+    let mode = choice.at("mode").or_else(|| choice.at("type")).or_else(|| choice).word();
+    matches!(mode, "required" | "any" | "tool" | "function") || request.at("function_call").is_object()
+}
+
+/// Equal for requests with the same response format or, if they have none, tools of the same names.
+pub fn hash(format: Option<&str>, tools: Option<&str>) -> Option<u64> {
+    let format = requested(format.into_iter(), false).map(|format| format.value);
+    let names = || {
+        let tools = requested(tools.into_iter(), true)?.value;
+        Some(tools.as_array()?.iter().map(|tool| tool["name"].clone()).collect())
+    };
+    Some(xxh3_64(format.or_else(names)?.to_string().as_bytes()))
+}
+
+/// The most frequent response format, or each tool in its most frequent form, among some [`schema_fields`].
+pub fn requested<'r>(fields: impl Iterator<Item = &'r str>, as_tools: bool) -> Option<Drafted> {
     let mut requests = BTreeMap::<&str, usize>::new();
-    for request in examples.iter().filter_map(|example| example.request.as_deref()) {
-        *requests.entry(request).or_default() += 1;
-    }
+    fields.for_each(|request| *requests.entry(request).or_default() += 1);
     let (mut answers, mut forms) = (0, BTreeMap::<String, BTreeMap<String, (usize, Value)>>::new());
     for (request, count) in requests {
         let request = serde_json::from_str(request).unwrap_or_default();
@@ -60,8 +68,8 @@ pub fn requested(examples: &[&Example], as_tools: bool) -> Option<Requested> {
     let others = forms.values().map(|forms| forms.len() - 1).sum();
     let mut chosen: Vec<_> =
         forms.into_values().filter_map(|forms| Some(forms.into_values().max_by_key(|form| form.0)?.1)).collect();
-    let schema = if as_tools && !chosen.is_empty() { chosen.into() } else { chosen.pop()? };
-    Some(Requested { schema, answers, others })
+    let value = if as_tools && !chosen.is_empty() { chosen.into() } else { chosen.pop()? };
+    Some(Drafted { value, basis: Basis::Requests { answers, others } })
 }
 
 pub fn tool(name: &str, description: Option<&str>, parameters: Value) -> Value {

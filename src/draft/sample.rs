@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::{labels, requested};
 use crate::input::Place;
 use crate::json::Arena;
 use crate::pipeline::{Damage, Visitor};
@@ -12,18 +13,31 @@ use crate::record::{Call, Origin};
 const MAX_ANSWERS: usize = 20_000;
 const MAX_BYTES: usize = 32 << 20;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Example {
     pub text: String,
     pub tool: Option<String>,
-    /// The fields of its request that can hold a schema for it, as JSON.
-    pub request: Option<String>,
+    /// The members of its request that can hold a response format, as JSON.
+    pub format: Option<String>,
+    /// Those that can hold tools.
+    pub tools: Option<String>,
+    pub forces_call: bool,
     pub from_columns: bool,
+    labels: String,
 }
 
 impl Example {
+    /// The fields of its record that could name its task, each with its value.
+    pub fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.labels.lines().filter_map(|line| line.split_once('\t'))
+    }
+
+    pub fn label(&self, field: &str) -> Option<&str> {
+        self.labels().find_map(|(name, value)| (name == field).then_some(value))
+    }
+
     fn bytes(&self) -> usize {
-        self.text.len() + self.request.as_ref().map_or(0, String::len)
+        self.text.len() + self.labels.len() + self.format.iter().chain(&self.tools).map(String::len).sum::<usize>()
     }
 }
 
@@ -89,9 +103,16 @@ impl Visitor for Sample {
             let text = answer.text.unwrap_or_default();
             let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(place.file.as_bytes(), place.line));
             if self.wants(hash) && text.len() <= MAX_BYTES / 2 {
-                let request = super::requested::schema_fields(call.record, answer.tool.is_some(), arena);
-                let (tool, from_columns) = (answer.tool.map(str::to_owned), answer.origin == Origin::Columns);
-                self.add(hash, Example { text: text.to_owned(), tool, request, from_columns });
+                let example = Example {
+                    text: text.to_owned(),
+                    tool: answer.tool.map(str::to_owned),
+                    format: requested::schema_fields(call.record, false, arena),
+                    tools: requested::schema_fields(call.record, true, arena),
+                    forces_call: requested::forces_call(call.record, arena),
+                    from_columns: answer.origin == Origin::Columns,
+                    labels: labels::labels(call, arena),
+                };
+                self.add(hash, example);
             }
         }
         Ok(())
@@ -112,7 +133,7 @@ fn a_sample_does_not_depend_on_how_the_answers_were_shared_out() {
         let share = |worker: u64| {
             let mut sample = Sample::default();
             for number in (0..3 * MAX_ANSWERS as u64).filter(|number| number % workers == worker) {
-                let example = Example { text: number.to_string(), tool: None, request: None, from_columns: false };
+                let example = Example { text: number.to_string(), ..Example::default() };
                 sample.add(xxh3_64_with_seed(b"", number) % 40_000, example);
             }
             sample

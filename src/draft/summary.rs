@@ -1,33 +1,69 @@
 //! What `init` did, in words.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use super::{Basis, Draft};
+use super::Route;
+use super::schemas::{Basis, Draft, Drafted};
+use super::tasks::Split;
 use crate::analysis::words::{count, counted};
 use crate::text::visible;
 
 const MAX_RARITIES: usize = 12;
 
-pub fn summary(draft: &Draft, contract: &Path, schema: &Path) -> String {
-    let number = |number: usize| count(number as u64);
-    let mut lines = vec![format!("Wrote {} and {}.", contract.display(), schema.display())];
+pub const MIXED: &str = "the log seems to hold several tasks, but no field of its records tells them apart, \
+    so one schema was drafted\ndraft each task with --where, or if every request has its own schema, \
+    audit with --schema-at request";
+
+/// `files` begins with the contract.
+pub fn whole(files: &[PathBuf], details: Vec<String>) -> String {
+    let contract = files[0].display();
+    let (others, all) = match &files[1..] {
+        [schema] => (schema.display().to_string(), "both files"),
+        others => (format!("{} beside it", counted(others.len() as u64, "file")), "the files"),
+    };
+    let option = if files[0] == *"tamis.toml" { String::new() } else { format!(" -c {contract}") };
+    let first = format!("Wrote {contract} and {others}.");
+    let last = format!("This is a draft: read {all}, then run `tamis audit LOG{option}`.");
+    [first].into_iter().chain(details).chain([last]).map(|line| format!("{}\n", visible(&line))).collect()
+}
+
+pub fn routes(split: &Split<'_>, routes: &[Route]) -> Vec<String> {
+    let mut lines =
+        vec![format!("The log holds {} tasks, told apart by {}. Each has a route.", routes.len(), split.field)];
+    for Route { name, when, draft } in routes {
+        lines.extend([String::new(), format!("{name}: {}", when.as_deref().unwrap_or("any other record"))]);
+        lines.extend(task(draft).iter().map(|line| format!("  {line}")));
+    }
+    lines.push(String::new());
+    if !split.left_out.is_empty() {
+        let values: Vec<_> = split.left_out.iter().map(|value| value.unwrap_or("absent")).collect();
+        let (field, values) = (split.field, values.join(" or "));
+        lines.push(format!("No route was drafted where {field} is {values}: too few answers hold JSON."));
+    }
+    lines
+}
+
+pub fn task(draft: &Draft) -> Vec<String> {
     let sampled = counted(draft.sampled as u64, "answer");
-    match &draft.basis {
+    let mut lines: Vec<_> = draft.schema.iter().chain(&draft.tools).flat_map(|it| basis(it, &sampled)).collect();
+    lines.extend(draft.schema.is_none().then(|| "Turns in prose are left out of the rate.".into()));
+    lines
+}
+
+fn basis(drafted: &Drafted, sampled: &str) -> Vec<String> {
+    let number = |number: usize| count(number as u64);
+    let subject = if drafted.value.is_array() { "The list of tools" } else { "The schema" };
+    match &drafted.basis {
         Basis::Requests { answers, others } => {
-            lines.push(format!(
-                "The schema is from the requests: {} of the {sampled} sampled had one.",
-                number(*answers)
-            ));
-            if *others > 0 {
-                let others = counted(*others as u64, "less frequent schema");
-                lines.push(format!("Left out: {others}. Use --where to draft from one kind of request."));
-            }
+            let source =
+                format!("{subject} is from the requests: {} of the {sampled} sampled had one.", number(*answers));
+            let left_out = counted(*others as u64, "less frequent schema");
+            let left_out = format!("Left out: {left_out}. `--schema-at request` judges each answer by its own.");
+            [source].into_iter().chain((*others > 0).then_some(left_out)).collect()
         }
         Basis::Answers { answers, rarities } => {
-            lines.push(format!(
-                "The schema is inferred from the JSON in {} of the {sampled} sampled.",
-                number(*answers)
-            ));
+            let mut lines =
+                vec![format!("{subject} is inferred from the JSON in {} of the {sampled} sampled.", number(*answers))];
             if !rarities.is_empty() {
                 lines.push("It takes these rare cases for faults, so allow any that are meant:".into());
             }
@@ -43,9 +79,7 @@ pub fn summary(draft: &Draft, contract: &Path, schema: &Path) -> String {
             if rarities.len() > MAX_RARITIES {
                 lines.push(format!("  and {} more", number(rarities.len() - MAX_RARITIES)));
             }
+            lines
         }
     }
-    let option = if contract == "tamis.toml" { String::new() } else { format!(" -c {}", contract.display()) };
-    lines.push(format!("This is a draft: read both files, then run `tamis audit LOG{option}`."));
-    lines.iter().map(|line| visible(line) + "\n").collect()
 }

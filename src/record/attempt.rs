@@ -94,11 +94,6 @@ impl<'a> Call<'a> {
     pub fn own_record(&self) -> Node<'a> {
         self.retry.map_or(self.record, |retry| retry.record)
     }
-
-    pub fn attempt(&self, line: u64, arena: &'a Arena) -> Attempt<'a> {
-        let attempt = Attempt::of(self, Place { file: "", line }, arena);
-        Attempt { request: attempt.stem(), ..attempt }
-    }
 }
 
 fn name<'a>(call: &Call<'_>, place: Place<'_>, arena: &'a Arena) -> &'a str {

@@ -112,6 +112,76 @@ fn a_tag_that_decides_the_keys_gives_a_union() {
     assert_eq!(dir.report(&["audit", "log.jsonl"])["accepted"], 119);
 }
 
+/// Two tasks in text and an agent, with one wrong answer in ten, and fields that only seem to tell them apart.
+fn shared_log(decorate: impl Fn(usize, &mut Value)) -> String {
+    jsonl((0..300_usize).map(|number| {
+        let (task, is_wrong) = (number % 3, number % 30 < 3);
+        let value = if is_wrong && task != 2 { json!("7") } else { json!(7) };
+        let message = match task {
+            0 => json!({"content": json!({"total": value, "lines": []}).to_string()}),
+            1 => json!({"content": json!({"urgency": value}).to_string()}),
+            _ if number % 2 == 0 => json!({"content": "Which order?"}),
+            _ => json!({"tool_calls": [{"function": {"name": "refund", "arguments": json!({"cents": value}).to_string()}}]}),
+        };
+        let mut record = json!({
+            "api_key": format!("canary-{task}"), "parsed_as": task, "customer": if number % 5 == 0 { 0 } else { task },
+            "response": {"choices": [{"message": message, "finish_reason": "stop"}]},
+        });
+        decorate(task, &mut record);
+        record
+    }))
+}
+
+/// What `init` prints and writes, once its contract has accepted all but the wrong answers.
+#[track_caller]
+fn drafted_routes(log: &str) -> String {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", log);
+    let drafted = transcript(&dir, &["init log.jsonl"]) + &dir.read("tamis.toml");
+    let report = dir.report(&["audit", "log.jsonl"]);
+    assert_eq!([&report["responses"], &report["accepted"]], [250, 230], "{drafted}");
+    drafted
+}
+
+#[test]
+fn each_task_gets_a_route_by_the_field_that_separates_them() {
+    let names = ["invoice", "Ticket's triage", "agent"];
+    insta::assert_snapshot!(drafted_routes(&shared_log(
+        |task, record| record["meta"] = json!({"use-case": names[task]})
+    )));
+
+    let dir = Workdir::new();
+    dir.write("log.jsonl", shared_log(|_, _| ()));
+    assert!(dir.run(&["init", "log.jsonl"]).stderr.contains("no field of its records tells them apart"));
+}
+
+#[test]
+fn each_task_gets_a_route_by_the_format_that_it_requests() {
+    let schema = |key: &str| json!({"type": "object", "properties": {key: {"type": "integer"}}, "required": [key]});
+    let drafted = drafted_routes(&shared_log(|task, record| {
+        record["request"] = match ["total", "urgency"].get(task) {
+            Some(key) => {
+                json!({"messages": [], "output_config": {"format": {"type": "json_schema", "schema": schema(key)}}})
+            }
+            None => json!({"messages": [], "tools": [{"name": "refund", "input_schema": schema("cents")}]}),
+        };
+    }));
+    assert!(drafted.contains("record.request.output_config.format.schema.required == ['total']"), "{drafted}");
+}
+
+#[test]
+fn a_version_that_fails_is_no_task_of_its_own() {
+    let answer = |number: usize| match number % 3 {
+        0 => json!({"label": "bug"}),
+        1 => json!({"result": {"label": "bug"}}),
+        _ => json!({format!("key{}", number % 7): 1}),
+    };
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl((0..90).map(|n| json!({"version": n % 3, "response": answer(n).to_string()}))));
+    dir.stdout(&["init", "log.jsonl"]);
+    assert!(!dir.read("tamis.toml").contains("[[route]]"));
+}
+
 #[test]
 fn the_draft_is_the_same_on_any_number_of_threads() {
     let log = flat_log((0..25_000).map(|number| json!({"n": number, format!("k{}", number % 997): 1}).to_string()));

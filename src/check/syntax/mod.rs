@@ -40,8 +40,6 @@ pub enum Parsed<'a> {
     Broken(Diagnosis<'a>),
 }
 
-pub type Reading<'a> = Parsed<'a>;
-
 impl Parsed<'_> {
     /// For an answer that has to be an object: `in the range [1, 5]` is only prose.
     #[inline]

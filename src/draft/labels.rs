@@ -1,0 +1,80 @@
+//! The fields of a record that could name its task, as a route's `when` would spell them.
+
+use std::fmt::Write;
+
+use super::contract::is_identifier;
+use crate::json::{Arena, Node};
+use crate::path;
+use crate::record::{Call, is_credential};
+
+const LONGEST_VALUE: usize = 64;
+/// As far as `request.response_format.json_schema.schema.title`.
+const MOST_DEPTH: usize = 5;
+const MOST_BYTES: usize = 2048;
+
+/// Fields that result from the answer. A route on one of them would give failures a schema of their own.
+const RESULTS: [&str; 16] = [
+    "answer",
+    "complet",
+    "content",
+    "error",
+    "exception",
+    "finish",
+    "out",
+    "pars",
+    "predict",
+    "response",
+    "result",
+    "status",
+    "stop",
+    "success",
+    "usage",
+    "valid",
+];
+
+/// A line for each label: its field, a tab, and its value as a literal.
+pub fn labels<'a>(call: &Call<'a>, arena: &'a Arena) -> String {
+    let mut lines = String::new();
+    for (key, value) in call.record.members().filter(|&(key, _)| key != call.field) {
+        add("record", key, value, 1, &mut lines, arena);
+    }
+    lines
+}
+
+fn add<'a>(parent: &str, key: &str, value: Node<'a>, depth: usize, lines: &mut String, arena: &'a Arena) {
+    let lower = key.to_ascii_lowercase();
+    let is_result = |word: &str| RESULTS.iter().any(|result| word.starts_with(result));
+    let is_setting = ["format", "config", "model", "schema", "content_type"].iter().any(|end| lower.ends_with(end));
+    let is_in_schema = depth > 2 && ["properties", "$defs", "description"].contains(&key);
+    let is_left_out = !is_setting && lower.split(['_', '.', '-']).any(is_result) || is_in_schema;
+    if is_left_out || lines.len() > MOST_BYTES || key.contains(char::is_control) {
+        return;
+    }
+    let field = if is_identifier(key) { format!("{parent}.{key}") } else { format!("{parent}[{}]", literal(key)) };
+    let text = value.str_in(arena).filter(|text| text.len() <= LONGEST_VALUE && !text.starts_with(['{', '[']));
+    let label = match (text, value.as_i64()) {
+        _ if is_credential(key, text.unwrap_or_default()) => return,
+        (Some(text), _) if !text.contains(char::is_control) => literal(text),
+        (_, Some(number)) if !lower.contains("token") => number.to_string(),
+        // All that names a schema with no title.
+        _ if key == "required" && value.is_array() => {
+            let names = value.elements().filter_map(Node::plain_str).map(literal);
+            format!("[{}]", names.collect::<Vec<_>>().join(", "))
+        }
+        _ if depth < MOST_DEPTH => {
+            let inner = value.decoded(arena);
+            let attributes = path::attributes(inner).map(|(key, value)| (key, path::plain(value, arena)));
+            return inner
+                .members()
+                .chain(attributes)
+                .for_each(|(key, it)| add(&field, key, it, depth + 1, lines, arena));
+        }
+        _ => return,
+    };
+    // Writing to memory cannot fail.
+    let _ = writeln!(lines, "{field}\t{label}");
+}
+
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
+}
