@@ -2,13 +2,13 @@
 //!
 //! They are found 64 bytes at a time, before parsing, so that the parser crosses a string, however
 //! long and however full of escapes, by counting zeros. This is the portable code (SSE2 or NEON,
-//! through `wide`); `unchecked::avx2` classifies the bytes where the processor allows.
+//! through `wide`); `unchecked::vectors` classifies the bytes where the processor allows.
 
 use wide::u8x16;
 
 use super::Arena;
 #[cfg(target_arch = "x86_64")]
-use super::unchecked::Avx2;
+use super::unchecked::Vectors;
 
 /// Set for each quote that is not escaped, each control character, the first backslash after
 /// either, the letter of each unknown escape, and the end of the text. Under `STRICT`, also for the
@@ -31,8 +31,8 @@ impl<'a> Marks<'a> {
         // A word for each chunk, one for the rest, and one so that eight bytes can be read anywhere.
         let words = arena.alloc_slice_fill_copy(text.len() / 64 + 2, [0xff; 8]);
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = Avx2::detect() {
-            avx2.mark::<STRICT>(text.as_bytes(), words);
+        if let Some(vectors) = Vectors::detect() {
+            vectors.mark::<STRICT>(text.as_bytes(), words);
             return Marks(words.as_flattened());
         }
         mark_portable::<STRICT>(text.as_bytes(), words);

@@ -1,14 +1,14 @@
 //! Decodes a string's escapes, many bytes at a time.
 //!
 //! An answer is JSON inside a JSON string, so it has an escape every few bytes, and a branch for
-//! each would be the main cost of reading a log. This is the portable code; `unchecked::avx2` takes
+//! each would be the main cost of reading a log. This is the portable code; `unchecked::vectors` takes
 //! over where the processor allows.
 
 use wide::u8x16;
 
 use super::Arena;
 #[cfg(target_arch = "x86_64")]
-use super::unchecked::Avx2;
+use super::unchecked::Vectors;
 
 /// Decoding may write this far past the end of its output.
 pub(super) const SLACK: usize = 64;
@@ -26,8 +26,8 @@ pub(super) fn unescape_in<'a>(source: &str, arena: &'a Arena) -> &'a str {
 #[inline]
 fn decode<'a>(source: &str, out: &'a mut [u8]) -> &'a str {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = Avx2::detect() {
-        return avx2.decode(source, out);
+    if let Some(vectors) = Vectors::detect() {
+        return vectors.decode(source, out);
     }
     decode_portable(source, out)
 }
@@ -59,7 +59,7 @@ pub(super) fn decode_portable<'a>(source: &str, out: &'a mut [u8]) -> &'a str {
 }
 
 /// What each letter stands for after a backslash.
-const LETTERS: [u8; 256] = {
+pub(super) const LETTERS: [u8; 256] = {
     let mut table = [0; 256];
     let mut letter = 0;
     while letter < 256 {

@@ -145,24 +145,23 @@ proptest! {
 
     #[test]
     #[cfg(target_arch = "x86_64")]
-    fn avx2_agrees_with_the_portable_code(sound in string_source(false), faulty in string_source(true)) {
-        let Some(avx2) = unchecked::Avx2::detect() else { return Ok(()) };
-        for source in [sound, faulty] {
+    fn vector_code_agrees_with_the_portable_code(sound in string_source(false), faulty in string_source(true)) {
+        for (vectors, source) in unchecked::Vectors::all().flat_map(|vectors| [(vectors, sound.clone()), (vectors, faulty.clone())]) {
             // A box ends where its text does, so that a memory checker sees any read beyond it.
             let source = source.into_boxed_str();
             let words = || [(); 2].map(|()| vec![[0; 8]; source.len() / 64 + 1]);
             let ([mut strict, mut lenient], mut portable) = (words(), words());
-            avx2.mark::<true>(source.as_bytes(), &mut strict);
-            avx2.mark::<false>(source.as_bytes(), &mut lenient);
+            vectors.mark::<true>(source.as_bytes(), &mut strict);
+            vectors.mark::<false>(source.as_bytes(), &mut lenient);
             marks::mark_portable::<true>(source.as_bytes(), &mut portable[0]);
             marks::mark_portable::<false>(source.as_bytes(), &mut portable[1]);
             prop_assert_eq!([strict, lenient], portable);
 
             if parse_lenient(&format!("\"{source}\""), &Arena::new()).is_ok() {
                 let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; source.len() + string::SLACK]);
-                prop_assert_eq!(avx2.decode(&source, &mut ours), string::decode_portable(&source, &mut theirs));
+                prop_assert_eq!(vectors.decode(&source, &mut ours), string::decode_portable(&source, &mut theirs));
             }
-            prop_assert!(str::from_utf8(avx2.decode(&source, &mut vec![0; source.len() + string::SLACK]).as_bytes()).is_ok());
+            prop_assert!(str::from_utf8(vectors.decode(&source, &mut vec![0; source.len() + string::SLACK]).as_bytes()).is_ok());
         }
     }
 }

@@ -1,51 +1,12 @@
 //! The string loops for processors with AVX2.
-//!
-//! `unsafe` is needed to call a function compiled for features that are detected at run time, and to skip
-//! a second UTF-8 check. Every load and store goes through a checked slice.
 
 use std::arch::x86_64::*;
-use std::sync::LazyLock;
 
-use crate::json::marks::{Classes, Tail, escape_openers, mark_with};
-use crate::json::string::decode_unicode_run;
-
-/// Proof that the processor has AVX2, BMI1, BMI2 and POPCNT.
-#[derive(Clone, Copy)]
-pub struct Avx2(());
-
-impl Avx2 {
-    /// `TAMIS_PORTABLE` turns it off, so that the portable code can be timed on any machine.
-    #[inline]
-    pub fn detect() -> Option<Avx2> {
-        static PRESENT: LazyLock<bool> = LazyLock::new(|| {
-            is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("bmi2")
-                && is_x86_feature_detected!("popcnt")
-                && std::env::var_os("TAMIS_PORTABLE").is_none()
-        });
-        PRESENT.then_some(Avx2(()))
-    }
-
-    #[inline]
-    pub fn mark<const STRICT: bool>(self, bytes: &[u8], words: &mut [[u8; 8]]) {
-        // SAFETY: `self` proves that the processor has the features.
-        unsafe { mark::<STRICT>(bytes, words) }
-    }
-
-    #[inline]
-    pub fn decode<'a>(self, source: &str, out: &'a mut [u8]) -> &'a str {
-        // SAFETY: `self` proves that the processor has the features.
-        let written = unsafe { decode(source.as_bytes(), out) };
-        debug_assert!(str::from_utf8(&out[..written]).is_ok());
-        // SAFETY: `source` is UTF-8. `decode` copies each of its bytes above 127 once and in order,
-        // and otherwise only drops ASCII, turns ASCII into ASCII, or turns ASCII into whole characters.
-        unsafe { str::from_utf8_unchecked(&out[..written]) }
-    }
-}
+use super::vectors::decode_with;
+use crate::json::marks::{Classes, mark_with};
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
+pub fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
     // Each escapable letter sits at its low four bits; `r` and the quote share theirs with `b`.
     let letters = both_lanes(*b"\x01\0b\0tuf\0\0\0\0\0\\\0n/");
     mark_with::<STRICT>(bytes, words, |chunk| {
@@ -67,39 +28,20 @@ fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
     });
 }
 
-/// Decodes 64 bytes at a time, with no branch for each escape. Returns the length written.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn decode(source: &[u8], out: &mut [u8]) -> usize {
-    let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
-    let tail = Tail::of(source);
-    while read < source.len() {
-        let (chunk, mut kept) = match source[read..].first_chunk() {
-            Some(chunk) => (chunk, u64::MAX),
-            None => (tail.last(source.len() - read), (1 << (source.len() - read)) - 1),
-        };
-        let (mut low, mut high) = (load(&chunk[..32]), load(&chunk[32..]));
-        let openers = escape_openers(bits(equal(low, b'\\')) | bits(equal(high, b'\\')) << 32, first_is_escaped);
-        let escaped = (openers << 1 | first_is_escaped) & kept;
-        (kept, first_is_escaped) = (kept & !openers, openers >> 63);
-
+pub fn decode(source: &[u8], out: &mut [u8]) -> usize {
+    let find = |chunk: &[u8; 64], byte| bits(equal(load(chunk), byte)) | bits(equal(load(&chunk[32..]), byte)) << 32;
+    decode_with(source, out, find, |chunk, escaped, kept, room| {
+        let (mut low, mut high) = (load(chunk), load(&chunk[32..]));
         let above_a = |half| bits(_mm256_cmpgt_epi8(half, splat(b'a')));
-        let (letters, mut unicode) = (escaped & (above_a(low) | above_a(high) << 32), 0);
+        let letters = escaped & (above_a(low) | above_a(high) << 32);
         if letters != 0 {
-            unicode = letters & (bits(equal(low, b'u')) | bits(equal(high, b'u')) << 32);
-            kept &= unicode.wrapping_sub(1) & !unicode;
             (low, high) = (to_controls(low, letters as u32), to_controls(high, (letters >> 32) as u32));
         }
-        let room = &mut out[written..written + 64];
-        let count = pack(low, kept as u32, &mut room[..32]);
-        written += count + pack(high, (kept >> 32) as u32, &mut room[count..count + 32]);
-        if unicode == 0 {
-            read += 64;
-        } else {
-            (read, written) = decode_unicode_run(source, read + unicode.trailing_zeros() as usize - 1, out, written);
-            first_is_escaped = 0;
-        }
-    }
-    written
+        let count = (kept as u32).count_ones() as usize;
+        pack(low, kept as u32, &mut room[..32]);
+        pack(high, (kept >> 32) as u32, &mut room[count..count + 32]);
+    })
 }
 
 /// Turns b, f, n, r and t into their control characters, among the ASCII bytes whose bits are `letters`.
@@ -112,10 +54,10 @@ fn to_controls(bytes: __m256i, letters: u32) -> __m256i {
     _mm256_xor_si256(bytes, _mm256_and_si256(_mm256_shuffle_epi8(changes, slots), spread(letters)))
 }
 
-/// Writes the bytes of `chunk` whose bits are `kept` to the front of 32 bytes, and counts them.
+/// Writes the bytes of `chunk` whose bits are `kept` to the front of 32 bytes.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn pack(chunk: __m256i, kept: u32, out: &mut [u8]) -> usize {
+fn pack(chunk: __m256i, kept: u32, out: &mut [u8]) {
     /// For each set of eight bits, the positions of those that are set, a byte each.
     static POSITIONS: [i64; 256] = {
         let mut table = [0; 256];
@@ -138,7 +80,6 @@ fn pack(chunk: __m256i, kept: u32, out: &mut [u8]) -> usize {
     put(0xff, _mm256_extract_epi64::<1>(packed));
     put(0xffff, _mm256_extract_epi64::<2>(packed));
     put(0xff_ffff, _mm256_extract_epi64::<3>(packed));
-    kept.count_ones() as usize
 }
 
 /// The inverse of [`bits`]: a byte of ones for each bit that is set.

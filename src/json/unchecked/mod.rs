@@ -4,11 +4,15 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod vectors;
 
 use bumpalo::collections::Vec;
 
 #[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
+pub use vectors::Vectors;
 
 /// `WIDTH` bytes from the middle of a text. Their number is known to the compiler, so that reading
 /// them needs no checks, and a piece between ASCII characters is known to be text.

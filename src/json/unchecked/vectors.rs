@@ -1,0 +1,91 @@
+//! Chooses the string loops for the processor, at run time.
+//!
+//! `unsafe` is needed to call a function compiled for features that were detected, and to skip a second UTF-8
+//! check. Every load and store goes through a checked slice.
+
+use std::sync::LazyLock;
+
+use super::{avx2, avx512};
+use crate::json::marks::{Tail, escape_openers};
+use crate::json::string::decode_unicode_run;
+
+/// Proof that the processor has AVX2, BMI1, BMI2 and POPCNT, and perhaps AVX-512 BW, VBMI and VBMI2.
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors {
+    has_avx512: bool,
+}
+
+impl Vectors {
+    /// The widest that the processor has. `TAMIS_PORTABLE` turns them off, so that the portable code can be timed.
+    #[inline]
+    pub fn detect() -> Option<Vectors> {
+        static WIDEST: LazyLock<Option<Vectors>> =
+            LazyLock::new(|| Vectors::all().last().filter(|_| std::env::var_os("TAMIS_PORTABLE").is_none()));
+        *WIDEST
+    }
+
+    pub fn all() -> impl Iterator<Item = Vectors> {
+        let avx2 = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt");
+        let avx512 = is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vbmi2");
+        let present = [avx2.then_some(false), (avx2 && avx512).then_some(true)];
+        present.into_iter().flatten().map(|has_avx512| Vectors { has_avx512 })
+    }
+
+    #[inline]
+    pub fn mark<const STRICT: bool>(self, bytes: &[u8], words: &mut [[u8; 8]]) {
+        // SAFETY: `self` proves that the processor has the features.
+        unsafe {
+            if self.has_avx512 { avx512::mark::<STRICT>(bytes, words) } else { avx2::mark::<STRICT>(bytes, words) }
+        }
+    }
+
+    #[inline]
+    pub fn decode<'a>(self, source: &str, out: &'a mut [u8]) -> &'a str {
+        let source = source.as_bytes();
+        // SAFETY: `self` proves that the processor has the features.
+        let written = unsafe { if self.has_avx512 { avx512::decode(source, out) } else { avx2::decode(source, out) } };
+        debug_assert!(str::from_utf8(&out[..written]).is_ok());
+        // SAFETY: `source` is UTF-8. `decode` copies each of its bytes above 127 once and in order,
+        // and otherwise only drops ASCII, turns ASCII into ASCII, or turns ASCII into whole characters.
+        unsafe { str::from_utf8_unchecked(&out[..written]) }
+    }
+}
+
+/// Decodes 64 bytes at a time, with no branch for each escape. Returns the length written.
+///
+/// `find` gives one bit for each byte of a chunk that equals another. `pack` is given the bits of the escaped bytes
+/// and of those to keep, and writes the latter with each escaped letter turned into what it stands for.
+#[inline(always)]
+pub fn decode_with(
+    source: &[u8],
+    out: &mut [u8],
+    find: impl Fn(&[u8; 64], u8) -> u64,
+    pack: impl Fn(&[u8; 64], u64, u64, &mut [u8; 64]),
+) -> usize {
+    let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
+    let tail = Tail::of(source);
+    while read < source.len() {
+        let (chunk, within) = match source[read..].first_chunk() {
+            Some(chunk) => (chunk, u64::MAX),
+            None => (tail.last(source.len() - read), (1 << (source.len() - read)) - 1),
+        };
+        let openers = escape_openers(find(chunk, b'\\'), first_is_escaped);
+        let escaped = (openers << 1 | first_is_escaped) & within;
+        let unicode = escaped & find(chunk, b'u');
+        let kept = within & !openers & unicode.wrapping_sub(1) & !unicode;
+        pack(chunk, escaped, kept, out[written..].first_chunk_mut().expect("the output has slack"));
+        written += kept.count_ones() as usize;
+        if unicode == 0 {
+            (read, first_is_escaped) = (read + 64, openers >> 63);
+        } else {
+            (read, written) = decode_unicode_run(source, read + unicode.trailing_zeros() as usize - 1, out, written);
+            first_is_escaped = 0;
+        }
+    }
+    written
+}
