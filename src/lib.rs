@@ -31,5 +31,6 @@ mod tally;
 mod testing;
 mod text;
 mod time;
+mod why;
 
 pub use api::*;

@@ -24,6 +24,7 @@ pub use compare::Question;
 pub use gate::Minimum;
 pub use model::*;
 pub use routes::RouteSettings;
+pub use timeline::{deviance, lasting_rise};
 
 use std::collections::BTreeSet;
 

@@ -70,6 +70,7 @@ impl Report {
             layouts: layouts.collect(),
             inputs,
             shards,
+            why: None,
             dropped: audit.dropped,
             counts: whole,
             settings: Settings {

@@ -84,9 +84,17 @@ fn periods(hours: Hours) -> Vec<Period> {
         .collect()
 }
 
+/// When a clear rise in rejections began, if it lasts to the end.
+pub fn lasting_rise(hours: Hours) -> Option<Timestamp> {
+    let periods = periods(hours);
+    let (run, inside, outside) = unusual_run(&periods)?;
+    (run.end == periods.len() && inside.failed * outside.total > outside.failed * inside.total)
+        .then(|| periods[run.start].start)
+}
+
 /// Finds the run of periods that differs most from the rest, and keeps it only if chance, the size of the
-/// search and the usual wobble from one period to the next cannot explain it.
-fn shift(periods: &[Period]) -> Option<Shift> {
+/// search and the usual wobble from one period to the next cannot explain it. With the counts in it and outside.
+fn unusual_run(periods: &[Period]) -> Option<(Range<usize>, Share, Share)> {
     let end = periods.len();
     let mut sums = vec![Share::default(); end + 1];
     for (index, period) in periods.iter().enumerate() {
@@ -117,10 +125,12 @@ fn shift(periods: &[Period]) -> Option<Shift> {
     let (inside, outside) = split(&run);
     let (now, usual) = (ratio(inside.failed, inside.total)?, ratio(outside.failed, outside.total)?);
     let matters = (now - usual).abs() >= 0.01 || now.max(usual) >= 1.5 * now.min(usual);
-    if evidence(&run) < needed || !matters {
-        return None;
-    }
+    (evidence(&run) >= needed && matters).then_some((run, inside, outside))
+}
 
+fn shift(periods: &[Period]) -> Option<Shift> {
+    let (run, inside, outside) = unusual_run(periods)?;
+    let (now, usual) = (ratio(inside.failed, inside.total)?, ratio(outside.failed, outside.total)?);
     let mut moved = BTreeMap::new();
     for (index, period) in periods.iter().enumerate() {
         let weight = if run.contains(&index) { 1.0 / inside.total as f64 } else { -1.0 / outside.total as f64 };
@@ -140,7 +150,7 @@ fn shift(periods: &[Period]) -> Option<Shift> {
 }
 
 /// Twice the log of how much better two rates fit than one: chi-squared, with one degree of freedom, if they are equal.
-fn deviance(a: Share, b: Share) -> f64 {
+pub fn deviance(a: Share, b: Share) -> f64 {
     let fit = |share: Share| {
         let term = |count: u64| if count == 0 { 0.0 } else { count as f64 * (count as f64 / share.total as f64).ln() };
         term(share.failed) + term(share.passed())

@@ -6,12 +6,14 @@ mod verdict;
 use std::cell::Cell;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use report::{Comparison, Failure, Group, Report};
 pub use verdict::{Answer, Finding, Verdict};
 
 pub use crate::analysis::{Gate, Trend};
 pub use crate::check::Layer;
+pub use crate::check::validator::{Objection, Validator};
 pub use crate::input::Shard;
 pub use crate::pipeline::Monitor;
 pub use crate::plan::{
@@ -104,6 +106,13 @@ impl Contract {
             None => judge.json_span(&answer, arena),
         };
         Ok(Verdict::new(&answer, judged, json))
+    }
+
+    /// Gives the application's own validator the last word on every answer whose syntax is sound. The schema then
+    /// only names the causes of its refusals. `name` goes into the fingerprint.
+    #[must_use]
+    pub fn with_validator(self, name: &str, validator: Arc<dyn Validator>) -> Self {
+        Contract(self.0.with_validator(name, validator))
     }
 
     /// The layers that run, in order.

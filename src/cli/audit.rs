@@ -28,6 +28,10 @@ pub struct Args {
     #[command(flatten)]
     tracking: TrackingFlags,
 
+    /// Find the record fields in which each large failure concentrates: who is hit, and since when
+    #[arg(long)]
+    why: bool,
+
     /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
     min_acceptance: Option<f64>,
@@ -55,8 +59,10 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         read: args.log.resolve(),
         attempts: args.tracking.attempts(),
         by: args.tracking.by,
+        sum: args.tracking.sum,
         min_acceptance: args.min_acceptance,
         allow_provider_errors: args.allow_provider_errors,
+        why: args.why,
         shard: args.shard,
         output: args.report.resolve(),
         rows: args.rows.resolve(&args.report)?,

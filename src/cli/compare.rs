@@ -38,6 +38,10 @@ pub struct Args {
     #[arg(long, value_name = "FIELD")]
     stratify: Option<String>,
 
+    /// Find the record fields in which each failure that grew concentrates
+    #[arg(long)]
+    why: bool,
+
     /// Exit with 0 only if the failure rate has clearly risen by less than this, such as 0.01 or 1%
     #[arg(long, value_name = "RATE", value_parser = options::rate)]
     margin: Option<f64>,
@@ -62,9 +66,11 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         read: args.log.resolve(),
         attempts: args.tracking.attempts(),
         by: args.tracking.by,
+        sum: args.tracking.sum,
         baseline: args.baseline,
         pair: args.pair,
         stratify: args.stratify,
+        why: args.why,
         margin: args.margin,
         no_regression: args.no_regression,
         allow_provider_errors: args.allow_provider_errors,

@@ -8,7 +8,7 @@ use super::monitor::Terminal;
 use crate::contract::Contract;
 use crate::plan::{Attempts, ContractOptions, ReadOptions};
 
-/// `-c` and `--tolerate`.
+/// The contract, and what is added to it.
 #[derive(clap::Args)]
 pub struct ContractFlags {
     /// A TOML contract or a bare schema file [default: ./tamis.toml, else syntax alone]
@@ -18,12 +18,16 @@ pub struct ContractFlags {
     /// Accept answers in spite of an error that your application copes with, such as code_fence
     #[arg(long, value_name = "ERROR", value_delimiter = ',')]
     tolerate: Vec<String>,
+
+    /// Judge each answer by the schema or tools that its own record holds here, such as `request`
+    #[arg(long, value_name = "PATH")]
+    schema_at: Option<String>,
 }
 
 impl ContractFlags {
     /// The named contract, else ./tamis.toml, else syntax alone.
     pub fn load(&self) -> anyhow::Result<Contract> {
-        let options = ContractOptions { tolerate: self.tolerate.clone(), schema_at: None };
+        let options = ContractOptions { tolerate: self.tolerate.clone(), schema_at: self.schema_at.clone() };
         Ok(options.apply(|tolerate| match contract_path(self.contract.as_deref()) {
             Some(path) => Contract::load(path, tolerate),
             None => Contract::syntax_only(tolerate),
@@ -31,7 +35,7 @@ impl ContractFlags {
     }
 
     pub fn is_given(&self) -> bool {
-        self.contract.is_some() || !self.tolerate.is_empty()
+        self.contract.is_some() || self.schema_at.is_some() || !self.tolerate.is_empty()
     }
 }
 
@@ -108,12 +112,16 @@ impl LogFlags {
     }
 }
 
-/// `--by`, `--request-id` and `--attempt`.
+/// What is counted apart.
 #[derive(clap::Args)]
 pub struct TrackingFlags {
-    /// Group by a path in the record, a Hive folder, or model, tool, finish, file, hour or day
+    /// Group by a path in the record, a Hive folder, or route, model, tool, finish, file, hour or day
     #[arg(long, value_name = "FIELD")]
     pub by: Vec<String>,
+
+    /// Add up a number of the record, such as a cost: in all, and where an answer was rejected. Repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub sum: Vec<String>,
 
     /// Read the log as attempts at requests: the field that names the request
     #[arg(long, value_name = "FIELD", requires = "attempt")]

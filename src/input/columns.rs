@@ -53,8 +53,9 @@ pub(super) fn leaves(fields: &Fields) -> Vec<Leaf<'_>> {
 /// The positions of the leaves that are to be decoded.
 pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>, is_raw: impl Fn(usize) -> bool) -> Vec<usize> {
     let all: Vec<_> = leaves.iter().map(|leaf| leaf.names.clone()).collect();
-    let is_needed =
-        |&leaf: &usize| options.lines || (options.needs)(&all[leaf], &all) || options.other_columns && !is_raw(leaf);
+    let is_needed = |&leaf: &usize| {
+        options.lines || (options.needs)(&all[leaf], &all) || (options.other_columns)(&all[leaf]) && !is_raw(leaf)
+    };
     (0..all.len()).filter(is_needed).collect()
 }
 

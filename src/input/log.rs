@@ -25,8 +25,8 @@ pub struct InputOptions<'a> {
     /// Each line or row is an answer, and is not taken for a record.
     pub lines: bool,
     pub needs: Needs<'a>,
-    /// Decode the other columns too, but for raw bytes such as images, which no record can hold.
-    pub other_columns: bool,
+    /// Which other columns to decode too, unless they are raw bytes such as images, which no record can hold.
+    pub other_columns: &'a (dyn Fn(&[&str]) -> bool + Sync),
     /// Where the records are in each JSON value.
     pub records: Option<&'a FieldPath>,
     /// Whether a record that lacks a field of this name takes it from the value around it.
@@ -43,7 +43,7 @@ impl Default for InputOptions<'_> {
             block_bytes: 256 << 10,
             lines: false,
             needs: &|_, _| true,
-            other_columns: false,
+            other_columns: &|_| false,
             records: None,
             inherits: |_| true,
         }

@@ -66,8 +66,8 @@ mod old {
     }
 
     impl<'a> From<Reading<'a>> for InputOptions<'a> {
-        fn from(Reading { block_bytes, lines, needs, other_columns, .. }: Reading<'a>) -> Self {
-            InputOptions { block_bytes, lines, needs, other_columns, ..Default::default() }
+        fn from(Reading { block_bytes, lines, needs, .. }: Reading<'a>) -> Self {
+            InputOptions { block_bytes, lines, needs, ..Default::default() }
         }
     }
 

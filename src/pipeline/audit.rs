@@ -11,7 +11,7 @@ use crate::analysis::{Audit, Check, RouteSettings};
 use crate::check::syntax::Parsed;
 use crate::check::{Detail, Verdict};
 use crate::contract::{Contract, Judge, Route};
-use crate::input::Place;
+use crate::input::{InputOptions, Place};
 use crate::json::Arena;
 use crate::record::Call;
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
@@ -20,18 +20,9 @@ use crate::tally::{Counter, Tracking};
 /// A worker hands over its counts at this many, or each would come to hold every row of every group.
 const MOST_CELLS: usize = 50_000;
 
-pub fn audit(
-    scan: &Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    rows: Option<&mut RowWriter>,
-) -> anyhow::Result<Audit> {
-    audit_watched(scan, contract, tracking, rows, None)
-}
-
 /// It is an error if the logs hold no response, or if no record has one of the tracked fields.
 /// A shard cannot know either.
-pub fn audit_watched(
+pub fn audit(
     scan: &Scan,
     contract: &Contract,
     mut tracking: Tracking,
@@ -41,10 +32,9 @@ pub fn audit_watched(
     tracking.sums.sort();
     tracking.sums.dedup();
     let fields = Fields::new(&tracking, contract)?;
-    let needs = |column: &[&str], all: &[Vec<&str>]| {
-        let watched = watcher.is_some_and(|watcher| watcher.needs(column));
-        scan.needs(column, all) || fields.needs(column) || contract.needs(column) || watched
-    };
+    let needs =
+        |column: &[&str], all: &[Vec<&str>]| scan.needs(column, all) || fields.needs(column) || contract.needs(column);
+    let other_columns = |column: &[&str]| watcher.is_some_and(|watcher| watcher.needs(column));
     let encoder = rows.as_ref().map(|rows| rows.encoder());
     let total = Mutex::new(Counter::new(&tracking));
     let auditor = || Auditor {
@@ -59,7 +49,8 @@ pub fn audit_watched(
     };
     let mut append = rows.map(|rows| |block: Option<RowBlock>| block.map_or(Ok(()), |block| rows.append(block)));
     let in_order = append.as_mut().map(|append| append as InOrder<'_, _>);
-    let Scanned { visitors, inputs } = scan.visit_columns(scan.reading(&needs), auditor, in_order)?;
+    let Scanned { visitors, inputs } =
+        scan.visit_columns(InputOptions { other_columns: &other_columns, ..scan.reading(&needs) }, auditor, in_order)?;
 
     let met_retry = visitors.iter().any(|auditor| auditor.met_retry);
     visitors.into_iter().try_for_each(|mut auditor| auditor.hand_over())?;
@@ -189,15 +180,17 @@ impl Visitor for Auditor<'_, '_> {
         }
 
         let mut verdicts = ArenaVec::with_capacity_in(readings.len(), arena);
-        for (call, judge) in judged() {
-            for answer in call.outcome.answers() {
-                let reading = match &readings[verdicts.len()] {
-                    Ok(root) => &Parsed::Sound(*root),
-                    Err(other) => other,
-                };
-                verdicts.push(judge.judge_read(answer, reading, call.record, detail, arena));
+        self.contract.batch(|| {
+            for (call, judge) in judged() {
+                for answer in call.outcome.answers() {
+                    let reading = match &readings[verdicts.len()] {
+                        Ok(root) => &Parsed::Sound(*root),
+                        Err(other) => other,
+                    };
+                    verdicts.push(judge.judge_read(answer, reading, call.record, detail, arena));
+                }
             }
-        }
+        });
 
         let mut rest = &verdicts[..];
         wanted.iter().try_for_each(|(routed, judge)| {

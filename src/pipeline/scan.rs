@@ -123,7 +123,7 @@ impl Scan {
     }
 
     fn with_whole_records<T>(&self, then: impl FnOnce(InputOptions<'_>) -> T) -> T {
-        then(InputOptions { other_columns: true, ..self.reading(&|column, all| self.needs(column, all)) })
+        then(InputOptions { other_columns: &|_| true, ..self.reading(&|column, all| self.needs(column, all)) })
     }
 
     pub(super) fn visit_columns<V: Visitor>(

@@ -78,7 +78,7 @@ fn read(folder: &std::path::Path, threads: usize, block_bytes: usize) -> (Vec<St
     };
     scan.visit(Lister::default, Some(&mut append)).unwrap();
     let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
-    (listed, Report::new(audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None).unwrap()).unwrap())
+    (listed, Report::new(audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None, None).unwrap()).unwrap())
 }
 
 proptest! {
@@ -124,7 +124,7 @@ fn saved(folder: &std::path::Path, shard: input::Shard, block_bytes: usize) -> S
     scan.block_bytes = block_bytes;
     scan.narrow(shard).unwrap();
     let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
-    let audit = audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None).unwrap();
+    let audit = audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None, None).unwrap();
     serde_json::to_string(&Report::new(audit).unwrap()).unwrap()
 }
 

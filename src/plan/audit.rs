@@ -1,6 +1,6 @@
 //! The plan of an audit.
 
-use super::count::count;
+use super::count::{Counting, explain};
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
 use crate::analysis::{Minimum, Report};
@@ -9,6 +9,7 @@ use crate::input::Shard;
 use crate::pipeline::Inputs;
 use crate::rows::{Destination, RowStyle, Selection};
 use crate::tally::Tracking;
+use crate::why::Sample;
 
 /// Judges every answer in some logs, as `tamis audit` does. Each field is the command's option of that name.
 ///
@@ -32,8 +33,12 @@ pub struct Audit {
     pub read: ReadOptions,
     /// The fields to group by.
     pub by: Vec<String>,
+    /// Numbers of the record to add up, such as a cost.
+    pub sum: Vec<String>,
     /// Reads the logs as attempts at requests. The results of `tamis retry` are followed without it.
     pub attempts: Option<Attempts>,
+    /// Seeks the slices of the logs in which each large failure concentrates.
+    pub why: bool,
     /// A gate: at least this share of the responses, from 0 to 1, must be accepted.
     pub min_acceptance: Option<f64>,
     /// Leaves provider errors out of the gates. Otherwise they count against passing.
@@ -65,14 +70,15 @@ impl Audit {
 
     pub(crate) fn execute(self, contract: &Contract) -> Result<Finished, Error> {
         self.check().about(ErrorKind::Options)?;
-        let tracking = tracking(&self.by, self.attempts, &self.output);
+        let tracking =
+            Tracking { keep: once_each(&self.keep), ..tracking(&self.by, &self.sum, self.attempts, &self.output) };
         let mut scan = self.read.scan(self.logs, Some(contract))?;
         scan.no_text = tracking.no_text;
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: vec![&scan], files: contract.files() };
         let style = RowStyle {
             by: tracking.by.clone(),
-            keep: self.keep,
+            keep: tracking.keep.clone(),
             routed: contract.is_routed(),
             delimiter: self.output.style.delimiter,
             no_text: tracking.no_text,
@@ -80,8 +86,9 @@ impl Audit {
         let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
-        let audit = count(&mut scan, contract, tracking, outputs.rows.as_mut())?;
-        let mut report = Report::new(audit).about(ErrorKind::Input)?;
+        let mut logs = Counting { scan, contract, tracking, sample: self.why.then(Sample::default), version: None };
+        let mut report = Report::new(logs.count(outputs.rows.as_mut())?).about(ErrorKind::Input)?;
+        explain(&mut report, vec![logs])?;
         let gate = report.apply_minimum(&Minimum {
             acceptance: self.min_acceptance,
             allow_provider_errors: self.allow_provider_errors,
@@ -111,7 +118,11 @@ pub(super) fn check_minimum(rate: Option<f64>) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub(super) fn tracking(by: &[String], attempts: Option<Attempts>, output: &OutputOptions) -> Tracking {
+pub(super) fn tracking(by: &[String], sum: &[String], attempts: Option<Attempts>, output: &OutputOptions) -> Tracking {
     let (request_id, attempt) = attempts.map(|fields| (fields.request_id, fields.attempt)).unzip();
-    Tracking { request_id, attempt, no_text: output.no_text, ..Tracking::by(by) }
+    Tracking { request_id, attempt, sums: once_each(sum), no_text: output.no_text, ..Tracking::by(by) }
+}
+
+fn once_each(fields: &[String]) -> Vec<String> {
+    Tracking::by(fields).by
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow, bail, ensure};
 use jiff::Timestamp;
 
-use super::count::count;
+use super::count::{Counting, explain};
 use super::error::About;
 use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
 use crate::analysis::{self, Question, Report};
@@ -11,6 +11,7 @@ use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
 use crate::saved::Saved;
 use crate::tally::Tracking;
+use crate::why::Sample;
 
 /// Tells whether one version is better than another, as `tamis compare` does. Each field is the command's option
 /// of that name.
@@ -36,6 +37,8 @@ pub struct Compare {
     pub read: ReadOptions,
     /// The fields that name the version.
     pub by: Vec<String>,
+    /// Numbers of the record to add up, such as a cost.
+    pub sum: Vec<String>,
     /// Reads the logs as attempts at requests.
     pub attempts: Option<Attempts>,
     /// The version to compare the others with. By default it is the first, v2 before v10.
@@ -44,6 +47,8 @@ pub struct Compare {
     pub pair: Option<String>,
     /// Compares like for like within each value of this field.
     pub stratify: Option<String>,
+    /// Seeks the slices of the logs in which each failure that grew concentrates.
+    pub why: bool,
     /// A gate: the failure rate must clearly have risen by less than this, such as 0.01.
     pub margin: Option<f64>,
     /// A gate: no failure may have grown by more than chance.
@@ -81,7 +86,7 @@ impl Compare {
         let tracking = Tracking {
             pair: self.pair,
             stratify: self.stratify,
-            ..audit::tracking(&self.by, self.attempts, &self.output)
+            ..audit::tracking(&self.by, &self.sum, self.attempts, &self.output)
         };
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
 
@@ -99,10 +104,19 @@ impl Compare {
             separate_logs,
             ..Question::default()
         };
-        let mut audits = Vec::new();
+        let (mut audits, mut logs) = (Vec::new(), Vec::new());
         for (side, name) in sides.into_iter().zip(names) {
             let audit = match side {
-                Side::Logs(mut scan) => count(&mut scan, contract.unwrap_or(&syntax_only), tracking.clone(), None)?,
+                Side::Logs(scan) => {
+                    let counting = logs.push_mut(Counting {
+                        scan: *scan,
+                        contract: contract.unwrap_or(&syntax_only),
+                        tracking: tracking.clone(),
+                        sample: self.why.then(Sample::default),
+                        version: separate_logs.then(|| name.clone()),
+                    });
+                    counting.count(None)?
+                }
                 Side::Reports(reports) => {
                     let saved = merge::sum(reports, tracking.no_text)?;
                     regrouped(saved, &name, contract, &tracking, &mut question).about(ErrorKind::Input)?
@@ -110,7 +124,8 @@ impl Compare {
             };
             audits.push((name, audit));
         }
-        let report = compared(audits, question).about(ErrorKind::Input)?;
+        let mut report = compared(audits, question).about(ErrorKind::Input)?;
+        explain(&mut report, logs)?;
         outputs.commit(&report).about(ErrorKind::Output)?;
         Ok(Finished { gate: report.gate.as_ref().map(|gate| gate.outcome), report })
     }
@@ -132,8 +147,8 @@ impl Compare {
             bail!("{} is a report and {} is a log: with --by, give one kind only", report.name(), log.name());
         }
         ensure!(
-            self.pair.is_none() && self.attempts.is_none(),
-            "a saved report holds no single records, which --pair and --request-id need: give the logs instead"
+            self.pair.is_none() && self.attempts.is_none() && !self.why,
+            "a saved report holds no single records, which --pair, --request-id and --why need: give the logs instead"
         );
         ensure!(
             !logs.is_empty() || !self.read.selects(),

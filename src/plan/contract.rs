@@ -1,11 +1,12 @@
 //! What a caller may add to a contract file.
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 
 use super::error::About;
 use super::{Error, ErrorKind};
 use crate::check::Kind;
 use crate::contract::Contract;
+use crate::path::FieldPath;
 use crate::text;
 
 /// What is added to a contract as it is loaded. Each field is the command's option of that name.
@@ -27,7 +28,9 @@ impl ContractOptions {
     /// `compile` is given the errors to tolerate.
     pub(crate) fn apply(&self, compile: impl FnOnce(&[Kind]) -> anyhow::Result<Contract>) -> Result<Contract, Error> {
         let tolerate = self.tolerate.iter().map(|name| kind(name)).collect::<anyhow::Result<Vec<_>>>();
-        compile(&tolerate.about(ErrorKind::Options)?).about(ErrorKind::Contract)
+        let schema_at = self.schema_at.as_deref().map(str::parse::<FieldPath>).transpose().context("--schema-at");
+        let contract = compile(&tolerate.about(ErrorKind::Options)?).about(ErrorKind::Contract)?;
+        Ok(schema_at.about(ErrorKind::Options)?.iter().fold(contract, Contract::with_schema_at))
     }
 }
 

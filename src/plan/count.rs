@@ -4,53 +4,87 @@
 
 use super::error::About;
 use super::{Error, ErrorKind, no_text};
-use crate::analysis::Audit;
+use crate::analysis::{Audit, Report};
 use crate::contract::Contract;
 use crate::input::{InputOptions, Source};
 use crate::json::Arena;
 use crate::pipeline::{self, Scan};
 use crate::rows::RowWriter;
 use crate::tally::Tracking;
+use crate::why::Sample;
 use crate::{record, retry};
 
-/// Judges and counts the logs of `scan`.
-pub(super) fn count(
-    scan: &mut Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    rows: Option<&mut RowWriter>,
-) -> Result<Audit, Error> {
-    let audit = passes(scan, contract, tracking, rows).about(ErrorKind::Input)?;
-    no_text::check_counted(&audit).about(ErrorKind::Options)?;
-    scan.reader.fruitless_paths().for_each(|sentence| scan.monitor.warn(&sentence));
-    Ok(audit)
+/// Some logs, and what to count in them.
+pub(super) struct Counting<'c> {
+    pub scan: Scan,
+    pub contract: &'c Contract,
+    pub tracking: Tracking,
+    /// Set if slices are to be sought.
+    pub sample: Option<Sample>,
+    /// The version that these logs are, when two logs are compared.
+    pub version: Option<String>,
 }
 
-fn passes(
-    scan: &mut Scan,
-    contract: &Contract,
-    tracking: Tracking,
-    mut rows: Option<&mut RowWriter>,
-) -> anyhow::Result<Audit> {
-    let can_follow = !scan.is_shard() && scan.sources.iter().all(Source::is_rereadable);
-    // Rows are written once, so with rows it is worth a look ahead.
-    if !(can_follow && rows.is_some() && scan.sources.iter().any(begins_with_results)) {
-        let wrote_rows = rows.is_some();
-        let audit = pipeline::audit(scan, contract, tracking.clone(), rows.take())?;
-        if audit.met_retry && (wrote_rows || !can_follow) {
-            retry::allow_lone_results(scan, contract)?;
-        }
-        if !(audit.met_retry && can_follow) {
-            return Ok(audit);
-        }
+impl Counting<'_> {
+    pub fn count(&mut self, rows: Option<&mut RowWriter>) -> Result<Audit, Error> {
+        let audit = self.passes(rows).about(ErrorKind::Input)?;
+        no_text::check_counted(&audit).about(ErrorKind::Options)?;
+        self.scan.reader.fruitless_paths().for_each(|sentence| self.scan.monitor.warn(&sentence));
+        Ok(audit)
     }
-    scan.retried = retry::follow(scan)?;
-    let tracking = if tracking.request_id.is_none() { tracking.following_retries() } else { tracking };
-    let audit = pipeline::audit(scan, contract, tracking, rows)?;
-    if audit.met_retry {
-        retry::allow_lone_results(scan, contract)?;
+
+    fn passes(&mut self, mut rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
+        let can_follow = !self.scan.is_shard() && self.is_rereadable();
+        // Rows are written once, so with rows it is worth a look ahead.
+        if !(can_follow && rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
+            let is_final = rows.is_some() || !can_follow;
+            let audit = self.pass(self.tracking.clone(), rows.take())?;
+            if audit.met_retry && is_final {
+                retry::allow_lone_results(&self.scan, self.contract)?;
+            }
+            if !(audit.met_retry && can_follow) {
+                return Ok(audit);
+            }
+        }
+        self.scan.retried = retry::follow(&mut self.scan)?;
+        let tracking = self.tracking.clone();
+        let audit =
+            self.pass(if tracking.request_id.is_none() { tracking.following_retries() } else { tracking }, rows)?;
+        if audit.met_retry {
+            retry::allow_lone_results(&self.scan, self.contract)?;
+        }
+        Ok(audit)
     }
-    Ok(audit)
+
+    fn pass(&mut self, tracking: Tracking, rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
+        self.sample = self.sample.take().map(|_| Sample::new(self.version.as_deref()));
+        pipeline::audit(&self.scan, self.contract, tracking, rows, self.sample.as_ref().map(|sample| sample as _))
+    }
+
+    fn is_rereadable(&self) -> bool {
+        self.scan.sources.iter().all(Source::is_rereadable)
+    }
+}
+
+/// Adds to `report` the slices of the logs that it counts, if they were asked for.
+pub(super) fn explain(report: &mut Report, mut logs: Vec<Counting<'_>>) -> Result<(), Error> {
+    let Some(sample) = logs.iter_mut().filter_map(|log| log.sample.take()).reduce(Sample::merged) else {
+        return Ok(());
+    };
+    let mut counter = sample.search(report);
+    // Slices are of a candidate, and never of the baseline.
+    let is_baseline =
+        |log: &Counting<'_>| report.comparisons.iter().any(|it| Some(&it.baseline) == log.version.as_ref());
+    if let Some(log) =
+        logs.iter().find(|log| !is_baseline(log)).filter(|log| counter.needs_a_pass() && log.is_rereadable())
+    {
+        counter.log = log.version.clone();
+        let versions = if report.comparisons.is_empty() { &[] } else { &log.tracking.by[..] };
+        pipeline::audit(&log.scan, log.contract, Tracking::by(versions), None, Some(&counter))
+            .about(ErrorKind::Input)?;
+    }
+    report.why = Some(counter.into_slices());
+    Ok(())
 }
 
 fn begins_with_results(source: &Source) -> bool {

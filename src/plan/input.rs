@@ -5,7 +5,8 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use arrow::array::RecordBatchReader;
+use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::datatypes::SchemaRef;
 
 use crate::input::{Ours, Source};
 
@@ -46,6 +47,11 @@ impl Input {
     /// Arrow batches, each row of which is a record. They are read once, and their text is not copied.
     pub fn batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
         Input(Place::Log(Source::batches(name, batches)))
+    }
+
+    /// Arrow batches in memory. Unlike a stream they can be read twice, which retries and exact slices need.
+    pub fn table(name: impl Into<String>, schema: SchemaRef, batches: Vec<RecordBatch>) -> Self {
+        Input(Place::Log(Source::table(name, schema, batches)))
     }
 
     /// A saved report, such as [`Report::json`](crate::Report::json) gives.

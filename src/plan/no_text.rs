@@ -33,7 +33,13 @@ pub(super) fn check_counted(audit: &Audit) -> anyhow::Result<()> {
 }
 
 fn shown(tracking: &Tracking) -> impl Iterator<Item = &String> {
-    tracking.by.iter().chain(&tracking.pair).chain(&tracking.stratify).filter(|_| tracking.no_text)
+    tracking
+        .by
+        .iter()
+        .chain(&tracking.keep)
+        .chain(&tracking.pair)
+        .chain(&tracking.stratify)
+        .filter(|_| tracking.no_text)
 }
 
 fn refuse(field: &str) -> anyhow::Result<()> {

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::analysis::{
-    self, Amount, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings, Sum,
-    Timeline, Tolerated, Wrapped, WrongValue,
+    self, Amount, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings,
+    Slice, Sum, Timeline, Tolerated, Wrapped, WrongValue,
 };
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
@@ -52,6 +52,8 @@ pub struct File<Groups> {
     pub gate: Option<GateResult>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<GateResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Vec<Slice>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timeline>,
     pub set_aside: Vec<SetAside>,
@@ -171,6 +173,7 @@ impl Serialize for Report {
             comparisons: self.comparisons.clone(),
             gate: self.gate.clone(),
             gates: self.gates.clone(),
+            why: self.why.clone(),
             time: self.time.clone(),
             set_aside: self.set_aside.clone(),
             layouts: self.layouts.clone(),

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use crate::analysis::{Audit, Comparison, GateResult, Report, Retries};
+use crate::analysis::{Audit, Comparison, GateResult, Report, Retries, Slice};
 
 /// A saved report: the counts, which can be added, and the figures that cannot.
 pub struct Saved {
@@ -20,6 +20,7 @@ pub struct Saved {
     pub group_retries: Vec<(String, Retries)>,
     comparisons: Vec<Comparison>,
     gates: Vec<GateResult>,
+    why: Option<Vec<Slice>>,
 }
 
 impl Saved {
@@ -34,6 +35,7 @@ impl Saved {
                 .iter_mut()
                 .flat_map(|one| &mut one.paired)
                 .for_each(|paired| paired.broken_examples.clear());
+            self.why.iter_mut().for_each(|slices| slices.retain(|slice| !quoted.contains(&slice.field)));
         }
         self.audit.forget_text();
     }
@@ -42,6 +44,7 @@ impl Saved {
     pub fn into_report(self) -> anyhow::Result<Report> {
         let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit)? };
         report.set_gates(self.gates);
+        report.why = self.why;
         let mut group_retries: foldhash::HashMap<_, _> = self.group_retries.into_iter().collect();
         report.groups.iter_mut().for_each(|group| group.retries = group_retries.remove(&group.name()));
         Ok(report)

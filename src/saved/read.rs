@@ -110,7 +110,7 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
     };
     ensure!(file.complete == audit.is_complete(), "`complete` contradicts `inputs`");
     let gates = if file.gates.is_empty() { Vec::from_iter(file.gate) } else { file.gates };
-    Ok(Saved { audit, retries: file.retries, group_retries, comparisons: file.comparisons, gates })
+    Ok(Saved { audit, retries: file.retries, group_retries, comparisons: file.comparisons, gates, why: file.why })
 }
 
 /// Restores what is not counted by group. Returns the errors that are tolerated.

@@ -43,6 +43,9 @@ impl Saved {
             self.audit.dropped.insert(Dropped::Retries);
         }
         self.group_retries.clear();
+        if self.why.take().or(part.why).is_some() {
+            self.audit.dropped.insert(Dropped::Why);
+        }
         self.gates.clear();
         self.audit.add(part.audit).with_context(|| format!("cannot add {name} to {own_name}"))
     }

@@ -5,6 +5,7 @@
 mod comparison;
 mod group;
 mod retries;
+mod slice;
 mod time;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ pub use comparison::{
 pub use group::Group;
 pub(super) use group::Rows;
 pub use retries::{AttemptRow, Cure, Retries};
+pub use slice::Slice;
 pub use time::{Period, PeriodError, Shift, Timeline};
 
 use crate::check::Layer;
@@ -64,6 +66,8 @@ pub struct Report {
     pub gates: Vec<GateResult>,
     /// `None` when no response has a time.
     pub time: Option<Timeline>,
+    /// Strongest first; `None` unless they were sought.
+    pub why: Option<Vec<Slice>>,
     /// Why records gave no response.
     pub set_aside: Vec<SetAside>,
     /// Of the answered records, most first.
@@ -171,6 +175,7 @@ pub struct Tolerated {
 pub enum Dropped {
     /// A request may be split across the parts.
     Retries,
+    Why,
 }
 
 /// Records that stay out of the rate for one reason.

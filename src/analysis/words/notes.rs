@@ -93,7 +93,10 @@ impl Report {
                 counted(self.null_or_absent, "response")
             )
         });
-        let dropped = self.dropped.contains(&Dropped::Retries).then(|| "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into());
+        let dropped = self.dropped.iter().map(|dropped| match dropped {
+            Dropped::Why => "The slices of --why are not in this sum, as they cannot be added: audit the logs in one run.".into(),
+            Dropped::Retries => "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into(),
+        });
         [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().chain(dropped).collect()
     }
 

@@ -1,0 +1,129 @@
+//! Finds the slices of a log in which a failure concentrates.
+//!
+//! The audit keeps a bounded [`Sample`] of calls with their fields. The slices are sought in that, and then counted
+//! exactly in a second pass, which judges only the calls inside them.
+
+mod count;
+mod fields;
+mod sample;
+mod search;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use count::SliceCounter;
+pub use sample::Sample;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::analysis::{Comparison, Failure, Report, Route, Trend};
+use crate::check::Layer;
+use fields::Condition;
+
+/// How many failure rows are looked into.
+const MOST_ROWS: usize = 10;
+
+/// A failure row to explain.
+#[derive(Clone)]
+struct Target {
+    /// In a comparison, the version that got worse, and the baseline.
+    versions: Option<(String, String)>,
+    route: Option<String>,
+    layer: Layer,
+    field: String,
+    error: String,
+    /// The responses of its route and version, and those of them that have it.
+    responses: u64,
+    failed: u64,
+}
+
+/// Where a target concentrates.
+struct Found {
+    target: Target,
+    conditions: Vec<Condition>,
+    /// The log of the likelihood ratio.
+    evidence: f64,
+}
+
+impl Sample {
+    /// Seeks the slices of the largest failures of `report` or, if it is a comparison, of those that grew.
+    pub fn search(self, report: &Report) -> SliceCounter {
+        let (calls, targets) = (self.into_calls(), targets(report));
+        let table = table::Table::new(&calls.all);
+        let mut found: Vec<_> =
+            targets.iter().flat_map(|target| search::slices(&table, &calls, target, targets.len())).collect();
+        found.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        SliceCounter::new(found, &calls)
+    }
+}
+
+fn targets(report: &Report) -> Vec<Target> {
+    let target = |row: Failure, routes: &[Route], responses| Target {
+        versions: None,
+        responses: routes
+            .iter()
+            .find(|route| Some(&route.name) == row.route.as_ref())
+            .map_or(responses, |route| route.responses),
+        failed: row.responses,
+        route: row.route,
+        layer: row.layer,
+        field: row.field,
+        error: row.error,
+    };
+    if report.comparisons.is_empty() {
+        return report
+            .failures
+            .iter()
+            .take(MOST_ROWS)
+            .map(|row| target(row.clone(), &report.routes, report.responses))
+            .collect();
+    }
+    let mut targets = Vec::new();
+    for Comparison { candidate, baseline, changes, .. } in &report.comparisons {
+        let grew = |row: &Failure| {
+            let name = (&row.route, row.layer, &row.field, &row.error);
+            changes.iter().any(|it| it.trend() == Trend::Worse && (&it.route, it.layer, &it.field, &it.error) == name)
+        };
+        for group in report.groups.iter().filter(|group| group.name() == *candidate) {
+            targets.extend(group.failures().filter(grew).take(MOST_ROWS).map(|row| Target {
+                versions: Some((candidate.clone(), baseline.clone())),
+                ..target(row, &group.routes, group.responses)
+            }));
+        }
+    }
+    targets
+}
+
+impl Target {
+    /// Whether a call of this route and version is among those that the row's rate is of.
+    fn is_about(&self, route: Option<&str>, version: impl FnOnce() -> String) -> bool {
+        route == self.route.as_deref() && self.versions.as_ref().is_none_or(|(candidate, _)| *candidate == version())
+    }
+
+    /// A row may stand for fields that are too many to list: `$.*`, or `$.a.b.c.d..*`.
+    fn covers(&self, layer: Option<Layer>, error: &str, field: &str, anonymous_field: Option<&str>) -> bool {
+        let is_beneath = |stem| anonymous_field.unwrap_or(field).starts_with(stem);
+        (layer, error) == (Some(self.layer), &self.error)
+            && (field == self.field
+                || anonymous_field == Some(&self.field)
+                || self.field.strip_suffix("..*").is_some_and(is_beneath))
+    }
+}
+
+/// A value for each worker, so that they seldom wait for one another.
+#[derive(Default)]
+struct PerThread<T>([Mutex<T>; 16]);
+
+impl<T> PerThread<T> {
+    fn own(&self) -> MutexGuard<'_, T> {
+        lock(&self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()])
+    }
+
+    fn into_all(self) -> impl Iterator<Item = T> {
+        self.0.into_iter().map(|value| value.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

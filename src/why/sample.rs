@@ -1,0 +1,214 @@
+//! Keeps some calls with a rejected answer and some without, in bounded memory.
+//!
+//! Those of lowest hash are kept, so the sample does not depend on the order in which calls arrive.
+
+use std::collections::BinaryHeap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use jiff::Timestamp;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::fields::Walker;
+use super::{PerThread, Target, lock};
+use crate::check::Layer;
+use crate::json::Arena;
+use crate::pipeline::{JudgedCall, Watcher};
+use crate::record::Call;
+use crate::tally::label;
+
+/// The limits of each half of the sample.
+const MOST_CALLS: usize = 16_000;
+const MOST_BYTES: usize = 20 << 20;
+/// What a field takes during the search, beyond its text.
+const BYTES_A_FIELD: usize = 40;
+const MOST_FINDINGS: usize = 32;
+
+#[derive(Default)]
+pub struct Sample {
+    /// The accepted calls, and the others.
+    halves: [Half; 2],
+    walkers: PerThread<Walker>,
+    /// Some call had more fields or findings than are kept.
+    is_cut: AtomicBool,
+    log: Option<String>,
+}
+
+struct Half {
+    /// No call is kept whose hash is this or more.
+    ceiling: AtomicU64,
+    /// With their bytes.
+    kept: std::sync::Mutex<(BinaryHeap<SampledCall>, usize)>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct SampledCall {
+    hash: u64,
+    /// The hash of the file's name, and the line.
+    position: (u64, u64),
+    pub version: String,
+    pub route: Option<String>,
+    pub time: Option<Timestamp>,
+    pub answers: Vec<SampledAnswer>,
+    /// Paths and values in turn, each ended by a NUL.
+    fields: String,
+    bytes: usize,
+}
+
+/// The layer that rejected an answer, and the error, field and anonymous field of each finding.
+pub type SampledAnswer = (Option<Layer>, Vec<(String, String, Option<String>)>);
+
+/// A finished sample.
+pub struct Calls {
+    /// In the order of each log.
+    pub all: Vec<SampledCall>,
+    ceilings: [u64; 2],
+    is_cut: bool,
+}
+
+impl Default for Half {
+    fn default() -> Self {
+        Half { ceiling: u64::MAX.into(), kept: Default::default() }
+    }
+}
+
+impl Watcher for Sample {
+    fn needs(&self, column: &[&str]) -> bool {
+        let mut walker = self.walkers.own();
+        !column.iter().any(|name| walker.leaves_out(name))
+    }
+
+    fn wants<'a>(&self, _: &Call<'a>, _: &'a Arena) -> bool {
+        true
+    }
+
+    fn watch<'a>(&self, judged: &JudgedCall<'_, 'a>, arena: &'a Arena) {
+        let half = &self.halves[usize::from(judged.verdicts.iter().any(|verdict| verdict.layer.is_some()))];
+        let position = (xxh3_64(judged.place.file.as_bytes()), judged.place.line);
+        // A line may hold several records.
+        let hash = xxh3_64_with_seed(judged.call.record.source().as_bytes(), position.0.wrapping_add(position.1));
+        if hash < half.ceiling.load(Relaxed) {
+            half.keep(self.copy(judged, hash, position, arena));
+        }
+    }
+}
+
+impl Sample {
+    /// `log` names the version, when each is a log of its own.
+    pub fn new(log: Option<&str>) -> Self {
+        Sample { log: log.map(Into::into), ..Sample::default() }
+    }
+
+    /// The sample of both logs.
+    pub fn merged(self, other: Sample) -> Sample {
+        self.is_cut.fetch_or(other.is_cut.into_inner(), Relaxed);
+        for (ours, theirs) in self.halves.iter().zip(other.halves) {
+            ours.ceiling.fetch_min(theirs.ceiling.into_inner(), Relaxed);
+            lock(&theirs.kept).0.drain().for_each(|call| ours.keep(call));
+        }
+        self
+    }
+
+    fn copy<'a>(&self, judged: &JudgedCall<'_, 'a>, hash: u64, position: (u64, u64), arena: &'a Arena) -> SampledCall {
+        let (mut fields, mut bytes) = (String::with_capacity(256), size_of::<SampledCall>());
+        let mut is_whole = self.walkers.own().walk(judged.call, arena, |path, value| {
+            if !path.contains('\0') && !value.contains('\0') {
+                fields.extend([path, "\0", value, "\0"]);
+                bytes += path.len() + value.len() + BYTES_A_FIELD;
+            }
+        });
+        fields.shrink_to_fit();
+        let answers = judged.verdicts.iter().map(|verdict| {
+            let mut findings = Vec::new();
+            for finding in &verdict.findings {
+                let copy = (finding.error.name().into(), finding.field.into(), finding.anonymous_field.map(Into::into));
+                is_whole &= findings.len() < MOST_FINDINGS;
+                if findings.len() < MOST_FINDINGS && !findings.contains(&copy) {
+                    bytes += size_of_val(&copy) + finding.error.name().len() + 2 * finding.field.len();
+                    findings.push(copy);
+                }
+            }
+            bytes += size_of::<SampledAnswer>();
+            (verdict.layer, findings)
+        });
+        let answers = answers.collect();
+        if !is_whole {
+            self.is_cut.store(true, Relaxed);
+        }
+        let version = self.log.clone().unwrap_or_else(|| label(judged.group.iter().copied()));
+        let (route, time, bytes) = (judged.route.map(Into::into), judged.call.time, bytes + version.len());
+        SampledCall { hash, position, version, route, time, answers, fields, bytes }
+    }
+
+    pub(super) fn into_calls(self) -> Calls {
+        let ceilings = self.halves.each_ref().map(|half| half.ceiling.load(Relaxed));
+        let kept = self.halves.iter().zip(ceilings).flat_map(|(half, ceiling)| {
+            std::mem::take(&mut lock(&half.kept).0).into_iter().filter(move |call| call.hash < ceiling)
+        });
+        let mut all: Vec<_> = kept.collect();
+        all.sort_unstable_by(|a, b| a.position.cmp(&b.position).then_with(|| a.cmp(b)));
+        Calls { all, ceilings, is_cut: self.is_cut.into_inner() }
+    }
+}
+
+impl Half {
+    fn keep(&self, call: SampledCall) {
+        let (calls, bytes) = &mut *lock(&self.kept);
+        *bytes += call.bytes;
+        calls.push(call);
+        while (calls.len() > MOST_CALLS || *bytes > MOST_BYTES)
+            && let Some(highest) = calls.pop()
+        {
+            *bytes -= highest.bytes;
+            self.ceiling.fetch_min(highest.hash, Relaxed);
+        }
+    }
+}
+
+impl SampledCall {
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut pieces = self.fields.split_terminator('\0');
+        std::iter::from_fn(move || pieces.next().zip(pieces.next()))
+    }
+
+    /// How many of its answers have the failure.
+    pub(super) fn failed(&self, target: &Target) -> u64 {
+        let has = |(layer, findings): &&SampledAnswer| {
+            findings.iter().any(|(error, field, anonymous)| target.covers(*layer, error, field, anonymous.as_deref()))
+        };
+        self.answers.iter().filter(has).count() as u64
+    }
+}
+
+impl Calls {
+    /// The calls that could have the failure, by position, and whether each has. One that stopped at an earlier
+    /// layer could not. Those that have not are all sampled at one rate, whichever half they are from.
+    pub(super) fn cases(&self, target: &Target, version: Option<&String>) -> Vec<(usize, bool)> {
+        let case = |(index, call): (usize, &SampledCall)| {
+            let reached = call.answers.iter().any(|(layer, _)| layer.is_none_or(|layer| layer >= target.layer));
+            let is_comparable =
+                reached && call.route == target.route && version.is_none_or(|version| *version == call.version);
+            let failed = is_comparable.then(|| call.failed(target) > 0)?;
+            (failed || call.hash < self.lower_ceiling()).then_some((index, failed))
+        };
+        self.all.iter().enumerate().filter_map(case).collect()
+    }
+
+    /// How many more calls of the log a case without the failure stands for than one with it.
+    pub fn control_weight(&self) -> f64 {
+        self.ceilings[1] as f64 / self.lower_ceiling() as f64
+    }
+
+    /// How many calls of the log `call` stands for.
+    pub fn weight(&self, call: &SampledCall) -> f64 {
+        u64::MAX as f64 / self.ceilings[usize::from(call.answers.iter().any(|(layer, _)| layer.is_some()))] as f64
+    }
+
+    /// Whether every call was kept, and all of it.
+    pub fn is_whole(&self) -> bool {
+        self.lower_ceiling() == u64::MAX && !self.is_cut
+    }
+
+    fn lower_ceiling(&self) -> u64 {
+        self.ceilings[0].min(self.ceilings[1])
+    }
+}

@@ -1,0 +1,154 @@
+//! The sampled calls as rows of small numbers, so that every slice of them can be counted in one sweep.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::fields::{self, Test};
+use super::sample::SampledCall;
+use crate::record::Words;
+
+/// Numbers with more values than this are sliced by range alone.
+const MOST_NUMBERS_AS_LABELS: usize = 20;
+/// Numbers that name a thing, and have no order.
+const NAMES: &str = "id no number port seed zip";
+
+/// A cell is a value of a field, a range of its numbers, or the fact that the field is there.
+pub type Cell = u32;
+
+pub struct Table<'c> {
+    /// The shortest paths first, so that of two fields that say the same the shorter is met first.
+    pub columns: Vec<Column<'c>>,
+    pub cells: usize,
+    /// The cells of each call.
+    pub rows: Vec<Vec<Cell>>,
+}
+
+pub struct Column<'c> {
+    pub path: &'c str,
+    /// The cell of every call that has the field. Those of `labels` follow it, and then those of `floors`.
+    present: Cell,
+    labels: Vec<&'c str>,
+    /// Where each range begins, in order.
+    floors: Vec<f64>,
+}
+
+impl<'c> Table<'c> {
+    /// `calls` are in the order of the log.
+    pub fn new(calls: &'c [SampledCall]) -> Self {
+        let mut values = HashMap::<&str, Vec<(u32, &str)>>::default();
+        for (row, call) in (0..).zip(calls) {
+            call.fields().for_each(|(path, label)| values.entry(path).or_default().push((row, label)));
+        }
+        let mut values = Vec::from_iter(values);
+        values.sort_unstable_by_key(|&(path, _)| (path.matches(['.', '[']).count(), path.len(), path));
+
+        let mut table = Table { columns: Vec::new(), cells: 0, rows: vec![Vec::new(); calls.len()] };
+        for (path, values) in values {
+            table.add_column(path, &values);
+        }
+        table
+    }
+
+    fn add_column(&mut self, path: &'c str, values: &[(u32, &'c str)]) {
+        let mut positions: HashMap<&str, Cell> = values.iter().map(|&(_, label)| (label, 0)).collect();
+        let is_unique = positions.len() * 10 > values.len() * 9;
+        let is_constant = positions.len() == 1 && values.len() == self.rows.len();
+        let has_order = positions.len() > 2 && !path.ends_with("[*]") && !Words(path).ends_in(NAMES);
+        let numbers = values.iter().map(|(_, label)| fields::number(label).filter(|_| has_order));
+        let numbers: Vec<f64> = numbers.collect::<Option<_>>().unwrap_or_default();
+        if is_constant || (is_unique && (numbers.is_empty() || counts_the_records(&numbers))) {
+            return;
+        }
+
+        let as_labels = numbers.is_empty() || positions.len() <= MOST_NUMBERS_AS_LABELS;
+        let mut labels = Vec::from_iter(positions.keys().copied().filter(|_| as_labels));
+        labels.sort_unstable();
+        positions.extend(labels.iter().copied().zip(0..));
+        let floors = floors(&numbers, as_labels);
+        let column = Column { path, present: self.cells as Cell, labels, floors };
+        for (index, &(row, label)) in values.iter().enumerate() {
+            let cells = &mut self.rows[row as usize];
+            let range = numbers.get(index).map(|&number| column.floors.partition_point(|&floor| floor <= number) - 1);
+            let label = as_labels.then(|| column.label_cells().start + positions[label]);
+            let range = range.map(|range| column.range_cells().start + range as Cell);
+            // A list may hold a value twice.
+            let own = cells.iter().rposition(|&cell| cell < column.present).map_or(0, |before| before + 1);
+            for cell in [Some(column.present), label, range].into_iter().flatten() {
+                if !cells[own..].contains(&cell) {
+                    cells.push(cell);
+                }
+            }
+        }
+        self.cells = column.range_cells().end as usize;
+        self.columns.push(column);
+    }
+}
+
+/// A slice by one field: the calls that have any of some cells or, for an absent field, that lack its one cell.
+#[derive(Clone)]
+pub struct Cut {
+    pub cells: Range<Cell>,
+    pub is_inverted: bool,
+}
+
+impl Cut {
+    pub fn holds(&self, row: &[Cell]) -> bool {
+        row.iter().any(|cell| self.cells.contains(cell)) != self.is_inverted
+    }
+}
+
+impl Column<'_> {
+    fn label_cells(&self) -> Range<Cell> {
+        self.present + 1..self.present + 1 + self.labels.len() as Cell
+    }
+
+    fn range_cells(&self) -> Range<Cell> {
+        self.label_cells().end..self.label_cells().end + self.floors.len() as Cell
+    }
+
+    /// Every slice by this field, the plainest first.
+    pub fn cuts(&self) -> impl Iterator<Item = Cut> {
+        let ranges = self.range_cells();
+        let sides = ranges.clone().skip(1).flat_map(move |floor| [floor..ranges.end, ranges.start..floor]);
+        let cuts = self.label_cells().map(|cell| cell..cell + 1).chain(sides);
+        let absent = Cut { cells: self.present..self.present + 1, is_inverted: true };
+        cuts.map(|cells| Cut { cells, is_inverted: false }).chain([absent])
+    }
+
+    pub fn test(&self, cut: &Cut) -> Test {
+        let (Range { start, end }, ranges) = (cut.cells.clone(), self.range_cells());
+        if cut.is_inverted {
+            Test::Absent
+        } else if start < ranges.start {
+            Test::Is(self.labels[(start - self.label_cells().start) as usize].into())
+        } else if start == ranges.start {
+            Test::Under(self.floors[(end - ranges.start) as usize])
+        } else {
+            Test::AtLeast(self.floors[(start - ranges.start) as usize])
+        }
+    }
+}
+
+/// Whether numbers rise with nearly every record, as a row number does. That is time under another name.
+fn counts_the_records(numbers: &[f64]) -> bool {
+    numbers.windows(2).filter(|pair| pair[0] < pair[1]).count() * 10 > numbers.len() * 9
+}
+
+/// The bounds of the ranges of some numbers: each of them if they are `few`, and else round numbers.
+fn floors(numbers: &[f64], few: bool) -> Vec<f64> {
+    let mut floors: Vec<f64> = numbers.iter().map(|&number| if few { number } else { two_digits(number) }).collect();
+    floors.sort_unstable_by(f64::total_cmp);
+    floors.dedup();
+    // The first range has no lower end, whatever rounding did.
+    floors.first_mut().into_iter().for_each(|first| *first = f64::NEG_INFINITY);
+    floors
+}
+
+/// `number` rounded down to two significant digits.
+fn two_digits(number: f64) -> f64 {
+    let digits = 1 - number.abs().log10().floor().clamp(-20.0, 20.0) as i32;
+    let scale = 10_f64.powi(digits.abs());
+    // A power of ten is exact where its inverse is not.
+    if digits > 0 { (number * scale).floor() / scale } else { (number / scale).floor() * scale }
+}
