@@ -13,21 +13,21 @@ use crate::json::{Arena, Problem};
 
 /// Every family of models spells its tags differently, but names them with the same few words.
 const CALL: &str = r"(?x)
-    [<\[] [^<>\[\]\s]{0,24} (?i-u: tool (?u:[_▁-])? (call|use|request|code) | function_?call | python_(start|tag)
+    [<\[] [^<>\[\]\s]{0,24} (?i-u: tool (?u:[_▁-])? (call|use|request|code|name) | function_?call | python_(start|tag)
         | action_start | start_action ) [^<>\[\]\n]{0,80} [>\]]
     | < [^<>\s]{0,24} (function|invoke|tool) (= | \x20name=)
-    | to=functions\. | ```tool_c(ode|all)";
+    | to=functions\. | ```tool_c(ode|all) | (^|\s) call: [0-9A-Za-z_.-]+ (\{|$)";
 
 /// Markup that gives each argument its own tag, or a call in Python. JSON after it is one argument, not the answer.
 const ARGUMENT: &str = r"(?x)
     < [^<>\s]{0,24} (param(eter)? (= | \x20name=) | arg_key>)
-    | (^|>) \s* \[ [a-z_][0-9A-Za-z_.]* \( [0-9A-Za-z_]+ =";
+    | (^|>) \s* \[? [a-z_][0-9A-Za-z_.]* \( [0-9A-Za-z_]+ =";
 
 /// The key that names the tool, in a call that is written as JSON.
 const NAME: &str = r#"["'](?:name|tool|tool_name|function|action|recipient_name)["']\s*:\s*["']([^"'\n]{1,80})["']"#;
 const ARGUMENTS: &str = r#"["'](arguments|parameters|params|args|input|tool_input|action_input)["']\s*:"#;
-/// A line that opens with `name(` or `name{`, or has only a name before the JSON.
-const DIRECT: &str = r"(?m)^[\s\[`]*(?:print\()?(?:[a-z_]+[.:])?([0-9A-Za-z_-]+)(?:\(|:?\s*\{)";
+/// A line that opens with `name(`, `name{` or `<name>`, or has only a name before the JSON.
+const DIRECT: &str = r"(?m)^[\s\[`<]*(?:print\()?(?:[a-z_]+[.:])?([0-9A-Za-z_-]+)(?:[(>]|:?\s*\{)";
 
 macro_rules! regex {
     ($pattern:expr) => {{

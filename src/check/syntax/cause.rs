@@ -53,7 +53,8 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
 const UNESCAPED_QUOTE: &str = r#"expected `\"` for a quote inside a string, found a bare one"#;
 const BARE_TEXT: &str = "expected a JSON value, found bare text";
 const PLACEHOLDER: &str = "expected the data in full, found a placeholder";
-const MISSING_QUOTE: &str = "expected a quote to close the string";
+pub const ESCAPED_QUOTE: &str = "expected a bare quote to close the string, found an escaped one";
+pub const MISSING_QUOTE: &str = "expected a quote to close the string";
 const MISSING_COMMA: &str = "expected a comma before this";
 const TYPOGRAPHIC: &str = "expected ASCII punctuation, found a typographic or invisible character";
 
@@ -118,7 +119,13 @@ impl<'a> Site<'_, 'a> {
     }
 
     fn instead_of_key(&self) -> Diagnosis<'a> {
+        let name = self.rest.trim_start_matches('{');
+        let is_template = name.starts_with(char::is_alphabetic) && name[token::word(name).len()..].starts_with('}');
         match (self.previous(), self.rest.bytes().next()) {
+            (Some((brace, b'{')), _) if is_template && brace > self.start => {
+                return Diagnosis::new(Kind::Placeholder, PLACEHOLDER, self.scalar(brace))
+                    .in_field(self.fault.path.clone());
+            }
             (Some((comma, b',')), Some(b'}')) => return self.trailing_comma(comma),
             (_, Some(b']')) => return self.wrong_bracket(),
             (_, Some(b'{' | b'[')) => {
@@ -229,6 +236,8 @@ impl<'a> Site<'_, 'a> {
         {
             return if own.ends_with(['”', '“', '＂']) {
                 at_quote(Kind::UnicodePunctuation, TYPOGRAPHIC)
+            } else if own.ends_with("\\\"") {
+                Some(Diagnosis::at(Kind::InvalidEscape, ESCAPED_QUOTE, self.text, string.start + own.len() - 1))
             } else {
                 at_quote(Kind::MissingDelimiter, MISSING_QUOTE)
             };

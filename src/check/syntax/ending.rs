@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::candidate::interrupts;
+use super::cause::{ESCAPED_QUOTE, MISSING_QUOTE};
 use super::trail::Trail;
 use super::{Diagnosis, prose, token};
 use crate::check::Kind;
@@ -12,7 +13,7 @@ use crate::json::{self, Arena, Fault, Problem, Step};
 
 /// How often a piece must come in a row, and over how many bytes, to be a loop. Indentation and the zeros of a
 /// number make short runs, and a few equal items can be data.
-const LOOPS: [(usize, usize); 3] = [(6, 60), (3, 240), (2, 600)];
+const LOOPS: [(usize, usize); 4] = [(6, 60), (4, 160), (3, 240), (2, 600)];
 /// Bounds the search for the length of the repeated piece.
 const MOST_PERIODS: usize = 256;
 /// A key nested in itself so many times is a loop, whatever the values beside it.
@@ -41,36 +42,46 @@ pub fn unclosed<'a>(text: &'a str, json: Range<usize>, fault: &Fault<'a>) -> Dia
     let string = &text[fault.token..json.end.max(fault.token)];
     let ends_value = |&(at, _): &(usize, _)| string[at + 2..].trim_ascii_start().starts_with([',', ':', '}', ']']);
     let diagnosis = match string.match_indices("\\\"").find(ends_value) {
-        Some((at, _)) => {
-            let note = "expected a bare quote to close the string, found an escaped one";
-            Diagnosis::new(Kind::InvalidEscape, note, fault.token + at..fault.token + at + 2)
-        }
-        None => at_end(Kind::MissingDelimiter, "expected a quote to close the string"),
+        Some((at, _)) => Diagnosis::at(Kind::InvalidEscape, ESCAPED_QUOTE, text, fault.token + at),
+        None => at_end(Kind::MissingDelimiter, MISSING_QUOTE),
     };
     let is_key = Trail::retrace(text, json.start..fault.token).at_key();
     if is_key { diagnosis } else { diagnosis.in_field(fault.path.clone()) }
 }
 
-/// Whether the broken JSON at `json` is given up for a second attempt that opens with the same key.
+/// Whether the broken JSON at `json` is given up for a second attempt, with which the answer then ends.
 pub fn restart<'a>(text: &'a str, json: Range<usize>, fault: &Fault<'a>, arena: &'a Arena) -> Option<Diagnosis<'a>> {
-    let first_key = text[json.start..].trim_start_matches(|c: char| matches!(c, '{' | '[') || c.is_ascii_whitespace());
-    let value = token::after_key(first_key)?;
-    let opening = text[json.start..text.len() - value.len()].trim_ascii_end();
+    let is_whole = |start: usize| match json::parse_prefix(&text[start..], arena) {
+        Ok((_, length)) => {
+            let (after, rest) = (&text[start + length..], text[start + length..].trim_ascii_start());
+            rest.is_empty() || interrupts(rest) || after.starts_with('\n') && token::word(rest).len() > 1
+        }
+        Err(_) => false,
+    };
     // Inside a string, the parser takes the second attempt's first quote for the closing one.
-    let from = fault.at.saturating_sub(text.len() - first_key.len() - json.start + 1).max(json.start + 1);
-    let window = text.as_bytes().get(from..text.len().min(json.end + opening.len()))?;
-    let start = memmem::find_iter(window, opening).take(4).map(|at| from + at).find(|&start| {
-        let (first, second) = (text[json.start..start].trim_ascii_end(), &text[start..]);
-        // Two different objects, of which the first lacks only its brace.
-        let is_next_value = fault.problem == Problem::ExpectedCommaOrBrace && fault.at == start;
-        let is_whole = json::parse_prefix(second, arena).is_ok_and(|(_, length)| {
-            let rest = second[length..].trim_ascii_start();
-            rest.is_empty() || interrupts(rest) || second[length..].starts_with('\n') && token::word(rest).len() > 1
-        });
-        is_whole && (!is_next_value || second.starts_with(first))
-    })?;
+    let in_string = || {
+        let before = text[..fault.at].strip_suffix('"')?.trim_ascii_end().strip_suffix('{')?;
+        Some(before.len()).filter(|&start| start > json.start && is_whole(start))
+    };
+    let same_opening = || {
+        let first_key = text[json.start..].trim_start_matches(|c: char| "{[".contains(c) || c.is_ascii_whitespace());
+        let opening = text[json.start..text.len() - token::after_key(first_key)?.len()].trim_ascii_end();
+        let from = if fault.at == text.len() { 0 } else { fault.at.saturating_sub(opening.len()) }.max(json.start + 1);
+        let window = text.as_bytes().get(from..text.len().min(json.end + opening.len()))?;
+        memmem::find_iter(window, opening).take(4).map(|at| from + at).find(|&start| {
+            let (first, second) = (text[json.start..start].trim_ascii_end(), &text[start..]);
+            // Where it could be a value of the first attempt, or the next object, it must say the same again.
+            let is_restart = match fault.problem {
+                _ if fault.at == text.len() => first.contains(',') && second.starts_with(first),
+                Problem::ExpectedCommaOrBrace if fault.at == start => second.starts_with(first),
+                _ => true,
+            };
+            let is_cut = || json::parse(second, arena).is_err_and(|again| again.at == second.len());
+            is_restart && (is_whole(start) || start < fault.at && fault.at < text.len() && is_cut())
+        })
+    };
     let note = "expected the JSON to go on, found that it begins again";
-    Some(Diagnosis::new(Kind::Restarted, note, start..start + opening.len()))
+    Some(Diagnosis::at(Kind::Restarted, note, text, same_opening().or_else(in_string)?))
 }
 
 pub fn looping(text: &str, path: &[Step<'_>]) -> Option<Diagnosis<'static>> {

@@ -147,7 +147,7 @@ fn faulty<'a>(
     let is_followed = !hit_limit && !prose::is_blank(&text[end..]);
     let written = if is_followed { &text[..end] } else { text };
     let looping = (only_stops || hit_limit && !closed).then(|| ending::looping(written, &fault.path)).flatten();
-    let restart = || (fault.at < text.len()).then(|| ending::restart(text, span.clone(), fault, arena))?;
+    let restart = || (!only_stops || !hit_limit).then(|| ending::restart(text, span.clone(), fault, arena))?;
     if let Some(diagnosis) = looping.or_else(restart) {
         return diagnosis;
     }

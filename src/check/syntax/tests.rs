@@ -123,6 +123,7 @@ fn where_tools_are_expected_a_call_in_any_form_has_leaked() {
         r#"[TOOL_CALLS]book[ARGS]{"a": 1}"#,
         r#"{"name": "book", "parameters": {"a": 1}}"#,
         "On it.\n```json\n{\"name\": \"other\", \"arguments\": {\"a\": 1}\n```",
+        "<book>\n<town>Brest</town>\n</book>",
         "One moment.\nbook(town='Brest')",
         "functions.book\n{\"a\": 1}",
     ] {

@@ -51,11 +51,16 @@ pub fn begins_foreign_literal(text: &str) -> bool {
     PYTHON_LITERALS.contains(&word(text)) || begins_non_finite(text)
 }
 
-/// The length of the `...`, `<value>`, `${value}` or `___` with which `text` begins.
+/// The length of the `...`, `<value>`, `${value}` or name of a type with which `text` begins.
 pub fn placeholder(text: &str) -> Option<usize> {
     let text = &text[..text.floor_char_boundary(LONGEST_KEY)];
-    if let Some(mark) = ["...", "…", "___", "etc."].into_iter().find(|mark| text.starts_with(mark)) {
+    if let Some(mark) =
+        ["...", "..", ". . .", "…", "___", "etc.", "???", "?"].into_iter().find(|mark| text.starts_with(mark))
+    {
         return Some(mark.len());
+    }
+    if ["string", "str", "number", "integer", "int", "float", "boolean", "bool", "TODO"].contains(&word(text)) {
+        return bare_key(text).is_none().then(|| word(text).len());
     }
     let (_, close) = [("<", '>'), ("${", '}')].into_iter().find(|(open, _)| text.starts_with(open))?;
     let length = text.find([close, '\n']).filter(|&at| text[at..].starts_with(close))? + 1;
