@@ -1,13 +1,16 @@
-//! What to tell a user whose audit found nothing to count, from a second look at the head of the logs.
+//! What to tell a user whose audit found nothing or too little to count, from a second look at the head of the logs.
 
 use std::collections::BTreeSet;
 
 use super::Scan;
 use super::field::BUILT_IN;
-use crate::input::Identity;
+use super::scan::head;
+use crate::input::{Identity, Source};
 use crate::json::Arena;
-use crate::tally::{Aside, Tally};
-use crate::{record, text};
+use crate::record::{Reader, Reason};
+use crate::survey::Survey;
+use crate::tally::{NoResponse, Tally};
+use crate::{survey, text};
 
 const MOST_LISTED: usize = 60;
 
@@ -25,13 +28,11 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
         }
         ([], []) => return "no log found".into(),
     };
-    let arena = Arena::new();
-    let samples = scan.samples(&arena);
     let filtered = tally
         .reasons
         .clone()
         .into_rows()
-        .any(|(_, reason, _)| record::Reason::from_text(&reason).is_some_and(record::Reason::is_filter));
+        .any(|(_, reason, _)| Reason::from_text(&reason).is_some_and(Reason::is_filter));
     let cause = if tally.records.read == 0 {
         "it is empty".into()
     } else if tally.records.unreadable == tally.records.read {
@@ -39,11 +40,15 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
     } else if filtered {
         "no response is left by the filters".into()
     } else {
-        record::explain_no_response(&samples, &scan.reader, scan.no_text, &arena)
+        // An empty log has nothing to tell.
+        let telling = first_logs(scan).find(|source| survey(scan, source, |it| !(it.head)(it.reader).is_empty()));
+        telling.map_or("it holds no record that can be read".into(), |source| {
+            survey(scan, source, |it| it.explain_no_response())
+        })
     };
     let mut lines = vec![format!("no response in {logs}: {cause}")];
     for (outcome, reason, counted) in tally.reasons.into_rows() {
-        if let (Some(first), true) = (counted.first.first(), filtered || outcome == Aside::Unreadable) {
+        if let (Some(first), true) = (counted.first.first(), filtered || outcome == NoResponse::Unreadable) {
             lines.push(format!(
                 "{} {}: {reason}; first at {}:{}",
                 counted.records,
@@ -58,10 +63,11 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
 }
 
 pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
-    let arena = Arena::new();
-    // Any key of a record may lie inside an answer.
-    let shown = scan.samples(&arena).into_iter().filter(|_| !scan.no_text);
-    let seen: BTreeSet<_> = shown.flat_map(|record| record::field_names(record, &arena)).collect();
+    let fields = |source: &Source| {
+        let folders = source.partition.iter().map(|(key, _)| key.clone());
+        [survey(scan, source, |it| it.fields_seen()), folders.collect()].concat()
+    };
+    let seen: BTreeSet<_> = first_logs(scan).flat_map(fields).collect();
     let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
     let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
     let deeper = deeper.or_else(|| others().find(|path| path.split('_').any(|word| word == name)));
@@ -73,7 +79,39 @@ pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
     let listed: Vec<_> = others().take(MOST_LISTED).chain((seen.len() > MOST_LISTED).then_some("...")).collect();
     format!(
         "no record has the field `{name}`{mend}\n  fields seen: {}\n  built in: {}",
-        if scan.no_text { record::WITHHELD.into() } else { listed.join(", ") },
+        if scan.no_text { survey::WITHHELD.into() } else { text::visible(&listed.join(", ")).into_owned() },
         BUILT_IN.join(", ")
     )
+}
+
+/// Why the responses that could be read are no fair sample of the log, if they are not.
+pub(super) fn unfair_sample(tally: &Tally) -> Option<String> {
+    let rows = tally.reasons.clone().into_rows().filter(|(outcome, ..)| *outcome == NoResponse::NoOutput);
+    let rows: Vec<_> = rows.filter_map(|(_, reason, counted)| Some((Reason::from_text(&reason)?, counted))).collect();
+    let hidden: u64 = rows.iter().filter(|(reason, _)| reason.hides_answer()).map(|(_, counted)| counted.records).sum();
+    // A reference and a prediction differ just where the model is wrong, so even a few such records bias the rest.
+    let spoils = |reason: Reason, records: u64| match reason {
+        Reason::Ambiguous => 100 * records > tally.records.answered,
+        _ => reason.hides_answer() && hidden > tally.records.answered,
+    };
+    let (reason, counted) =
+        rows.iter().filter(|(reason, it)| spoils(*reason, it.records)).max_by_key(|(_, it)| it.records)?;
+    let first =
+        counted.first.first().map(|first| format!(", first at {}:{}", first.file, first.line)).unwrap_or_default();
+    Some(format!(
+        "too few answers can be read, and they are no fair sample\n  records with an answer: {}\n  {reason}: {}{first}\n  {}",
+        tally.records.answered,
+        counted.records,
+        survey::mend(*reason)?
+    ))
+}
+
+fn first_logs(scan: &Scan) -> impl Iterator<Item = &Source> {
+    scan.sources.iter().filter(|source| !source.is_passed_over()).take(8)
+}
+
+fn survey<T>(scan: &Scan, source: &Source, then: impl FnOnce(Survey<'_, '_>) -> T) -> T {
+    let (log, arena) = (source.open(), Arena::new());
+    let head = |reader: &Reader| head(&log, reader, &|_| true, &arena);
+    then(Survey { reader: &scan.reader, head: &head, wants: &|_| true, no_text: scan.no_text, arena: &arena })
 }

@@ -1,31 +1,28 @@
 //! Shows every call in some logs to one of the workers.
 
+use std::collections::HashSet;
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use serde_json::json;
 
 use super::schedule::{InOrder, Schedule};
 use super::{Cancelled, Filter, Monitor};
-use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Needs, Place, Shard, Shards, Source};
-use crate::json::{Arena, Builder, Node};
+use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Log, Needs, Place, Shard, Shards, Source};
+use crate::json::{Arena, Node};
 use crate::path::FieldPath;
-use crate::record::{Call, Locations, Reader, Retried};
+use crate::record::names::{self, Hint};
+use crate::record::{Call, Locations, Outcome, Profile, Reader, Reason, Retried};
+use crate::survey::Survey;
 
 /// What one worker does with the records that come its way.
 pub trait Visitor: Send {
     /// What a block leaves to be taken up in input order.
     type Block: Send;
 
-    fn call<'a>(&mut self, place: Place<'a>, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
-        self.calls(&[(place, *call)], arena)
-    }
-
     /// Takes a few consecutive calls.
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
-        calls.iter().try_for_each(|(place, call)| self.call(*place, call, arena))
-    }
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()>;
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str);
 
@@ -44,6 +41,8 @@ pub struct Scan {
     /// Set if the sources are one shard's portion of the logs.
     pub(super) shards: Option<Shards>,
     pub reader: Reader,
+    /// The names of the files in which Bedrock keeps large bodies, which are read as logs of their own.
+    side_files: HashSet<String>,
     /// The calls that the results of retries take their fields from.
     pub retried: Retried,
 }
@@ -59,7 +58,9 @@ pub struct Scanned<V> {
 impl Scan {
     /// A scan of every call, on every core.
     pub fn new(sources: Vec<Source>, locations: Locations) -> Self {
+        let names = sources.iter().filter_map(|source| source.name.rsplit('/').next());
         Scan {
+            side_files: names.filter(|name| name.contains("_output.json")).map(Into::into).collect(),
             sources,
             filter: Filter::default(),
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
@@ -114,16 +115,13 @@ impl Scan {
         visitor: impl Fn() -> V + Sync,
         in_order: Option<InOrder<'_, V::Block>>,
     ) -> anyhow::Result<Scanned<V>> {
-        self.with_whole_records(|options| self.visit_columns(options, visitor, in_order))
+        let needs = |column: &[&str], all: &[Vec<&str>]| self.needs(column, all);
+        self.visit_columns(InputOptions { other_columns: &|_| true, ..self.reading(&needs) }, visitor, in_order)
     }
 
     /// Whether finding and filtering the calls can touch a Parquet column.
     pub(super) fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
         self.reader.needs(column, all) || self.filter.needs(column)
-    }
-
-    fn with_whole_records<T>(&self, then: impl FnOnce(InputOptions<'_>) -> T) -> T {
-        then(InputOptions { other_columns: &|_| true, ..self.reading(&|column, all| self.needs(column, all)) })
     }
 
     pub(super) fn visit_columns<V: Visitor>(
@@ -135,11 +133,17 @@ impl Scan {
         let threads = self.threads.get();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
-        let schedule = Schedule::new(&self.sources, options, threads, in_order);
+        let profiles: Vec<_> = self.sources.iter().map(|_| OnceLock::new()).collect();
+        let survey = |source: usize, log: &Log<'_>| {
+            let profile = self.profile(&self.sources[source], log)?;
+            profiles[source].get_or_init(|| profile);
+            Ok(())
+        };
+        let schedule = Schedule::new(&self.sources, options, threads, in_order).on_open(&survey);
         self.monitor.begin(self.sources.iter().map(|source| source.size).sum());
         let visitors = pool.broadcast(|_| {
             let mut visitor = visitor();
-            schedule.run(|| self.work(&schedule, &mut visitor));
+            schedule.run(|| self.work(&schedule, &profiles, &mut visitor));
             visitor
         });
         self.monitor.end();
@@ -147,15 +151,20 @@ impl Scan {
     }
 
     pub(super) fn reading<'a>(&'a self, needs: Needs<'a>) -> InputOptions<'a> {
-        let (lines, records) = (self.reader.lines_are_answers(), self.locations().records.as_ref());
-        InputOptions { block_bytes: self.block_bytes, lines, needs, records, ..InputOptions::default() }
+        InputOptions { block_bytes: self.block_bytes, ..reading(&self.reader, needs) }
     }
 
-    fn work<V: Visitor>(&self, schedule: &Schedule<'_, '_, V::Block>, visitor: &mut V) -> anyhow::Result<()> {
+    fn work<V: Visitor>(
+        &self,
+        schedule: &Schedule<'_, '_, V::Block>,
+        profiles: &[OnceLock<Profile>],
+        visitor: &mut V,
+    ) -> anyhow::Result<()> {
         let (mut buffer, mut arena) = (Buffer::default(), Arena::new());
         while let Some((ticket, block)) = schedule.next(&mut buffer) {
             let source = &self.sources[ticket.source()];
-            block.batches(&mut buffer, &mut arena, |batch, arena| self.show(source, batch, arena, visitor))?;
+            let profile = profiles[ticket.source()].get_or_init(Profile::default);
+            block.batches(&mut buffer, &mut arena, |batch, arena| self.show(source, profile, batch, arena, visitor))?;
             schedule.finish(ticket, visitor.end_block()?);
             self.monitor.advance(block.progress);
             anyhow::ensure!(!self.monitor.is_cancelled(), Cancelled);
@@ -170,6 +179,7 @@ impl Scan {
     fn show<'a>(
         &'a self,
         source: &'a Source,
+        profile: &Profile,
         batch: Batch<'_, 'a>,
         arena: &'a Arena,
         visitor: &mut impl Visitor,
@@ -184,7 +194,7 @@ impl Scan {
                 }
             };
             match item {
-                Item::Record(record) => self.reader.read(record, arena, &mut add),
+                Item::Record(record) => self.reader.read(record, profile, arena, &mut add),
                 Item::Line(line) => self.reader.read_line(line, arena, &mut add),
                 Item::Unreadable(reason) => {
                     visitor.calls(&calls, arena)?;
@@ -202,35 +212,48 @@ impl Scan {
         if !source.partition.is_empty() {
             call.record = with_partition(call.record, source, arena);
         }
+        if call.side_file(arena).is_some_and(|name| self.side_files.contains(name)) {
+            call.outcome = Outcome::Skipped(Reason::Repeated);
+        }
         self.retried.adopt(call, arena);
         self.filter.apply(call, arena);
     }
 
-    /// The records at the head of the first logs, for a message about what they hold.
-    pub(super) fn samples<'a>(&'a self, arena: &'a Arena) -> Vec<Node<'a>> {
-        let head = |source| {
-            let records = self.with_whole_records(|options| Source::head(source, options, arena));
-            records.into_iter().map(move |record| with_partition(record, source, arena))
+    fn profile(&self, source: &Source, log: &Log<'_>) -> anyhow::Result<Profile> {
+        if self.reader.lines_are_answers() {
+            return Ok(Profile::default());
+        }
+        let arena = Arena::new();
+        let records = log.head(self.reading(&|column, all| self.needs(column, all)), &arena);
+        // Prompts are most of a log, and never hold the answer.
+        let may_answer = |column: &[&str]| column.iter().all(|name| names::hint(name) != Hint::Given);
+        let head = |reader: &Reader| head(log, reader, &may_answer, &arena);
+        let wants = |call: &Call<'_>| {
+            let with_folders = || Call { record: with_partition(call.record, source, &arena), ..*call };
+            self.filter.condition.is_none() || self.filter.wants(&with_folders(), &arena)
         };
-        self.sources.iter().filter(|source| !source.is_passed_over()).take(8).flat_map(head).collect()
+        let survey = Survey { reader: &self.reader, head: &head, wants: &wants, no_text: self.no_text, arena: &arena };
+        survey.profile(&source.name, &records)
     }
+}
+
+fn reading<'a>(reader: &'a Reader, needs: Needs<'a>) -> InputOptions<'a> {
+    let (lines, records) = (reader.lines_are_answers(), reader.locations.records.as_ref());
+    InputOptions { lines, needs, records, inherits: reader.inherits(), ..InputOptions::default() }
+}
+
+/// The first records of a log as they are for `reader`, with some columns that it does not need.
+pub(super) fn head<'a>(
+    log: &Log<'_>,
+    reader: &Reader,
+    other_columns: &(dyn Fn(&[&str]) -> bool + Sync),
+    arena: &'a Arena,
+) -> Vec<Node<'a>> {
+    log.head(InputOptions { other_columns, ..reading(reader, &|column, all| reader.needs(column, all)) }, arena)
 }
 
 /// `record`, with a member for each Hive folder of its source that it has no field for.
 fn with_partition<'a>(record: Node<'a>, source: &'a Source, arena: &'a Arena) -> Node<'a> {
-    let mut tape = Builder::new(arena);
-    let object = tape.begin();
-    for (key, value) in record.members() {
-        tape.string(key);
-        tape.copy(value);
-    }
-    for (key, value) in source.partition.iter().filter(|(key, _)| record.get(key).is_none_or(Node::is_null)) {
-        tape.string(key);
-        match value {
-            Some(value) => tape.string(value),
-            None => tape.null(),
-        }
-    }
-    tape.end_object(object);
-    tape.finish()
+    let value = |value: &'a Option<String>| value.as_ref().map_or(Node::NULL, |value| Node::string(value, arena));
+    record.extended(source.partition.iter().map(|(key, held)| (key.as_str(), value(held))), arena)
 }

@@ -17,13 +17,24 @@ pub struct Answers<'a> {
     prose: Answer<'a>,
     /// The open choice's text, once it has a second part.
     joined: Option<String<'a>>,
-    failed: bool,
+    /// The pieces of the open choice's reasoning, which are decoded only if it says nothing else.
+    reasoning: Vec<'a, Node<'a>>,
+    /// The outcome if no choice gives an answer.
+    otherwise: Outcome<'a>,
 }
 
 impl<'a> Answers<'a> {
     #[inline]
     pub fn new(arena: &'a Arena) -> Self {
-        Answers { arena, list: Vec::new_in(arena), choice: 0, prose: Answer::default(), joined: None, failed: false }
+        Answers {
+            arena,
+            list: Vec::new_in(arena),
+            choice: 0,
+            prose: Answer::default(),
+            joined: None,
+            reasoning: Vec::new_in(arena),
+            otherwise: Outcome::NoOutput(Reason::NotLogged),
+        }
     }
 
     #[inline]
@@ -50,6 +61,13 @@ impl<'a> Answers<'a> {
         self.list.push(call);
     }
 
+    #[inline]
+    pub fn reason(&mut self, piece: Node<'a>) {
+        if piece.is_string() {
+            self.reasoning.push(piece);
+        }
+    }
+
     pub fn refuse(&mut self) {
         self.prose.finish = Some(Finish::Refusal);
     }
@@ -72,16 +90,20 @@ impl<'a> Answers<'a> {
             prose.text = Some(joined.into_bump_str());
         }
         let ending = prose.finish.map_or(ending, Ending::Finished);
-        if ending == Ending::Failed {
+        if let Ending::Failed | Ending::Paused = ending {
             self.list.truncate(self.choice);
-            self.failed = true;
+            self.otherwise = match ending {
+                Ending::Paused => Outcome::Skipped(Reason::Unfinished),
+                _ => Outcome::ProviderError(ProviderError::BROKE_OFF),
+            };
         } else if self.has_calls() {
-            for call in &mut self.list[self.choice..] {
-                *call = Answer { finish: Some(Finish::Tool), ..*call }.ended(ending);
-            }
+            let calls = &mut self.list[self.choice..];
+            calls.iter_mut().for_each(|call| call.finish = Some(Finish::Tool));
+            end_calls(calls, ending);
         } else {
-            self.list.push(prose.ended(ending));
+            self.list.push(prose.ended(ending).after(self.reasoning.iter().copied(), self.arena));
         }
+        self.reasoning.clear();
         self.choice = self.list.len();
     }
 
@@ -95,8 +117,7 @@ impl<'a> Answers<'a> {
     #[inline]
     pub fn outcome(self) -> Outcome<'a> {
         match self.list.into_bump_slice() {
-            [] if self.failed => Outcome::ProviderError(ProviderError::BROKE_OFF),
-            [] => Outcome::NoOutput(Reason::NotLogged),
+            [] => self.otherwise,
             [first, ..] if first.is_redacted() => Outcome::NoOutput(Reason::Redacted),
             answers => Outcome::Answered(answers),
         }
@@ -106,7 +127,7 @@ impl<'a> Answers<'a> {
 impl<'a> Answer<'a> {
     /// The answer that a value of a record is.
     #[inline]
-    pub(super) fn of(value: Node<'a>, arena: &'a Arena) -> Self {
+    pub fn of(value: Node<'a>, arena: &'a Arena) -> Self {
         let (text, origin) = match value.str_in(arena) {
             Some(text) => (Some(text), Origin::Text),
             None if value.is_null() => (None, Origin::Text),
@@ -123,8 +144,20 @@ impl<'a> Answer<'a> {
             Ending::Finished(Finish::Stop) if self.finish == Some(Finish::Tool) => self,
             Ending::Finished(finish) => Answer { finish: Some(finish), ..self },
             Ending::Malformed => Answer { malformed: true, ..self },
-            Ending::Unknown | Ending::Failed => self,
+            Ending::Unknown | Ending::Failed | Ending::Paused => self,
         }
+    }
+
+    /// Keeps the reasoning that came before this answer, if the answer is blank.
+    #[inline]
+    pub(super) fn after(self, reasoning: impl IntoIterator<Item = Node<'a>>, arena: &'a Arena) -> Self {
+        let mut pieces = reasoning.into_iter().peekable();
+        if pieces.peek().is_none() || self.text.is_some_and(|text| !text.trim_ascii().is_empty()) {
+            return self;
+        }
+        let mut joined = String::new_in(arena);
+        joined.extend(pieces.filter_map(|piece| piece.str_in(arena)));
+        Answer { reasoning: Some(joined.into_bump_str()).filter(|text| !text.is_empty()), ..self }
     }
 
     /// Whether the text is what LiteLLM, OpenInference or Langfuse leave in place of an output.
@@ -152,6 +185,16 @@ impl<'a> Outcome<'a> {
         }
     }
 
+    /// The text of the first answer.
+    pub fn text(self) -> Option<&'a str> {
+        self.answers().first()?.text
+    }
+
+    /// Whether there is no output, for this reason.
+    pub fn lacks(self, reason: Reason) -> bool {
+        matches!(self, Outcome::NoOutput(it) if it == reason)
+    }
+
     pub(super) fn map(self, arena: &'a Arena, change: impl Fn(Answer<'a>) -> Answer<'a>) -> Self {
         match self {
             Outcome::Answered(answers) => {
@@ -166,7 +209,23 @@ impl<'a> Outcome<'a> {
         match (self, ending) {
             (_, Ending::Unknown) => self,
             (Outcome::Answered(_), Ending::Failed) => Outcome::ProviderError(ProviderError::BROKE_OFF),
-            _ => self.map(arena, |answer| answer.ended(ending)),
+            (Outcome::Answered(_), Ending::Paused) => Outcome::Skipped(Reason::Unfinished),
+            (Outcome::Answered(answers), _) => {
+                let answers = arena.alloc_slice_copy(answers);
+                end_calls(answers, ending);
+                Outcome::Answered(answers)
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Ends the answers of one turn. A limit on tokens can only have cut the last of its tool calls.
+fn end_calls(answers: &mut [Answer<'_>], ending: Ending) {
+    let last = answers.len().saturating_sub(1);
+    for (nth, answer) in answers.iter_mut().enumerate() {
+        if nth == last || answer.tool.is_none() || ending != Ending::Finished(Finish::Length) {
+            *answer = answer.ended(ending);
         }
     }
 }

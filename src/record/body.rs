@@ -4,22 +4,39 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::profile::Holds;
 use super::value::Value;
-use super::{Answer, Call, Outcome, layout};
+use super::{Answer, Call, Origin, Outcome, Reason, layout};
 use crate::json::{self, Arena, Node};
 
-/// The call that `value` tells of if it is a body, inline or as a JSON string; else the answer that it is.
+/// The call that `value` tells of if it is a body, inline or in a string. `answer` is what it is otherwise.
 #[inline(always)]
-pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
-    let Some(text) = value.str_in(arena) else {
-        return layout::read_body(value, arena).ok_or_else(|| Answer::of(value, arena));
-    };
-    if first_key(text.as_bytes()).is_some_and(opens_body)
-        && let Some(call) = encoded(text, arena)
-    {
-        return Ok(call);
+pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, holds: Holds, arena: &'a Arena) -> Option<Call<'a>> {
+    let text = answer.text?;
+    if answer.origin != Origin::Text {
+        return layout::read_body(value, arena);
     }
-    Err(Answer { text: Some(text), ..Answer::default() })
+    // Most strings are answers, and must not be parsed twice, nor even searched.
+    match first_key(text.as_bytes()) {
+        Some(key) if holds == Holds::Answers && !opens_body(key) => None,
+        Some(_) => encoded(text, arena),
+        None => printed(text, arena),
+    }
+}
+
+/// The call that `value` tells of if it is a body; else the answer that it is.
+pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
+    let answer = Answer::of(value, arena);
+    find(value, answer, Holds::Either, arena).ok_or(answer)
+}
+
+pub fn is_body<'a>(value: Node<'a>, arena: &'a Arena) -> bool {
+    or_answer(value, arena).is_ok_and(|call| !matches!(call.outcome, Outcome::ProviderError(_)))
+}
+
+/// The first answer in `value`, which is a body or that answer itself.
+pub fn text_of<'a>(value: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    or_answer(value, arena).map_or_else(|answer| answer.text, |call| call.outcome.text())
 }
 
 /// Reads a tracer's output field, which is blank when nothing was captured.
@@ -36,22 +53,60 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Call<'a> {
     if body.is_blank() {
         return Call::not_logged();
     }
-    layout::read_body(body, arena).unwrap_or(Call::of(Outcome::NoOutput(super::Reason::UnknownBody)))
+    or_answer(body, arena).unwrap_or(Call::of(Outcome::NoOutput(Reason::UnknownBody)))
 }
 
-/// Most strings are answers, and must not be parsed twice. A body not only opens with a key that some
-/// provider or client writes first, but also holds one that a layout is known by.
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("the pattern is a constant")
+}
+
+/// Reads JSON in a string, if it has a key that some layout is known by.
 fn encoded<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        let marks = "role|choices|candidates|promptFeedback|prompt_feedback|stop_reason|object|done|error|outputText\
-                     |generations|kwargs|response_metadata|call_id|summary_text|thinking|tool_use\
-                     |message_start|citations";
-        Regex::new(&format!("\"(?:{marks})\"")).expect("the pattern is a list of words")
+        pattern(
+            "\"(?:role|choices|candidates|promptFeedback|prompt_feedback|stop_reason|object|done|error|outputText\
+             |generations|kwargs|response_metadata|call_id|summary_text|thinking|tool_use|message_start|citations\
+             |finish_reason|finishReason|stopReason|usage|tokenUsage|model_output|sequence_number)\"",
+        )
+    });
+    static SURE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"^\{\s*"id": ?"(?:chatcmpl-|msg_|resp_)|"object": ?"(?:chat\.completion|response)"|"choices": ?\[\s*\{\s*"(?:finish_reason|index)"|"candidates": ?\[\s*\{\s*"content": ?\{|^\{"role": ?"assistant", ?"content": ?"(?:\{\\|```)"#,
+        )
     });
     if !MARKS.is_match(text) {
         return None;
     }
-    layout::read_body(json::parse_lenient(text, arena).ok()?, arena)
+    match json::parse_lenient(text, arena) {
+        Ok(value) => layout::read_body(value, arena),
+        // No server sends a body that does not parse, so the logger has cut it.
+        Err(_) => layout::read_stream_text(text, arena)
+            .or_else(|| SURE.is_match(text).then_some(Call::of(Outcome::NoOutput(Reason::Redacted)))),
+    }
+}
+
+/// Reads a string that is no JSON object, but may be a stream's text, a client's object as Python prints it, or its error.
+#[cold]
+fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
+    static REPR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?sx)
+            ^\[?(?:\w+\()?\w+=(?u:.)*?\b(?:choices=\[|(?:finish|stop|done)_reason=|candidates=\[|role='assistant'|additional_kwargs=|object='response'|type='text'|usage=\w+\()
+            |^\[?\{'(?u:.)*?(?:'finish_?[rR]eason':|'stop_?[rR]eason':|role':\ 'assistant'|'object':\ 'response')
+            |^<[\w.]+(?:\ object\ at\ 0x|\ \[\d{3})|^<OpenAIObject|^\[object\ Object\]$"#,
+        )
+    });
+    if ["data:", "event:", ": "].iter().any(|start| text.trim_ascii_start().starts_with(start)) {
+        layout::read_stream_text(text, arena)
+    } else if ["Error code: ", "Error: Error code: ", "ERROR: Error code: "].iter().any(|start| text.starts_with(start))
+    {
+        Some(Call::of(Outcome::failure(&[Node::string(text, arena)], arena)))
+    } else {
+        // Compiling the pattern takes longer than auditing a small log.
+        let may_be_repr =
+            text.starts_with(['<', '[']) || text.starts_with("{'") || text.bytes().take(48).any(|b| b == b'=');
+        (may_be_repr && REPR.is_match(text)).then_some(Call::of(Outcome::NoOutput(Reason::Printed)))
+    }
 }
 
 #[inline]

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::ErrorKind;
 use super::value::Value;
+use super::{AppError, ErrorKind, Finish};
 use crate::json::{Arena, Node};
 
 /// What the words of an error point to.
@@ -13,10 +13,40 @@ use crate::json::{Arena, Node};
 pub enum Sign {
     Status(u16),
     Provider(ErrorKind),
+    /// The application could not use the answer.
+    App(AppError),
+    /// A client raised this in place of an answer that was cut off, refused or filtered.
+    Ended(Finish),
 }
 
 /// Patterns that ignore case, in which a space also stands for `_` or for nothing.
 const SIGNS: &[(Sign, &str)] = &[
+    (
+        Sign::Ended(Finish::Length),
+        "length finish reason error|as the length limit was reached|incomplete output exception|incomplete due to a max tokens",
+    ),
+    (Sign::Ended(Finish::Filter), "content filter finish reason error|response content as the request was rejected"),
+    (Sign::Ended(Finish::Refusal), "refusal error"),
+    // These begin as an application's own errors do, but are about the request or the provider's reply to it.
+    (
+        Sign::Provider(ErrorKind::Request),
+        r"validation errors? for \w*request\b|param validation error|invalid json payload|invalid schema",
+    ),
+    (Sign::Provider(ErrorKind::Server), "api response validation error"),
+    (
+        Sign::App(AppError::Parsing),
+        "json (?:decode|pars|syntax|reader|exception)|parser? (?:error|exception)|parsing (?:error|failed)|invalid json|json invalid\
+         |malformed json|not (?:a )?(?:valid )?json|no (?:valid )?json|json not found|expecting (?:value|property|'[,:]' delim)\
+         |unterminated string|extra data: line|unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character\
+         |in json at position|eof while parsing|expected value at line|(?:failed|unable) to (?:parse|decode) (?:the )?(?:json|response|output)\
+         |could not parse (?:the |llm )?(?:json|response\\.|output)",
+    ),
+    (
+        Sign::App(AppError::Validation),
+        "validation (?:error|failed)|failed validation|output validation|zod error|schema (?:error|mismatch|violation)\
+         |not match (?:the )?schema|is a required property|is not of type|missing required (?:field|key|property)|cannot unmarshal\
+         |mismatched input exception|unrecognized property exception|output parser exception|failed to parse \\w+ from completion",
+    ),
     (Sign::Provider(ErrorKind::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
     (
         Sign::Provider(ErrorKind::Request),
@@ -63,6 +93,9 @@ pub struct Clues {
     pub status: Option<u16>,
     /// The first kind that is named.
     pub kind: Option<ErrorKind>,
+    /// What an error is said to be comes before whatever it quotes.
+    pub first: Option<Sign>,
+    pub tells_of_syntax: bool,
 }
 
 impl Clues {
@@ -78,9 +111,14 @@ impl Clues {
             self.status = self.status.or((400..600).contains(&number).then_some(number as u16));
         } else if let Some(text) = value.str_in(arena) {
             for sign in signs(text) {
+                self.first = self.first.or(Some(sign));
                 match sign {
+                    // A number that follows is part of the answer which the application quotes.
+                    Sign::Status(_) if matches!(self.first, Some(Sign::App(_))) => {}
                     Sign::Status(status) => self.status = self.status.or(Some(status)),
                     Sign::Provider(kind) => self.kind = self.kind.or(Some(kind)),
+                    Sign::App(error) => self.tells_of_syntax |= error == AppError::Parsing,
+                    Sign::Ended(_) => {}
                 }
             }
         } else if levels > 0 {

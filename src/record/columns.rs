@@ -1,23 +1,27 @@
 //! Which fields the layouts read, so that a log stored by column need not decode the rest, such as its prompts.
 
-use super::flat::{self, Claim, Role};
 use super::layout::{self, Recognizer};
+use super::names::{self, Claim, Role};
 use super::otlp;
 
-/// Whether recognising and reading a record can touch `column`, one of the file's leaves `all`.
+/// Whether recognising and reading a record can touch `column`, one of the log's leaves `all`.
 pub fn is_read(column: &[&str], all: &[Vec<&str>]) -> bool {
+    may_hold_response(column, all) || is_read_by(layout::all(), column, all)
+}
+
+/// Whether one of `layouts` that the log may be in, or the reading of a flat record's other fields, touches `column`.
+pub fn is_read_by(layouts: impl Iterator<Item = &'static Recognizer>, column: &[&str], all: &[Vec<&str>]) -> bool {
     let dotted = column.join(".");
     let is_present =
         |layout: &Recognizer| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
-    let wanted = layout::all().filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
+    let wanted = layouts.filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
     is_context(column)
-        || may_hold_response(column, all)
-        || wanted.chain(layout::UNANSWERED_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
+        || wanted.chain(layout::OTHER_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
 }
 
 /// Beside a sure field, a lesser one is as likely the prompt, and matters only as a provider's body.
 fn may_hold_response(column: &[&str], all: &[Vec<&str>]) -> bool {
-    let claim = |column: &[&str]| match flat::role(column.first()?) {
+    let claim = |column: &[&str]| match names::role(column.first()?.split('.').next()?) {
         Some(Role::Response(claim)) => Some(claim),
         _ => None,
     };
@@ -31,7 +35,7 @@ fn may_hold_response(column: &[&str], all: &[Vec<&str>]) -> bool {
 /// Whether `column` is read even when the user says where the response is.
 pub fn is_context(column: &[&str]) -> bool {
     let Some(top) = column.first() else { return false };
-    match flat::role(top) {
+    match names::role(top) {
         Some(Role::Response(_)) => false,
         Some(_) => true,
         None => otlp::is_batch_column(top),

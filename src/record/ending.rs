@@ -15,6 +15,8 @@ pub enum Ending {
     Malformed,
     /// The provider gave up.
     Failed,
+    /// The turn is not over: another call will go on with it.
+    Paused,
 }
 
 impl Ending {
@@ -35,7 +37,7 @@ impl Ending {
             return Ending::Unknown;
         };
         lower.copy_from_slice(word.as_bytes());
-        lower.make_ascii_lowercase();
+        lower.iter_mut().for_each(|byte| *byte = if *byte == b'-' { b'_' } else { byte.to_ascii_lowercase() });
         Ending::Finished(match &*lower {
             b"stop" | b"end_turn" | b"stop_sequence" | b"completed" | b"complete" | b"finish" | b"eos"
             | b"eos_token" | b"stop_criteria_met" => Finish::Stop,
@@ -62,10 +64,15 @@ impl Ending {
             | b"image_safety"
             | b"image_prohibited_content"
             | b"image_recitation" => Finish::Filter,
-            b"error" | b"abort" | b"aborted" | b"insufficient_system_resource" => return Ending::Failed,
-            other if other.starts_with(b"malformed_") || other == b"schema_enforcement_failed" => {
-                return Ending::Malformed;
-            }
+            b"error"
+            | b"abort"
+            | b"aborted"
+            | b"insufficient_system_resource"
+            | b"missing_thought_signature"
+            | b"pup_limited_disabled" => return Ending::Failed,
+            b"pause_turn" | b"compaction" | b"server_timeout" => return Ending::Paused,
+            b"schema_enforcement_failed" | b"unexpected_tool_call" => return Ending::Malformed,
+            other if other.starts_with(b"malformed_") => return Ending::Malformed,
             _ => return Ending::Unknown,
         })
     }

@@ -1,65 +1,91 @@
 //! Errors in a log, some of which are the model's doing.
 
-use super::clues::Clues;
+use super::clues::{Clues, Sign};
 use super::value::Value;
-use super::{Answer, ErrorKind, Finish, Outcome, ProviderError};
+use super::{Answer, AppError, ErrorKind, Outcome, ProviderError};
 use crate::json::{self, Arena, Node};
 
-/// Whether a field named like `error` reports one.
+/// Whether a field named like `error` reports one. A table writes its gaps as words.
 pub fn is_error(value: Node<'_>) -> bool {
-    !value.is_blank() && value.as_bool() != Some(false) && value.as_i64() != Some(0) && value.word() != "null"
+    !value.is_blank()
+        && !matches!(value.source(), "false" | "False" | "FALSE" | "0" | "null" | "NULL" | "None" | "NaN" | "nan")
 }
 
 impl<'a> Outcome<'a> {
     /// The outcome of a call that has `error` logged beside it. What the model said wins, since
     /// applications log their own validation error beside the answer that failed it.
+    #[cold]
     pub(super) fn despite(self, error: &[Node<'a>], arena: &'a Arena) -> Self {
-        let spoke = |answer: &Answer<'_>| {
-            answer.text.is_some_and(|text| !text.is_empty() || error.iter().any(|error| is_about_parsing(*error)))
-                || answer.finish.is_some()
-                || answer.malformed
-        };
-        if self.answers().iter().any(spoke) { self } else { Outcome::failure(error, arena) }
+        let spoke =
+            |it: &Answer<'_>| it.text.is_some_and(|text| !text.is_empty()) || it.finish.is_some() || it.malformed;
+        if self.answers().iter().any(spoke) {
+            return self;
+        }
+        // Beside an error, an empty string is a logger's zero value, unless the error came of trying to parse it.
+        match (self.answers(), Outcome::failure(error, arena)) {
+            ([Answer { text: Some(_), .. }, ..], Outcome::Answered([Answer { app_error: Some(_), .. }])) => self,
+            (_, failure) => failure,
+        }
     }
 
-    /// A provider error, unless it tells of an answer that the provider or its client threw away.
+    /// A provider error, unless it tells of an answer that the provider, its client or the application threw away.
     /// `error` is whatever the log keeps of it: statuses, classes, messages and bodies.
     #[cold]
     pub(super) fn failure(error: &[Node<'a>], arena: &'a Arena) -> Self {
-        if let Some(answer) = error.iter().find_map(|error| discarded(*error, arena)) {
+        if let Some(answer) = error.iter().find_map(|error| refused_generation(*error, arena)) {
             return Outcome::one(answer, arena);
         }
-        let Clues { status, kind } = Clues::of(error, arena);
-        let unnumbered = ProviderError { kind: kind.unwrap_or(ErrorKind::Unknown), status: None };
-        Outcome::ProviderError(status.map_or(unnumbered, ProviderError::with_status))
+        let clues = Clues::of(error, arena);
+        // An application that fails on an answer reports a status of its own.
+        let is_own = matches!(clues.status, None | Some(422 | 500 | 502));
+        let answer = match clues.first {
+            Some(Sign::Ended(finish)) => Answer { finish: Some(finish), ..Answer::default() },
+            Some(Sign::App(first)) if is_own => match error.iter().find_map(|error| quoted_answer(*error, arena)) {
+                Some(text) => Answer { text: Some(text), ..Answer::default() },
+                None => {
+                    let app_error = Some(if clues.tells_of_syntax { AppError::Parsing } else { first });
+                    Answer { app_error, ..Answer::default() }
+                }
+            },
+            _ => {
+                let unnumbered = ProviderError { kind: clues.kind.unwrap_or(ErrorKind::Unknown), status: None };
+                return Outcome::ProviderError(clues.status.map_or(unnumbered, ProviderError::with_status));
+            }
+        };
+        Outcome::one(answer, arena)
     }
 }
 
-/// Beside an error, an empty string is a logger's zero value, unless the error came of trying to parse it.
-fn is_about_parsing(error: Node<'_>) -> bool {
-    let signs = ["JSONDecodeError", "Expecting value", "ValidationError", "validation error", "end of JSON input"];
-    signs.iter().any(|sign| error.source().contains(sign))
-}
-
-fn discarded<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a>> {
-    let malformed = |text| Answer { malformed: true, ..Answer::of(text, arena) };
-    let Some(message) = error.str_in(arena) else {
-        return failed_generation(error).map(malformed);
-    };
-    if message.contains("failed_generation") {
+/// Groq turns an answer that breaks its schema into an HTTP 400, and keeps the text in `failed_generation`.
+fn refused_generation<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a>> {
+    let kept = |error: Node<'a>| error.at("failed_generation").or_else(|| error.at("error").at("failed_generation"));
+    let text = match error.str_in(arena) {
+        None => Some(kept(error)).filter(|text| !text.is_null())?,
         // Clients quote the body in their message, as JSON or as Python prints it.
-        let quoted =
-            message.find('{').and_then(|start| json::Sequence::new(message, arena).value_at(start, arena).ok());
-        return Some(malformed(quoted.and_then(|body| failed_generation(body.value)).unwrap_or(Node::NULL)));
-    }
-    // The `parse` helper of OpenAI's client raises these in place of a cut or filtered answer.
-    let (_, cause) = message.split_once("Could not parse response content as the ")?;
-    let finish = if cause.starts_with("length limit") { Finish::Length } else { Finish::Filter };
-    Some(Answer { finish: Some(finish), ..Answer::default() })
+        Some(message) if message.contains("failed_generation") => {
+            let body = message.find('{').and_then(|at| json::Sequence::new(message, arena).value_at(at, arena).ok());
+            body.map_or(Node::NULL, |body| kept(body.value))
+        }
+        Some(_) => return None,
+    };
+    Some(Answer { malformed: true, ..Answer::of(text, arena) })
 }
 
-/// Groq turns an answer that breaks its schema into an HTTP 400, and keeps the text here.
-fn failed_generation(error: Node<'_>) -> Option<Node<'_>> {
-    let text = error.at("failed_generation").or_else(|| error.at("error").at("failed_generation"));
-    (!text.is_null()).then_some(text)
+/// The whole answer, where a library's message is known to hold it as it was written.
+fn quoted_answer<'a>(error: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    let message = error.or_message().str_in(arena)?;
+    let between = |start: &str, end: &str| Some(message.split_once(start)?.1.rsplit_once(end)?.0);
+    // An exception's `repr` has escaped the message once more.
+    if message.split(' ').next().is_some_and(|class| class.contains("('") || class.contains("(\"")) {
+        return None;
+    }
+    let pydantic = || {
+        let quoted = between("[type=json_invalid, input_value=", ", input_type=str]")?;
+        let is_whole =
+            message.contains("1 validation error for") && !quoted.contains("...") && !quoted.contains(['\\', '\n']);
+        quoted.get(1..quoted.len().checked_sub(1)?).filter(|_| is_whole)
+    };
+    between("returned an invalid response=", ", for schema=")
+        .or_else(|| between("Invalid json output: ", "\nFor troubleshooting"))
+        .or_else(pydantic)
 }

@@ -5,73 +5,17 @@ use jiff::Timestamp;
 use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
+use super::names::{self, Claim, Role};
+use super::profile::{Holds, NO_PROFILE, Profile};
 use super::value::Value;
-use super::{Answer, Call, Finish, Outcome, ProviderError, Reason, body, layout};
+use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, body, layout};
 use crate::json::{Arena, Node};
-
-/// What the name of a field says that it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Response(Claim),
-    /// Of several ids or times, the lowest rank wins.
-    Id(u8),
-    Time(u8),
-    Model,
-    Finish,
-    Tokens,
-    Usage,
-    Tool,
-    ToolCalls,
-    Refusal,
-    Error,
-    Status,
-    Speaker,
-}
-
-/// How sure a name is to mean the model's output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
-    /// Only if it holds a provider's body: `message` is also a line of any application's log.
-    #[default]
-    Body,
-    /// Unless a surer field is beside it: `text` is as often the input, and `answer` the expected one.
-    Likely,
-    Sure,
-}
-
-#[inline(always)]
-pub fn role(key: &str) -> Option<Role> {
-    Some(match key {
-        "response" | "output" | "completion" | "generation" | "raw_response" | "raw_output" | "llm_response"
-        | "llm_output" | "model_response" | "model_output" | "response_text" | "output_text" | "completion_text"
-        | "generated_text" | "response_body" | "response_json" | "responseText" | "outputText" | "rawResponse"
-        | "Response" | "Output" | "Completion" | "RESPONSE" | "OUTPUT" | "COMPLETION" => Role::Response(Claim::Sure),
-        "content" | "text" | "result" | "answer" | "reply" | "prediction" => Role::Response(Claim::Likely),
-        "message" | "body" | "raw" | "resp" | "outputs" => Role::Response(Claim::Body),
-        "id" | "ID" => Role::Id(0),
-        "request_id" | "requestId" => Role::Id(1),
-        "custom_id" => Role::Id(2),
-        "timestamp" | "@timestamp" | "Timestamp" | "TIMESTAMP" => Role::Time(0),
-        "time" | "ts" | "datetime" => Role::Time(1),
-        "created_at" | "createdAt" | "created" | "start_time" | "startTime" => Role::Time(2),
-        "model" | "model_name" | "model_id" | "modelId" | "Model" | "MODEL" => Role::Model,
-        "finish_reason" | "stop_reason" | "finishReason" | "stopReason" | "done_reason" | "finish"
-        | "FINISH_REASON" => Role::Finish,
-        "output_tokens" | "completion_tokens" | "generation_token_count" => Role::Tokens,
-        "usage" => Role::Usage,
-        "tool" | "tool_name" => Role::Tool,
-        "tool_calls" => Role::ToolCalls,
-        "refusal" => Role::Refusal,
-        "error" | "err" | "error_message" | "error_type" | "exception" => Role::Error,
-        "status" | "status_code" | "statusCode" | "http_status" | "error_code" => Role::Status,
-        "role" => Role::Speaker,
-        _ => return None,
-    })
-}
 
 /// What one pass over a record's members finds.
 #[derive(Default)]
 pub struct Flat<'a> {
+    /// The record has no key beyond the usual ones of its log.
+    pub is_usual: bool,
     /// The best claim of any field, null or not, so that a null `response` does not make `text` the answer.
     claim: Claim,
     /// A field with that claim: one that holds something, if any does.
@@ -88,24 +32,42 @@ pub struct Flat<'a> {
     refused: bool,
     tool: Option<&'a str>,
     tool_calls: Option<Node<'a>>,
-    /// The record, if it reports an error.
-    failed: Option<Node<'a>>,
+    reasoning: Option<Node<'a>>,
+    /// Whatever tells of an error.
+    pub error: &'a [Node<'a>],
     is_prompt: bool,
+    /// The response is never taken for a provider's body.
+    pub verbatim: bool,
 }
 
 impl<'a> Flat<'a> {
-    #[inline]
-    pub fn scan(record: Node<'a>, arena: &'a Arena) -> Self {
+    /// Scans an object inside a record.
+    pub fn of(object: Node<'a>, arena: &'a Arena) -> Self {
         let mut flat = Flat::default();
-        for (key, value) in record.members() {
-            match role(key) {
-                Some(Role::Response(claim)) => flat.offer(claim, key, value),
-                Some(role @ (Role::Error | Role::Status)) if reports_error(role, value) => flat.failed = Some(record),
-                Some(role) if !value.is_null() => flat.note(role, value, arena),
+        flat.scan(object, &NO_PROFILE, arena);
+        flat
+    }
+
+    /// Reads an object inside a record as a record of its own.
+    pub fn read_inner(object: Node<'a>, arena: &'a Arena) -> Call<'a> {
+        Flat::of(object, arena).read(object, &NO_PROFILE, arena)
+    }
+
+    /// Adds what `record` says to what is known.
+    #[inline]
+    pub fn scan(&mut self, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
+        self.is_usual = true;
+        for (position, (key, value)) in record.members().enumerate() {
+            let role = profile.known_role(position, key).unwrap_or_else(|| {
+                self.is_usual = false;
+                names::role(key)
+            });
+            match role {
+                Some(Role::Response(claim)) => self.offer(claim, key, value.unless_nan()),
+                Some(role) if !value.is_null() => self.note(role, key, value, arena),
                 _ => {}
             }
         }
-        flat
     }
 
     #[inline]
@@ -123,7 +85,7 @@ impl<'a> Flat<'a> {
     }
 
     #[inline]
-    fn note(&mut self, role: Role, value: Node<'a>, arena: &'a Arena) {
+    fn note(&mut self, role: Role, key: &'a str, value: Node<'a>, arena: &'a Arena) {
         match role {
             Role::Id(rank) if self.id.is_none_or(|(held, _)| rank < held) => {
                 self.id = value.label(arena).map(|id| (rank, id)).or(self.id);
@@ -137,36 +99,71 @@ impl<'a> Flat<'a> {
             Role::Usage => self.tokens = self.tokens.or_else(|| layout::output_tokens(value, arena)),
             Role::Tool => self.tool = value.label(arena),
             Role::ToolCalls if !value.is_blank() => self.tool_calls = Some(value),
-            Role::Refusal => self.refused = is_error(value),
+            Role::Reasoning => self.reasoning = Some(value),
+            Role::Refusal => self.refused |= is_error(value),
+            Role::Error if is_error(value) => self.add_error(key, value, arena),
+            Role::Status if is_failing_status(value) => self.add_error("", value, arena),
             Role::Speaker => self.is_prompt = matches!(value.word(), "user" | "system" | "developer" | "tool"),
             _ => {}
         }
     }
 
+    /// A name such as `parse_error` is a clue too.
+    #[cold]
+    pub fn add_error(&mut self, key: &'a str, value: Node<'a>, arena: &'a Arena) {
+        let mut clues = [self.error, &[value, Node::string(key, arena)]].concat();
+        // A class or a code is surer than a message, which may quote anything.
+        clues.sort_by_key(|clue| clue.word().contains(' '));
+        self.error = arena.alloc_slice_copy(&clues);
+    }
+
+    /// Whether some field may hold a response.
+    pub fn has_field(&self) -> bool {
+        self.field.is_some() || self.has_lesser || self.tool_calls.is_some()
+    }
+
+    /// Whether no field that may hold a response holds anything.
+    pub fn is_empty(&self) -> bool {
+        self.field.is_none_or(|(_, value)| value.is_null()) && self.tool_calls.is_none()
+    }
+
     /// Reads the field that the record's names point to.
     #[inline(always)]
-    pub fn read(&self, record: Node<'a>, arena: &'a Arena) -> Call<'a> {
+    pub fn read(&self, record: Node<'a>, profile: &Profile, arena: &'a Arena) -> Call<'a> {
         let held = self.field.filter(|(_, value)| !value.is_null());
         let in_doubt = self.contested || (self.has_lesser && (held.is_none() || self.claim < Claim::Sure));
-        if in_doubt && let Some(call) = self.settle(record, arena) {
+        if in_doubt && let Some(call) = self.settle(record, profile, arena) {
             return self.around(call);
         }
         match self.field.or(self.tool_calls.map(|_| ("tool_calls", Node::NULL))) {
             Some(("content", _)) if self.is_prompt => self.around(Call::not_a_call()),
-            Some((key, value)) => self.read_field(key, value, arena),
-            None => self.without_response(layout::unanswered(record), arena),
+            // Beside a call that never got through, `text` is the input and `answer` the expected one.
+            Some(_) if self.claim < Claim::Sure && self.never_got_through(arena) => {
+                self.without_response(Outcome::NoOutput(Reason::NotLogged), arena)
+            }
+            Some((key, value)) => self.read_field(key, value, profile, arena),
+            None => self.without_response(self.unanswered(record), arena),
         }
+    }
+
+    fn never_got_through(&self, arena: &'a Arena) -> bool {
+        !self.error.is_empty()
+            && self.ending == Ending::Unknown
+            && matches!(Outcome::failure(self.error, arena), Outcome::ProviderError(error)
+                if error.status.is_some_and(|status| status != 422) || matches!(error.kind, ErrorKind::Throttling | ErrorKind::Server))
     }
 
     /// Among several fields, a provider's body is the response, and so is a value on which they all agree.
     #[cold]
-    fn settle(&self, record: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    fn settle(&self, record: Node<'a>, profile: &Profile, arena: &'a Arena) -> Option<Call<'a>> {
         let mut agreed = true;
         let held = self.field.map(|(_, value)| Answer::of(value, arena).text);
-        for (key, value) in record.members().filter(|(_, value)| !value.is_null()) {
-            let Some(Role::Response(claim)) = role(key) else { continue };
+        for (key, value) in record.members().filter(|(_, value)| !value.unless_nan().is_null()) {
+            let Some(Role::Response(claim)) = profile.role(key) else { continue };
             match body::or_answer(value, arena) {
-                Ok(call) => return Some(Call { field: key, ..call }),
+                // A body that the logger spoilt is no rival to the answer beside it.
+                Ok(Call { outcome: Outcome::NoOutput(_), .. }) if claim < self.claim => {}
+                Ok(call) => return Some(self.read_body(key, call, arena)),
                 Err(answer) => agreed &= claim != self.claim || Some(answer.text) == held,
             }
         }
@@ -176,23 +173,65 @@ impl<'a> Flat<'a> {
     /// Reads `value` as the record's response: a provider's body, or the answer itself.
     /// A call is too large to be returned through several frames at every record.
     #[inline(always)]
-    pub fn read_field(&self, field: &'a str, value: Node<'a>, arena: &'a Arena) -> Call<'a> {
-        if self.failed.is_some() && value.is_null() && self.tool_calls.is_none() {
+    pub fn read_field(&self, field: &'a str, value: Node<'a>, profile: &Profile, arena: &'a Arena) -> Call<'a> {
+        if !self.error.is_empty() && value.is_null() && self.tool_calls.is_none() && !self.was_stopped() {
             return self.without_response(Outcome::NoOutput(Reason::NotLogged), arena);
         }
-        let mut call = match body::or_answer(value, arena) {
-            Ok(mut call) => {
-                if self.ending != Ending::Unknown && call.outcome.answers().iter().all(|it| it.finish.is_none()) {
-                    call.outcome = call.outcome.ended(self.ending, arena);
-                }
-                call
-            }
-            Err(answer) => Call::of(self.outcome_of(answer, arena)),
-        };
-        if let Some(record) = self.failed {
-            call.outcome = call.outcome.despite(&errors(record), arena);
+        let answer = Answer::of(value, arena);
+        let body = if self.verbatim { None } else { body::find(value, answer, profile.holds, arena) };
+        if let Some(body) = body.filter(|body| !self.is_lookalike(body, value, profile, arena)) {
+            return self.around(self.read_body(field, body, arena));
         }
-        self.around(Call { field, ..call })
+        if profile.holds == Holds::Bodies
+            && let Some(failure) = self.error_body(value, arena)
+        {
+            return self.around(Call::of(failure));
+        }
+        let mut outcome = self.outcome_of(answer, arena);
+        if !self.error.is_empty() {
+            outcome = outcome.despite(self.error, arena);
+        }
+        self.around(Call { field, ..Call::of(outcome) })
+    }
+
+    fn read_body(&self, field: &'a str, mut body: Call<'a>, arena: &'a Arena) -> Call<'a> {
+        if self.ending != Ending::Unknown && body.outcome.answers().iter().all(|it| it.finish.is_none()) {
+            body.outcome = body.outcome.ended(self.ending, arena);
+        }
+        if !self.error.is_empty() {
+            body.outcome = body.outcome.despite(self.error, arena);
+        }
+        Call { field, ..body }
+    }
+
+    /// In a field that holds bodies, what is no body is the provider's error, in whatever shape, if one is reported.
+    #[cold]
+    fn error_body(&self, value: Node<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
+        let inner = Flat::of(value.decoded(arena), arena);
+        let failure = Outcome::failure(&[self.error, inner.error, &[value]].concat(), arena);
+        // The application's error may as well be about a text that it logged in place of the body.
+        let is_reported = !inner.error.is_empty() || (!self.error.is_empty() && failure.answers().is_empty());
+        (is_reported && self.ending == Ending::Unknown).then_some(failure)
+    }
+
+    /// Whether the record says that the model was cut off, refused or was filtered.
+    #[inline]
+    fn was_stopped(&self) -> bool {
+        self.refused || matches!(self.ending, Ending::Finished(Finish::Length | Finish::Refusal | Finish::Filter))
+    }
+
+    /// Whether what reads as an error body or a message is the answer of a model that finished.
+    fn is_lookalike(&self, body: &Call<'a>, value: Node<'a>, profile: &Profile, arena: &'a Arena) -> bool {
+        matches!(self.ending, Ending::Finished(_))
+            && match body.outcome {
+                Outcome::ProviderError(_) => body.layout == Layout::Flat,
+                Outcome::Answered([said]) if body.layout == Layout::Message && profile.holds != Holds::Bodies => {
+                    let message = value.decoded(arena);
+                    let is_bare = message.len() == 2 && message.at("content").is_string();
+                    is_bare && value.is_string() && !said.text.is_some_and(|text| text.contains('{'))
+                }
+                _ => false,
+            }
     }
 
     #[inline]
@@ -208,15 +247,37 @@ impl<'a> Flat<'a> {
                 return answers.end(ending);
             }
         }
-        if ending == Ending::Failed {
-            return Outcome::ProviderError(ProviderError::BROKE_OFF);
+        match ending {
+            Ending::Failed if self.error.is_empty() => Outcome::ProviderError(ProviderError::BROKE_OFF),
+            Ending::Failed => Outcome::failure(self.error, arena),
+            Ending::Paused => Outcome::Skipped(Reason::Unfinished),
+            _ => Outcome::one(Answer { tool: self.tool, ..answer }.ended(ending).after(self.reasoning, arena), arena),
         }
-        Outcome::one(Answer { tool: self.tool, ..answer }.ended(ending), arena)
+    }
+
+    /// What to make of a record in which nothing holds a response.
+    fn unanswered(&self, record: Node<'a>) -> Outcome<'a> {
+        let said = record.either("message", "msg").or_else(|| record.at("event")).word();
+        let tells_of_a_call = self.id.is_some() || self.model.is_some() || self.tokens.is_some();
+        if said.is_empty() || said.contains('{') || tells_of_a_call || self.ending != Ending::Unknown {
+            layout::unanswered(record)
+        } else {
+            Outcome::Skipped(Reason::NotACall)
+        }
+    }
+
+    /// The outcome of a record that has nothing where the response should be, as a refusal may not.
+    pub fn silence(&self, reason: Reason, arena: &'a Arena) -> Outcome<'a> {
+        if self.was_stopped() || self.tool_calls.is_some() {
+            self.outcome_of(Answer::default(), arena)
+        } else {
+            Outcome::NoOutput(reason)
+        }
     }
 
     /// The call of a record that lacks the response field: its error, or else `otherwise`.
     pub fn without_response(&self, otherwise: Outcome<'a>, arena: &'a Arena) -> Call<'a> {
-        self.around(Call::of(self.failed.map_or(otherwise, |record| Outcome::failure(&errors(record), arena))))
+        self.around(Call::of(if self.error.is_empty() { otherwise } else { Outcome::failure(self.error, arena) }))
     }
 
     /// The record's own id, model, time and tokens win, so that failed calls group with the others.
@@ -244,17 +305,6 @@ impl<'a> Flat<'a> {
 }
 
 #[inline]
-fn reports_error(role: Role, value: Node<'_>) -> bool {
-    match role {
-        Role::Error => is_error(value),
-        Role::Status => matches!(value.count(), Some(400..600)) || matches!(value.word(), "error" | "timeout"),
-        _ => false,
-    }
-}
-
-/// The fields of a record that tell of its error.
-#[cold]
-fn errors(record: Node<'_>) -> Vec<Node<'_>> {
-    let reports = |&(key, value): &(&str, Node<'_>)| role(key).is_some_and(|role| reports_error(role, value));
-    record.members().filter(reports).map(|(_, value)| value).collect()
+fn is_failing_status(status: Node<'_>) -> bool {
+    matches!(status.count(), Some(400..600)) || matches!(status.word(), "error" | "timeout" | "ERROR" | "rate_limited")
 }

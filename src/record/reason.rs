@@ -32,6 +32,9 @@ reasons! {
     NotACall => "steps that are not model calls",
     BatchRequest => "batch requests",
     Fragment => "streaming fragments",
+    Printed => "responses printed by Python, not saved as JSON",
+    BuiltInTool => "turns that only use a tool of the provider's own",
+    Repeated => "second records of a call",
     LogEvent => "OpenTelemetry log events, which can repeat the spans",
 
     NoTime => "records with no time to hold against --since or --until",
@@ -51,6 +54,11 @@ impl Reason {
     /// Whether a filter left the record out.
     pub fn is_filter(self) -> bool {
         matches!(self, Reason::NoTime | Reason::TooEarly | Reason::TooLate | Reason::Unwanted | Reason::Undecided)
+    }
+
+    /// Whether the model answered, and the way it was logged hides what it said.
+    pub fn hides_answer(self) -> bool {
+        matches!(self, Reason::Redacted | Reason::Offloaded | Reason::Printed | Reason::Fragment)
     }
 
     /// Whether the record has an answer that the contract could not judge, which a gate counts against passing.

@@ -4,11 +4,12 @@ use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::json::{self, Arena, Node};
 
 /// Each call as `outcome`, or as its answers: `tool(text) finish !` with `!` for a malformed one.
 fn read_with(reader: &Reader, record: &str) -> Vec<String> {
     let (arena, mut calls) = (Arena::new(), Vec::new());
-    reader.read(json::parse_lenient(record, &arena).unwrap(), &arena, &mut |call| {
+    reader.read(json::parse_lenient(record, &arena).unwrap(), &Profile::default(), &arena, &mut |call| {
         let answer = |answer: &Answer<'_>| {
             let finish = answer.finish.map(|finish| format!(" {}", finish.name())).unwrap_or_default();
             let mark = if answer.malformed { " !" } else { "" };
@@ -56,7 +57,8 @@ fn the_surest_field_is_the_response() {
     check(json!({"message": {"role": "assistant", "content": "A"}}), "(A)");
     check(json!({"response": "A", "output": "B"}), &no_output(Reason::Ambiguous));
     check(json!({"text": "the input", "result": "A"}), &no_output(Reason::Ambiguous));
-    check(json!({"level": "info", "message": "started"}), &no_output(Reason::NoField));
+    check(json!({"level": "info", "message": "started"}), &skipped(Reason::NotACall));
+    check(json!({"model": "m", "message": "called"}), &no_output(Reason::NoField));
     check(json!({"role": "user", "content": "the prompt"}), &skipped(Reason::NotACall));
 }
 
@@ -314,7 +316,7 @@ fn files() -> Vec<Vec<Json>> {
 fn described(record: &Json) -> Vec<String> {
     let (arena, text, mut calls) = (Arena::new(), record.to_string(), Vec::new());
     let reader = Reader::default();
-    reader.read(json::parse(&text, &arena).unwrap(), &arena, &mut |call| {
+    reader.read(json::parse(&text, &arena).unwrap(), &Profile::default(), &arena, &mut |call| {
         calls.push(format!("{:?}", Call { record: Node::NULL, ..*call }));
     });
     calls

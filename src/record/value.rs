@@ -15,6 +15,12 @@ pub trait Value<'a>: Copy {
     /// This value, unless it is null.
     fn or_else(self, other: impl FnOnce() -> Node<'a>) -> Node<'a>;
 
+    /// Null in place of the `NaN` with which pandas fills a gap.
+    fn unless_nan(self) -> Node<'a>;
+
+    /// An error object's message; any other value itself.
+    fn or_message(self) -> Node<'a>;
+
     /// The value for either spelling of a key.
     fn either(self, key: &str, other: &str) -> Node<'a>;
 
@@ -47,6 +53,15 @@ impl<'a> Value<'a> for Node<'a> {
     #[inline(always)]
     fn or_else(self, other: impl FnOnce() -> Node<'a>) -> Node<'a> {
         if self.is_null() { other() } else { self }
+    }
+
+    #[inline(always)]
+    fn unless_nan(self) -> Node<'a> {
+        if self.number_text() == Some("NaN") { Node::NULL } else { self }
+    }
+
+    fn or_message(self) -> Node<'a> {
+        self.either("message", "error_message").or_else(|| self)
     }
 
     #[inline(always)]

@@ -1,1 +1,102 @@
-//! Looks at the head of each log, before anything is counted.
+//! Looks at the head of a log before it is counted, and decides what no one record can tell: which field holds
+//! the answer, whether calls repeat, whether the logger cuts. A log with two sound readings, or none, is refused.
+//!
+//! Knows nothing of files, threads or contracts.
+
+mod candidates;
+mod field;
+mod fields;
+mod habits;
+mod refusal;
+mod repeats;
+mod trial;
+
+pub use fields::WITHHELD;
+pub use refusal::mend;
+
+use crate::json::{self, Arena, Node};
+use crate::record::{Call, Profile, Reader};
+
+/// The survey of one log.
+#[derive(Clone, Copy)]
+pub struct Survey<'s, 'a> {
+    pub reader: &'a Reader,
+    /// The log's first records with all their fields, as they are for a reader that may seek them elsewhere.
+    pub head: &'s dyn Fn(&Reader) -> Vec<Node<'a>>,
+    /// Whether `--where` keeps a call.
+    pub wants: &'s dyn Fn(&Call<'a>) -> bool,
+    /// No message may quote what a model wrote.
+    pub no_text: bool,
+    pub arena: &'a Arena,
+}
+
+/// Why counting a log would give wrong figures.
+enum Doubt {
+    /// More than one field may hold the answer.
+    Field,
+    /// The answers under this name are spread over columns.
+    Spread(String),
+    Fragments,
+    TracedTwice(repeats::Twins),
+}
+
+impl<'a> Survey<'_, 'a> {
+    /// How to read the log that begins with `records`, which need only the fields that the reader touches.
+    pub fn profile(self, name: &str, records: &[Node<'a>]) -> anyhow::Result<Profile> {
+        self.decide(records).map_err(|doubt| anyhow::anyhow!(self.refuse(name, &doubt).replace('\n', "\n  ")))
+    }
+
+    fn decide(self, records: &[Node<'a>]) -> Result<Profile, Doubt> {
+        let mut profile = self.reader.profile_of_keys(records, self.arena);
+        let guesses = self.reader.locations.response.is_none();
+        if guesses {
+            field::rule_out(&mut profile, records, self.arena);
+        }
+        let mut calls = self.read(records, &profile);
+        if guesses {
+            profile.body_at = field::body_at(records, &calls, self.arena);
+        }
+        if !self.reader.locations.verbatim {
+            profile.wrapper = habits::wrapper(&calls, self.arena);
+        }
+        if profile.body_at.is_some() || profile.wrapper.is_some() {
+            calls = self.read(records, &profile);
+        }
+
+        // What --where leaves out cannot spoil a count. If that is the whole head, the rest of the log is like it.
+        let wanted: Vec<_> = calls.iter().filter(|call| (self.wants)(call)).copied().collect();
+        let typical = if wanted.is_empty() { &calls } else { &wanted };
+        field::check_spread(typical, self.arena)?;
+        if guesses && self.has_rival(typical, &profile) {
+            return Err(Doubt::Field);
+        } else if repeats::are_fragments(typical, self.arena) {
+            return Err(Doubt::Fragments);
+        } else if let Some(twins) = repeats::twins(&wanted, self.arena) {
+            return Err(Doubt::TracedTwice(twins));
+        }
+
+        profile.holds = habits::holds(&calls, self.arena);
+        profile.otel_output = habits::otel_output(&calls);
+        profile.cut_at = habits::cut_at(&calls, self.arena);
+        profile.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);
+        Ok(profile)
+    }
+
+    fn read(self, records: &[Node<'a>], profile: &Profile) -> Vec<Call<'a>> {
+        let mut calls = Vec::with_capacity(records.len());
+        records.iter().for_each(|record| self.reader.read(*record, profile, self.arena, &mut |call| calls.push(*call)));
+        calls
+    }
+}
+
+/// Whether a text sets out to be a JSON object or a list of them, however it goes on.
+fn looks_like_json(text: &str) -> bool {
+    let opened = text.trim_ascii_start().trim_start_matches(['[', ' ', '\n']);
+    opened.starts_with('{') || text.contains("```json") || text.contains("{\"") || text.contains("{\n")
+}
+
+/// Whether two texts are equal, but for the spaces that a parser would drop.
+fn is_same(a: &str, b: &str, arena: &Arena) -> bool {
+    let compact = |text| json::parse_lenient(text, arena).ok().map(|value| value.to_string());
+    a == b || compact(a).is_some_and(|a| Some(a) == compact(b))
+}

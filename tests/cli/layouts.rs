@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::workdir::{BAD, GOOD, Workdir, jsonl, parse_jsonl, repository};
+use crate::workdir::{BAD, Workdir, jsonl, parse_jsonl, repository};
 
 /// The name of each layout that has a log, and the rows expected of it, in tests/data/layouts.
 fn layouts() -> Vec<(String, Vec<Value>)> {
@@ -89,25 +89,6 @@ fn groups_reach_into_encoded_metadata_and_span_attributes() {
         let group = &report["groups"][0];
         assert_eq!((&group["key"][field], &group["responses"]), (&json!(value), &report["responses"]), "{name}");
     }
-}
-
-#[test]
-fn a_log_without_responses_says_why_and_what_to_try() {
-    let dir = Workdir::new();
-    for (record, expected) in [
-        (json!({"prompt": GOOD, "llm": {"said": GOOD}}), &["prompt, llm.said", "--response llm.said"][..]),
-        (json!({"response": GOOD, "output": BAD}), &["--response response or --response output"]),
-        (json!({"it's; $(x)": GOOD}), &[r"--response '['\''it\'\''s; $(x)'\'']'"]),
-        (json!({"label": "bug"}), &["--response '$'"]),
-        (json!({"custom_id": "a", "body": {"messages": []}}), &["batch requests", "results"]),
-        (json!({"choices": [{"delta": {"content": "{"}}]}), &["streaming fragments"]),
-    ] {
-        dir.write("log.jsonl", jsonl([record]));
-        let message = dir.trouble(&["audit", "log.jsonl"]);
-        assert!(expected.iter().all(|words| message.contains(words)), "{message}");
-    }
-    dir.write("log.jsonl", jsonl([json!({"reply": GOOD})]));
-    assert!(dir.trouble(&["audit", "log.jsonl", "--response", "replly"]).contains("try --response reply"));
 }
 
 #[test]

@@ -1,1 +1,224 @@
-//! A log is read rightly, or refused with advice that works.
+//! Logs that can be read in more than one way, or in none.
+
+use serde_json::{Value, json};
+
+use crate::workdir::{BAD, GOOD, Workdir, jsonl};
+
+/// What the model answered in every log here: one of the three is accepted.
+const ANSWERS: [&str; 3] = [GOOD, BAD, "```json\n{\"label\": \"bug\", \"priority\": 2}\n```"];
+const TRUTH: [u64; 2] = [3, 1];
+
+fn log(record: impl Fn(&str) -> Value) -> Vec<Value> {
+    ANSWERS.map(record).into()
+}
+
+fn gold() -> Value {
+    GOOD.parse().unwrap()
+}
+
+fn chat(text: &str) -> Value {
+    json!({"object": "chat.completion", "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}]})
+}
+
+fn workdir(records: &[Value]) -> Workdir {
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl(records.to_vec()));
+    dir
+}
+
+#[track_caller]
+fn report(dir: &Workdir, options: &[&str]) -> Value {
+    dir.report(&[&["audit", "log.jsonl", "-c", "label.json"], options].concat())
+}
+
+fn counts(report: &Value) -> [u64; 2] {
+    ["responses", "accepted"].map(|key| report[key].as_u64().unwrap())
+}
+
+#[track_caller]
+fn refusal(records: &[Value], options: &[&str]) -> String {
+    workdir(records).trouble(&[&["audit", "log.jsonl", "-c", "label.json"], options].concat())
+}
+
+/// The options on each line of advice, as a shell would pass them.
+fn advised(message: &str) -> Vec<Vec<String>> {
+    let lines = message.lines().filter_map(|line| line.trim().split("   ").next().filter(|it| it.starts_with("--")));
+    let words = |line| {
+        let script = format!("printf '%s\\n' {line}");
+        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect()
+    };
+    lines.map(words).collect()
+}
+
+/// The report that each piece of advice leads to.
+#[track_caller]
+fn follow(records: &[Value]) -> Vec<(String, Value)> {
+    let (dir, message) = (workdir(records), refusal(records, &[]));
+    let followed = |options: Vec<String>| {
+        (options.join(" "), report(&dir, &options.iter().map(String::as_str).collect::<Vec<_>>()))
+    };
+    let reports: Vec<_> = advised(&message).into_iter().map(followed).collect();
+    assert!(!reports.is_empty(), "{message}");
+    reports
+}
+
+#[test]
+fn a_log_with_one_sound_reading_needs_no_option() {
+    for records in [
+        log(|text| json!({"text": "a ticket", "llm_completion": text})),
+        log(|text| json!({"Question": "q", "Answer": GOOD, "Model Answer": text})),
+        log(|text| json!({"expected_output": GOOD, "actual_output": text})),
+        log(|text| json!({"response": text, "parsed": gold(), "label": GOOD, "prediction": "bug"})),
+        log(|text| json!({"output": text, "copy": text, "metadata": "{\"env\": \"prod\"}"})),
+        log(
+            |text| json!({"request": {"messages": [{"role": "assistant", "content": GOOD}]}, "api": {"got": chat(text)}}),
+        ),
+        log(|text| json!({"response": {"output": text, "latency": 3}})),
+        log(|text| json!({"response": json!({"text": text, "finishReason": "stop"}).to_string()})),
+        log(|text| json!({"type": "GENERATION", "provided_model_name": "m", "output": {"completion": text}})),
+        log(|text| json!({"response": null, "response.choices": chat(text)["choices"], "response.usage.total": 9})),
+        vec![json!({"completion": ANSWERS})],
+    ] {
+        assert_eq!(counts(&report(&workdir(&records), &[])), TRUTH, "{}", records[0]);
+    }
+}
+
+#[test]
+fn each_candidate_is_shown_and_can_be_chosen() {
+    for (given, predicted) in [
+        ("output", "generated_output"),
+        ("completion", "prediction"),
+        ("response", "predict"),
+        ("output", "mistral_7b"),
+        ("answer", "ours"),
+        ("response", "finetuned"),
+        ("output", "baseline_output"),
+    ] {
+        let records = log(|text| json!({"instruction": "q", given: GOOD, predicted: text}));
+        let mut found: Vec<_> = follow(&records).iter().map(|(options, it)| (options.clone(), counts(it))).collect();
+        found.sort_by_key(|(_, counts)| *counts);
+        assert_eq!(found, [(format!("--response {predicted}"), TRUTH), (format!("--response {given}"), [3, 3])]);
+        assert!(refusal(&records, &[]).contains(&format!("3 responses, such as {GOOD}")));
+    }
+}
+
+#[test]
+fn every_piece_of_advice_gives_the_true_counts() {
+    let asked = json!({"role": "user", "content": GOOD});
+    for records in [
+        log(|text| json!({"prompt": GOOD, "llm": {"said": text}})),
+        log(|text| json!({"text": "a ticket", "extraction": text})),
+        log(|text| json!({"it's; $(x)": text})),
+        log(|text| json!({"messages": [asked, {"role": "assistant", "content": text}]})),
+        log(|text| json!({"conversations": [{"from": "human", "value": "q"}, {"from": "gpt", "value": text}]})),
+        log(|text| json!({"doc": {"answer": GOOD}, "target": GOOD, "resps": [[text]], "filtered_resps": [text]})),
+        vec![json!({"gold": GOOD, "sampled": ANSWERS})],
+    ] {
+        for (options, report) in follow(&records) {
+            assert_eq!(counts(&report), TRUTH, "{options} on {}", records[0]);
+        }
+    }
+}
+
+#[test]
+fn advice_names_the_error_too() {
+    let mut records = log(|text| json!({"llm": {"said": text, "trouble": null}}));
+    records.push(json!({"llm": {"said": null, "trouble": "HTTP 503"}}));
+    let [(options, report)] = &follow(&records)[..] else { panic!() };
+    assert_eq!(options, "--response llm.said --error llm.trouble");
+    assert_eq!((counts(report), &report["records"]["provider_error"]), (TRUTH, &json!(1)));
+}
+
+#[test]
+fn the_application_s_errors_are_not_all_that_is_counted() {
+    let mut records = log(|text| json!({"said": text}));
+    records.push(json!({"error": "JSONDecodeError: Expecting value"}));
+    assert_eq!(counts(&follow(&records)[0].1), [4, 1]);
+}
+
+#[test]
+fn a_reference_is_not_judged_in_place_of_a_missing_answer() {
+    let mut records = log(|text| json!({"answer": gold(), "response": text}));
+    records.extend([json!({"answer": gold(), "error": "it broke"}), json!({"answer": gold()})]);
+    assert_eq!(counts(&report(&workdir(&records), &[])), TRUTH);
+
+    // The model matches the reference all through the head.
+    let mut records = vec![json!({"output": GOOD, "prediction": GOOD}); 100];
+    records.extend(log(|text| json!({"output": GOOD, "prediction": text})));
+    assert_eq!(counts(&report(&workdir(&records), &[])), [103, 101]);
+}
+
+#[test]
+fn calls_traced_twice_are_refused_with_filters_that_count_them_once() {
+    let span = |name: &str, id: String, parent: String, text: &str| {
+        let messages = json!([{"role": "assistant", "parts": [{"type": "text", "content": text}]}]);
+        let attributes = json!({"gen_ai.operation.name": "chat", "gen_ai.output.messages": messages});
+        json!({"name": name, "context": {"span_id": id}, "parent_id": parent, "attributes": attributes})
+    };
+    let pair = |(n, text)| {
+        [
+            span("openai.chat", format!("i{n}"), format!("o{n}"), text),
+            span("chat m", format!("o{n}"), "root".into(), text),
+        ]
+    };
+    let records: Vec<_> = ANSWERS.into_iter().enumerate().flat_map(pair).collect();
+    assert_eq!(follow(&records).iter().map(|(_, report)| counts(report)).collect::<Vec<_>>(), [TRUTH; 2]);
+}
+
+#[test]
+fn a_log_with_no_sound_reading_says_why() {
+    let pieces =
+        |record: &dyn Fn(&str) -> Value| ["{\"label\"", ": \"bug\", \"pri", "ority\": 1}"].map(record).to_vec();
+    let gemini = |text: &str| json!({"candidates": [{"content": {"parts": [{"text": text}]}}]});
+    let ollama = |text: &str| json!({"model": "m", "message": {"role": "assistant", "content": text}, "done": false});
+    for (records, expected) in [
+        (pieces(&gemini), "streaming fragments"),
+        (pieces(&ollama), "streaming fragments"),
+        (pieces(&|text| json!({"id": "a", "content": text})), "streaming fragments"),
+        (pieces(&|text| json!({"choices": [{"delta": {"content": text}}]})), "streaming fragments"),
+        (vec![json!({"response": "ChatCompletion(id='c', choices=[Choice(index=0)])"})], "Python"),
+        (vec![json!({"response": null, "response.label": "bug"}), json!({"response": "oops"})], "json_normalize"),
+        (vec![json!({"custom_id": "a", "body": {"messages": []}})], "batch requests"),
+        (vec![gold()], "--response '$'"),
+    ] {
+        let message = refusal(&records, &[]);
+        assert!(message.contains(expected) && advised(&message).is_empty(), "{message}");
+    }
+    let message = refusal(&[json!({"reply": GOOD})], &["--response", "replly"]);
+    assert_eq!(advised(&message), [["--response", "reply"]]);
+}
+
+#[test]
+fn the_decision_is_the_same_for_any_threads_shard_or_pipe() {
+    let mut records = log(|text| json!({"answer": GOOD, "response": text}));
+    records.extend((0..30_000).map(|id| json!({"id": id, "answer": GOOD})));
+    let dir = workdir(&records);
+    for threads in ["1", "4"] {
+        assert_eq!(counts(&report(&dir, &["-j", threads])), TRUTH);
+    }
+    let shards = ["1/2", "2/2"].map(|shard| counts(&report(&dir, &["--shard", shard])));
+    assert_eq!(shards, [TRUTH, [0, 0]]);
+    let piped = dir.pipe(&["audit", "-", "-c", "label.json", "--format", "json"], dir.read("log.jsonl").as_bytes());
+    assert_eq!(counts(&piped.stdout.parse().unwrap()), TRUTH);
+}
+
+#[test]
+fn no_refusal_shows_a_credential_nor_under_no_text_what_a_model_wrote() {
+    let secret = json!({"api_key": "canary", "label": "bug", "priority": 1}).to_string();
+    let records = log(|text| json!({"request": secret, "sent": secret, "output": GOOD, "prediction": text}));
+    let message = refusal(&records, &[]);
+    assert!(message.contains("--response prediction") && !message.contains("canary"), "{message}");
+
+    let said = "{\"canary\": \"canary\"}";
+    for (record, options) in [
+        (json!({"output": GOOD, "prediction": said}), &["--no-text"][..]),
+        (json!({"canary": said}), &["--no-text"]),
+        (json!({"canary": {"canary": 1}}), &["--no-text", "--response", "canari"]),
+        (json!({"response": {"canary": 1}}), &["--no-text", "--by", "canari"]),
+    ] {
+        let message = refusal(&[record], options);
+        assert!(!message.contains("canary"), "{message}");
+    }
+    assert_eq!(advised(&refusal(&[json!({"output": GOOD, "prediction": said})], &["--no-text"])).len(), 2);
+}

@@ -10,11 +10,11 @@ use crate::record::{Call, Layout, Outcome, body};
 pub const MESSAGES: Recognizer = Recognizer {
     layout: Some(Layout::AnthropicMessages),
     marks: &["stop_reason", "type"],
-    columns: &["type", "content", "usage_metadata", bedrock::GUARDRAIL],
+    columns: &["type", "content", "incomplete_content", "usage_metadata", bedrock::GUARDRAIL],
     read: messages,
 };
 
-pub const BULK: Bulk = Bulk { beside: "stop_sequence", unread: &["content.thinking", "content.data"] };
+pub const BULK: Bulk = Bulk { beside: "stop_sequence", unread: &["content.data", "content.signature"] };
 
 pub const BATCH: Recognizer =
     Recognizer { layout: Some(Layout::AnthropicBatch), marks: &["custom_id"], columns: &["result"], read: batch };
@@ -36,6 +36,7 @@ fn messages<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     } else {
         return None;
     }
+    message::parts(body.at("incomplete_content"), &mut answers);
     Some(Call {
         id: body.at("id").label(arena),
         model: body.at("model").label(arena),

@@ -76,7 +76,7 @@ fn hosted<'a>(body: Node<'a>, arena: &'a Arena) -> Call<'a> {
     if !body.either("embedding", "embeddings").or_else(|| body.either("images", "embeddingsByType")).is_null() {
         return Call::not_a_call();
     }
-    read_body(body, arena).unwrap_or_else(|| match Flat::scan(body, arena).read(body, arena) {
+    read_body(body, arena).unwrap_or_else(|| match Flat::read_inner(body, arena) {
         Call { outcome: Outcome::NoOutput(_), .. } => Call::of(Outcome::NoOutput(Reason::UnknownBody)),
         call => Call { outcome: call.outcome.ended(guardrail(body), arena), ..call },
     })
@@ -120,4 +120,13 @@ fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 /// The summary that a batch job writes beside its results.
 pub fn is_manifest(record: Node<'_>) -> bool {
     record.at("totalRecordCount").is_number()
+}
+
+impl<'a> Call<'a> {
+    /// The name of the file that holds this call's body, if the body was too large for the invocation log.
+    #[inline]
+    pub fn side_file(&self, arena: &'a Arena) -> Option<&'a str> {
+        let path = || self.record.at("output").decoded(arena).at("outputBodyS3Path").str_in(arena);
+        self.outcome.lacks(Reason::Offloaded).then(path)??.rsplit('/').next()
+    }
 }

@@ -26,6 +26,10 @@ pub const LAYOUT: Recognizer = Recognizer {
     read: response,
 };
 
+/// The Interactions API.
+pub const INTERACTION: Recognizer =
+    Recognizer { layout: Some(Layout::Gemini), marks: &["steps"], columns: &["steps"], read: interaction };
+
 pub const BULK: Bulk = Bulk {
     beside: "candidates.content.parts",
     unread: &[
@@ -84,18 +88,56 @@ fn response<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     } else if first.is_object() {
         answers.end_choice(Ending::Unknown);
     }
-    let said = usage.either("candidatesTokenCount", "candidates_token_count").count();
-    let thought = usage.either("thoughtsTokenCount", "thoughts_token_count").count();
     Some(Call {
         id: body.either("responseId", "response_id").label(arena),
         model: body.either("modelVersion", "model_version").label(arena),
         time: body.either("createTime", "create_time").time(arena),
-        output_tokens: said.into_iter().chain(thought).reduce(u64::saturating_add),
+        output_tokens: output_tokens(body, arena),
         ..Call::of(answers.outcome())
     })
 }
 
-fn ending(reason: Node<'_>) -> Ending {
+pub fn output_tokens<'a>(body: Node<'a>, arena: &'a Arena) -> Option<u64> {
+    let usage = body.either("usageMetadata", "usage_metadata").decoded(arena);
+    let said = usage.either("candidatesTokenCount", "candidates_token_count").count();
+    let thought = usage.either("thoughtsTokenCount", "thoughts_token_count").count();
+    said.into_iter().chain(thought).reduce(u64::saturating_add)
+}
+
+fn interaction<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    let (steps, status) = (body.at("steps").elements().collect::<Vec<_>>(), body.at("status").word());
+    let is = |step: &Node<'_>, kinds: &[&str]| kinds.contains(&step.at("type").word());
+    if status.is_empty()
+        || body.at("model").is_null()
+        || !steps.iter().any(|step| is(step, &["model_output", "function_call"]))
+    {
+        return None;
+    }
+    let mut answers = Answers::new(arena);
+    // The steps may begin with the earlier turns of the conversation.
+    for step in steps.rsplit(|step| is(step, &["user_input", "function_result"])).next()? {
+        match step.at("type").word() {
+            "model_output" => message::parts(step.at("content"), &mut answers),
+            "function_call" => answers.call(step.at("name"), step.at("arguments")),
+            _ => {}
+        }
+    }
+    let ending = match status {
+        "incomplete" => Ending::Finished(Finish::Length),
+        "in_progress" => Ending::Paused,
+        "failed" | "cancelled" => Ending::Failed,
+        _ => Ending::of_word(status),
+    };
+    Some(Call {
+        id: body.at("id").label(arena),
+        model: body.at("model").label(arena),
+        time: body.at("created").time(arena),
+        output_tokens: body.at("usage").at("total_output_tokens").count(),
+        ..Call::of(answers.end(ending))
+    })
+}
+
+pub fn ending(reason: Node<'_>) -> Ending {
     match reason.count() {
         Some(number) => REASONS.get(number as usize).map_or(Ending::Unknown, |word| Ending::of_word(word)),
         None => Ending::of(reason),

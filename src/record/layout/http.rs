@@ -14,17 +14,28 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         _ => value,
     };
     if is_error_body(body) {
-        return Some(Call::of(Outcome::failure(&[value.at("status_code"), body.at("error")], arena)));
+        return Some(Call::of(Outcome::failure(&[value.at("status_code"), body], arena)));
     }
     if body.address() == value.address() { None } else { read_object(body, arena) }
 }
 
 fn is_error_body(body: Node<'_>) -> bool {
+    // vLLM's, in its earlier versions.
+    if body.at("object").word() == "error" {
+        return body.at("message").is_string() && body.at("code").is_number();
+    }
     let error = body.at("error");
     let holds_nothing_else = || {
         body.members().all(|(key, value)| value.is_null() || matches!(key, "error" | "type" | "request_id" | "user_id"))
     };
-    // OpenAI and Anthropic give a type; Google and OpenRouter give the HTTP status as a code.
-    let is_classified = || error.at("type").is_string() || matches!(error.at("code").as_i64(), Some(400..600));
+    // OpenAI and Anthropic give a type; Google, OpenRouter and Azure give the HTTP status, or Azure a name, as a code.
+    let is_classified = || {
+        error.at("type").is_string()
+            || matches!(error.at("code").count(), Some(400..600))
+            || matches!(
+                error.at("code").word(),
+                "content_filter" | "DeploymentNotFound" | "RateLimitReached" | "InternalServerError"
+            )
+    };
     is_error(error) && error.at("message").is_string() && is_classified() && holds_nothing_else()
 }

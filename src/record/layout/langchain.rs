@@ -1,12 +1,12 @@
 //! LangChain's results, and the runs that LangSmith exports.
 
-use super::{Recognizer, message};
+use super::{Recognizer, message, openai};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::value::Value;
-use crate::record::{Call, Layout, body};
+use crate::record::{Call, Layout, Outcome, body};
 
 pub const RESULT: Recognizer = Recognizer {
     layout: Some(Layout::Langchain),
@@ -18,7 +18,7 @@ pub const RESULT: Recognizer = Recognizer {
 pub const LANGSMITH: Recognizer = Recognizer {
     layout: Some(Layout::Langsmith),
     marks: &["run_type"],
-    columns: &["run_type", "dotted_order", "outputs", "extra"],
+    columns: &["run_type", "dotted_order", "outputs", "extra", "name", "parent_run_id"],
     read: run,
 };
 
@@ -52,6 +52,23 @@ fn result<'a>(result: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     })
 }
 
+/// The shapes that LangSmith documents for a model traced by hand, which elsewhere could be an answer.
+fn documented<'a>(outputs: Node<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
+    let choices = outputs.at("choices");
+    if choices.head().at("text").is_string() {
+        return Some(openai::read_choices(choices.elements(), arena));
+    }
+    let mut answers = Answers::new(arena);
+    if outputs.len() == 2 && outputs.head().word() == "assistant" {
+        answers.text(outputs.elements().last()?);
+        return Some(answers.end(Ending::Unknown));
+    }
+    let last =
+        outputs.at("messages").elements().map(message::unwrapped).last().filter(|it| message::is_assistant(*it))?;
+    message::read(last, &mut answers);
+    Some(answers.end(message::ending(last)))
+}
+
 fn run<'a>(run: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     if run.at("dotted_order").is_null() && run.get("outputs").is_none() && run.at("extra").is_null() {
         return None;
@@ -64,7 +81,8 @@ fn run<'a>(run: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let outputs = run.at("outputs").decoded(arena);
     // A traced function's result is put under one key, unless it is a dictionary already.
     let result = outputs.get("output").or_else(|| outputs.get("outputs")).filter(|_| outputs.len() == 1);
-    let mut inner = body::output(result.unwrap_or(outputs), arena);
+    let result = result.unwrap_or(outputs);
+    let mut inner = documented(result, arena).map_or_else(|| body::output(result, arena), Call::of);
     if run.at("status").word() == "error" || is_error(run.at("error")) {
         inner.outcome = inner.outcome.despite(&[run.at("error")], arena);
     }

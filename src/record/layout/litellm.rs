@@ -3,7 +3,7 @@
 use super::Recognizer;
 use crate::json::{Arena, Node};
 use crate::record::value::Value;
-use crate::record::{Call, Layout, Outcome, Reason, body};
+use crate::record::{Answer, Call, Layout, Outcome, Reason, body};
 
 pub const LAYOUT: Recognizer = Recognizer {
     layout: Some(Layout::Litellm),
@@ -13,7 +13,7 @@ pub const LAYOUT: Recognizer = Recognizer {
 };
 
 /// Words of the call types in which no model writes text.
-const OTHER_CALLS: [&str; 12] = [
+const OTHER_CALLS: [&str; 16] = [
     "embedding",
     "image",
     "speech",
@@ -26,12 +26,17 @@ const OTHER_CALLS: [&str; 12] = [
     "batch",
     "mcp",
     "video",
+    // These fetch or drop a response that an earlier call made.
+    "get_responses",
+    "delete_responses",
+    "cancel_responses",
+    "input_items",
 ];
 
 fn read<'a>(payload: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let time = payload.at("startTime").time(arena)?;
     let (call_type, response) = (payload.at("call_type").word(), payload.at("response"));
-    let inner = if !call_type.ends_with("completion") && OTHER_CALLS.iter().any(|word| call_type.contains(word)) {
+    let mut inner = if !call_type.ends_with("completion") && OTHER_CALLS.iter().any(|word| call_type.contains(word)) {
         Call::not_a_call()
     } else if is_withheld(response) {
         Call::of(Outcome::NoOutput(Reason::Redacted))
@@ -40,6 +45,10 @@ fn read<'a>(payload: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     } else {
         body::read(response, arena)
     };
+    let is_cut = |answer: &Answer<'_>| answer.text.is_some_and(|text| text.contains("litellm_truncated"));
+    if inner.outcome.answers().iter().any(is_cut) {
+        inner.outcome = Outcome::NoOutput(Reason::Redacted);
+    }
     let failed = payload.at("status").word() == "failure" && !matches!(inner.outcome, Outcome::Skipped(_));
     let error = [payload.at("error_information"), payload.at("error_str")];
     Some(Call {

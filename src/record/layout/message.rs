@@ -10,7 +10,7 @@ use crate::record::{Answer, Call, Layout};
 /// A message on its own, as applications and tracers keep it.
 pub const LAYOUT: Recognizer = Recognizer {
     layout: Some(Layout::Message),
-    marks: &["role", "call_id", "response_metadata", "lc"],
+    marks: &["role", "call_id", "response_metadata", "lc", "data"],
     columns: &[
         "type",
         "call_id",
@@ -25,6 +25,12 @@ pub const LAYOUT: Recognizer = Recognizer {
         "usage_metadata",
         "lc",
         "kwargs",
+        "data.type",
+        "data.content",
+        "data.tool_calls",
+        "data.invalid_tool_calls",
+        "data.additional_kwargs",
+        "data.response_metadata",
     ],
     read: |value, arena| {
         let message = unwrapped(value);
@@ -61,15 +67,21 @@ pub fn read_list<'a>(list: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     Some(Call { layout: Layout::Message, ..Call::of(answers.outcome()) })
 }
 
-/// LangChain serialises a message as a call of its constructor.
+/// LangChain serialises a message as a call of its constructor, or as its type and its data.
 pub fn unwrapped(message: Node<'_>) -> Node<'_> {
-    if message.at("lc").is_null() { message } else { message.at("kwargs") }
+    match message.get("data") {
+        _ if !message.at("lc").is_null() => message.at("kwargs"),
+        Some(data) if data.at("type").word() == "ai" => data,
+        _ => message,
+    }
 }
 
 pub fn is_assistant(message: Node<'_>) -> bool {
     let has_any = |keys: &[&str]| keys.iter().any(|key| !message.at(key).is_null());
     // A null `content` beside an application's own response or error is that record's business.
-    matches!(message.either("role", "type").word(), "assistant" | "model" | "ai" | "AIMessageChunk")
+    // In JavaScript, LangChain gives a message no type, but only a model's has a list of invalid calls.
+    (matches!(message.either("role", "type").word(), "assistant" | "model" | "ai" | "AIMessageChunk")
+        || message.at("invalid_tool_calls").is_array())
         && (has_any(&["content", "tool_calls", "parts", "function_call", "refusal"])
             || message.get("content").is_some() && !has_any(&["response", "output", "completion", "error"]))
 }
@@ -93,13 +105,21 @@ pub fn read<'a>(message: Node<'a>, answers: &mut Answers<'a>) {
         }
     }
     if !answers.has_calls() {
-        let content = message.either("content", "parts");
-        if content.is_array() && (content.is_empty() || content.elements().any(is_part_like)) {
-            parts(content, answers);
-        } else {
-            answers.text(content);
-        }
+        content(message, answers);
+        answers.reason(extra.at("reasoning_content"));
     }
+}
+
+/// Adds a message's content, which is a text or a list of parts, and the reasoning beside it.
+#[inline]
+pub fn content<'a>(message: Node<'a>, answers: &mut Answers<'a>) {
+    let content = message.either("content", "parts");
+    if content.is_array() && (content.is_empty() || content.elements().any(is_part_like)) {
+        parts(content, answers);
+    } else {
+        answers.text(content);
+    }
+    answers.reason(message.either("reasoning_content", "reasoning").or_else(|| message.at("thinking")));
 }
 
 #[inline]
@@ -123,8 +143,18 @@ fn calls_and_refusal<'a>(message: Node<'a>, answers: &mut Answers<'a>) {
 pub fn tool_calls<'a>(calls: Node<'a>, answers: &mut Answers<'a>) {
     for call in calls.decoded(answers.arena).elements() {
         let inner = if call.at("type").word() == "custom" { call.at("custom") } else { call.at("function") };
-        let call = inner.or_else(|| call);
-        answers.call(call.at("name"), call.either("arguments", "args").or_else(|| call.at("input")));
+        // Inspect puts the name under `function`, and the arguments beside it.
+        let (call, name) = if inner.is_object() {
+            (inner, inner.at("name"))
+        } else {
+            (call, inner.or_else(|| call.either("name", "toolName")))
+        };
+        let arguments = call.either("arguments", "args").or_else(|| call.at("input"));
+        if call.at("parse_error").is_blank() {
+            answers.call(name, arguments);
+        } else {
+            answers.push(Answer { tool: name.label(answers.arena), malformed: true, ..Answer::default() });
+        }
     }
 }
 
@@ -162,7 +192,14 @@ fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
     match part.at("type").word() {
         "text" | "output_text" => answers.text(part.either("text", "content")),
         "tool_use" | "custom_tool_call" => answers.call(part.at("name"), part.at("input")),
-        "function_call" | "tool_call" => answers.call(part.at("name"), part.either("arguments", "args")),
+        "function_call" | "tool_call" => {
+            answers.call(part.at("name"), part.either("arguments", "args").or_else(|| part.at("input")))
+        }
+        "incomplete_tool_use" => answers.call(part.at("name"), part.at("partial_json")),
+        "thinking" | "reasoning" => {
+            answers.reason(part.either("thinking", "reasoning").or_else(|| part.either("text", "content")));
+            part.at("content").elements().for_each(|piece| answers.reason(piece.at("text")));
+        }
         "refusal" => answers.refuse(),
         "message" if matches!(part.at("phase").word(), "" | "final_answer") => parts(part.at("content"), answers),
         "" if part.is_string() => answers.text(part),
@@ -182,7 +219,10 @@ fn untyped_part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
         if tool.at("type").word() != "server_tool_use" {
             answers.call(tool.at("name"), tool.at("input"));
         }
-    } else if part.at("thought").as_bool() != Some(true) {
+    } else if part.at("thought").as_bool() == Some(true) {
+        answers.reason(part.at("text"));
+    } else {
+        answers.reason(part.at("reasoningContent").at("reasoningText").at("text"));
         answers.text(part.at("text"));
         part.at("citationsContent").at("content").elements().for_each(|cited| answers.text(cited.at("text")));
     }
@@ -192,5 +232,8 @@ fn untyped_part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
 #[inline]
 pub fn output_tokens<'a>(usage: Node<'a>, arena: &'a Arena) -> Option<u64> {
     let usage = usage.decoded(arena);
-    usage.either("completion_tokens", "output_tokens").or_else(|| usage.at("outputTokens")).count()
+    usage
+        .either("completion_tokens", "output_tokens")
+        .or_else(|| usage.either("outputTokens", "completionTokens"))
+        .count()
 }

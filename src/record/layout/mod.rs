@@ -2,12 +2,14 @@
 
 mod anthropic;
 mod bedrock;
+mod envelope;
 mod gemini;
 mod http;
 mod langchain;
 mod langfuse;
 mod litellm;
 mod message;
+mod mlflow;
 mod name;
 mod ollama;
 mod openai;
@@ -15,12 +17,14 @@ mod span;
 mod stream;
 
 pub use message::{output_tokens, tool_calls};
+pub use mlflow::read as read_trace;
 pub use name::Layout;
 pub use openai::read_choices;
-pub use span::read as read_span;
+pub use span::{own_id, parent_id, read as read_span};
+pub use stream::read_text as read_stream_text;
 
 use super::value::Value;
-use super::{Call, Outcome, Reason};
+use super::{Call, Outcome, Reason, otlp};
 use crate::json::{Arena, Node, same_text};
 
 pub struct Recognizer {
@@ -64,6 +68,7 @@ const BODIES: &[Recognizer] = &[
     openai::RESPONSES,
     anthropic::MESSAGES,
     gemini::LAYOUT,
+    gemini::INTERACTION,
     bedrock::CONVERSE,
     bedrock::NATIVE,
     ollama::LAYOUT,
@@ -125,6 +130,15 @@ fn read_from<'a>(first: usize, value: Node<'a>, arena: &'a Arena) -> Option<Call
     None
 }
 
+/// Whether a record with this key may be in some layout, or hold several calls.
+pub fn is_mark(key: &str) -> bool {
+    MARKED[slot(key)].0 == key || otlp::is_batch_column(key) || mlflow::MARKS.contains(&key)
+}
+
+pub fn wrappers() -> impl Iterator<Item = &'static Recognizer> {
+    WRAPPERS.iter()
+}
+
 pub fn all() -> impl Iterator<Item = &'static Recognizer> {
     WRAPPERS.iter().chain(BODIES)
 }
@@ -144,13 +158,15 @@ fn read_object<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 #[inline]
 pub fn read_body<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     if value.is_array() {
-        return stream::read(value, arena).or_else(|| message::read_list(value, arena));
+        return stream::read(value, arena)
+            .or_else(|| message::read_list(value, arena))
+            .or_else(|| envelope::read_list(value, arena));
     }
-    read_object(value, arena).or_else(|| http::read(value, arena))
+    read_object(value, arena).or_else(|| http::read(value, arena)).or_else(|| envelope::read(value, arena))
 }
 
-/// The columns by which [`unanswered`] knows a batch request or a span.
-pub const UNANSWERED_COLUMNS: &[&str] = &["params.model", "spanId", "context.span_id"];
+/// The columns that are read whatever marks a log has: for [`unanswered`], and for MLflow's traces.
+pub const OTHER_COLUMNS: &[&str] = &["params.model", "spanId", "context.span_id", "spans", "data.spans"];
 
 /// What to make of a record in which nothing holds a response.
 pub fn unanswered(record: Node<'_>) -> Outcome<'static> {

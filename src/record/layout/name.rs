@@ -21,6 +21,7 @@ layouts! {
     Flat => "flat",
     Bare => "bare",
     Message => "message",
+    Envelope => "envelope",
     OpenaiChat => "openai-chat",
     OpenaiResponses => "openai-responses",
     OpenaiBatch => "openai-batch",
@@ -40,6 +41,8 @@ layouts! {
     Langfuse => "langfuse",
     Openinference => "openinference",
     OtelGenai => "otel-genai",
+    OtelEvents => "otel-events",
+    Mlflow => "mlflow",
     Stream => "stream",
 }
 

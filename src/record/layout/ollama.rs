@@ -35,6 +35,7 @@ fn read<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
             message::read(chat, &mut answers);
         } else {
             answers.text(generated);
+            answers.reason(body.at("thinking"));
         }
         answers.end(Ending::of(done_reason))
     };

@@ -18,8 +18,6 @@ pub const CHAT_BULK: Bulk = Bulk {
         "choices.logprobs",
         "choices.content_filter_results",
         "choices.token_ids",
-        "choices.message.reasoning",
-        "choices.message.reasoning_content",
         "choices.message.reasoning_details",
         "choices.message.annotations",
         "choices.message.audio",
@@ -66,6 +64,14 @@ fn chat<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
             _ if first.at("text").is_string() && first.at("finish_reason").is_string() => {
                 read_choices(choices.elements(), arena)
             }
+            // Inspect's output of a call that failed.
+            _ if choices.is_array()
+                && choices.is_empty()
+                && body.at("model").is_string()
+                && body.get("completion").is_some() =>
+            {
+                Outcome::NoOutput(Reason::NotLogged)
+            }
             _ => return None,
         }
     };
@@ -89,7 +95,7 @@ pub fn read_choices<'a>(choices: impl IntoIterator<Item = Node<'a>>, arena: &'a 
 /// Proxies put the provider's reason into OpenAI's words, with loss, and keep the original beside it.
 #[inline]
 fn ending(choice: Node<'_>) -> Ending {
-    let ending = Ending::of(choice.at("finish_reason"));
+    let ending = Ending::of(choice.either("finish_reason", "stop_reason"));
     let litellm = choice.at("provider_specific_fields").at("native_finish_reason");
     match Ending::of(litellm) {
         _ if Ending::of(choice.at("native_finish_reason")) == Ending::Malformed => Ending::Malformed,
@@ -110,7 +116,14 @@ fn responses<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
             let mut answers = Answers::new(arena);
             message::parts(output, &mut answers);
             let cut_short = Ending::of(body.at("incomplete_details").decoded(arena).at("reason"));
-            answers.end(cut_short.or_else(|| Ending::of_word(status)))
+            let is_built_in = |item: Node<'_>| !matches!(item.at("type").word(), "reasoning" | "message");
+            match body.at("incomplete_details").at("reason").word() {
+                "steered" | "max_messages" | "reasoning_deadline_exceeded" => Outcome::Skipped(Reason::Unfinished),
+                "" if !answers.has_begun() && output.elements().any(is_built_in) => {
+                    Outcome::Skipped(Reason::BuiltInTool)
+                }
+                _ => answers.end(cut_short.or_else(|| Ending::of_word(status))),
+            }
         }
         _ if output.is_null() && !status.is_empty() => Outcome::NoOutput(Reason::NotLogged),
         _ => return None,

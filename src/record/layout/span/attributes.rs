@@ -2,8 +2,9 @@
 
 use bumpalo::collections::{String, Vec};
 
-use crate::json::{Arena, Node};
+use crate::json::{self, Arena, Node};
 use crate::path;
+use crate::record::Layout;
 use crate::record::value::Value;
 
 /// The attributes that say something about a call. Those that a span lacks are null.
@@ -20,7 +21,11 @@ pub struct Attributes<'a> {
     pub error: Node<'a>,
     pub error_message: Node<'a>,
     pub messages: Node<'a>,
-    pub raw_output: Node<'a>,
+    /// The provider's body or the answer, and the attribute that holds it.
+    pub raw_output: (&'a str, Node<'a>),
+    pub event: Node<'a>,
+    /// Set for a tracer that has attributes of its own.
+    pub tracer: Option<Layout>,
     /// The leaves of messages that are spread over many attributes, by what follows the list's name in their keys.
     pub pieces: Vec<'a, (&'a str, Node<'a>)>,
     arena: &'a Arena,
@@ -58,7 +63,9 @@ impl<'a> Attributes<'a> {
             error: null,
             error_message: null,
             messages: null,
-            raw_output: null,
+            raw_output: ("output.value", null),
+            event: null,
+            tracer: None,
             pieces: Vec::new_in(arena),
             arena,
         };
@@ -87,7 +94,18 @@ impl<'a> Attributes<'a> {
             "error.type" | "exception.type" => &mut self.error,
             "exception.message" => &mut self.error_message,
             "gen_ai.output.messages" => &mut self.messages,
-            "output.value" => &mut self.raw_output,
+            "output.value" => &mut self.raw_output.1,
+            "event.name" => &mut self.event,
+            "langfuse.observation.type" => return self.add_kind(Layout::Langfuse, value().word() == "generation"),
+            "langfuse.observation.output" => return self.raw_output = (key, value()),
+            "langfuse.observation.model.name" => &mut self.requested_model,
+            "langfuse.observation.status_message" => &mut self.error_message,
+            "mlflow.spanType" => {
+                let is_call = matches!(unquoted(value(), self.arena).word(), "LLM" | "CHAT_MODEL");
+                return self.add_kind(Layout::Mlflow, is_call);
+            }
+            "mlflow.spanOutputs" => return self.raw_output = (key, unquoted(value(), self.arena)),
+            "mlflow.llm.model" => return self.requested_model = unquoted(value(), self.arena),
             "llm.output_messages" | "gen_ai.completion" => return self.spread("", value().decoded(self.arena)),
             _ => {
                 match key.strip_prefix("llm.output_messages").or_else(|| key.strip_prefix("gen_ai.completion")) {
@@ -99,6 +117,11 @@ impl<'a> Attributes<'a> {
             }
         };
         *slot = value();
+    }
+
+    fn add_kind(&mut self, tracer: Layout, is_call: bool) {
+        (self.are_known, self.tracer) = (true, Some(tracer));
+        self.operation = self.operation.or_else(|| Node::string(if is_call { "chat" } else { "step" }, self.arena));
     }
 
     fn add_members(&mut self, parent: &str, object: Node<'a>) {
@@ -126,4 +149,10 @@ impl<'a> Attributes<'a> {
         joined.extend([parent, ".", key]);
         joined.into_bump_str()
     }
+}
+
+/// MLflow writes every attribute as JSON, strings too.
+fn unquoted<'a>(value: Node<'a>, arena: &'a Arena) -> Node<'a> {
+    let quoted = value.str_in(arena).filter(|text| text.starts_with('"') || *text == "null");
+    quoted.and_then(|text| json::parse_lenient(text, arena).ok()).unwrap_or(value)
 }

@@ -3,8 +3,9 @@
 mod attributes;
 mod pieces;
 
-use super::{Recognizer, message};
+use super::{Recognizer, message, openai};
 use crate::json::{Arena, Node};
+use crate::path;
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
@@ -18,6 +19,19 @@ pub const LAYOUT: Recognizer = Recognizer {
         "span_kind",
         "status_message",
         "events",
+        "name",
+        "body",
+        "parent_id",
+        "parentSpanId",
+        "parent_span_id",
+        "attributes.event",
+        "attributes.langfuse.observation.type",
+        "attributes.langfuse.observation.output",
+        "attributes.langfuse.observation.model.name",
+        "attributes.langfuse.observation.status_message",
+        "attributes.mlflow.spanType",
+        "attributes.mlflow.spanOutputs",
+        "attributes.mlflow.llm.model",
         "context.span_id",
         "span_id",
         "spanId",
@@ -57,11 +71,32 @@ fn span_id(span: Node<'_>) -> Node<'_> {
     span.either("spanId", "context.span_id").or_else(|| span.at("context").at("span_id"))
 }
 
-/// Reads a span, unless it follows no convention for model calls.
+/// The id of a span, run or observation.
+pub fn own_id<'a>(step: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    span_id(step).or_else(|| step.either("span_id", "id")).label(arena)
+}
+
+/// The id of the step within which this one ran.
+pub fn parent_id<'a>(step: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    let keys = [
+        "parentSpanId",
+        "parent_span_id",
+        "parent_id",
+        "parent_run_id",
+        "parent_observation_id",
+        "parentObservationId",
+    ];
+    keys.iter().find_map(|key| step.at(key).label(arena))
+}
+
+/// Reads a span or a log event, unless it follows no convention for model calls.
 pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let attributes = Attributes::of(span, arena);
     let kind = attributes.span_kind.or_else(|| span.at("span_kind")).word();
-    if !attributes.are_known && kind != "LLM" {
+    let event = span.either("eventName", "event_name").or_else(|| attributes.event).word();
+    if event == "gen_ai.choice" {
+        return Some(choice(span, arena));
+    } else if !attributes.are_known && kind != "LLM" {
         return None;
     }
     let is_inference = !attributes.span_kind.is_null() || kind == "LLM";
@@ -71,7 +106,7 @@ pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         operation => matches!(operation, "chat" | "generate_content" | "text_completion" | "completion"),
     };
     let mut inner = if is_call { output(&attributes, arena) } else { Call::not_a_call() };
-    if span.at("event_name").word() == "gen_ai.client.inference.operation.details" {
+    if event == "gen_ai.client.inference.operation.details" {
         inner.outcome = Outcome::Skipped(Reason::LogEvent);
     } else if is_call && let Some(error) = error(span, &attributes, arena) {
         inner.outcome = inner.outcome.despite(&error, arena);
@@ -79,13 +114,26 @@ pub fn read<'a>(span: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let time =
         span.either("start_time", "startTimeUnixNano").or_else(|| span.either("start_time_unix_nano", "timeUnixNano"));
     Some(Call {
-        layout: if is_inference { Layout::Openinference } else { Layout::OtelGenai },
+        layout: if is_inference { Layout::Openinference } else { attributes.tracer.unwrap_or(Layout::OtelGenai) },
         id: attributes.id.or_else(|| span_id(span)).or_else(|| span.at("span_id")).label(arena).or(inner.id),
         model: attributes.model.label(arena).or_else(|| attributes.requested_model.label(arena)).or(inner.model),
         time: time.time(arena).or(inner.time),
         output_tokens: attributes.tokens.count().or(inner.output_tokens),
         ..inner
     })
+}
+
+/// The event in which OpenTelemetry's first conventions keep one choice, apart from its span.
+fn choice<'a>(event: Node<'a>, arena: &'a Arena) -> Call<'a> {
+    let body = path::plain(event.at("body"), arena).decoded(arena);
+    let time = event.either("timeUnixNano", "timestamp").time(arena);
+    Call {
+        layout: Layout::OtelEvents,
+        field: "body",
+        id: span_id(event).or_else(|| event.at("span_id")).label(arena),
+        time: time.or_else(|| event.either("observedTimeUnixNano", "observed_timestamp").time(arena)),
+        ..Call::of(openai::read_choices([body], arena))
+    }
 }
 
 /// What a span that failed says of its error: the class, the message, and the exception that it recorded.
@@ -98,7 +146,7 @@ fn error<'a>(span: Node<'a>, attributes: &Attributes<'a>, arena: &'a Arena) -> O
         let events = span.at("events").decoded(arena).elements();
         let event = events.filter(|event| event.at("name").word() == "exception").last().unwrap_or(Node::NULL);
         let exception = Attributes::of(event, arena);
-        [attributes.error, exception.error, message, exception.error_message]
+        [attributes.error, exception.error, message, exception.error_message.or_else(|| attributes.error_message)]
     })
 }
 
@@ -114,20 +162,26 @@ fn output<'a>(attributes: &Attributes<'a>, arena: &'a Arena) -> Call<'a> {
         return Call { field: "gen_ai.output.messages", ..Call::of(outcome) };
     }
     let (outcome, messages) = pieces::read(&attributes.pieces, ending, arena);
-    let is_complete = |answer: &Answer<'_>| answer.text.is_some() && ending(0) != Ending::Unknown;
-    if messages == 1 && outcome.answers().iter().all(is_complete) {
-        return Call { field: "llm.output_messages", ..Call::of(outcome) };
-    }
-    // Only the provider's body tells of a refusal, of each choice's ending, and of which messages are choices.
-    let (field, outcome) = match body::or_answer(attributes.raw_output, arena) {
-        Ok(body) if messages != 1 => return Call { field: "output.value", ..body },
-        Ok(body) => ("llm.output_messages", ended_like(outcome, body.outcome, arena)),
-        Err(answer) if messages == 0 && answer.text.is_some_and(|text| !text.is_empty()) => {
-            ("output.value", Outcome::one(answer, arena).ended(ending(0), arena))
+    let (field, raw) = attributes.raw_output;
+    if let [Answer { text: Some(text), tool: None, .. }] = outcome.answers() {
+        // One limit cuts every attribute, and the body is the longer of the two.
+        if !raw.source().ends_with('}')
+            && raw.str_in(arena).is_some_and(|raw| raw != *text && raw.chars().count() == text.chars().count())
+        {
+            return Call::of(Outcome::NoOutput(Reason::Redacted));
+        } else if messages == 1 && matches!(ending(0), Ending::Finished(_)) {
+            return Call { field: "llm.output_messages", ..Call::of(outcome) };
         }
-        Err(_) => ("llm.output_messages", outcome),
-    };
-    Call { field, ..Call::of(outcome) }
+    }
+    // Only the provider's body tells of a refusal, of each choice's ending, of which messages are choices, and of
+    // which tool calls are the provider's own.
+    match body::or_answer(raw, arena) {
+        Ok(body) if messages == 0 || !matches!(body.outcome, Outcome::NoOutput(_)) => Call { field, ..body },
+        Err(answer) if messages == 0 && answer.text.is_some_and(|text| !text.is_empty()) => {
+            Call { field, ..Call::of(Outcome::one(answer, arena).ended(ending(0), arena)) }
+        }
+        _ => Call { field: "llm.output_messages", ..Call::of(outcome) },
+    }
 }
 
 fn messages<'a>(list: Node<'a>, ending: impl Fn(usize) -> Ending, arena: &'a Arena) -> Outcome<'a> {
@@ -141,16 +195,4 @@ fn messages<'a>(list: Node<'a>, ending: impl Fn(usize) -> Ending, arena: &'a Are
         answers.end_choice(ending(choice).or_else(|| message::ending(message)));
     }
     answers.outcome()
-}
-
-fn ended_like<'a>(outcome: Outcome<'a>, body: Outcome<'a>, arena: &'a Arena) -> Outcome<'a> {
-    match body {
-        Outcome::Answered([first, ..]) => outcome.map(arena, |answer| Answer {
-            finish: first.finish.or(answer.finish),
-            malformed: first.malformed,
-            ..answer
-        }),
-        Outcome::ProviderError(_) => body,
-        _ => outcome,
-    }
 }

@@ -71,6 +71,8 @@ pub fn read<'a>(
                 }
                 List::Contents if matches!(value("type").word(), "text" | "") => answers.text(value("text")),
                 List::Contents => {}
+                // Claude's own tools, such as its web search.
+                List::ToolCalls if value("id").word().starts_with("srvtoolu_") => {}
                 List::ToolCalls => answers.call(value("name"), value("arguments")),
             }
         }

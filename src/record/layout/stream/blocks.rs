@@ -1,33 +1,14 @@
-//! Streamed responses. A list of all the events is joined; one event alone is only a fragment.
+//! Streams of numbered blocks of content: Claude's, and those of the models on Bedrock.
 
 use bumpalo::collections::{String, Vec};
 
-use super::{Recognizer, bedrock};
+use super::broken_off;
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
+use crate::record::layout::bedrock;
 use crate::record::value::Value;
-use crate::record::{Call, Finish, Layout, Outcome, Reason};
-
-/// One event of Anthropic's or of the Responses API. The last of the latter holds the whole body.
-pub const EVENT: Recognizer = Recognizer {
-    layout: Some(Layout::Stream),
-    marks: &["type"],
-    columns: &["type", "sequence_number"],
-    read: |event, _| {
-        let is_fragment = match event.at("type").word() {
-            "message_start"
-            | "message_delta"
-            | "message_stop"
-            | "content_block_start"
-            | "content_block_delta"
-            | "content_block_stop" => true,
-            "response.completed" | "response.incomplete" | "response.failed" => false,
-            kind => kind.starts_with("response.") && event.at("sequence_number").is_number(),
-        };
-        is_fragment.then_some(Call::of(Outcome::Skipped(Reason::Fragment)))
-    },
-};
+use crate::record::{Call, Finish};
 
 /// A block of content that is being joined.
 struct Block<'a> {
@@ -43,8 +24,7 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let start = if first.at("type").word() == "message_start" { first.at("message") } else { first.at("messageStart") };
     let is_plain = first.get("generation_token_count").or_else(|| first.get("totalOutputTextTokenCount")).is_some();
     if !start.is_object() && !is_plain {
-        let is_chunk = first.at("choices").head().at("delta").is_object();
-        return is_chunk.then_some(Call::of(Outcome::NoOutput(Reason::Fragment)));
+        return None;
     }
     let (mut blocks, mut ending, mut output_tokens) = (Vec::new_in(arena), None, None);
     for event in events.elements() {
@@ -53,9 +33,6 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         let reason = event.either("delta", "messageStop").or_else(|| event);
         let reason = reason.either("stop_reason", "stopReason").or_else(|| event.at("completionReason"));
         match bedrock::guardrail(event) {
-            Ending::Unknown if event.at("type").word() == "error" => {
-                return Some(Call { layout: Layout::Stream, ..Call::of(Outcome::failure(&[event], arena)) });
-            }
             Ending::Unknown => ending = ending.or((!reason.is_blank()).then(|| Ending::of(reason))),
             filtered => ending = Some(filtered),
         }
@@ -73,19 +50,19 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         }
     }
     Some(Call {
-        layout: Layout::Stream,
         id: start.at("id").label(arena),
         model: start.at("model").label(arena),
         output_tokens,
-        // A stream that stops before its finish reason was broken off, and not by the model.
-        ..Call::of(ending.map_or(Outcome::NoOutput(Reason::Unfinished), |ending| answers.end(ending)))
+        ..Call::of(ending.map_or(broken_off(), |ending| answers.end(ending)))
     })
 }
 
 /// Blocks are streamed one after another, so an event belongs to the last one or begins the next.
 fn add<'a>(event: Node<'a>, blocks: &mut Vec<'a, Block<'a>>, arena: &'a Arena) {
     let index = event.either("index", "contentBlockIndex").count().unwrap_or(0);
-    let (opened, delta) = (event.at("content_block"), event.at("delta"));
+    // The client's own helper repeats a block, whole, in the event that ends it.
+    let opened = if event.at("type").word() == "content_block_start" { event.at("content_block") } else { Node::NULL };
+    let delta = event.at("delta");
     let tool = if opened.at("type").word() == "tool_use" { opened } else { event.at("start").at("toolUse") }.at("name");
     let text = delta.at("text").or_else(|| opened.at("text")).or_else(|| event.either("generation", "outputText"));
     let is_open = blocks.last().is_some_and(|block| block.index == index);

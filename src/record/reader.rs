@@ -1,0 +1,340 @@
+//! Finds the calls in a record: by the user's word, by the survey's, or by the record's own shape.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::ending::Ending;
+use super::failure::is_error;
+use super::flat::Flat;
+use super::names::{self, Role};
+use super::profile::{NO_PROFILE, OtelOutput, Profile, Wrapper};
+use super::value::Value;
+use super::{Answer, Call, ErrorKind, Layout, Outcome, Reason, attempt, body, columns, dotted, layout, otlp};
+use crate::json::{self, Arena, Node};
+use crate::path::FieldPath;
+
+/// Where things are in a record, when the user says so.
+#[derive(Clone, Debug, Default)]
+pub struct Locations {
+    pub response: Option<FieldPath>,
+    pub id: Option<FieldPath>,
+    pub time: Option<FieldPath>,
+    pub finish: Option<FieldPath>,
+    pub error: Option<FieldPath>,
+    /// Where the records are in each JSON value.
+    pub records: Option<FieldPath>,
+    /// The value at `response` is the answer, even if it looks like a provider's body.
+    pub verbatim: bool,
+}
+
+/// A path to a response, and the paths to the objects around it, where its error and finish reason may be.
+#[derive(Clone, Debug)]
+pub struct ResponsePath {
+    path: FieldPath,
+    holders: Vec<FieldPath>,
+}
+
+impl ResponsePath {
+    pub fn new(path: &FieldPath) -> Self {
+        let ends: Vec<_> = path.segments().map(|(_, span)| span.end).collect();
+        let holders = ends.iter().rev().skip(1).filter_map(|&end| path.as_str()[..end].parse().ok()).collect();
+        ResponsePath { path: path.clone(), holders }
+    }
+
+    /// From the innermost outwards.
+    fn holders<'a>(&self, record: Node<'a>, arena: &'a Arena) -> impl Iterator<Item = Node<'a>> {
+        self.holders.iter().filter_map(move |holder| match holder.find(record, arena).filter(|it| !it.is_null()) {
+            Some(object) => Some(object.decoded(arena)),
+            None => dotted::gather(record, holder.as_str(), arena),
+        })
+    }
+
+    fn needs(&self, column: &[&str]) -> bool {
+        let names: Vec<_> = column.iter().flat_map(|name| name.split('.')).collect();
+        let is_beside = |holder: &FieldPath| {
+            let holder: Vec<_> = holder.names().filter(|name| name.parse::<isize>().is_err()).collect();
+            names.strip_prefix(&holder[..]).is_some_and(columns::is_context)
+        };
+        self.holders.iter().any(is_beside)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Reader {
+    pub locations: Locations,
+    response: Option<ResponsePath>,
+    /// Whether any record has had a value at the path of the id, of the time and of the finish reason.
+    found: [AtomicBool; 3],
+}
+
+impl Reader {
+    pub fn new(locations: Locations) -> Self {
+        Reader { response: locations.response.as_ref().map(ResponsePath::new), locations, found: Default::default() }
+    }
+
+    /// A profile that knows only the keys that reading `records` meets.
+    pub fn profile_of_keys<'a>(&self, records: &[Node<'a>], arena: &'a Arena) -> Profile {
+        let holders = self.response.iter().flat_map(|path| records.iter().flat_map(|it| path.holders(*it, arena)));
+        Profile::of_keys(records.iter().copied().chain(holders))
+    }
+
+    /// Calls `each` at least once: for every call in `record`, or to say that it is none.
+    pub fn read<'a>(&'a self, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
+        let mut flat = Flat::default();
+        flat.verbatim = self.locations.verbatim;
+        let mut call = match &self.response {
+            Some(response) if response.path.is_root() => whole(Answer::of(record, arena), arena),
+            _ if otlp::is_batch(record) => return self.read_batch(record, profile, arena, each),
+            // The results of a retry are in the provider's layout, whatever that of the first log.
+            Some(response) if !attempt::is_result(record) => {
+                flat.scan(record, profile, arena);
+                read_at(response, response.path.as_str(), &mut flat, record, profile, arena)
+            }
+            _ => match recognise(&mut flat, record, profile, arena) {
+                Ok(call) => call,
+                Err(calls) if calls.is_empty() => Call::not_a_call(),
+                Err(calls) => {
+                    return calls.into_iter().for_each(|call| self.finish(call, record, profile, arena, each));
+                }
+            },
+        };
+        self.settle(&mut call, record, profile, arena);
+        each(&call);
+    }
+
+    #[inline(never)]
+    fn finish<'a>(
+        &self,
+        mut call: Call<'a>,
+        record: Node<'a>,
+        profile: &Profile,
+        arena: &'a Arena,
+        each: &mut dyn FnMut(&Call<'a>),
+    ) {
+        self.settle(&mut call, record, profile, arena);
+        each(&call);
+    }
+
+    fn read_batch<'a>(&'a self, batch: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
+        let mut items = otlp::items(batch, arena).peekable();
+        if items.peek().is_none() {
+            each(&Call { record: batch, ..Call::not_a_call() });
+        }
+        for (item, is_event) in items {
+            let mut call = layout::read_span(item, arena).unwrap_or(Call::not_a_call());
+            match &self.response {
+                Some(response) if response.path.find(item, arena).is_some() => {
+                    let mut flat = Flat::default();
+                    flat.verbatim = self.locations.verbatim;
+                    let Call { outcome, field, .. } =
+                        read_at(response, response.path.as_str(), &mut flat, item, profile, arena);
+                    call = Call { outcome, field, ..call };
+                }
+                Some(_) if call.outcome.text().is_some() => call.outcome = Outcome::NoOutput(Reason::NotAtPath),
+                None if is_event && call.layout != Layout::OtelEvents => {
+                    call.outcome = Outcome::Skipped(Reason::LogEvent)
+                }
+                _ => {}
+            }
+            self.finish(call, item, profile, arena, each);
+        }
+    }
+
+    /// Applies what the user and the survey say of every call, whatever its layout.
+    #[inline(always)]
+    fn settle<'a>(&self, call: &mut Call<'a>, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
+        call.record = record;
+        if let Some(wrapper) = &profile.wrapper {
+            unwrap(call, wrapper, arena);
+        }
+        self.locate(call, record, arena);
+        call.outcome = match (call.outcome, call.layout, profile.otel_output) {
+            (_, Layout::OtelEvents, OtelOutput::Spans) => Outcome::Skipped(Reason::LogEvent),
+            (outcome, Layout::OtelEvents, OtelOutput::Unknown) if outcome.text().is_none() => {
+                Outcome::Skipped(Reason::LogEvent)
+            }
+            (Outcome::NoOutput(Reason::NotLogged), Layout::OtelGenai, OtelOutput::Events) => {
+                Outcome::Skipped(Reason::Repeated)
+            }
+            (Outcome::Answered(answers), ..) if answers.iter().any(|it| it.is_cut_by_logger(profile.cut_at, arena)) => {
+                Outcome::NoOutput(Reason::Redacted)
+            }
+            // Instructor's hook for a parse error follows the one for the response.
+            (Outcome::Answered(_), Layout::Flat, _)
+                if call.field == "$" && (profile.app_errors_repeat || is_parse_hook(record)) =>
+            {
+                Outcome::Skipped(Reason::Repeated)
+            }
+            _ => return,
+        };
+    }
+
+    /// Applies `--id`, `--time`, `--finish` and `--error` to a record that has those fields.
+    #[inline]
+    fn locate<'a>(&self, call: &mut Call<'a>, record: Node<'a>, arena: &'a Arena) {
+        let find = |path: &Option<FieldPath>| path.as_ref()?.find(record, arena).filter(|value| !value.is_null());
+        // Reading first keeps the workers from writing to one cache line at every record.
+        let note = |found: &AtomicBool| {
+            if !found.load(Relaxed) {
+                found.store(true, Relaxed);
+            }
+        };
+        let [id_found, time_found, finish_found] = &self.found;
+        if let Some(id) = find(&self.locations.id).and_then(|id| id.label(arena)) {
+            call.id = Some(id);
+            note(id_found);
+        }
+        if let Some(time) = find(&self.locations.time).and_then(|time| time.time(arena)) {
+            call.time = Some(time);
+            note(time_found);
+        }
+        if let Some(reason) = find(&self.locations.finish) {
+            call.outcome = call.outcome.ended(Ending::of(reason), arena);
+            note(finish_found);
+        }
+        if let Some(error) = find(&self.locations.error).filter(|error| is_error(*error)) {
+            call.outcome = match (call.outcome, call.outcome.despite(&[error], arena)) {
+                (Outcome::ProviderError(_), Outcome::ProviderError(said)) if said.kind == ErrorKind::Unknown => {
+                    call.outcome
+                }
+                (_, outcome) => outcome,
+            };
+        }
+    }
+
+    /// A sentence for each of `--id`, `--time` and `--finish` that found nothing in the records read so far.
+    pub fn fruitless_paths(&self) -> impl Iterator<Item = String> {
+        let Locations { id, time, finish, .. } = &self.locations;
+        let sought =
+            [(id, "an id"), (time, "a time (RFC 3339, or epoch seconds to nanoseconds)"), (finish, "a finish reason")];
+        let unfound = sought.into_iter().zip(&self.found).filter(|(_, found)| !found.load(Relaxed));
+        unfound.filter_map(|((path, what), _)| Some(format!("no record has {what} at `{}`", path.as_ref()?)))
+    }
+
+    /// Whether `--response '$'` is in force, so that a line is an answer and not a record.
+    pub fn lines_are_answers(&self) -> bool {
+        self.locations.response.as_ref().is_some_and(FieldPath::is_root)
+    }
+
+    /// The call that a line is, under `--response '$'`.
+    pub fn read_line<'a>(&'a self, line: &'a str, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
+        let mut call = whole(Answer { text: Some(line), ..Answer::default() }, arena);
+        call.record = json::parse_lenient(line, arena).unwrap_or(Node::NULL);
+        let record = call.record;
+        self.locate(&mut call, record, arena);
+        each(&call);
+    }
+
+    /// Whether a record that lacks a field of this name may take it from the document around it.
+    /// A document's `text` or `status` is not that of each call in it.
+    pub fn inherits(&self) -> fn(&str) -> bool {
+        match self.response {
+            Some(_) => |_| true,
+            None => {
+                |name| matches!(names::role(name), None | Some(Role::Id(_) | Role::Time(_) | Role::Model | Role::Error))
+            }
+        }
+    }
+
+    /// Whether reading a record can touch the leaf that the keys in `column` lead to; lists add no key.
+    /// `all` holds every leaf that the log's records have.
+    pub fn needs(&self, column: &[&str], all: &[Vec<&str>]) -> bool {
+        let Locations { response, id, time, finish, error, .. } = &self.locations;
+        if [response, id, time, finish, error].into_iter().flatten().any(|path| path.needs(column)) {
+            return true;
+        }
+        let is_read = match &self.response {
+            Some(response) if !all.iter().any(|leaf| leaf == &["custom_id"]) => {
+                response.needs(column) || columns::is_read_by(layout::wrappers(), column, all)
+            }
+            response => response.as_ref().is_some_and(|it| it.needs(column)) || columns::is_read(column, all),
+        };
+        is_read && !columns::is_bulk(column, all)
+    }
+}
+
+/// The call that a record is, or the several that it holds. `flat` has scanned nothing yet.
+#[inline(always)]
+fn recognise<'a>(
+    flat: &mut Flat<'a>,
+    record: Node<'a>,
+    profile: &Profile,
+    arena: &'a Arena,
+) -> Result<Call<'a>, Vec<Call<'a>>> {
+    if profile.is_flat {
+        flat.scan(record, profile, arena);
+    }
+    if !flat.is_usual {
+        let known = layout::read_record(record, arena);
+        if let Some(call) = known.filter(|call| call.id.is_some() && call.model.is_some() && call.time.is_some()) {
+            return Ok(call);
+        }
+        if !profile.is_flat {
+            flat.scan(record, profile, arena);
+        }
+        match known {
+            Some(call) => return Ok(flat.complete(call)),
+            None => layout::read_trace(record, arena).map_or(Ok(()), Err)?,
+        }
+    }
+    Ok(match &profile.body_at {
+        Some(response) if flat.is_empty() => {
+            read_at(response, arena.alloc_str(response.path.as_str()), flat, record, profile, arena)
+        }
+        _ => flat.read(record, profile, arena),
+    })
+}
+
+/// Reads the response at a path. `flat` has scanned the record.
+#[inline(never)]
+fn read_at<'a>(
+    response: &ResponsePath,
+    field: &'a str,
+    flat: &mut Flat<'a>,
+    record: Node<'a>,
+    profile: &Profile,
+    arena: &'a Arena,
+) -> Call<'a> {
+    response.holders(record, arena).for_each(|holder| flat.scan(holder, profile, arena));
+    let found = response.path.find(record, arena).map(Value::unless_nan);
+    let spread = || dotted::gather(record, field, arena).filter(|body| body::or_answer(*body, arena).is_ok());
+    if let Some(value) = found.filter(|value| !value.is_null()).or_else(spread) {
+        return flat.read_field(field, value, profile, arena);
+    }
+    // A tracer has its own way of saying that a step failed, or was no model call.
+    match (layout::read_record(record, arena), found) {
+        (Some(call @ Call { outcome: Outcome::ProviderError(_) | Outcome::Skipped(_), .. }), _) => flat.complete(call),
+        (_, Some(null)) => flat.read_field(field, null, profile, arena),
+        (_, None) => Call { field, ..flat.without_response(flat.silence(Reason::NotAtPath, arena), arena) },
+    }
+}
+
+/// Takes an answer out of what the application put around it.
+fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
+    let [outer @ Answer { text: Some(text), tool: None, .. }] = *call.outcome.answers() else { return };
+    let Ok(value) = json::parse_lenient(text, arena) else { return };
+    let outcome = match wrapper {
+        Wrapper::List if !value.is_empty() && value.elements().all(Node::is_string) && value.is_array() => {
+            let answers: Vec<_> = value.elements().map(|sample| Answer::of(sample, arena)).collect();
+            Outcome::Answered(arena.alloc_slice_copy(&answers))
+        }
+        Wrapper::Key(key) => match (Flat::of(value, arena), value.get(key)) {
+            (flat, Some(inner)) => {
+                call.field = bumpalo::format!(in arena, "{}.{}", call.field, key).into_bump_str();
+                flat.read_field("", inner, &NO_PROFILE, arena).outcome
+            }
+            (flat, None) => flat.without_response(call.outcome, arena).outcome,
+        },
+        Wrapper::List => return,
+    };
+    call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
+}
+
+#[cold]
+fn is_parse_hook(record: Node<'_>) -> bool {
+    record.members().any(|(_, value)| matches!(value.word(), "parse:error" | "completion:last_attempt"))
+}
+
+fn whole<'a>(answer: Answer<'a>, arena: &'a Arena) -> Call<'a> {
+    Call { layout: Layout::Bare, ..Call::of(Outcome::one(answer, arena)) }
+}

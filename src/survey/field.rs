@@ -1,0 +1,168 @@
+//! Which field of a flat record is the answer. A reference answer passes every check, so a guess must be doubted.
+
+use super::candidates::{self, Candidate, Evidence};
+use super::{Doubt, Survey, is_same, looks_like_json};
+use crate::json::{self, Arena, Node};
+use crate::path::FieldPath;
+use crate::record::names::{self, Claim, Role};
+use crate::record::{self, Answer, Call, Layout, Outcome, Profile, Reason, ResponsePath, Value};
+
+/// How many records are searched for other fields that may hold the answer.
+const SEARCHED: usize = 6;
+
+/// Rules out each field that is seen beside a better one, so that it is not judged where that one is missing.
+pub fn rule_out(profile: &mut Profile, records: &[Node<'_>], arena: &Arena) {
+    let claims: Vec<_> = profile
+        .claims()
+        .filter(|(_, claim)| *claim > Claim::Body)
+        .map(|(key, claim)| (key.to_owned(), claim))
+        .collect();
+    for (key, claim) in &claims {
+        let yields_to = |(other, other_claim): &(String, Claim)| {
+            let pairs = records.iter().map(|record| (record.at(key), record.at(other)));
+            let pairs: Vec<_> = pairs.filter(|(value, other)| !value.is_null() && !other.is_null()).collect();
+            let most = |test: &dyn Fn(&str, &str) -> bool| {
+                let text = |value| Answer::of(value, arena).text.unwrap_or_default();
+                2 * pairs.iter().filter(|(value, other)| test(text(*value), text(*other))).count() > pairs.len()
+            };
+            if pairs.is_empty() || other_claim < claim || pairs.iter().any(|(value, _)| record::is_body(*value, arena))
+            {
+                return false;
+            }
+            // A copy of the answer, a reference that the model has matched so far, or a label that was taken from it.
+            let is_copy = || pairs.iter().all(|(value, other)| value.source() == other.source() && value.is_string());
+            let is_label = || {
+                most(&|value, other| {
+                    !looks_like_json(value)
+                        && looks_like_json(other)
+                        && (other.contains(value) || json::parse(value, arena).is_ok())
+                })
+            };
+            other_claim > claim
+                || (!names::may_be_given(other) && ((names::may_be_given(key) && is_copy()) || is_label()))
+        };
+        if claims.iter().filter(|(other, _)| other != key).any(yields_to) {
+            profile.rule_out(key);
+        }
+    }
+}
+
+/// Where a log that has no known response field keeps a provider's body, if there is just one such place.
+pub fn body_at<'a>(records: &[Node<'a>], calls: &[Call<'a>], arena: &'a Arena) -> Option<ResponsePath> {
+    if calls.iter().any(|call| call.field != "$" && call.outcome.text().is_some()) {
+        return None;
+    }
+    let unread = calls.iter().filter(|call| {
+        call.layout == Layout::Flat && !matches!(call.outcome, Outcome::ProviderError(_) | Outcome::Skipped(_))
+    });
+    let unread: Vec<_> = unread.map(|call| call.record).take(SEARCHED).collect();
+    let is_spread_body = |name: &&str| {
+        records
+            .iter()
+            .filter_map(|record| record::gather(*record, name, arena))
+            .any(|body| record::is_body(body, arena))
+    };
+    let path = match unread.iter().find_map(|record| spread_name(*record)).filter(is_spread_body) {
+        Some(name) => FieldPath::of_keys([name]).as_str().trim_start_matches("$.").to_owned(),
+        None => {
+            let mut found = candidates::find(unread, arena);
+            found.retain(|candidate| candidate.evidence < Evidence::Object && !candidate.is_derived);
+            match found.as_slice() {
+                [Candidate { records: None, path, evidence: Evidence::Body, .. }] => path.clone(),
+                _ => return None,
+            }
+        }
+    };
+    Some(ResponsePath::new(&path.parse().ok()?))
+}
+
+/// The name of a response that `record` has only as columns such as `response.label`.
+fn spread_name(record: Node<'_>) -> Option<&str> {
+    let dotted = record.members().filter(|(_, value)| !value.is_null()).filter_map(|(key, _)| key.split_once('.'));
+    dotted
+        .map(|(name, _)| name)
+        .find(|name| matches!(names::role(name), Some(Role::Response(_))) && record.at(name).unless_nan().is_null())
+}
+
+/// Answers that were spread over columns leave a null behind, which is no empty answer.
+pub fn check_spread(calls: &[Call<'_>], arena: &Arena) -> Result<(), Doubt> {
+    let is_null =
+        |call: &&Call<'_>| call.layout == Layout::Flat && matches!(call.outcome.answers(), [Answer { text: None, .. }]);
+    let Some(name) =
+        calls.iter().filter(is_null).find_map(|call| spread_name(call.record).filter(|name| *name == call.field))
+    else {
+        return Ok(());
+    };
+    let has_both =
+        |call: &Call<'_>| call.outcome.text().is_some() && record::gather(call.record, name, arena).is_some();
+    if calls.iter().any(has_both) { Ok(()) } else { Err(Doubt::Spread(name.into())) }
+}
+
+impl<'a> Survey<'_, 'a> {
+    /// Whether some field other than the one that `calls` were read from may as well hold the answers.
+    pub(super) fn has_rival(self, calls: &[Call<'a>], profile: &Profile) -> bool {
+        let has = |reason| calls.iter().any(|call| call.outcome.lacks(reason));
+        if has(Reason::Ambiguous) {
+            return true;
+        }
+        let is_bare =
+            |call: &&Call<'a>| call.layout == Layout::Flat && call.field != "$" && call.outcome.text().is_some();
+        let Some(first) = calls.iter().find(is_bare) else {
+            // The application's errors would be all that is counted.
+            let mut answered = calls.iter().filter(|call| !call.outcome.answers().is_empty()).peekable();
+            let only_errors = answered.peek().is_some() && answered.all(|call| call.layout == Layout::Flat);
+            return only_errors && has(Reason::NoField) && !self.trials(&(self.head)(self.reader)).is_empty();
+        };
+        let field = first.field;
+        let is_data_set = || {
+            calls.iter().all(|call| {
+                call.time.is_none()
+                    && call.output_tokens.is_none()
+                    && call.outcome.answers().iter().all(|it| it.finish.is_none())
+            })
+        };
+        let may_be_given = names::may_be_given(field);
+        if !(may_be_given || (field.eq_ignore_ascii_case("response") && is_data_set())) {
+            return false;
+        }
+
+        // A row of a table has only the columns that are read.
+        let records: Vec<_> = match first.record.source() {
+            "" => (self.head)(self.reader),
+            _ => calls.iter().map(|call| call.record).collect(),
+        };
+        let records: Vec<_> = records.into_iter().filter(|record| !record.at(field).is_null()).collect();
+        let texts: Vec<_> =
+            records.iter().map(|record| Answer::of(record.at(field), self.arena).text.unwrap_or_default()).collect();
+        let is_json = texts.iter().any(|text| looks_like_json(text));
+        candidates::find(records.iter().copied().take(SEARCHED), self.arena).iter().any(|candidate| {
+            let Candidate { path, evidence, is_derived, records: list } = candidate;
+            let place = list.as_ref().unwrap_or(path);
+            let top = place.split(['.', '[']).next().unwrap_or_default();
+            let is_lesser = top == path && (names::role(top).is_some() || profile.role(top).is_some());
+            if *is_derived || top == field || is_lesser {
+                return false;
+            } else if list.is_some() {
+                return may_be_given && !is_json;
+            }
+            let Ok(path) = path.parse::<FieldPath>() else { return false };
+            let others = records
+                .iter()
+                .map(|record| path.find(*record, self.arena).and_then(|it| record::text_of(it, self.arena)));
+            let pairs: Vec<_> = texts.iter().zip(others).filter_map(|(text, other)| Some((*text, other?))).collect();
+            let is_alike = || pairs.iter().any(|(text, other)| self.share_keys(text, other));
+            pairs.iter().any(|(text, other)| !is_same(text, other, self.arena))
+                && match evidence {
+                    Evidence::Object => may_be_given && is_alike(),
+                    Evidence::Text => (may_be_given && !is_json) || is_alike(),
+                    _ => may_be_given || is_alike(),
+                }
+        })
+    }
+
+    /// Whether `other`, sound or not, has most of the keys of the object in `text`.
+    pub(super) fn share_keys(self, text: &'a str, other: &str) -> bool {
+        let Ok(object) = json::parse_lenient(text, self.arena) else { return false };
+        2 * object.members().filter(|(key, _)| other.contains(&format!("\"{key}\""))).count() > object.len()
+    }
+}

@@ -1,0 +1,96 @@
+//! What a logger does to every answer: wraps it, cuts it, or keeps it apart from its span.
+
+use std::collections::BTreeSet;
+
+use super::looks_like_json;
+use crate::json::{self, Arena, Node};
+use crate::record::names::{self, Role};
+use crate::record::{Answer, Call, Finish, Holds, Layout, Origin, OtelOutput, Value, Wrapper};
+
+/// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.
+pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
+    use Layout::{Flat, Langfuse, Langsmith, Mlflow, Openinference};
+    let texts = calls.iter().filter_map(|call| match (call.layout, call.outcome.answers()) {
+        // A text with a finish reason is the model's own, even if it holds JSON twice over.
+        (Flat | Langfuse | Langsmith | Mlflow | Openinference, [it @ Answer { tool: None, .. }]) => {
+            it.text.filter(|_| it.finish.is_none() || it.origin != Origin::Text)
+        }
+        _ => None,
+    });
+    let texts: Vec<_> = texts.collect();
+    let (quoting, most) = (texts.iter().filter(|text| text.contains("\\\"")), texts.len().div_ceil(3));
+    let is_answer = |value: Node<'a>| {
+        value
+            .str_in(arena)
+            .is_some_and(|text| text.trim_ascii_start().starts_with(['{', '[', '`']) && looks_like_json(text))
+    };
+    let wrappers = quoting.filter_map(|text| {
+        let value = json::parse_lenient(text, arena).ok()?;
+        if value.elements().all(Node::is_string) && value.elements().any(is_answer) {
+            return Some(Wrapper::List);
+        }
+        let is_response = |key| matches!(names::role(key), Some(Role::Response(_)));
+        let mut inner = value.members().filter(|&(key, value)| is_answer(value) && is_response(key));
+        inner.next().filter(|_| inner.next().is_none()).map(|(key, _)| Wrapper::Key(key.into()))
+    });
+    let wrappers: Vec<_> = wrappers.collect();
+    let first = wrappers.first()?;
+    let fits = |text: &&&'a str| {
+        json::parse_lenient(text, arena).is_ok_and(|value| match first {
+            Wrapper::Key(key) => value.get(key).is_some() || value.get("error").is_some(),
+            Wrapper::List => value.head().is_string(),
+        })
+    };
+    let is_usual = wrappers.iter().filter(|wrapper| *wrapper == first).count() >= most;
+    (is_usual && 10 * texts.iter().filter(fits).count() >= 9 * texts.len()).then(|| first.clone())
+}
+
+pub fn holds(calls: &[Call<'_>], arena: &Arena) -> Holds {
+    let mut in_fields = calls.iter().filter(|call| call.field != "$" && !call.outcome.answers().is_empty()).peekable();
+    if in_fields.peek().is_none() {
+        return Holds::Either;
+    } else if in_fields.clone().all(|call| call.layout == Layout::Flat) {
+        return Holds::Answers;
+    }
+    // Among bodies, an error in a shape of its own is no sign that the field holds answers too.
+    let tells_of_error = |value: Node<'_>| {
+        !value.at("error").is_blank() || (value.len() == 1 && !value.either("message", "detail").is_null())
+    };
+    let is_error = |text| json::parse_lenient(text, arena).is_ok_and(tells_of_error);
+    let is_answer = |text| looks_like_json(text) && !is_error(text);
+    let has_answers = in_fields.any(|call| call.layout == Layout::Flat && call.outcome.text().is_some_and(is_answer));
+    if has_answers { Holds::Either } else { Holds::Bodies }
+}
+
+pub fn otel_output(calls: &[Call<'_>]) -> OtelOutput {
+    let has_text =
+        |layouts: &[Layout]| calls.iter().any(|call| layouts.contains(&call.layout) && call.outcome.text().is_some());
+    if has_text(&[Layout::OtelGenai, Layout::Openinference]) {
+        OtelOutput::Spans
+    } else if has_text(&[Layout::OtelEvents]) {
+        OtelOutput::Events
+    } else {
+        OtelOutput::Unknown
+    }
+}
+
+/// A round length at which different answers break off, and which none exceeds. A limit on tokens gives no such length.
+pub fn cut_at(calls: &[Call<'_>], arena: &Arena) -> Option<usize> {
+    let answers = || calls.iter().flat_map(|call| call.outcome.answers());
+    let texts =
+        answers().filter(|it| it.origin == Origin::Text && it.finish != Some(Finish::Length)).filter_map(|it| it.text);
+    let open: BTreeSet<_> = texts.filter(|text| !text.ends_with('}') && looks_like_json(text)).collect();
+    if open.len() < 2 {
+        return None;
+    }
+    let longest = answers().filter_map(|it| Some(it.text?.chars().count())).max()?;
+    let cut: Vec<_> = open
+        .iter()
+        .filter(|text| text.chars().count() == longest && json::parse_lenient(text, arena).is_err())
+        .collect();
+    let kept = cut.first()?.trim_end_matches(['.', '…']).chars().count();
+    let is_round = |length: usize| {
+        length >= 50 && (length.is_multiple_of(10) || length.is_power_of_two() || (length + 1).is_power_of_two())
+    };
+    (cut.len() >= 2 && (is_round(longest) || is_round(kept))).then_some(longest)
+}
