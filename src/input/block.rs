@@ -9,7 +9,9 @@ use arrow::array::RecordBatch;
 
 use super::MAX_RECORD_BYTES;
 use super::columns::Columns;
+use super::container::{self, Pieces, Runtime};
 use super::framing::{Framing, Syntax};
+use super::nesting::Nesting;
 use super::records::{self, Records};
 use super::sheet::Rows;
 use crate::json::{Arena, Node};
@@ -62,6 +64,8 @@ pub struct Block {
     /// Set if the part broke off after this block.
     pub error: Option<anyhow::Error>,
     pub(super) body: Body,
+    /// Set if the records lie inside the values of the body.
+    pub(super) nesting: Option<Arc<Nesting>>,
 }
 
 pub(super) enum Body {
@@ -90,6 +94,10 @@ const BATCH_BYTES: usize = 32 << 10;
 pub type Batch<'b, 'a> = &'b [(u64, Item<'a>)];
 
 impl Block {
+    pub(super) fn new(body: Body, progress: u64, error: Option<anyhow::Error>) -> Self {
+        Block { progress, error, body, nesting: None }
+    }
+
     /// Calls `each` on every item, a few at a time. `arena` is emptied between batches.
     pub fn batches(
         &self,
@@ -97,25 +105,38 @@ impl Block {
         arena: &mut Arena,
         mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        let nesting = self.nesting.as_deref();
         match &self.body {
             Body::Empty => Ok(()),
             Body::Text(Framed { first_line, framing, too_long }) => {
                 if let Some(line) = *too_long {
-                    each(&[(line, Item::Unreadable(records::TOO_LONG))], arena)?;
+                    let item = Item::Unreadable(records::TOO_LONG);
+                    each(
+                        nesting.map(|nesting| nesting.records(line, item, arena)).as_deref().unwrap_or(&[(line, item)]),
+                        arena,
+                    )?;
                 }
                 buffer.marks.reset();
-                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| match &framing.syntax {
-                    Syntax::Sheet(header) => {
-                        Items::Sheet(Rows::new(text, *first_line, header, &framing.trouble)).batches(arena, each)
-                    }
-                    Syntax::Lines => Items::Lines((*first_line..).zip(text.lines())).batches(arena, each),
-                    Syntax::Json | Syntax::Array => {
-                        Items::Records(Records::new(text, *first_line, framing, &buffer.marks)).batches(arena, each)
-                    }
+                records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| {
+                    let records = || Records::new(text, *first_line, framing, &buffer.marks);
+                    let lines = || (*first_line..).zip(text.lines());
+                    let items = match &framing.syntax {
+                        Syntax::Json | Syntax::Array | Syntax::Prefixed => Items::Records(records()),
+                        Syntax::Lines => Items::Lines(lines()),
+                        Syntax::Container(Runtime::Docker) => {
+                            Items::Container(container::Lines::new(Pieces::Docker(records())))
+                        }
+                        Syntax::Container(Runtime::Cri) => {
+                            Items::Container(container::Lines::new(Pieces::Cri(lines())))
+                        }
+                        Syntax::Sheet(header) => Items::Sheet(Rows::new(text, *first_line, header, &framing.trouble)),
+                    };
+                    items.batches(nesting, arena, each)
                 })
             }
             Body::Rows { batch, first_row } => {
-                Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows())).batches(arena, each)
+                Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows()))
+                    .batches(nesting, arena, each)
             }
         }
     }
@@ -131,17 +152,21 @@ impl Block {
     }
 }
 
+pub(super) type NumberedLines<'t> = Zip<RangeFrom<u64>, Lines<'t>>;
+
 /// What is left of a block.
 enum Items<'t, 'b> {
     Records(Records<'t>),
     Sheet(Rows<'t>),
-    Lines(Zip<RangeFrom<u64>, Lines<'t>>),
+    Lines(NumberedLines<'t>),
+    Container(container::Lines<'t>),
     Columns(&'t Columns<'b>, Zip<RangeFrom<u64>, Range<usize>>),
 }
 
 impl<'t> Items<'t, '_> {
     fn batches(
         mut self,
+        nesting: Option<&Nesting>,
         arena: &mut Arena,
         mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
@@ -164,7 +189,13 @@ impl<'t> Items<'t, '_> {
             if length == 0 {
                 return Ok(());
             }
-            each(&batch[..length], arena)?;
+            let Some(nesting) = nesting else {
+                each(&batch[..length], arena)?;
+                continue;
+            };
+            let mut records = bumpalo::collections::Vec::with_capacity_in(length, arena);
+            batch[..length].iter().for_each(|&(line, item)| records.extend(nesting.records(line, item, arena)));
+            records.chunks(BATCH_ITEMS).try_for_each(|batch| each(batch, arena))?;
         }
     }
 
@@ -176,6 +207,7 @@ impl<'t> Items<'t, '_> {
         match self {
             Items::Records(records) => records.next(arena),
             Items::Sheet(rows) => rows.next(arena),
+            Items::Container(lines) => lines.next(arena),
             Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),
             Items::Columns(columns, rows) => rows
                 .next()

@@ -72,9 +72,10 @@ impl Framer {
         let last_before = |newline: usize| bytes[..newline].trim_ascii_end().last();
         let newline = match &self.framing.syntax {
             Syntax::Sheet(header) => return header.dialect.whole_rows(bytes),
+            Syntax::Container(runtime) => return runtime.whole_lines(bytes),
             Syntax::Lines => return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1),
             // No JSON value goes on past a line that it could end, to one that could not continue it.
-            Syntax::Json => memrchr_iter(b'\n', bytes).find(|&newline| {
+            Syntax::Json | Syntax::Prefixed => memrchr_iter(b'\n', bytes).find(|&newline| {
                 bytes.get(newline + 1).is_some_and(|&next| opens_a_line(next))
                     && !matches!(last_before(newline), Some(b'{' | b'[' | b',' | b':'))
             }),
@@ -83,6 +84,8 @@ impl Framer {
         };
         match newline {
             Some(newline) => newline + 1,
+            // A block must begin with a whole prefix.
+            None if matches!(self.framing.syntax, Syntax::Prefixed) => 0,
             // An array, or records with no line break between: only parsing can tell where one ends.
             None => {
                 let whole_characters = bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
@@ -117,6 +120,11 @@ impl Framer {
                 return Err(anyhow!(
                     "the row on line {} is over 64 MiB, or has a quote that is never closed",
                     self.line
+                ));
+            }
+            if let Some(list) = self.framing.head.list().filter(|_| self.line == 1 && self.framing.head.is_large) {
+                return Err(anyhow!(
+                    "it is one document of over 64 MiB: say where its records are, as in --records '{list}'"
                 ));
             }
             let first_line = memchr(b'\n', &self.carry).unwrap_or(self.carry.len());

@@ -91,8 +91,8 @@ impl Rows {
 impl Part for Rows {
     fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
         match self.next_block() {
-            Ok(Some(body)) => (Block { progress: 0, error: None, body }, false),
-            end => (Block { progress: 0, error: end.err(), body: Body::Empty }, true),
+            Ok(Some(body)) => (Block::new(body, 0, None), false),
+            end => (Block::new(Body::Empty, 0, end.err()), true),
         }
     }
 }

@@ -2,10 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
+use anyhow::bail;
+
+use super::container::Runtime;
 use super::content::Text;
 use super::head::Head;
 use super::sheet::Header;
-use super::{InputOptions, lock};
+use super::{InputOptions, lock, prefix};
+use crate::json::{Arena, Node};
 
 /// Shared by the framer and the workers of one text.
 pub(super) struct Framing {
@@ -21,6 +25,9 @@ pub(super) enum Syntax {
     Json,
     /// Objects in an array, which must close.
     Array,
+    /// Objects that follow a logger's prefix, among lines of plain text.
+    Prefixed,
+    Container(Runtime),
     /// Rows of cells.
     Sheet(Arc<Header>),
 }
@@ -31,19 +38,26 @@ impl Framing {
         options: InputOptions<'_>,
         trouble: &Trouble,
     ) -> anyhow::Result<Arc<Self>> {
+        let is_json = !head.keys.is_empty();
         let syntax = match header {
             Some(Ok(header)) => Syntax::Sheet(Arc::clone(header)),
-            Some(Err(error)) => anyhow::bail!("{error:#}"),
-            None if options.lines => Syntax::Lines,
-            None if head.keys.is_empty()
-                && let Some(header) = Header::guess(&head.text) =>
-            {
-                Syntax::Sheet(header.into())
-            }
+            Some(Err(error)) => bail!("{error:#}"),
+            None if options.is_lines() => Syntax::Lines,
+            None if let Some(runtime) = Runtime::of(head) => Syntax::Container(runtime),
+            None if !is_json && let Some(header) = Header::guess(&head.text) => Syntax::Sheet(header.into()),
+            None if !is_json && prefix::is_usual(&head.text) => Syntax::Prefixed,
             None if opens_an_array(&head.text) => Syntax::Array,
+            None if options.records.is_none() && is_by_column(head) => bail!(
+                "it is one table that is not saved as records; in pandas, use `to_json(path, orient=\"records\", lines=True)`"
+            ),
             None => Syntax::Json,
         };
         Ok(Arc::new(Framing { syntax, head: Arc::clone(head), trouble: trouble.clone() }))
+    }
+
+    /// For the text that a logger's envelope holds.
+    pub fn of_messages(trouble: &Trouble) -> Self {
+        Framing { syntax: Syntax::Prefixed, head: Arc::default(), trouble: trouble.clone() }
     }
 
     pub fn is_array(&self) -> bool {
@@ -62,6 +76,27 @@ fn opens_an_array(text: &str) -> bool {
     before.strip_suffix('[').is_some_and(|above| {
         above.trim_end_matches([' ', '\t', '\0', '\u{feff}']).chars().next_back().is_none_or(|last| last == '\n')
     })
+}
+
+/// Whether the text is a data frame saved by column or by index, in which a whole column would pass for one answer.
+fn is_by_column(head: &Head) -> bool {
+    let is_number = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_digit());
+    if head.is_large {
+        let mut strings = head.text.splitn(5, '"').skip(1);
+        let (column, between, row) = (strings.next(), strings.next().unwrap_or_default(), strings.next());
+        return column.is_some_and(is_number)
+            || between.contains('{') && !between.contains('[') && row.is_some_and(is_number);
+    }
+    let arena = Arena::new();
+    let Some(table) = head.only_value(&arena) else { return false };
+    let Some((_, first)) = table.members().next() else { return false };
+    fn keys(column: Node<'_>) -> impl Iterator<Item = &str> {
+        column.members().map(|(key, _)| key)
+    }
+    let is_alike = |(_, column): (_, Node<'_>)| column.len() == first.len() && keys(column).eq(keys(first));
+    let is_indexed = first.is_object() && (keys(first).all(is_number) || keys(table).all(is_number));
+    head.has_keys(&["columns", "data"])
+        || !first.is_empty() && table.members().all(is_alike) && (is_indexed || table.len() > 1 && first.len() > 1)
 }
 
 /// Why a log that was read to its last byte may still have lost records.

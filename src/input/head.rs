@@ -8,11 +8,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::identity::EDGE_BYTES;
 use super::records;
 use super::replay::Replay;
-use crate::json::{Arena, Node, Sequence};
+use crate::json::{Arena, Node, Sequence, Step};
 
 /// A first value that is longer is a document, and is not held whole.
 const LONGEST_HEAD: usize = 1 << 20;
 
+#[derive(Default)]
 pub(super) struct Head {
     /// 64 KiB, or more if the first value needs it.
     pub text: String,
@@ -20,6 +21,8 @@ pub(super) struct Head {
     pub is_whole: bool,
     /// Of the object with which the text begins, as far as they can be read.
     pub keys: Vec<String>,
+    /// That object goes on past the head.
+    pub is_large: bool,
     /// Where that object begins and ends, if it is sound.
     first: Option<(usize, usize)>,
     style: OnceLock<Style>,
@@ -69,12 +72,11 @@ fn shape(object: Node<'_>) -> u64 {
 
 impl Head {
     pub fn of(text: &Replay) -> Self {
-        let (head, is_unfinished) = Head::read(text, EDGE_BYTES);
-        if is_unfinished { Head::read(text, LONGEST_HEAD).0 } else { head }
+        let head = Head::read(text, EDGE_BYTES);
+        if head.is_large { Head::read(text, LONGEST_HEAD) } else { head }
     }
 
-    /// Also says whether the first value goes on past `length`.
-    fn read(text: &Replay, length: usize) -> (Self, bool) {
+    fn read(text: &Replay, length: usize) -> Self {
         let mut bytes = Vec::with_capacity(length);
         // Whoever reads the text meets the error again, and reports it.
         let is_whole = text.reader().take(length as u64).read_to_end(&mut bytes).is_ok_and(|count| count < length);
@@ -83,14 +85,14 @@ impl Head {
 
         let arena = Arena::new();
         let values = Sequence::new(&text, &arena);
-        let (keys, first, is_unfinished) = match values.value_at(start, &arena) {
+        let (keys, first, is_large) = match values.value_at(start, &arena) {
             Ok(first) => (first.value.members().map(|(key, _)| key.into()).collect(), Some((start, first.end)), false),
             Err(fault) => {
                 let keys = values.keys_before_fault(start, &arena).map(String::from).collect();
                 (keys, None, !is_whole && records::is_near_end(fault.at, &text))
             }
         };
-        (Head { text, is_whole, keys, first, style: OnceLock::new() }, is_unfinished)
+        Head { text, is_whole, keys, is_large, first, style: OnceLock::new() }
     }
 
     pub fn style(&self) -> &Style {
@@ -99,6 +101,24 @@ impl Head {
 
     pub fn has_keys(&self, keys: &[&str]) -> bool {
         keys.iter().all(|key| self.keys.iter().any(|own| own == key))
+    }
+
+    /// The first value, if the text has no other.
+    pub fn only_value<'a>(&'a self, arena: &'a Arena) -> Option<Node<'a>> {
+        let is_alone = self.first.is_some_and(|(_, end)| self.text[end..].chars().all(records::is_gap));
+        (self.is_whole && is_alone).then(|| self.first_value(arena))?
+    }
+
+    /// The path to the list in which the head of a large document ends.
+    pub fn list(&self) -> Option<String> {
+        let arena = Arena::new();
+        let fault = crate::json::parse_lenient(self.text.trim_start_matches(records::is_gap), &arena).err()?;
+        let mut path = String::new();
+        for step in fault.path {
+            let Step::Key(key) = step else { return Some(format!("{}[*]", path.trim_start_matches('.'))) };
+            crate::path::push_key(&mut path, key);
+        }
+        None
     }
 
     pub fn first_value<'a>(&'a self, arena: &'a Arena) -> Option<Node<'a>> {

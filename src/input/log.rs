@@ -1,17 +1,22 @@
 //! A source that has been opened: what it is, its first records, and its parts.
 
 use std::io::{BufReader, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use anyhow::anyhow;
 
+use super::blob::{Blob, BlobReader};
 use super::block::{Buffer, Item};
 use super::content::{Content, Text};
+use super::document::{self, Document, Reader, Route};
 use super::framer::Framer;
-use super::framing::{Framing, Trouble};
+use super::framing::{Framing, Syntax, Trouble};
 use super::identity::Edges;
+use super::nesting::Nesting;
 use super::part::{Part, Ranges, Stream};
 use super::records::is_gap;
+use super::replay::Watched;
 use super::shard::Portion;
 use super::{Identity, Opening, Ours, Source, lock};
 use crate::json::{Arena, Node};
@@ -47,6 +52,13 @@ impl Default for InputOptions<'_> {
             records: None,
             inherits: |_| true,
         }
+    }
+}
+
+impl InputOptions<'_> {
+    /// Whether a text is read as lines, and not as JSON.
+    pub(super) fn is_lines(self) -> bool {
+        self.lines && self.records.is_none()
     }
 }
 
@@ -166,8 +178,7 @@ impl Log<'_> {
     /// The text without what lies between records, as far as it is worth comparing.
     fn bare_text(self) -> Option<impl Iterator<Item = u8> + use<>> {
         let Ok(Content::Text(Text { stream, .. })) = self.content else { return None };
-        let reader = BufReader::with_capacity(1 << 20, stream.reader().take(64 << 20));
-        stream.release();
+        let reader = BufReader::with_capacity(1 << 20, stream.last_reader().take(64 << 20));
         Some(reader.bytes().map_while(Result::ok).filter(|&byte| !is_gap(byte.into())))
     }
 
@@ -178,26 +189,67 @@ impl Log<'_> {
         trouble: &Trouble,
     ) -> anyhow::Result<Vec<Arc<dyn Part>>> {
         let portion = if purpose == Purpose::Read { &self.source.portion } else { &Portion::WHOLE };
-        let is_own = portion.has_middle_of(0..lock(&self.edges).bytes);
-        let framer = |text| Framing::new(text, options, trouble).map(Framer::new);
-        Ok(match self.content.as_ref().map_err(|error| anyhow!("{error:#}"))? {
+        let content = self.content.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        let head = if let Content::Text(text) = content { Some(&*text.head) } else { None };
+        let nesting = Nesting::new(head, options, trouble);
+        // What is needed is said of the records, and not of the columns around them.
+        let options = InputOptions { other_columns: options.other_columns || nesting.is_some(), ..options };
+        let parts = match content {
             Content::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
             Content::Parquet(file) => file.row_groups(options, portion),
             Content::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
             Content::Ours(_) => Vec::new(),
-            Content::Text(text @ Text { plain: Some(blob), .. }) if purpose == Purpose::Read => {
-                Ranges::part(Arc::clone(blob), framer(text)?, options.block_bytes, portion).into_iter().collect()
+            Content::Text(text) => {
+                let framing = Framing::new(text, options, trouble)?;
+                let is_document = text.head.is_large && matches!(framing.syntax, Syntax::Json | Syntax::Array);
+                let route = nesting.as_ref().filter(|_| is_document).and_then(|nesting| Route::of(&nesting.steps));
+                self.text_part(text, framing, route, options.block_bytes, purpose)?.into_iter().collect()
             }
-            Content::Text(_) if !is_own => Vec::new(),
-            Content::Text(text @ Text { stream, progress, .. }) => {
-                let reader = Box::new(stream.reader());
-                let progress = if purpose == Purpose::Read { Arc::clone(progress) } else { Arc::default() };
-                if purpose == Purpose::Read {
-                    stream.release();
+        };
+        Ok(parts.into_iter().map(|part| nesting.iter().fold(part, |part, nesting| nesting.inside(part))).collect())
+    }
+
+    /// None if the text falls to other shards. With a `route` it is a document, to be read along that.
+    fn text_part(
+        &self,
+        text: &Text,
+        framing: Arc<Framing>,
+        route: Option<Route>,
+        block_bytes: usize,
+        purpose: Purpose,
+    ) -> anyhow::Result<Option<Arc<dyn Part>>> {
+        let portion = &self.source.portion;
+        let (reader, scout, progress): (Reader, _, _) = match (purpose, &text.plain) {
+            (Purpose::Look, _) => (Box::new(text.stream.reader()), None, Arc::default()),
+            (Purpose::Read, Some(blob)) if route.is_none() => {
+                return Ok(Ranges::part(Arc::clone(blob), Framer::new(framing), block_bytes, portion));
+            }
+            _ if !portion.has_middle_of(0..lock(&self.edges).bytes) => return Ok(None),
+            (Purpose::Read, Some(blob)) => {
+                let whole = || BlobReader { blob: Blob::stretch(Arc::clone(blob), 0..u64::MAX), offset: 0 };
+                let progress = Arc::new(AtomicU64::new(0));
+                let count = Arc::clone(&progress);
+                let count = move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+                (Box::new(Watched(whole(), count)), Some(Box::new(whole()) as Reader), progress)
+            }
+            (Purpose::Read, None) => {
+                let (reader, progress) = (text.stream.last_reader(), Arc::clone(&text.progress));
+                if route.is_none() {
+                    (reader, None, progress)
+                } else if self.source.is_rereadable()
+                    && let Ok(Content::Text(again)) = self.source.open().content
+                {
+                    (reader, Some(again.stream.last_reader()), progress)
+                } else {
+                    let (reader, scout) = document::spool(reader)?;
+                    (reader, Some(scout), progress)
                 }
-                vec![Arc::new(Stream::new(reader, progress, framer(text)?, options.block_bytes))]
             }
-        })
+        };
+        Ok(Some(match route {
+            Some(route) => Arc::new(Document::new(reader, scout, route, framing, block_bytes, progress)),
+            None => Arc::new(Stream::new(reader, progress, Framer::new(framing), block_bytes)),
+        }))
     }
 }
 

@@ -5,9 +5,11 @@
 mod blob;
 mod block;
 mod columns;
+mod container;
 mod content;
 mod damage;
 mod discover;
+mod document;
 mod format;
 mod framer;
 mod frames;
@@ -15,10 +17,12 @@ mod framing;
 mod head;
 mod identity;
 mod log;
+mod nesting;
 mod opening;
 mod ours;
 mod parquet;
 mod part;
+mod prefix;
 mod records;
 mod replay;
 #[cfg(feature = "s3")]

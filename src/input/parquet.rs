@@ -162,18 +162,18 @@ impl Part for RowGroup {
         let (reader, next_row) = &mut *lock(&self.state);
         let (first_row, stored_bytes) = (*next_row, self.stored.end - self.stored.start);
         if self.rows.is_empty() {
-            return (Block { progress: stored_bytes, error: None, body: Body::Empty }, true);
+            return (Block::new(Body::Empty, stored_bytes, None), true);
         }
         match guarded(|| self.next_batch(reader)) {
             Ok(batch) => {
                 *next_row += batch.num_rows() as u64;
                 let progress = stored_bytes.saturating_mul(batch.num_rows() as u64) / (self.rows.end - self.rows.start);
-                (Block { progress, error: None, body: Body::Rows { batch, first_row } }, *next_row >= self.rows.end)
+                (Block::new(Body::Rows { batch, first_row }, progress, None), *next_row >= self.rows.end)
             }
             Err(error) => {
                 let error =
                     anyhow!("rows {first_row} to {} cannot be read ({error}); copy it again", self.rows.end - 1);
-                (Block { progress: 0, error: Some(error), body: Body::Empty }, true)
+                (Block::new(Body::Empty, 0, Some(error)), true)
             }
         }
     }

@@ -78,7 +78,7 @@ impl Part for Ranges {
             }
             Some(Ok(_)) | None => (Body::Empty, None),
         };
-        (Block { progress: if is_own { progress } else { 0 }, error, body }, number + 1 == self.own_blocks.end)
+        (Block::new(body, if is_own { progress } else { 0 }, error), number + 1 == self.own_blocks.end)
     }
 }
 
@@ -113,8 +113,8 @@ impl Part for Stream {
         buffer.used.end = buffer.used.start + filled;
         let progress = self.progress.swap(0, Ordering::Relaxed);
         match framer.frame(buffer, last) {
-            Ok(text) => (Block { progress, error, body: Body::Text(text) }, last),
-            Err(error) => (Block { progress, error: Some(error), body: Body::Empty }, true),
+            Ok(text) => (Block::new(Body::Text(text), progress, error), last),
+            Err(error) => (Block::new(Body::Empty, progress, Some(error)), true),
         }
     }
 }

@@ -6,15 +6,15 @@
 use memchr::{memchr, memchr_iter};
 
 use super::damage::Damage;
-use super::framing::Framing;
-use super::{Item, MAX_RECORD_BYTES};
-use crate::json::{Arena, Problem, Sequence};
+use super::framing::{Framing, Syntax};
+use super::{Item, MAX_RECORD_BYTES, prefix};
+use crate::json::{Arena, Node, Problem, Sequence};
 
 pub(super) const TOO_LONG: &str = "the record is over 64 MiB";
 pub(super) const NOT_UTF8: &str = "the record is not UTF-8";
 const TOO_MANY: &str = "the record has over 9 million keys and values";
 pub(super) const CUT_SHORT: &str = "the record is cut short";
-const NOT_AN_OBJECT: &str = "the line is not a JSON object";
+pub(super) const NOT_AN_OBJECT: &str = "the line is not a JSON object";
 const MALFORMED: &str = "the record is not valid JSON";
 
 /// ASCII's "substitute". It stands for each byte that is not UTF-8, and no JSON can hold it.
@@ -53,6 +53,7 @@ pub(super) struct Records<'t> {
     /// How far the search for the end of the latest damage looked.
     horizon: usize,
     purpose: Purpose,
+    is_prefixed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,6 +86,7 @@ impl<'t> Records<'t> {
             closed: None,
             met_the_end: false,
             horizon: 0,
+            is_prefixed: matches!(framing.syntax, Syntax::Prefixed),
             purpose,
         }
     }
@@ -120,10 +122,60 @@ impl<'t> Records<'t> {
     where
         't: 'a,
     {
-        let line = match self.skip_gap()? {
-            b'{' => self.line,
-            _ => return Some((self.line, self.skip_damage(None))),
-        };
+        match self.skip_gap()? {
+            b'{' if !self.is_prefixed => Some(self.record(arena)),
+            _ if self.is_prefixed => self.after_prefix(arena),
+            _ => Some((self.line, self.skip_damage(None))),
+        }
+    }
+
+    /// The next record on a logger's line. A line that has none comes as a record of its `message`.
+    #[inline(never)]
+    fn after_prefix<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Item<'a>)>
+    where
+        't: 'a,
+    {
+        loop {
+            self.skip_gap()?;
+            let before = self.text[..self.at].trim_end_matches(|c| c != '\n' && is_gap(c));
+            let starts_a_line = before.is_empty() || before.ends_with('\n');
+            let rest = &self.text[self.at..self.end_of_line()];
+            let open = prefix::opening(rest);
+            let text = &rest[..open.unwrap_or(rest.len())];
+            if prefix::is_torn(text) {
+                return Some((self.line, self.skip_damage(None)));
+            }
+            self.at += text.len();
+            let time = prefix::time(text).map(|time| ("timestamp", Node::string(time, arena)));
+            return Some(match open.map(|_| self.record(arena)) {
+                Some((line, Item::Record(record))) if time.is_some() => {
+                    (line, Item::Record(record.extended(time, arena)))
+                }
+                Some(item) => item,
+                None if starts_a_line => {
+                    (self.line, Item::Record(Node::object([("message", text.trim_ascii_end())], arena)))
+                }
+                // What a logger adds after the JSON.
+                None => continue,
+            });
+        }
+    }
+
+    fn end_of_line(&mut self) -> usize {
+        if self.line_end <= self.at {
+            let rest = &self.text.as_bytes()[self.at..];
+            self.line_end = self.at + memchr(b'\n', rest).unwrap_or(rest.len());
+        }
+        self.line_end
+    }
+
+    /// The record that begins here, or the damage.
+    #[inline(always)]
+    fn record<'a>(&mut self, arena: &'a Arena) -> (u64, Item<'a>)
+    where
+        't: 'a,
+    {
+        let line = self.line;
         let item = match self.values.value_at(self.at, arena) {
             Ok(record)
                 if record.newlines > 0
@@ -141,7 +193,7 @@ impl<'t> Records<'t> {
                 if fault.problem == Problem::TooMany { Item::Unreadable(TOO_MANY) } else { damage }
             }
         };
-        Some((line, item))
+        (line, item)
     }
 
     /// Moves to the first byte of whatever comes next, and returns it.
@@ -168,12 +220,10 @@ impl<'t> Records<'t> {
         if self.met_the_end && self.purpose == (Purpose::Frame { goes_on: true }) {
             return Item::Unreadable(CUT_SHORT);
         }
-        if self.line_end <= start {
-            self.line_end = memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |newline| start + newline);
-        }
+        let line_end = self.end_of_line();
         let Records { text, values, framing, .. } = *self;
         let mut damage = Damage { text, values, framing, start, fault, horizon: start, is_doubtful: false };
-        let reach = damage.reach(self.line_end);
+        let reach = damage.reach(line_end);
         let end = damage.sound_record(reach).unwrap_or(reach);
         self.horizon = damage.horizon;
         self.met_the_end |= is_near_end(damage.horizon, text) || end == bytes.len();

@@ -28,6 +28,13 @@ impl Replay {
         Reader { replay: self.clone(), at: 0, is_late: lock(&self.0).is_released }
     }
 
+    /// A reader that goes on to the end, and keeps nothing.
+    pub fn last_reader(&self) -> Box<dyn Read + Send> {
+        let reader = Box::new(self.reader());
+        self.release();
+        reader
+    }
+
     /// Keeps no more. Only one of the readers may go on.
     pub fn release(&self) {
         lock(&self.0).is_released = true;

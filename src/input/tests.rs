@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::json::Arena;
+use crate::path::FieldPath;
 use crate::testing::seeded;
 
 /// Each item as `LINE TEXT`, and the identity.
@@ -103,6 +104,120 @@ fn our_own_files_are_known_packed_or_reordered_and_no_log_is() {
     ] {
         for bytes in [text.into(), zstd(text)] {
             assert_eq!(Source::memory("file", bytes).open().ours(), ours, "{text}");
+        }
+    }
+}
+
+/// The items of `text` are these at any block size, and through a pipe.
+#[track_caller]
+fn check(text: &str, records: Option<&str>, expected: &[&str]) {
+    let path = records.map(|path| FieldPath::pattern(path).unwrap());
+    let options = InputOptions {
+        records: path.as_ref(),
+        inherits: |key| !["log", "text", "record", "message"].contains(&key),
+        ..Default::default()
+    };
+    for block_bytes in [1, 7, 100, 1 << 20] {
+        let pipe = Source::reader("log", Cursor::new(text.to_owned()));
+        let (items, identity) = read(&pipe, InputOptions { block_bytes, ..options });
+        assert_eq!(
+            (items, identity.error),
+            (expected.iter().map(ToString::to_string).collect(), None),
+            "{block_bytes}"
+        );
+    }
+}
+
+#[test]
+fn a_container_s_pieces_are_joined_stream_by_stream() {
+    let pieces = [
+        ("stdout", "{\"a\":\"\\n"),
+        ("stderr", "started\n"),
+        ("stdout", "\"}\n"),
+        ("stdout", "INFO {\"b\":1}\n"),
+        ("stderr", "{\"c"),
+    ];
+    let expected = [
+        r#"2 {"message":"started","stream":"stderr","time":"2026-10-21T09:00:00Z"}"#,
+        r#"1 {"a":"\n","stream":"stdout","time":"2026-10-21T09:00:00Z"}"#,
+        r#"4 {"b":1,"stream":"stdout","time":"2026-10-21T09:00:00Z"}"#,
+        "5 ! the record is cut short",
+    ];
+    let time = "2026-10-21T09:00:00Z";
+    let docker = pieces.map(|(stream, log)| format!("{}\n", json!({"log": log, "stream": stream, "time": time})));
+    let cri = pieces.map(|(stream, log)| match log.strip_suffix('\n') {
+        Some(log) => format!("{time} {stream} F {log}\n"),
+        None => format!("{time} {stream} P {log}\n"),
+    });
+    for records in [None, Some("log")] {
+        check(&docker.concat(), records, &expected);
+        check(&cri.concat(), records, &expected);
+    }
+}
+
+#[test]
+fn a_logger_s_prefix_is_no_damage() {
+    let text = "[INFO] retry {attempt}\n2026-10-21 09:00:00,181 INFO app: {\"a\":1} []\nDEBUG {\n \"b\": 1\n}\n\
+                INFO {\"c\":\"torn\ntail\":1}\n{\"d\":1}\n";
+    let expected = [
+        r#"1 {"message":"INFO] retry {attempt}"}"#,
+        r#"2 {"a":1,"timestamp":"2026-10-21 09:00:00,181"}"#,
+        r#"3 {"b":1}"#,
+        "6 ! the record is cut short",
+        "7 ! the line is not a JSON object",
+        r#"8 {"d":1}"#,
+    ];
+    check(text, None, &expected);
+}
+
+#[test]
+fn cloudwatch_and_loguru_are_opened() {
+    let events = json!({"events": [{"timestamp": 5, "message": "{\"a\":1}", "ingestionTime": 6}], "nextToken": "x"});
+    check(&format!("{events:#}"), None, &[r#"5 {"a":1,"nextToken":"x","timestamp":5,"ingestionTime":6}"#]);
+    let loguru = |message: &str| {
+        let record = json!({"elapsed": {}, "extra": {"a": 1}, "message": message, "time": {"timestamp": 5}});
+        format!("{}\n", json!({"text": message, "record": record}))
+    };
+    check(
+        &(loguru("call") + &loguru("{\"b\":2}")),
+        None,
+        &[r#"1 {"a":1,"timestamp":5}"#, r#"2 {"b":2,"a":1,"timestamp":5}"#],
+    );
+}
+
+#[test]
+fn a_record_takes_what_it_lacks_from_the_nearest_value_around_it() {
+    let text = r#"{"v":1,"w":1,"runs":[{"v":2,"calls":"[{\"a\":1},{\"w\":null}]"},{"calls":[]},{"v":3}],"z":1}"#;
+    let expected =
+        [r#"1 {"a":1,"v":1,"w":1,"z":1,"v":2}"#, r#"1 {"w":null,"v":1,"z":1,"v":2}"#, r#"1 {"v":1,"w":1,"z":1}"#];
+    check(text, Some("runs[*].calls[*]"), &expected);
+    check(r#"{"a.b":{"c":1}} {"error":"busy"}"#, Some("a.b"), &[r#"1 {"c":1,"a.b":{"c":1}}"#, r#"1 {"error":"busy"}"#]);
+    check(r#"[{"a":1}]"#, Some("[*]"), &[r#"1 {"a":1}"#]);
+}
+
+#[test]
+fn a_large_document_reads_as_a_small_one_does() {
+    let path = FieldPath::pattern("run.calls[*]").unwrap();
+    let options = InputOptions { records: Some(&path), block_bytes: 50_000, ..Default::default() };
+    for count in [3, 4000] {
+        let calls: Vec<_> =
+            (0..count).map(|n| json!({"n": n, "note": format!("]}}\\\"{}", "x".repeat(300))})).collect();
+        let long: Vec<_> = (0..20_000).collect();
+        let document = json!({"a": 1, "run": {"b": {"c": 2}, "calls": calls, "long": long}, "z": 3});
+        let text = format!("{document:#}\n").repeat(2);
+        let lines = (1..).zip(text.lines()).filter(|(_, line)| *line == "      {").map(|(number, _)| number);
+        let record = |call: &Value| json!({"n": call["n"], "note": call["note"], "a": 1, "z": 3, "b": {"c": 2}});
+        let expected: Vec<_> =
+            lines.zip(calls.iter().cycle()).map(|(line, call)| format!("{line} {}", record(call))).collect();
+        assert_eq!(expected.len(), 2 * count);
+        let pipe = Source::reader("log", Cursor::new(text.clone()));
+        for source in [Source::memory("log", text.clone()), Source::memory("log", zstd(&text)), pipe] {
+            assert_eq!(source.head(options, &Arena::new()).len(), 64.min(2 * count));
+            let (items, identity) = read(&source, options);
+            assert!(items == expected && identity.error.is_none(), "{:?} {identity:?}", items.first());
+        }
+        for broken in [&text[..text.len() - 9], &text.replacen("\"n\": 2,", "\"n\": 2", 1)] {
+            assert!(read(&Source::memory("log", broken.to_owned()), options).1.error.is_some());
         }
     }
 }

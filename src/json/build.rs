@@ -97,6 +97,15 @@ impl<'a> Builder<'a> {
 }
 
 impl<'a> Node<'a> {
+    /// An object of strings.
+    pub fn object(members: impl IntoIterator<Item = (&'a str, &'a str)>, arena: &'a Arena) -> Node<'a> {
+        let mut tape = Builder::new(arena);
+        let object = tape.begin();
+        members.into_iter().flat_map(|(key, value)| [key, value]).for_each(|text| tape.string(text));
+        tape.end_object(object);
+        tape.finish()
+    }
+
     /// This object, and after its members those of `others` that it lacks or has as null.
     pub fn extended(self, others: impl IntoIterator<Item = (&'a str, Node<'a>)>, arena: &'a Arena) -> Node<'a> {
         let mut tape = Builder::new(arena);

@@ -114,6 +114,8 @@ pub struct Node<'a>(pub(super) &'a [Token<'a>]);
 impl<'a> Node<'a> {
     pub const NULL: Node<'static> = Node(&[Token::scalar(Tag::Null, "null")]);
 
+    pub const EMPTY_OBJECT: Node<'static> = Node(&[Token::scalar(Tag::Object, "{}")]);
+
     /// A string on its own, outside any document.
     pub fn string(value: &'a str, arena: &'a Arena) -> Self {
         Node(arena.alloc([Token::scalar(Tag::Plain, value)]))
