@@ -10,57 +10,69 @@ use arrow::datatypes::{self as types, ArrowNativeType, DataType, Fields, TimeUni
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use jiff::Timestamp;
 
-use super::InputOptions;
 use super::records::NOT_UTF8;
+use super::{InputOptions, variant};
 use crate::json::{Arena, Builder, Node};
 
 /// A column that holds no other.
 pub(super) struct Leaf<'s> {
-    /// Of the struct fields that lead to it. Lists add no name, and the names stop at a map.
+    /// Of the struct fields that lead to it. Lists add no name, and the names stop at a map or a VARIANT.
     names: Vec<&'s str>,
     /// The position of the outermost column.
     pub column: usize,
-    pub is_binary: bool,
+    /// It holds bytes, and is no part of a VARIANT.
+    is_binary: bool,
 }
 
 /// The leaves of a schema, in Parquet's order.
 pub(super) fn leaves(fields: &Fields) -> Vec<Leaf<'_>> {
-    fn collect<'s>(kind: &'s DataType, names: &[&'s str], in_map: bool, add: &mut dyn FnMut(&[&'s str], &DataType)) {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Inside {
+        Structs,
+        Map,
+        Variant,
+    }
+    fn collect<'s>(kind: &'s DataType, names: &[&'s str], inside: Inside, add: &mut dyn FnMut(&[&'s str], bool)) {
         match kind {
-            DataType::Struct(fields) => fields.iter().for_each(|field| {
-                let inner = if in_map { names } else { &[names, &[field.name().as_str()]].concat() };
-                collect(field.data_type(), inner, in_map, add);
+            DataType::Struct(fields) => fields.iter().for_each(|field| match inside {
+                _ if variant::is_variant(fields) => collect(field.data_type(), names, Inside::Variant, add),
+                Inside::Structs => collect(field.data_type(), &[names, &[field.name().as_str()]].concat(), inside, add),
+                _ => collect(field.data_type(), names, inside, add),
             }),
             DataType::List(element)
             | DataType::LargeList(element)
             | DataType::FixedSizeList(element, _)
             | DataType::ListView(element)
-            | DataType::LargeListView(element) => collect(element.data_type(), names, in_map, add),
-            DataType::Map(entries, _) => collect(entries.data_type(), names, true, add),
-            _ => add(names, kind),
+            | DataType::LargeListView(element) => collect(element.data_type(), names, inside, add),
+            DataType::Map(entries, _) => collect(entries.data_type(), names, Inside::Map, add),
+            _ => add(names, is_binary(kind) && inside != Inside::Variant),
         }
     }
     let mut leaves = Vec::new();
     for (column, field) in fields.iter().enumerate() {
-        collect(field.data_type(), &[field.name()], false, &mut |names, kind| {
-            let is_binary = matches!(kind, DataType::Binary | DataType::LargeBinary | DataType::BinaryView);
-            leaves.push(Leaf { names: names.to_vec(), column, is_binary });
-        });
+        let mut add = |names: &[_], is_binary| leaves.push(Leaf { names: names.to_vec(), column, is_binary });
+        collect(field.data_type(), &[field.name().as_str()], Inside::Structs, &mut add);
     }
     leaves
 }
 
+pub(super) fn is_binary(kind: &DataType) -> bool {
+    matches!(kind, DataType::Binary | DataType::LargeBinary | DataType::BinaryView)
+}
+
 /// The positions of the leaves that are to be decoded.
-pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>, is_raw: impl Fn(usize) -> bool) -> Vec<usize> {
+pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>) -> Vec<usize> {
     let all: Vec<_> = leaves.iter().map(|leaf| leaf.names.clone()).collect();
     let is_needed = |&leaf: &usize| {
-        options.lines || (options.needs)(&all[leaf], &all) || (options.other_columns)(&all[leaf]) && !is_raw(leaf)
+        options.lines
+            || (options.needs)(&all[leaf], &all)
+            || (options.other_columns)(&all[leaf]) && !leaves[leaf].is_binary
     };
     (0..all.len()).filter(is_needed).collect()
 }
 
 /// The columns of a batch, with their types looked up once.
-pub(super) struct Columns<'b>(Vec<(&'b str, Column<'b>)>);
+pub(super) struct Columns<'b>(pub Vec<(&'b str, Column<'b>)>);
 
 /// Something of each row, whatever the width of the offsets that lead to it.
 type ByRow<'b, T> = Box<dyn Fn(usize) -> T + 'b>;
@@ -77,12 +89,12 @@ fn views<'b, O: ArrowNativeType>(offsets: &'b [O], sizes: &'b [O]) -> ByRow<'b, 
     Box::new(|row| offsets[row].as_usize()..offsets[row].as_usize() + sizes[row].as_usize())
 }
 
-struct Column<'b> {
+pub(super) struct Column<'b> {
     nulls: Option<&'b NullBuffer>,
-    values: Values<'b>,
+    pub values: Values<'b>,
 }
 
-enum Values<'b> {
+pub(super) enum Values<'b> {
     Null,
     Boolean(&'b BooleanArray),
     Int32(&'b [i32]),
@@ -96,6 +108,7 @@ enum Values<'b> {
     Time(&'b [i64], i128),
     Uuid(&'b [u8]),
     Struct(Columns<'b>),
+    Variant(Columns<'b>),
     List(ByRow<'b, Range<usize>>, Box<Column<'b>>),
     Map {
         entries: ByRow<'b, Range<usize>>,
@@ -118,6 +131,11 @@ impl<'b> Columns<'b> {
     fn of(fields: &'b Fields, arrays: &'b [arrow::array::ArrayRef]) -> anyhow::Result<Self> {
         let columns = fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), Column::new(array)?)));
         columns.collect::<anyhow::Result<_>>().map(Columns)
+    }
+
+    /// The column of this name, if it has a value in `row`.
+    pub fn filled(&self, name: &str, row: usize) -> Option<&Column<'b>> {
+        self.0.iter().find(|(own, column)| *own == name && !column.is_null(row)).map(|(_, column)| column)
     }
 
     #[inline]
@@ -172,6 +190,9 @@ impl<'b> Column<'b> {
                     Values::Time(array.as_primitive::<types::TimestampNanosecondType>().values(), 1)
                 }
             },
+            DataType::Struct(fields) if variant::is_variant(fields) => {
+                Values::Variant(Columns::of(fields, array.as_struct().columns())?)
+            }
             DataType::Struct(fields) => Values::Struct(Columns::of(fields, array.as_struct().columns())?),
             DataType::List(_) => {
                 let list = array.as_list::<i32>();
@@ -211,8 +232,13 @@ impl<'b> Column<'b> {
     }
 
     #[inline]
-    fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), Reason> {
-        if self.nulls.is_some_and(|nulls| nulls.is_null(row)) {
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    #[inline]
+    pub fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), Reason> {
+        if self.is_null(row) {
             tape.null();
             return Ok(());
         }
@@ -236,6 +262,9 @@ impl<'b> Column<'b> {
                 tape.string(print(format_args!("{a}-{b}-{c}-{d}-{e}"), arena));
             }
             Values::Struct(columns) => columns.push(row, tape, arena)?,
+            Values::Variant(parts) => {
+                tape.copy(variant::read(parts, row, arena).ok_or("the row has a damaged VARIANT")?)
+            }
             Values::List(range, elements) => {
                 let array = tape.begin();
                 range(row).try_for_each(|element| elements.push(element, tape, arena))?;

@@ -82,6 +82,9 @@ pub(super) struct Lines<'t> {
     unfinished: [Option<(u64, String)>; 2],
 }
 
+/// A piece as a record like Docker's, or whatever else stands in its place.
+type Entry<'a> = Result<(Piece, Node<'a>), Item<'a>>;
+
 pub(super) enum Pieces<'t> {
     Docker(Records<'t>),
     Cri(NumberedLines<'t>),
@@ -120,7 +123,7 @@ impl<'t> Lines<'t> {
         Some((line, Item::Record(Node::object([("log", &*arena.alloc_str(&text))], arena))))
     }
 
-    fn next_piece<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Result<(Piece, Node<'a>), Item<'a>>)>
+    fn next_piece<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Entry<'a>)>
     where
         't: 'a,
     {

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use walkdir::WalkDir;
 
 use super::source::split_sheet;
-use super::{Source, sheet};
+use super::{Source, lake, sheet};
 
 /// Endings of files that lie beside logs and are none.
 const NOT_LOGS: &[&str] = &[
@@ -32,6 +32,7 @@ pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
     for log in logs {
         search.expand(log)?;
     }
+    lake::refuse_any(&search.found.sources)?;
     Ok(search.found)
 }
 
@@ -198,7 +199,7 @@ fn is_bookkeeping(name: &std::ffi::OsStr) -> bool {
     name.starts_with('.')
         || name.starts_with("~$")
         || (name.starts_with('_') && !name.contains('='))
-        || name == "manifest.json.out"
+        || matches!(&*name, "manifest.json.out" | "amazon-bedrock-logs-permission-check")
 }
 
 /// A sheet is a log if a glob matched it. In a folder it is as likely a catalogue, or someone's notes.
@@ -206,7 +207,11 @@ fn is_no_log(path: &Path, is_matched: bool) -> bool {
     if sheet::is_named_so(&path.to_string_lossy()) {
         return !is_matched;
     }
-    path.extension().is_some_and(|ending| NOT_LOGS.iter().any(|listed| ending.eq_ignore_ascii_case(listed)))
+    // Bedrock keeps there the requests that are too long for their record.
+    let is_prompt = path.parent().is_some_and(|folder| folder.ends_with("data"))
+        && path.to_string_lossy().ends_with("_input.json.gz");
+    is_prompt
+        || path.extension().is_some_and(|ending| NOT_LOGS.iter().any(|listed| ending.eq_ignore_ascii_case(listed)))
 }
 
 fn mend_for_missing(log: &Path) -> String {

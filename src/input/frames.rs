@@ -46,7 +46,7 @@ impl Frames {
         let batches = lock(&self.batches);
         let schema = batches.rest.schema();
         let leaves = columns::leaves(schema.fields());
-        let needed = columns::needed(&leaves, options, |leaf| leaves[leaf].is_binary);
+        let needed = columns::needed(&leaves, options);
         let mut columns: Vec<_> = needed.into_iter().map(|leaf| leaves[leaf].column).collect();
         columns.dedup();
         let state = Mutex::new((batches.kept.iter().cloned().collect(), 1));

@@ -193,7 +193,7 @@ impl Log<'_> {
         let head = if let Content::Text(text) = content { Some(&*text.head) } else { None };
         let nesting = Nesting::new(head, options, trouble);
         // What is needed is said of the records, and not of the columns around them.
-        let options = InputOptions { other_columns: options.other_columns || nesting.is_some(), ..options };
+        let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {
             Content::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
             Content::Parquet(file) => file.row_groups(options, portion),

@@ -16,6 +16,7 @@ mod frames;
 mod framing;
 mod head;
 mod identity;
+mod lake;
 mod log;
 mod nesting;
 mod opening;
@@ -33,6 +34,7 @@ mod source;
 mod table;
 #[cfg(test)]
 mod tests;
+mod variant;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -40,7 +42,6 @@ pub use block::{Batch, Block, Buffer, Item};
 pub use discover::discover;
 pub use identity::{Identity, Place};
 pub use log::{Identify, InputOptions, Log, Needs, Opened};
-pub use old::Reading;
 pub use opening::{Opening, repeats};
 pub use ours::Ours;
 pub use part::Part;
@@ -54,38 +55,4 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 /// A panic elsewhere ends the run by itself, and need not be repeated here.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Goes once its last callers use [`InputOptions`].
-mod old {
-    use super::*;
-
-    #[derive(Clone, Copy)]
-    pub struct Reading<'a> {
-        pub block_bytes: usize,
-        pub lines: bool,
-        pub needs: Needs<'a>,
-        pub other_columns: bool,
-        pub is_our_output: fn(&[u8]) -> bool,
-    }
-
-    impl<'a> From<Reading<'a>> for InputOptions<'a> {
-        fn from(Reading { block_bytes, lines, needs, .. }: Reading<'a>) -> Self {
-            InputOptions { block_bytes, lines, needs, ..Default::default() }
-        }
-    }
-
-    pub struct Lanes {
-        pub lanes: Vec<std::sync::Arc<dyn Part>>,
-        pub identity: Box<dyn FnOnce() -> Option<Identity>>,
-    }
-
-    impl Source {
-        pub fn lanes(&self, reading: Reading<'_>) -> Lanes {
-            let log = self.open();
-            let is_input = !log.is_passed_over();
-            let Opened { parts, identity } = log.into_parts(reading.into());
-            Lanes { lanes: parts, identity: Box::new(move || is_input.then(identity)) }
-        }
-    }
 }

@@ -12,11 +12,9 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
-use parquet::basic::{ConvertedType, Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::schema::types::ColumnDescPtr;
 
 use super::blob::{Blob, BlobReader, PIECE_BYTES};
 use super::block::{Block, Body, Buffer};
@@ -76,13 +74,7 @@ impl File {
     }
 
     fn all_row_groups(&self, options: InputOptions<'_>) -> impl Iterator<Item = RowGroup> {
-        let is_raw_bytes = |leaf| {
-            let column = self.metadata.parquet_schema().columns().get(leaf);
-            column.is_some_and(|column: &ColumnDescPtr| {
-                column.physical_type() == Type::BYTE_ARRAY && column.converted_type() == ConvertedType::NONE
-            })
-        };
-        let needed = columns::needed(&columns::leaves(self.metadata.schema().fields()), options, is_raw_bytes);
+        let needed = columns::needed(&columns::leaves(self.metadata.schema().fields()), options);
         let columns = Arc::new(ProjectionMask::leaves(self.metadata.parquet_schema(), needed.iter().copied()));
 
         let (mut next_row, mut next_byte) = (1_u64, 0_u64);

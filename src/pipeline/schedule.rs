@@ -78,7 +78,7 @@ impl<B> Slot<B> {
 impl<'s, 'o, B> Schedule<'s, 'o, B> {
     pub fn new(
         sources: &'s [Source],
-        options: impl Into<InputOptions<'s>>,
+        options: InputOptions<'s>,
         threads: usize,
         in_order: Option<InOrder<'o, B>>,
     ) -> Self {
@@ -94,7 +94,7 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
         let window = if in_order.is_some() { 4 * threads } else { usize::MAX };
         Schedule {
             sources,
-            options: options.into(),
+            options,
             on_open: &|_, _| Ok(()),
             state: Mutex::new(state),
             changed: Condvar::new(),
@@ -229,10 +229,6 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
             self.changed.notify_all();
         }
         drop(in_order);
-    }
-
-    pub fn employ(&self, work: impl FnOnce() -> anyhow::Result<()>) {
-        self.run(work);
     }
 
     /// Runs a worker. If it fails or panics the others stop too, rather than wait for its blocks.

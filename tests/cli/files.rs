@@ -275,10 +275,53 @@ fn a_column_of_images_is_in_no_command_s_way() {
 }
 
 #[test]
-fn records_inside_a_list_are_not_mistaken_for_one() {
+fn a_table_that_keeps_deleted_rows_is_refused() {
+    for (marker, name) in [
+        ("_delta_log/0.json", "Delta Lake"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+        ("_spark_metadata/0", "Spark stream"),
+    ] {
+        let dir = Workdir::new();
+        for file in ["lake/t/data/a.parquet", "lake/t/data/b.parquet"] {
+            dir.write(file, with_responses(strings([GOOD; 3]), Compression::SNAPPY));
+        }
+        dir.write(&format!("lake/t/{marker}"), "{}");
+        for logs in [&["lake"][..], &["lake/t/data"], &["lake/t/data/a.parquet", "lake/t/data/b.parquet"]] {
+            assert!(dir.trouble(&[&["audit"], logs].concat()).contains(name));
+        }
+        assert_eq!(dir.report(&["audit", "lake/t/data/a.parquet"])["responses"], 3);
+    }
+}
+
+/// DuckDB wrote the file, and shredded the keys that most rows have.
+#[test]
+fn a_variant_reads_as_the_json_that_it_was_made_from() {
     let dir = Workdir::new();
-    dir.write("page.json", json!({"data": records()}).to_string());
-    assert!(dir.trouble(&["audit", "page.json"]).contains("jq -c '.data[]' LOG | tamis audit -"));
+    let rows = dir.verdicts(&[&repository("tests/data/files/variant.parquet")]);
+    let answers: Vec<Value> =
+        rows.iter().map(|row| serde_json::from_str(row["response"].as_str().unwrap()).unwrap()).collect();
+    let expected = [
+        json!({"a": 1, "b": [{"c": "x"}, {"c": null}, 2.5]}),
+        json!({"a": 2, "b": [{"c": "y", "d": true}]}),
+        json!({"a": "é\"", "e": {"f": [-1]}}),
+        json!([1]),
+    ];
+    assert_eq!(answers, expected);
+}
+
+#[test]
+fn a_frame_saved_by_column_is_refused() {
+    let dir = Workdir::new();
+    for frame in [
+        json!({"response": {"0": GOOD}}),
+        json!({"model": {"a": "m", "b": "m"}, "response": {"a": GOOD, "b": BAD}}),
+        json!({"model": ["m", "m"], "response": [GOOD, BAD]}),
+        json!({"columns": ["response"], "data": [[GOOD]]}),
+        json!({"response": {"0": "x".repeat(2 << 20)}}),
+    ] {
+        dir.write("frame.json", frame.to_string());
+        assert!(dir.trouble(&["audit", "frame.json"]).contains("orient=\"records\""));
+    }
 }
 
 #[test]

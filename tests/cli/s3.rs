@@ -231,6 +231,18 @@ fn a_location_is_a_folder_a_key_a_glob_or_a_prefix() {
 }
 
 #[test]
+fn a_delta_table_is_refused_from_above_and_from_inside() {
+    let server = Server::new();
+    server.dir.write("logs/t/_delta_log/0.json", "{}");
+    server.dir.write("logs/t/day=1/part-0.json", log(1, 0));
+    server.dir.write("logs/t2/part-0.json", log(1, 0));
+    for location in ["", "t", "t/", "t/day=1/", "t/*/part-*"] {
+        assert!(server.trouble(&[&format!("s3://logs/{location}")]).contains("s3://logs/t is a Delta Lake table"));
+    }
+    assert_eq!(server.report(&["s3://logs/t2", "s3://logs/t/day=1/part-0.json"])["responses"], 2);
+}
+
+#[test]
 fn a_listing_of_several_pages_is_read_whole() {
     let server = Server::new();
     (0..1100).for_each(|part| server.dir.write(&format!("logs/{part}.jsonl"), log(1, 0)));

@@ -1,5 +1,6 @@
 //! From an `s3://` location to the objects that it names.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
@@ -12,6 +13,7 @@ use object_store::{ObjectMeta, ObjectStoreExt};
 use super::errors::describe;
 use super::task::Task;
 use super::{Remote, settings};
+use crate::input::lake::{LAKES, Lake};
 
 pub struct Listing {
     /// In the order in which a folder of the same files is read.
@@ -28,7 +30,7 @@ pub fn list(location: &str) -> anyhow::Result<Listing> {
     let store = Arc::new(settings::connect(bucket)?);
     let wildcard = key.find(['*', '?', '[']);
     let search = Task::spawn(search(Arc::clone(&store), key.to_owned(), wildcard));
-    let (found, exact) = search.wait()?;
+    let (listed, exact) = search.wait()?;
 
     let pattern = wildcard.filter(|_| !exact).map(|_| Pattern::new(key.trim_end_matches('/'))).transpose();
     let pattern = pattern.context("it is not a valid glob")?;
@@ -40,10 +42,46 @@ pub fn list(location: &str) -> anyhow::Result<Listing> {
             enclosing.any(|path| path == key.trim_end_matches('/') || pattern.matches_with(path, options))
         })
     };
-    let mut found: Vec<_> = found.iter().filter(matches).collect();
+    let mut found: Vec<_> = listed.iter().filter(matches).collect();
+    let files = found.iter().map(|object| object.location.as_ref()).filter(|key| !exact && Lake::may_hold(key));
+    if let Some((lake, folder)) = enclosing_lake(&store, files, listed, &key[..wildcard.unwrap_or(key.len())]) {
+        return lake.refuse(format!("s3://{bucket}/{folder}").trim_end_matches('/'));
+    }
     found.sort_by(|a, b| a.location.parts().cmp(b.location.parts()));
     let objects = found.into_iter().map(|object| Remote::new(Arc::clone(&store), bucket, object)).collect();
     Ok(Listing { objects, exact: *exact })
+}
+
+/// A table that holds one of `files`, and its folder with a closing slash. The keys that begin with
+/// `prefix` were `listed`; the folders above are asked for, and count as no table if that is denied.
+fn enclosing_lake<'k>(
+    store: &Arc<AmazonS3>,
+    files: impl Iterator<Item = &'k str>,
+    listed: &[ObjectMeta],
+    prefix: &str,
+) -> Option<(Lake, &'k str)> {
+    let folders = |key: &'k str| [""].into_iter().chain(key.match_indices('/').map(|(slash, _)| &key[..=slash]));
+    let folders: BTreeSet<_> = files.flat_map(folders).collect();
+    let mut keys: Vec<String> = listed.iter().map(|object| object.location.to_string()).collect();
+    let above = folders.iter().filter(|folder| prefix.starts_with(**folder) && prefix != **folder);
+    let probes: Vec<_> = above
+        .flat_map(|folder| LAKES.map(|lake| format!("{folder}{}/", lake.marker)))
+        .map(|marker| Task::spawn(first_page(Arc::clone(store), marker)))
+        .collect();
+    keys.extend(probes.iter().flat_map(|probe| probe.wait().into_iter().flatten().cloned()));
+    LAKES.into_iter().find_map(|lake| {
+        let marked = keys
+            .iter()
+            .filter(|key| key.ends_with(lake.ending))
+            .filter_map(|key| key.rsplit_once('/')?.0.strip_suffix(lake.marker));
+        marked.filter_map(|folder| folders.get(folder)).map(|folder| (lake, *folder)).next()
+    })
+}
+
+async fn first_page(store: Arc<AmazonS3>, prefix: String) -> Result<Vec<String>, String> {
+    let page =
+        store.list_paginated(Some(&prefix), PaginatedListOptions::default()).await.map_err(|error| describe(&error))?;
+    Ok(page.result.objects.iter().map(|object| object.location.to_string()).collect())
 }
 
 /// The candidates, and whether `key` is that of the only one.
