@@ -2,14 +2,15 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Audit, RouteSettings};
+use super::{Audit, Dropped, RouteSettings};
 use crate::check::Layer;
 use crate::tally::{Key, Tally, Tracking};
 
 impl Audit {
     /// One audit whose groups, under the field `log`, are two whole audits.
-    pub fn side_by_side(old: (String, Audit), new: (String, Audit)) -> anyhow::Result<Audit> {
+    pub fn side_by_side(mut old: (String, Audit), mut new: (String, Audit)) -> anyhow::Result<Audit> {
         old.1.check_contract(&new.1).with_context(|| format!("cannot compare {} with {}", new.0, old.0))?;
+        old.1.keep_shared_sums(&mut new.1);
         let no_text = old.1.tracking.no_text || new.1.tracking.no_text;
         let request_id = old.1.tracking.request_id.clone().or_else(|| new.1.tracking.request_id.clone());
         let follows_retries = old.1.tracking.follows_retries || new.1.tracking.follows_retries;
@@ -71,6 +72,7 @@ impl Audit {
     /// Adds the counts of other records, unless they would mean something else.
     pub fn add(&mut self, mut other: Audit) -> anyhow::Result<()> {
         self.check_alike(&other)?;
+        self.keep_shared_sums(&mut other);
         if self.tracking.no_text || other.tracking.no_text {
             self.forget_text();
             other.forget_text();
@@ -86,15 +88,24 @@ impl Audit {
         self.inputs.extend(other.inputs);
         self.dropped.extend(other.dropped);
         self.tracking.follows_retries |= other.tracking.follows_retries;
-        self.tally.merge(other.tally).map(drop)
+        self.tally.merge(other.tally)?;
+        self.add_windows(other.windows, other.selection_fingerprint);
+        Ok(())
+    }
+
+    /// A sum that one of the two lacks would be short, so then neither keeps any.
+    fn keep_shared_sums(&mut self, other: &mut Audit) {
+        if self.tracking.sums != other.tracking.sums {
+            for audit in [self, other] {
+                audit.tracking.sums.clear();
+                audit.tally.forget_sums();
+                audit.dropped.insert(Dropped::Sums);
+            }
+        }
     }
 
     fn check_contract(&self, other: &Audit) -> anyhow::Result<()> {
         ensure!(self.tolerate == other.tolerate, "they tolerate different errors: audit both with the same --tolerate");
-        ensure!(
-            self.tracking.sums == other.tracking.sums,
-            "they add up different fields: audit both with the same --sum"
-        );
         let same_routes = self.routes.iter().map(route).eq(other.routes.iter().map(route));
         ensure!(
             self.contract_fingerprint == other.contract_fingerprint && self.layers == other.layers && same_routes,
@@ -112,10 +123,12 @@ impl Audit {
             grouping(theirs),
             grouping(ours)
         );
+        let windows = self.windows.as_ref().zip(other.windows.as_ref());
         ensure!(
-            self.selection_fingerprint == other.selection_fingerprint,
-            "they read their logs differently: audit both with the same --where, --since, --until, --response, --id, \
-             --time and --finish"
+            self.selection_fingerprint == other.selection_fingerprint
+                || windows.is_some_and(|(ours, theirs)| ours.selection == theirs.selection),
+            "they read their logs differently: audit both with the same --where, --response and other options for \
+             reading, and cut both by --since or --until, or neither"
         );
         Ok(())
     }

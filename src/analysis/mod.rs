@@ -17,6 +17,7 @@ mod summary;
 mod timeline;
 mod verdict;
 mod version;
+mod windows;
 pub mod words;
 mod worst_case;
 
@@ -25,6 +26,7 @@ pub use gate::Minimum;
 pub use model::*;
 pub use routes::RouteSettings;
 pub use timeline::{deviance, lasting_rise};
+pub use windows::{InputRecords, Span, Windows};
 
 use std::collections::BTreeSet;
 
@@ -53,6 +55,8 @@ pub struct Audit {
     pub contract_fingerprint: u64,
     /// Covers the filters and the locations of fields.
     pub selection_fingerprint: u64,
+    /// Set if the records were cut by time.
+    pub windows: Option<Windows>,
     pub dropped: BTreeSet<Dropped>,
 }
 

@@ -72,6 +72,7 @@ impl Report {
             shards,
             why: None,
             dropped: audit.dropped,
+            windows: audit.windows,
             counts: whole,
             settings: Settings {
                 contract: format!("{:016x}", audit.contract_fingerprint),

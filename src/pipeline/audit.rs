@@ -4,14 +4,16 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::bail;
 use bumpalo::collections::Vec as ArenaVec;
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
 
 use super::field::{Fields, Routed};
 use super::{InOrder, JudgedCall, Scan, Scanned, Visitor, Watcher, advice};
-use crate::analysis::{Audit, Check, RouteSettings};
+use crate::analysis::{Audit, Check, InputRecords, RouteSettings, Span, Windows};
 use crate::check::syntax::Parsed;
 use crate::check::{Detail, Verdict};
 use crate::contract::{Contract, Judge, Route};
-use crate::input::{InputOptions, Place};
+use crate::input::{Identity, InputOptions, Place};
 use crate::json::Arena;
 use crate::record::Call;
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
@@ -36,6 +38,8 @@ pub fn audit(
         |column: &[&str], all: &[Vec<&str>]| scan.needs(column, all) || fields.needs(column) || contract.needs(column);
     let other_columns = |column: &[&str]| watcher.is_some_and(|watcher| watcher.needs(column));
     let encoder = rows.as_ref().map(|rows| rows.encoder());
+    let span = Span { since: scan.filter.since, until: scan.filter.until };
+    let is_cut = span.since.or(span.until).is_some();
     let total = Mutex::new(Counter::new(&tracking));
     let auditor = || Auditor {
         contract,
@@ -46,6 +50,7 @@ pub fn audit(
         total: &total,
         rows: encoder.clone(),
         met_retry: false,
+        inputs: is_cut.then(HashMap::default),
     };
     let mut append = rows.map(|rows| |block: Option<RowBlock>| block.map_or(Ok(()), |block| rows.append(block)));
     let in_order = append.as_mut().map(|append| append as InOrder<'_, _>);
@@ -53,6 +58,7 @@ pub fn audit(
         scan.visit_columns(InputOptions { other_columns: &other_columns, ..scan.reading(&needs) }, auditor, in_order)?;
 
     let met_retry = visitors.iter().any(|auditor| auditor.met_retry);
+    let windows = is_cut.then(|| windows(scan, span, &inputs, &visitors));
     visitors.into_iter().try_for_each(|mut auditor| auditor.hand_over())?;
     let Counter { tally, ledger, .. } = total.into_inner().unwrap_or_else(PoisonError::into_inner);
     if !scan.is_shard() && tally.responses() == 0 {
@@ -81,8 +87,21 @@ pub fn audit(
         tolerate: contract.tolerated(),
         contract_fingerprint: contract.fingerprint(),
         selection_fingerprint: scan.fingerprint(),
+        windows,
         ..Audit::default()
     })
+}
+
+fn windows(scan: &Scan, span: Span, inputs: &[Identity], auditors: &[Auditor<'_, '_>]) -> Windows {
+    let counted = |input: &Identity| {
+        let mut counted =
+            InputRecords { name: input.name.clone(), hash: input.hash.clone(), ..InputRecords::default() };
+        let parts = auditors.iter().filter_map(|auditor| auditor.inputs.as_ref()?.get(&input.name));
+        parts.for_each(|part| counted.add(part.clone()));
+        counted
+    };
+    let selection = format!("{:016x}", scan.fingerprint_without_times());
+    Windows { spans: vec![span], selection, inputs: inputs.iter().map(counted).collect() }
 }
 
 fn settings(route: &Route) -> Option<RouteSettings> {
@@ -110,6 +129,8 @@ struct Auditor<'c, 't> {
     total: &'c Mutex<Counter<'t>>,
     rows: Option<RowEncoder>,
     met_retry: bool,
+    /// If the records are cut by time, those of each input.
+    inputs: Option<HashMap<String, InputRecords, RandomState>>,
 }
 
 impl Auditor<'_, '_> {
@@ -128,6 +149,11 @@ impl Auditor<'_, '_> {
     ) -> anyhow::Result<()> {
         let Routed { place, call, .. } = *routed;
         self.met_retry |= call.retry.is_none() && call.is_retry();
+        if let Some(inputs) = &mut self.inputs {
+            let input = inputs.entry_ref(place.file).or_default();
+            input.records += 1;
+            input.untimed += u64::from(call.time.is_none());
+        }
         let answers = call.outcome.answers();
         let mut seen = self.fields.observe(routed, answers.first(), arena);
         self.counter.record(&seen)?;
@@ -202,6 +228,9 @@ impl Visitor for Auditor<'_, '_> {
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str) {
         self.counter.unreadable(place, reason);
+        if let Some(inputs) = &mut self.inputs {
+            inputs.entry_ref(place.file).or_default().count_unreadable(reason);
+        }
         if let Some(rows) = &mut self.rows {
             rows.unreadable(place, reason);
         }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::analysis::{
     self, Amount, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings,
-    Slice, Sum, Timeline, Tolerated, Wrapped, WrongValue,
+    Slice, Sum, Timeline, Tolerated, Windows, Wrapped, WrongValue,
 };
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
@@ -63,6 +63,8 @@ pub struct File<Groups> {
     pub shards: Option<Shards>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub dropped: BTreeSet<Dropped>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows: Option<Windows>,
     pub settings: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Failure>,
@@ -180,6 +182,7 @@ impl Serialize for Report {
             inputs: self.inputs.clone(),
             shards: self.shards.clone(),
             dropped: self.dropped.clone(),
+            windows: self.windows.clone(),
             settings: self.settings.clone(),
             folds: self.folds.iter().cloned().map(Failure::from).collect(),
         };

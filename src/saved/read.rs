@@ -55,6 +55,7 @@ pub(super) fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result
 
 fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
     check_sizes(&file)?;
+    file.windows.iter().try_for_each(|windows| check_sizes(&windows.inputs))?;
     let settings = &file.settings;
     let (no_text, follows_retries) = (settings.no_text, settings.follows_retries);
     let tracking = Tracking {
@@ -106,6 +107,7 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
         selection_fingerprint: fingerprint(&file.settings.selection)?,
         checks: file.settings.checks,
         dropped: file.dropped,
+        windows: file.windows,
         ..Audit::default()
     };
     ensure!(file.complete == audit.is_complete(), "`complete` contradicts `inputs`");

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail, ensure};
 
 use super::Saved;
+use crate::analysis::Windows;
 use crate::input::{self, Identity};
 
 /// A report, and what to call it.
@@ -29,6 +30,7 @@ impl Unfinished {
             Some((first, mut sum)) => {
                 sum.add(&first, &name, part)?;
                 join_inputs(&mut sum.audit.inputs).with_context(|| format!("cannot add {name} to {first}"))?;
+                sum.audit.windows.iter_mut().for_each(Windows::join_inputs);
                 (first, sum)
             }
             None => (name, part),

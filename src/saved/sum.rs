@@ -1,5 +1,6 @@
 //! Adds up saved reports.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
 use anyhow::{Context, bail, ensure};
@@ -7,31 +8,25 @@ use foldhash::HashMap;
 
 use super::Saved;
 use super::shards::Unfinished;
-use crate::analysis::Dropped;
+use crate::analysis::{Audit, Dropped, Span};
 use crate::input::{self, Identity};
 
 impl Saved {
     /// Adds up reports, each given with its name. The result is the same in any order and nesting.
     pub fn sum(parts: impl IntoIterator<Item = anyhow::Result<(String, Saved)>>) -> anyhow::Result<Saved> {
         let (mut sum, mut unfinished) = (None::<(String, Saved)>, Unfinished::default());
-        // The inputs so far, and for each the number and the name of its report.
-        let (mut inputs, mut reports) = (Vec::new(), Vec::new());
-        for (number, part) in parts.into_iter().enumerate() {
+        let mut read = Readings::default();
+        for part in parts {
             let (name, part) = part?;
             let Some((name, part)) = unfinished.add(name, part)? else { continue };
-            inputs.extend(part.audit.inputs.iter().cloned());
-            reports.resize(inputs.len(), (number, name.clone()));
+            read.add(&name, &part.audit)?;
             match &mut sum {
                 Some((first_name, sum)) => sum.add(first_name, &name, part)?,
                 None => sum = Some((name, part)),
             }
         }
-        // The inputs of one report were compared in full when it was made.
-        if let Some((a, b)) = read_twice(&inputs).into_iter().find(|&(a, b)| reports[a].0 != reports[b].0) {
-            let (first, second) = (&inputs[a].name, &inputs[b].name);
-            let log =
-                if first == second { first.clone() } else { format!("the records of {first}, also read as {second}") };
-            bail!("{} and {} both count {log}: leave one of them out", reports[b].1, reports[a].1);
+        if let Some((_, sum)) = &mut sum {
+            read.repeated()?.into_iter().try_for_each(|input| sum.audit.uncount(input))?;
         }
         unfinished.finish(sum.map(|(_, sum)| sum))
     }
@@ -62,6 +57,53 @@ impl Saved {
         );
         Ok(())
     }
+}
+
+/// What the parts of a sum have read.
+#[derive(Default)]
+struct Readings {
+    /// The name of each part, and its time windows.
+    parts: Vec<(String, Vec<Span>)>,
+    inputs: Vec<Identity>,
+    /// For each input: its records, if it was cut by time, and the position of its part.
+    sources: Vec<(Option<u64>, usize)>,
+}
+
+impl Readings {
+    fn add(&mut self, name: &str, audit: &Audit) -> anyhow::Result<()> {
+        let spans = audit.windows.as_ref().map(|windows| windows.spans.clone()).unwrap_or_default();
+        if let Some((other, _)) = self.parts.iter().find(|(_, others)| *others != spans && overlap(others, &spans)) {
+            bail!("the time windows of {name} and {other} overlap: let each --since be the --until of the one before");
+        }
+        self.inputs.extend(audit.inputs.iter().cloned());
+        self.sources.extend(audit.inputs.iter().map(|input| (audit.records_of(input), self.parts.len())));
+        self.parts.push((name.into(), spans));
+        Ok(())
+    }
+
+    /// The inputs whose records another part has read too, in another window. It is an error if both judged them.
+    fn repeated(&self) -> anyhow::Result<Vec<&Identity>> {
+        let mut repeated = BTreeSet::new();
+        for (a, b) in read_twice(&self.inputs) {
+            let [(first, first_spans), (second, second_spans)] = [a, b].map(|input| &self.parts[self.sources[input].1]);
+            // The inputs of one report were compared in full when it was made.
+            if self.sources[a].1 == self.sources[b].1 {
+                continue;
+            }
+            if first_spans.is_empty() || second_spans.is_empty() || overlap(first_spans, second_spans) {
+                let [one, other] = [a, b].map(|input| &self.inputs[input].name);
+                let log =
+                    if one == other { one.clone() } else { format!("the records of {one}, also read as {other}") };
+                bail!("{second} and {first} both count {log}: leave one of them out");
+            }
+            repeated.insert(std::cmp::min_by_key(a, b, |&input| (self.sources[input].0, &self.inputs[input])));
+        }
+        Ok(repeated.into_iter().map(|input| &self.inputs[input]).collect())
+    }
+}
+
+fn overlap(a: &[Span], b: &[Span]) -> bool {
+    a.iter().any(|a| b.iter().any(|&b| a.overlaps(b)))
 }
 
 /// The positions of the pairs of inputs that hold the same records, in order.

@@ -29,7 +29,7 @@ pub use keys::{Key, KeyId, Keys, label};
 pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
 pub use records::NoResponse as Aside;
-pub use records::{Breakdown, Gap, Layouts, NoResponse, Reason, Reasons, Records};
+pub use records::{Breakdown, Gap, Layouts, MOST_REASONS, NoResponse, Reason, Reasons, Records};
 pub use sums::{Amount, Sum, add_each};
 pub use unit::{Cell, FailedPairs, Siblings, Unit};
 pub use values::{MOST_VALUES, WrongValue, WrongValues};
@@ -214,6 +214,11 @@ impl Tally {
     /// Drops whatever came from the text of a response.
     pub fn forget_text(&mut self) {
         self.failures.forget_text();
+    }
+
+    pub fn forget_sums(&mut self) {
+        self.sums.clear();
+        self.failures.rows_mut().for_each(|row| row.sums.clear());
     }
 
     /// The counts of all the records.

@@ -12,7 +12,7 @@ use crate::json::same_text;
 use crate::record::{ErrorKind, Outcome, ProviderError};
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
-const MOST_REASONS: usize = 50;
+pub const MOST_REASONS: usize = 50;
 /// How many places each reason keeps.
 const FIRST_PLACES: usize = 5;
 
@@ -211,6 +211,23 @@ impl Reasons {
         if reasons.len() > MOST_REASONS {
             reasons.pop_last();
         }
+    }
+
+    /// Lists the records of one reason under another, which names no place.
+    pub fn rename(&mut self, outcome: NoResponse, from: &str, to: &str) {
+        if let Some(Reason { records, .. }) = self.0[outcome as usize].remove(from) {
+            self.add(outcome, to.into(), Reason { records, first: Vec::new() });
+        }
+    }
+
+    /// `None` if the reason has fewer records than that.
+    pub fn subtract(&mut self, outcome: NoResponse, reason: &str, records: u64) -> Option<()> {
+        let reasons = &mut self.0[outcome as usize];
+        match reasons.get(reason).map_or(0, |known| known.records).checked_sub(records)? {
+            0 => _ = reasons.remove(reason),
+            left => reasons.get_mut(reason)?.records = left,
+        }
+        Some(())
     }
 
     pub fn into_rows(self) -> impl Iterator<Item = (NoResponse, String, Reason)> {

@@ -109,6 +109,64 @@ fn a_log_that_was_rotated_or_has_grown_is_not_counted_twice() {
     }
 }
 
+const DAY: u64 = 86_400;
+const MONDAY: u64 = 1_800_230_400;
+
+/// Ten calls a day from Monday on, and each day a damaged line and a call with no time.
+fn days(days: u64) -> String {
+    let day = |day: u64| {
+        let call = |n| json!({"id": format!("{day}-{n}"), "v": n % 2, "timestamp": MONDAY + day * DAY + n, "response": if n < day { BAD } else { GOOD }});
+        jsonl((0..10).map(call).chain([json!({"id": day, "v": 0, "response": GOOD})])) + "{\"torn\n"
+    };
+    (0..days).map(day).collect()
+}
+
+fn save_days(dir: &Workdir, log: &str, report: &str, days: std::ops::Range<u64>, options: &[&str]) {
+    let [since, until] = [days.start, days.end].map(|day| (MONDAY + day * DAY).to_string());
+    save(dir, log, report, &[&["--since", &since, "--until", &until], options].concat());
+}
+
+#[test]
+fn days_cut_from_a_growing_log_add_up_to_the_week() {
+    let dir = Workdir::new();
+    for day in 0..3 {
+        dir.write("app.jsonl", days(day + 2));
+        save_days(&dir, "app.jsonl", &format!("{day}.json"), day..day + 1, &[]);
+    }
+    save_days(&dir, "app.jsonl", "week.json", 0..3, &[]);
+    let week = dir.report(&["merge", "week.json"]);
+    let sum = dir.report(&["merge", "0.json", "1.json", "2.json"]);
+    for part in ["records", "accepted", "failures", "groups", "time", "inputs", "windows"] {
+        assert_eq!(sum[part], week[part], "{part}");
+    }
+    let rows = sum["set_aside"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| &row["records"]).collect::<Vec<_>>(), [4, 10, 4]);
+    assert_eq!(
+        sum["time"]["days"].as_array().unwrap().iter().map(|day| &day["accepted"]).collect::<Vec<_>>(),
+        [10, 9, 8]
+    );
+
+    dir.stdout(&["merge", "2.json", "0.json", "-o", "ends.json"]);
+    assert_eq!(dir.report(&["merge", "1.json", "ends.json"]), sum);
+    assert!(dir.trouble(&["merge", "1.json", "week.json"]).contains("overlap"));
+    assert!(dir.trouble(&["merge", "1.json", "1.json"]).contains("both count app.jsonl"));
+}
+
+#[test]
+fn shards_and_separate_logs_can_be_cut_by_time_too() {
+    let dir = Workdir::new();
+    dir.write("app.jsonl", days(3));
+    dir.write("other.jsonl", days(2).replace("\"id\":", "\"other_id\":"));
+    save_days(&dir, "app.jsonl", "first.json", 0..1, &[]);
+    save_days(&dir, "other.jsonl", "other.json", 0..1, &[]);
+    save_days(&dir, "app.jsonl", "rest.json", 1..3, &[]);
+    save_days(&dir, "app.jsonl", "1.json", 1..3, &["--shard", "1/2"]);
+    save_days(&dir, "app.jsonl", "2.json", 1..3, &["--shard", "2/2"]);
+    let sum = dir.report(&["merge", "2.json", "first.json", "other.json", "1.json"]);
+    assert_eq!(sum, dir.report(&["merge", "other.json", "rest.json", "first.json"]));
+    assert_eq!([&sum["responses"], &sum["records"]["read"], &sum["records"]["unreadable"]], [40, 60, 5]);
+}
+
 #[test]
 fn a_sum_drops_retry_figures_and_says_so() {
     let dir = parts();

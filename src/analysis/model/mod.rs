@@ -21,6 +21,7 @@ pub use retries::{AttemptRow, Cure, Retries};
 pub use slice::Slice;
 pub use time::{Period, PeriodError, Shift, Timeline};
 
+use super::Windows;
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
 pub use crate::tally::{Amount, MOST_VALUES, Records, Sum, WrongValue};
@@ -78,6 +79,8 @@ pub struct Report {
     pub shards: Option<Shards>,
     /// Figures of its parts that a sum of reports could not keep.
     pub dropped: BTreeSet<Dropped>,
+    /// Set if the records were cut by time.
+    pub windows: Option<Windows>,
     pub settings: Settings,
     /// What the figures above are made from.
     pub counts: Counts,
@@ -175,7 +178,10 @@ pub struct Tolerated {
 pub enum Dropped {
     /// A request may be split across the parts.
     Retries,
+    /// Slices are found in one run over the records.
     Why,
+    /// The parts did not all add up the same fields.
+    Sums,
 }
 
 /// Records that stay out of the rate for one reason.
