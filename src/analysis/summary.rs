@@ -125,13 +125,13 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
 fn by_group(mut ids: Vec<RowId>, audit: &mut Audit) -> Vec<Rows> {
     let failures = &audit.tally.failures;
     let mut sizes = vec![0; audit.tally.groups.len()];
-    ids.iter().flat_map(|&id| failures.row(id).groups.keys()).for_each(|&group| sizes[usize::from(group)] += 1);
+    ids.iter().flat_map(|&id| failures.row(id).groups.iter()).for_each(|(group, _)| sizes[usize::from(group)] += 1);
     ids.sort_by_cached_key(|&id| name(&uncounted(audit, failures.row(id))));
     let names: Arc<[Failure]> = ids.iter().map(|&id| uncounted(audit, failures.row(id))).collect();
     let mut groups: Vec<_> =
         sizes.into_iter().map(|size| Rows { names: names.clone(), counts: Vec::with_capacity(size) }).collect();
     for (name, id) in (0..).zip(ids) {
-        for (group, counts) in std::mem::take(&mut audit.tally.failures.row_mut(id).groups) {
+        for (group, counts) in std::mem::take(&mut audit.tally.failures.row_mut(id).groups).iter() {
             groups[usize::from(group)].counts.push((name, counts));
         }
     }

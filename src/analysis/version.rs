@@ -76,7 +76,7 @@ fn every_response(tally: &Tally) -> Vec<Version> {
         })
         .collect();
     for (id, row) in tally.failures.shown() {
-        for (&group, counts) in &row.groups {
+        for (group, counts) in row.groups.iter() {
             versions[usize::from(group)].rows.insert(id, (counts.responses, counts.pairs));
         }
     }

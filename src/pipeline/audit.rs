@@ -64,6 +64,9 @@ pub fn audit(
     if !scan.is_shard() && tally.responses() == 0 {
         bail!(advice::no_response(scan, tally, &inputs));
     }
+    if let Some(why) = advice::unfair_sample(&tally).filter(|_| !scan.is_shard()) {
+        bail!(why);
+    }
     if let Some(name) = tally.absent_field(&tracking).filter(|_| !scan.is_shard()) {
         bail!(advice::absent_field(scan, name));
     }

@@ -86,8 +86,9 @@ impl Groups {
             let most = route.unwrap_or(&counts).failed[failure.layer as usize].min(row.occurrences);
             let in_order = [row.undecided.max(row.sole_cause), row.responses, most, largest, LARGEST_COUNT].is_sorted();
             let id = self.row(failure, folds)?;
-            let is_new = self.failures.row_mut(id).groups.insert(group, row).is_none();
-            ensure!(in_order && is_new, "the counts of a row of `{}` do not add up", failure.error);
+            let groups = &mut self.failures.row_mut(id).groups;
+            ensure!(in_order && !groups.contains(group), "the counts of a row of `{}` do not add up", failure.error);
+            groups.add(group, row);
             in_rows[failure.layer as usize] += row.responses;
         }
         ensure!(counts.failed.iter().zip(in_rows).all(|(&failed, rows)| failed <= rows), "a failure has no row");

@@ -42,6 +42,11 @@ impl Unfinished {
         }
         // What an audit of the whole refuses, and no single shard can know.
         ensure!(sum.audit.tally.responses() > 0, "no shard has a response: audit a log without --shard to learn why");
+        if let Some((reason, _)) = sum.audit.tally.reasons.biasing(sum.audit.tally.records.answered) {
+            bail!(
+                "the answers that can be read are no fair sample, as there are too many {reason}: audit a log without --shard to learn more"
+            );
+        }
         if let Some(field) = sum.audit.tally.absent_field(&sum.audit.tracking) {
             bail!("no record of any shard has the field `{field}`: check --by");
         }

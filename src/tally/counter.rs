@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::failures::Rejected;
 use super::{
-    Amount, Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, RowId, Share, Sum, Tally, Tracking, Unit,
-    add_each, records,
+    Amount, Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, RowCounts, RowId, Share, Sum, Tally, Tracking,
+    Unit, add_each, records,
 };
 use crate::check::{Finding, Kind, Layer, Verdict};
 use crate::input::Place;
@@ -208,9 +208,7 @@ impl<'t> Counter<'t> {
             self.tally.counts(group).siblings += siblings;
             route.into_iter().for_each(|route| self.tally.group_route(group, route).siblings += siblings);
             for (row, pairs) in part.rows() {
-                if let Some(counts) = self.tally.failures.row_mut(row).groups.get_mut(&group) {
-                    counts.pairs += pairs;
-                }
+                self.tally.failures.row_mut(row).groups.add(group, RowCounts { pairs, ..RowCounts::default() });
             }
         }
         if self.tracking.stratify.is_some() {

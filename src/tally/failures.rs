@@ -6,16 +6,14 @@
 //! happens depends only on the set of names, and the covering row is exact either way.
 
 use std::hash::BuildHasher;
-use std::ops::AddAssign;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::example::Examples;
 use super::keys::{KeyId, shorten};
 use super::sums::add_each;
-use super::{Amount, Example, FailedPairs, Location, RouteId, WrongValues};
+use super::{Amount, ByGroup, Example, FailedPairs, Location, RouteId, RowCounts, WrongValues};
 use crate::check::{Finding, Layer};
 use crate::input::Place;
 
@@ -50,7 +48,7 @@ pub struct Row {
     pub layer: Layer,
     pub field: String,
     pub error: String,
-    pub groups: HashMap<KeyId, RowCounts>,
+    pub groups: ByGroup,
     /// Of whole calls, whatever their groups.
     pub pairs: FailedPairs,
     pub values: WrongValues,
@@ -63,25 +61,6 @@ pub struct Row {
     /// The rows that this one covers; `None` once it stands for them, and in any row that covers none.
     names: Option<Vec<RowId>>,
     last_counted: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RowCounts {
-    pub responses: u64,
-    pub occurrences: u64,
-    pub undecided: u64,
-    pub sole_cause: u64,
-    pub pairs: FailedPairs,
-}
-
-impl AddAssign for RowCounts {
-    fn add_assign(&mut self, other: RowCounts) {
-        self.responses += other.responses;
-        self.occurrences += other.occurrences;
-        self.undecided += other.undecided;
-        self.sole_cause += other.sole_cause;
-        self.pairs += other.pairs;
-    }
 }
 
 /// A rejected response, as its rows need it.
@@ -110,7 +89,7 @@ impl Failures {
 
     /// How many counts there are, one for each row in each group.
     pub fn cells(&self) -> usize {
-        self.rows.iter().map(|row| row.groups.len()).sum()
+        self.rows.iter().map(|row| row.groups.iter().len()).sum()
     }
 
     /// The rows that a report shows.
@@ -151,18 +130,17 @@ impl Failures {
             let named = (self.standing_for(finest) != cover).then_some((finest, one_name));
             for (id, sole) in [(cover, one_cover)].into_iter().chain(named) {
                 let row = &mut self.rows[id as usize];
-                let counts = row.groups.entry(response.group).or_default();
-                counts.occurrences += 1;
                 if let Some(value) = finding.value.filter(|_| !response.no_text) {
                     row.values.count(value, serial);
                 }
+                let occurrence = RowCounts { occurrences: 1, ..RowCounts::default() };
                 if std::mem::replace(&mut row.last_counted, serial) == serial {
+                    row.groups.add(response.group, occurrence);
                     continue;
                 }
+                let (undecided, sole_cause) = (finding.undecided.into(), sole.into());
+                row.groups.add(response.group, RowCounts { responses: 1, undecided, sole_cause, ..occurrence });
                 self.counted.push(id);
-                counts.responses += 1;
-                counts.undecided += u64::from(finding.undecided);
-                counts.sole_cause += u64::from(sole);
                 row.seen_at(response.place);
                 if row.examples.wants(response.rank, response.place, response.id) {
                     row.examples.add([example(index)]);
@@ -262,9 +240,7 @@ impl Failures {
             ids.extend(id.or(cover));
             let Some(id) = id else { continue };
             let ours = self.row_mut(id);
-            for (group, counts) in row.groups {
-                *ours.groups.entry(groups[usize::from(group)]).or_default() += counts;
-            }
+            row.groups.iter().for_each(|(group, counts)| ours.groups.add(groups[usize::from(group)], counts));
             ours.pairs += row.pairs;
             ours.values.merge(row.values);
             add_each(&mut ours.sums, row.sums);
@@ -291,7 +267,7 @@ impl Row {
             layer,
             field: field.into(),
             error: error.into(),
-            groups: HashMap::default(),
+            groups: ByGroup::default(),
             pairs: FailedPairs::default(),
             values: WrongValues::default(),
             sums: Vec::new(),
@@ -310,7 +286,7 @@ impl Row {
     /// Over all groups.
     pub fn total(&self) -> RowCounts {
         let mut total = RowCounts::default();
-        self.groups.values().for_each(|&counts| total += counts);
+        self.groups.iter().for_each(|(_, counts)| total += counts);
         RowCounts { pairs: self.pairs, ..total }
     }
 

@@ -11,6 +11,7 @@ mod keys;
 mod ledger;
 mod observation;
 mod records;
+mod row_counts;
 mod sums;
 mod unit;
 mod values;
@@ -23,13 +24,13 @@ pub use buckets::Buckets;
 pub use counter::Counter;
 pub use counts::{Counts, Share};
 pub use example::{Example, Excerpt, Location};
-pub use failures::{Failures, Row, RowCounts, RowId};
+pub use failures::{Failures, Row, RowId};
 pub use hours::{Hours, PeriodCounts, STEP_HOURS};
 pub use keys::{Key, KeyId, Keys, label};
 pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
-pub use records::NoResponse as Aside;
 pub use records::{Breakdown, Gap, Layouts, MOST_REASONS, NoResponse, Reason, Reasons, Records};
+pub use row_counts::{ByGroup, RowCounts};
 pub use sums::{Amount, Sum, add_each};
 pub use unit::{Cell, FailedPairs, Siblings, Unit};
 pub use values::{MOST_VALUES, WrongValue, WrongValues};
@@ -112,7 +113,7 @@ impl Tally {
                 counts.siblings = tally.route_siblings.get(route).copied().unwrap_or_default();
             }
             for row in tally.failures.rows_mut() {
-                row.groups.values_mut().for_each(|counts| counts.pairs = row.pairs);
+                row.groups.set_pairs(|_, _| row.pairs);
             }
         } else if tally.groups.len() < groups && within_groups < tally.siblings.pairs[0] {
             // Siblings that were apart may now be together, and which were is not known.
@@ -136,11 +137,10 @@ impl Tally {
             counts.siblings = Siblings::alike(counts, counts.responses_per_call());
         }
         for row in self.failures.rows_mut() {
-            for (&group, counts) in &mut row.groups {
+            row.groups.set_pairs(|group, responses| {
                 let among = row.route.and_then(|route| self.routed.get(&(group, route)));
-                let size = among.unwrap_or(&self.groups[usize::from(group)]).responses_per_call();
-                counts.pairs = FailedPairs::alike(counts.responses, size);
-            }
+                FailedPairs::alike(responses, among.unwrap_or(&self.groups[usize::from(group)]).responses_per_call())
+            });
         }
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use crate::input::Place;
 use crate::json::same_text;
-use crate::record::{ErrorKind, Outcome, ProviderError};
+use crate::record::{self, ErrorKind, Outcome, ProviderError};
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
 pub const MOST_REASONS: usize = 50;
@@ -99,7 +99,7 @@ impl Gap {
             }),
             Outcome::NoOutput(_) => Some(Gap::NoOutput),
             Outcome::Skipped(reason) if reason.is_unjudged() => Some(Gap::Unjudged),
-            Outcome::Skipped(crate::record::Reason::Prose) => Some(Gap::Prose),
+            Outcome::Skipped(record::Reason::Prose) => Some(Gap::Prose),
             Outcome::Skipped(_) | Outcome::Answered(_) => None,
         }
     }
@@ -211,6 +211,19 @@ impl Reasons {
         if reasons.len() > MOST_REASONS {
             reasons.pop_last();
         }
+    }
+
+    /// The commonest of the reasons that make the `answered` records no fair sample, if there is one.
+    pub fn biasing(&self, answered: u64) -> Option<(record::Reason, &Reason)> {
+        let rows = self.0[NoResponse::NoOutput as usize].iter();
+        let rows = rows.filter_map(|(text, counted)| Some((record::Reason::from_text(text)?, counted)));
+        let hidden: u64 = rows.clone().filter(|row| row.0.hides_answer()).map(|row| row.1.records).sum();
+        // A reference and a prediction differ just where the model is wrong, so even a few such records bias the rest.
+        let biases = |(reason, counted): &(record::Reason, &Reason)| match reason {
+            record::Reason::Ambiguous => 100 * counted.records > answered,
+            _ => reason.hides_answer() && hidden > answered,
+        };
+        rows.filter(biases).max_by_key(|row| row.1.records)
     }
 
     /// Lists the records of one reason under another, which names no place.
