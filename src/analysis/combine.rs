@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Audit, Dropped, RouteSettings};
+use super::{Audit, RouteSettings};
 use crate::check::Layer;
 use crate::tally::{Key, Tally, Tracking};
 
@@ -99,7 +99,6 @@ impl Audit {
             for audit in [self, other] {
                 audit.tracking.sums.clear();
                 audit.tally.forget_sums();
-                audit.dropped.insert(Dropped::Sums);
             }
         }
     }

@@ -176,12 +176,20 @@ pub struct Tolerated {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Dropped {
-    /// A request may be split across the parts.
     Retries,
-    /// Slices are found in one run over the records.
     Why,
-    /// The parts did not all add up the same fields.
-    Sums,
+}
+
+impl Dropped {
+    /// What was dropped, and why.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Dropped::Retries => {
+                ("the figures on retries", "a request may span them, so every attempt counts as a response")
+            }
+            Dropped::Why => ("who is hit", "that is found only in one run over all the logs"),
+        }
+    }
 }
 
 /// Records that stay out of the rate for one reason.
