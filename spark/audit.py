@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyspark import SparkContext
+from pyspark import SparkConf, SparkContext
 
 
 def locate(command: str) -> str:
@@ -63,14 +63,18 @@ def main(arguments: list[str]) -> int:
     if any(option.startswith(("-o", "--output", "--verdicts", "--rejected", "--accepted")) for option in audit_options):
         parser.error("put -o before --; the job writes reports, and no rows")
 
-    with SparkContext(appName="tamis audit") as spark:
-        shards = own.shards or spark.defaultParallelism
-        if not any(option.startswith(("-j", "--threads")) for option in audit_options):
-            audit_options += ["-j", spark.getConf().get("spark.task.cpus") or "1"]
-        tasks = spark.parallelize(range(1, shards + 1), shards)
-        whole = tasks.map(partial(audit, own.tamis, audit_options, shards)).treeReduce(partial(merge, own.tamis))
+    # A notebook or a managed job has a context already, which is not ours to stop. Any other stops at exit.
+    spark = SparkContext.getOrCreate(SparkConf().setAppName("tamis audit"))
+    shards = own.shards or spark.defaultParallelism
+    if not any(option.startswith(("-j", "--threads")) for option in audit_options):
+        audit_options += ["-j", spark.getConf().get("spark.task.cpus") or "1"]
+    tasks = spark.parallelize(range(1, shards + 1), shards)
+    whole = tasks.map(partial(audit, own.tamis, audit_options, shards)).treeReduce(partial(merge, own.tamis))
     return subprocess.run([locate(own.tamis), "merge", "-", *merge_options], input=whole, check=False).returncode
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    # A managed job may take any exit, even with 0, for a failure.
+    if status:
+        sys.exit(status)

@@ -48,7 +48,16 @@ impl Store {
             true => self.script.lock().unwrap()(self.requests.fetch_add(1, Ordering::SeqCst)),
             false => Fate::Serve,
         };
-        let response = self.service.call(request.map(Body::from)).await.unwrap();
+        let is_listing = request.uri().query().is_some();
+        let mut response = self.service.call(request.map(Body::from)).await.unwrap();
+        // As some stores do, it ends the last page of a listing with an empty token.
+        if is_listing {
+            let page = String::from_utf8(response.body().bytes().unwrap().into()).unwrap();
+            if !page.contains("<NextContinuationToken>") {
+                let end = "</ListBucketResult>";
+                *response.body_mut() = page.replace(end, &format!("<NextContinuationToken/>{end}")).into();
+            }
+        }
         let length =
             response.headers().get("content-length").map_or(0, |length| length.to_str().unwrap().parse().unwrap());
         self.bytes_sent.fetch_add(if wants_bytes { length } else { 0 }, Ordering::SeqCst);

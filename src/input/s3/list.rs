@@ -113,7 +113,8 @@ async fn beginning_with(store: &AmazonS3, prefix: &str) -> Result<Vec<ObjectMeta
         let page = page.map_err(|error| describe(&error))?;
         // What consoles show as a folder is an empty object.
         objects.extend(page.result.objects.into_iter().filter(|object| object.size > 0));
-        page_token = page.page_token;
+        // Some stores send an empty token with the last page.
+        page_token = page.page_token.filter(|token| !token.is_empty());
         if page_token.is_none() {
             return Ok(objects);
         }

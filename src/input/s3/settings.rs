@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
-use object_store::RetryConfig;
+use anyhow::{Context, anyhow, ensure};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::{Certificate, ClientOptions, RetryConfig};
 
 /// With the default back-off, a few seconds in all.
 const RETRIES: usize = 8;
+
+const EXPORT: &str = r#"eval "$(aws configure export-credentials --format env)""#;
 
 /// Any of these keeps the client from asking the instance metadata service for credentials.
 const CREDENTIALS: [&[&str]; 4] = [
@@ -41,10 +43,13 @@ fn builder(variables: impl Iterator<Item = (String, String)>) -> anyhow::Result<
         "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither"
     );
     if !is_true("AWS_SKIP_SIGNATURE") && !CREDENTIALS.iter().any(|names| names.iter().all(|name| is_set(name))) {
+        // The client would ask the instance for its role instead, and read as someone else.
         ensure!(
-            !is_set("AWS_PROFILE"),
-            "tamis does not read AWS profiles; export yours with: eval \"$(aws configure export-credentials --format env)\""
+            !is_set("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+            "AWS_CONTAINER_CREDENTIALS_FULL_URI is used only with AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE; \
+             set that, or export the credentials with: {EXPORT}"
         );
+        ensure!(!is_set("AWS_PROFILE"), "tamis does not read AWS profiles; export yours with: {EXPORT}");
         ensure!(
             !is_true("AWS_EC2_METADATA_DISABLED"),
             "no credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a public bucket"
@@ -61,12 +66,21 @@ fn builder(variables: impl Iterator<Item = (String, String)>) -> anyhow::Result<
         );
     }
     let retry = RetryConfig { max_retries: RETRIES, retry_timeout: Duration::from_secs(180), ..RetryConfig::default() };
+    let authorities = variables.get("AWS_CA_BUNDLE").map(|path| certificates(path)).transpose()?;
+    let client = authorities.into_iter().flatten().fold(ClientOptions::new(), ClientOptions::with_root_certificate);
     let builder = AmazonS3Builder::new()
+        .with_client_options(client)
         .with_retry(retry)
         .with_allow_http(endpoint.is_some_and(|(_, url)| url.starts_with("http://")));
     // By name, so that AWS_REGION comes after AWS_DEFAULT_REGION, and wins.
     let known = variables.iter().filter_map(|(name, value)| Some((name.to_ascii_lowercase().parse().ok()?, value)));
     Ok(known.fold(builder, |builder, (key, value)| builder.with_config(key, value)))
+}
+
+fn certificates(bundle: &str) -> anyhow::Result<Vec<Certificate>> {
+    let pem = std::fs::read(bundle).with_context(|| format!("cannot read AWS_CA_BUNDLE, {bundle}"))?;
+    let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|certificates| !certificates.is_empty());
+    certificates.with_context(|| format!("AWS_CA_BUNDLE, {bundle}, holds no certificate in PEM"))
 }
 
 #[cfg(test)]
@@ -85,6 +99,10 @@ mod tests {
         assert!(refusal(&[disabled, (keys[0].0, ""), (keys[1].0, "")]).unwrap().starts_with("no credentials"));
         assert!(refusal(&[disabled, ("AWS_ROLE_ARN", "r")]).unwrap().starts_with("no credentials"));
         assert!(refusal(&[profile]).unwrap().contains("export-credentials"));
+        let container = ("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://127.0.0.1/credentials");
+        assert!(refusal(&[container]).unwrap().contains("TOKEN_FILE"));
+        assert_eq!(refusal(&[container, ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "token")]), None);
+        assert!(refusal(&[keys[0], keys[1], ("AWS_CA_BUNDLE", "Cargo.toml")]).unwrap().contains("no certificate"));
         assert!(refusal(&keys[..1]).unwrap().starts_with("set both"));
         assert_eq!(refusal(&[disabled, profile, keys[0], keys[1]]), None);
         assert_eq!(refusal(&[disabled, ("AWS_SKIP_SIGNATURE", "true")]), None);
