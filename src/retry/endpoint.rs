@@ -17,13 +17,14 @@ pub enum Endpoint {
 }
 
 /// The layouts whose calls were made to one of these APIs, or may have been.
-pub const LAYOUTS: [Layout; 7] = [
+pub const LAYOUTS: [Layout; 8] = [
     Layout::OpenaiChat,
     Layout::OpenaiResponses,
     Layout::OpenaiBatch,
     Layout::AnthropicMessages,
     Layout::AnthropicBatch,
     Layout::Message,
+    Layout::Envelope,
     Layout::Flat,
 ];
 
@@ -45,7 +46,7 @@ impl Endpoint {
             || messages.iter().any(|message| message["role"] == "tool");
         let is_claude = model.starts_with("claude") || model.contains("anthropic.claude");
         let is_anthropic = match layout {
-            Layout::Flat | Layout::Message => {
+            Layout::Flat | Layout::Envelope | Layout::Message => {
                 ["system", "anthropic_version", "output_config"].iter().any(|&key| request.contains_key(key))
                     || is_claude && request.contains_key("max_tokens") && !is_openai_form
             }

@@ -6,7 +6,7 @@ use crate::check::{self, Cause, Detail, Kind};
 use crate::contract::{Contract, Judge};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
-use crate::record::{self, Answer, Call, Finish, Value as _};
+use crate::record::{self, Answer, Call, Finish, Outcome, Value as _};
 
 /// One choice of a call: a text, or some tool calls.
 pub struct Turn<'a> {
@@ -34,11 +34,15 @@ pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -
         Turn { message, answers: judge.map_or(Vec::new(), judged) }
     };
     let body = body(call, arena);
-    let choices = body.at("choices").decoded(arena);
-    let mut turns: Vec<_> = if choices.len() > 1 {
+    let choices = body.at("choices").decoded(arena).or_else(|| body);
+    let answers = call.outcome.answers();
+    let mut turns: Vec<_> = if answers.len() > 1 && choices.len() > 1 && choices.head().at("message").is_object() {
         choices.elements().map(|choice| turn(choice.at("message"), record::read_choices([choice], arena))).collect()
+    } else if answers.len() > 1 && answers.iter().all(|answer| answer.tool.is_none()) {
+        answers.chunks(1).map(|text| turn(Node::NULL, Outcome::Answered(text))).collect()
     } else {
-        vec![turn(choices.head().at("message").or_else(|| body), call.outcome)]
+        let message = [choices.head().at("message"), body.at("message")].into_iter().find(|it| it.is_object());
+        vec![turn(message.unwrap_or(body), call.outcome)]
     };
     turns.retain(|turn| turn.error().is_some());
     turns

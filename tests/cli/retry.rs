@@ -290,8 +290,11 @@ fn a_result_takes_the_fields_of_the_record_that_it_retries() {
 
     let third = ask(&["moved.jsonl", "results.jsonl"]);
     assert_eq!((third.len(), &third[0]["body"]["messages"][0]["content"]), (1, &json!("question")));
-    for command in [&["audit", "results.jsonl", "-c", "gold.toml"][..], &["retry", "results.jsonl", "-o", "lone.jsonl"]]
-    {
+    for command in [
+        &["audit", "results.jsonl", "-c", "gold.toml"][..],
+        &["retry", "results.jsonl", "-o", "lone.jsonl"],
+        &["retry", "results.jsonl", "-c", "label.json", "-o", "lone.jsonl", filter[0], filter[1]],
+    ] {
         assert!(dir.trouble(command).contains("name the first log"));
     }
 }
@@ -315,6 +318,27 @@ fn a_turn_goes_back_as_its_provider_gave_it() {
     let input = |line: usize| lines[line]["body"]["input"].as_array().unwrap();
     assert_eq!((&input(0)[1], &input(1)[1]["phase"]), (&call, &text["phase"]));
     assert_eq!((&input(2)[..], &input(3)[..]), (&input(0)[2..], &input(1)[2..]), "a conversation has the rest");
+}
+
+#[test]
+fn a_turn_is_found_however_the_response_was_logged() {
+    let call = json!({"id": "c", "type": "function", "function": {"name": "f", "arguments": BAD}});
+    let message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+    let choice = json!({"message": message, "finish_reason": "tool_calls"});
+    for response in [message.clone(), choice.clone(), json!([choice]), json!({"choices": [choice]}).to_string().into()]
+    {
+        let lines = requests_for([json!({"request": request("p"), "response": response})]);
+        assert_eq!(lines[0]["body"]["messages"][1], message, "{response}");
+    }
+    let texts = [GOOD, BAD].map(|text| json!({"text": text, "finish_reason": "stop"}));
+    for response in [json!({"choices": texts}), json!({"text": BAD, "finish_reason": "stop"})] {
+        let lines = requests_for([json!({"request": request("p"), "response": response})]);
+        assert_eq!((lines.len(), &lines[0]["body"]["messages"][1]["content"]), (1, &json!(BAD)), "{response}");
+    }
+    let content = json!([{"type": "tool_use", "id": "t", "name": "f", "input": {}}]);
+    let result = json!({"type": "succeeded", "message": claude(content.clone(), "tool_use")});
+    let lines = requests_for([json!({"custom_id": "a", "request": request("p"), "result": result})]);
+    assert_eq!(lines[0]["params"]["messages"][1]["content"], content);
 }
 
 #[test]
