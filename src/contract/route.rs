@@ -1,12 +1,11 @@
 //! One route: the calls that it takes, and all that their answers are held to.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::check::rules::Condition;
+use crate::check::rules::{Condition, Revisions};
 use crate::check::schema::{CallSchemas, LoggedSchemas, Schemas};
 use crate::check::validator::Validator;
 use crate::check::{Kind, Kinds, Layer};
@@ -137,8 +136,8 @@ impl Route {
         parts
             .extend(self.logged.as_ref().map(|logged| json!({"schema_at": logged.path().names().collect::<Vec<_>>()})));
         parts.extend(self.validator.as_ref().map(|(name, _)| json!({"validator": name})));
-        let revisions: BTreeSet<_> = self.checks.iter().flat_map(|check| check.condition.revisions()).collect();
-        parts.extend(revisions.into_iter().map(Into::into));
+        let revisions: Vec<_> = self.checks.iter().map(|check| check.condition.revisions()).collect();
+        parts.extend(Revisions::notes(&revisions).into_iter().map(Into::into));
         xxh3_64(json!(parts).to_string().as_bytes())
     }
 }

@@ -188,6 +188,12 @@ fn a_released_fingerprint_stands_unless_verdicts_have_changed() {
         dir.write("tamis.toml", format!("schema = 's.json'\n[[rule]]\nname = 'r'\ncheck = \"{check}\""));
         assert_eq!(dir.report(&["audit", "log.jsonl"])["settings"]["contract"] == released, stands, "{check}");
     }
+    for (contract, released) in
+        [("order.toml", "5f82e9f4b3b858f1"), ("reference/commande-with-catalog.toml", "e8d9fbe49f372e1c")]
+    {
+        let contract = repository(&format!("sample-data/{contract}"));
+        assert_eq!(dir.report(&["audit", "log.jsonl", "-c", &contract])["settings"]["contract"], released);
+    }
 }
 
 #[test]

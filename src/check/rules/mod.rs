@@ -22,7 +22,7 @@ mod types;
 mod value;
 
 use self::compile::Program;
-pub use self::compile::{CompileError, Environment, check_field};
+pub use self::compile::{CompileError, Environment, Revisions, check_field};
 pub use self::evaluate::Subject;
 use self::evaluate::{EvalError, Evaluator};
 use self::explain::Explainer;
@@ -72,8 +72,8 @@ impl Condition {
     }
 
     /// What its verdicts depend on beside its source, the schema's assertions and the tables.
-    pub fn revisions(&self) -> impl Iterator<Item = &str> {
-        self.program.reads.revisions.iter().map(String::as_str)
+    pub fn revisions(&self) -> &Revisions {
+        &self.program.reads.revisions
     }
 
     pub fn source(&self) -> &str {

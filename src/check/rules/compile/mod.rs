@@ -7,12 +7,12 @@ mod operators;
 mod parse;
 mod revisions;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use self::error::CompileError;
 use self::inferred::{Inferred, Source};
 use self::parse::{Form, Syntax};
+pub use self::revisions::Revisions;
 use super::evaluate::{Evaluator, Subject};
 use super::expr::{Expr, Op, Root, Span};
 use super::number::Number;
@@ -45,8 +45,7 @@ pub struct Reads {
     pub record_paths: Vec<Vec<String>>,
     /// Any of the [`CALL_NAMES`].
     pub call: bool,
-    /// See [`revisions`].
-    pub revisions: BTreeSet<String>,
+    pub revisions: Revisions,
 }
 
 /// With no environment, the expression is a filter.
@@ -62,7 +61,9 @@ pub fn compile(source: &str, environment: Option<&Environment<'_>>) -> Result<Pr
         reads: Reads::default(),
         guards: Vec::new(),
     };
-    Ok(Program { root: compiler.condition(&parse::parse(source)?)?, reads: compiler.reads })
+    let syntax = parse::parse(source)?;
+    compiler.note_dates(&syntax);
+    Ok(Program { root: compiler.condition(&syntax)?, reads: compiler.reads })
 }
 
 /// Refuses a path at which no answer can have a value.

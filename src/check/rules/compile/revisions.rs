@@ -3,6 +3,8 @@
 //! A contract's fingerprint holds these notes. Reports made before and after such a change then merge
 //! unless it could have changed a verdict.
 
+use std::collections::BTreeSet;
+
 use cel::common::ast::operators::{LOGICAL_AND, LOGICAL_NOT, LOGICAL_OR};
 
 use super::inferred::{Inferred, Source};
@@ -12,11 +14,33 @@ use crate::check::rules::expr::{Op, Span};
 use crate::check::rules::operators::order_texts;
 use crate::check::rules::types::Types;
 
+#[derive(Default)]
+pub struct Revisions {
+    notes: BTreeSet<String>,
+    /// The two sides of each ordering that may meet strings of digits.
+    orders: Vec<[String; 2]>,
+    /// What the expression cannot hold without being a date, which no string of digits is.
+    dates: Vec<String>,
+}
+
+impl Revisions {
+    /// The notes for checks that an answer must all pass.
+    pub fn notes(checks: &[&Revisions]) -> BTreeSet<String> {
+        let is_date = |side: &String| checks.iter().any(|check| check.dates.contains(side));
+        let orders_digits = checks.iter().flat_map(|check| &check.orders).any(|sides| !sides.iter().any(is_date));
+        checks.iter().flat_map(|check| check.notes.clone()).chain(orders_digits.then(|| "digits".into())).collect()
+    }
+}
+
 impl<'s> Compiler<'s> {
+    pub(super) fn note_dates(&mut self, whole: &Syntax) {
+        self.reads.revisions.dates = self.implied("isDate", whole, true);
+    }
+
     /// Notes a decimal string that counts as a number.
     pub(super) fn note_decimal(&mut self, types: Types) {
         if types.meets(Types::DECIMAL) {
-            self.reads.revisions.insert("decimal".into());
+            self.reads.revisions.notes.insert("decimal".into());
         }
     }
 
@@ -29,9 +53,10 @@ impl<'s> Compiler<'s> {
 
     /// Notes an ordering that may meet two strings of digits which come the other way round as numbers.
     pub(super) fn note_order(&mut self, a: &Typed<'s>, b: &Typed<'s>) {
+        let paths = [a, b].map(|side| self.path_text(side.expr.span));
         let (a, b) = (digit_strings(a), digit_strings(b));
         if a.iter().any(|a| b.iter().any(|b| order_texts(a, b).is_err())) {
-            self.reads.revisions.insert("digits".into());
+            self.reads.revisions.orders.push(paths);
         }
     }
 
@@ -41,29 +66,29 @@ impl<'s> Compiler<'s> {
         if let Source::Schema(schemas) = &object.source
             && !self.guards.iter().any(|guard| guard.starts_with(&path))
         {
-            self.reads.revisions.extend(schemas.defaults(name).map(|default| format!("{path} = {default}")));
+            self.reads.revisions.notes.extend(schemas.defaults(name).map(|default| format!("{path} = {default}")));
         }
     }
 
     /// Calls `compile` for a part that matters only when `condition` comes out as `outcome`.
     pub(super) fn guarded<T>(&mut self, condition: &Syntax, outcome: bool, compile: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.guards.len();
-        self.add_guards(condition, outcome);
+        self.guards.extend(self.implied("has", condition, outcome));
         let compiled = compile(self);
         self.guards.truncate(before);
         compiled
     }
 
-    fn add_guards(&mut self, condition: &Syntax, outcome: bool) {
-        let Form::Call(name, operands) = &condition.form else { return };
-        for operand in operands {
-            match (name.as_str(), outcome) {
-                ("has", true) => self.guards.push(self.path_text(operand.span)),
-                (LOGICAL_NOT, _) => self.add_guards(operand, !outcome),
-                (LOGICAL_AND, true) | (LOGICAL_OR, false) => self.add_guards(operand, outcome),
-                _ => {}
-            }
-        }
+    /// The paths of which `test` must be true for `condition` to come out as `outcome`.
+    fn implied(&self, test: &str, condition: &Syntax, outcome: bool) -> Vec<String> {
+        let Form::Call(name, operands) = &condition.form else { return Vec::new() };
+        let paths = |operand: &Syntax| match (name.as_str(), outcome) {
+            (name, true) if name == test => vec![self.path_text(operand.span)],
+            (LOGICAL_NOT, _) => self.implied(test, operand, !outcome),
+            (LOGICAL_AND, true) | (LOGICAL_OR, false) => self.implied(test, operand, outcome),
+            _ => Vec::new(),
+        };
+        operands.iter().flat_map(paths).collect()
     }
 
     /// A path with a dot after its last step, so that it begins only the paths that lead through it.
