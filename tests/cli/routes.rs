@@ -1,8 +1,8 @@
 //! Routes, tools, and the schema of each request.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::workdir::{GOOD, LABEL_SCHEMA, Workdir};
+use crate::workdir::{GOOD, LABEL_SCHEMA, Workdir, jsonl, parse_jsonl};
 
 const ROUTES: &str = r#"
 [[route]]
@@ -25,6 +25,126 @@ fn product() -> Workdir {
         format!(r#"[{{"name": "label", "input_schema": {LABEL_SCHEMA}}}, {{"name": "ping"}}]"#),
     );
     dir
+}
+
+fn turn(message: Value, finish: &str) -> Value {
+    json!({"choices": [{"message": message, "finish_reason": finish}]})
+}
+
+fn said(text: &str) -> Value {
+    turn(json!({"content": text}), "stop")
+}
+
+fn called(tool: &str, arguments: &str) -> Value {
+    turn(json!({"tool_calls": [{"function": {"name": tool, "arguments": arguments}}]}), "tool_calls")
+}
+
+/// Audits the records, and compares what became of each: `accepted`, its first error, or why it was skipped.
+#[track_caller]
+fn expect(dir: &Workdir, options: &[&str], cases: &[(Value, &str)]) {
+    dir.write("log.jsonl", jsonl(cases.iter().map(|(record, _)| record.clone())));
+    let report = dir.report(&[&["audit", "log.jsonl", "--verdicts", "rows.jsonl"], options].concat());
+    let rows = parse_jsonl(&dir.read("rows.jsonl"));
+    for (position, (_, expected)) in cases.iter().enumerate() {
+        match rows.iter().find(|row| row["line"] == position + 1) {
+            Some(row) => assert_eq!(row["findings"][0]["error"].as_str().unwrap_or("accepted"), *expected, "{row}"),
+            None => {
+                let reasons = report["set_aside"].as_array().unwrap();
+                let reason = reasons.iter().find(|reason| reason["reason"].as_str().unwrap().contains(expected));
+                let count = cases.iter().filter(|(_, other)| other == expected).count();
+                assert_eq!(reason.map(|reason| &reason["records"]), Some(&json!(count)), "{expected}: {reasons:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_agents_prose_is_left_out_but_not_its_failed_turns() {
+    let agent = |response| json!({"feature": "agent", "response": response});
+    let leaked = format!(r#"{{"name": "label", "arguments": {GOOD}}}"#);
+    let cases = [
+        (agent(called("label", GOOD)), "accepted"),
+        (agent(called("lable", GOOD)), "unknown_tool"),
+        (agent(called("ping", "")), "accepted"),
+        (agent(called("label", "")), "empty"),
+        (agent(said("Sorry, I cannot find that order.")), "prose"),
+        (agent(said(&format!("<tool_call>{leaked}</tool_call>"))), "tool_markup"),
+        (agent(said(&leaked)), "tool_markup"),
+        (agent(said(" ")), "empty"),
+        (agent(turn(json!({"content": "Let me"}), "length")), "truncated"),
+        (agent(turn(json!({"refusal": "No."}), "stop")), "refusal"),
+        (json!({"feature": "triage", "response": said("A bug.")}), "no_json"),
+        (json!({"response": said(GOOD)}), "no route"),
+    ];
+    expect(&product(), &[], &cases);
+}
+
+#[test]
+fn beside_tools_the_schema_and_its_rules_are_for_the_final_answer() {
+    let dir = product();
+    dir.write("reply.json", r#"{"required": ["reply"]}"#);
+    dir.write(
+        "tamis.toml",
+        "schema = 'reply.json'\ntools = 'agent/tools.json'\nrule = [{name = 'polite', check = 'size(reply) > 2'}]",
+    );
+    let cases = [
+        (called("label", GOOD), "accepted"),
+        (said(r#"{"reply": "Done."}"#), "accepted"),
+        (said(r#"{"reply": "No"}"#), "polite"),
+        (said("Done."), "no_json"),
+        (said(r#"{"name": "ping", "arguments": {}}"#), "tool_markup"),
+    ];
+    expect(&dir, &[], &cases);
+}
+
+#[test]
+fn each_request_brings_its_own_schema_or_tools() {
+    let schema: Value = serde_json::from_str(LABEL_SCHEMA).unwrap();
+    let format = json!({"type": "json_schema", "json_schema": {"name": "label", "schema": schema}});
+    let tools =
+        json!([{"name": "label", "input_schema": schema}, {"name": "broken", "input_schema": {"type": "text"}}]);
+    let asked = |request: Value, response| json!({"request": request, "response": response});
+    let gemini = |mode| json!({"config": {"tools": [{"function_declarations": [{"name": "ping"}]}], "tool_config": {"function_calling_config": {"mode": mode}}}});
+    let cases = [
+        (asked(json!({"messages": [], "response_format": format}), said(GOOD)), "accepted"),
+        (asked(json!({"response_format": format}).to_string().into(), said("{}")), "missing_field"),
+        (asked(json!({"required": ["other"]}), said(GOOD)), "missing_field"),
+        (asked(json!({"tools": tools}), called("label", GOOD)), "accepted"),
+        (asked(json!({"tools": tools}), called("broken", "{}")), "cannot be used"),
+        (asked(json!({"tools": tools, "tool_choice": {"type": "auto"}}), said("Hello.")), "prose"),
+        (asked(json!({"tools": tools, "tool_choice": "required"}), said("Hello.")), "no_tool_call"),
+        (
+            asked(json!({"tools": tools, "tool_choice": {"type": "tool", "name": "label"}}), said("Hello.")),
+            "no_tool_call",
+        ),
+        (asked(json!({"tools": tools, "response_format": format}), said("Hello.")), "no_json"),
+        (asked(gemini("AUTO"), said("Hello.")), "prose"),
+        (asked(gemini("ANY"), said("Hello.")), "no_tool_call"),
+        (asked(json!({"response_format": {"type": "json_object"}}), said(GOOD)), "no schema"),
+        (asked(json!({}), said(GOOD)), "no schema"),
+    ];
+    expect(&Workdir::new(), &["--schema-at", "request"], &cases);
+}
+
+#[test]
+fn a_logged_schema_reads_no_file_and_cannot_stall_the_run() {
+    let dir = Workdir::new();
+    dir.write("tamis.toml", "schema_at = 'schema'");
+    let twice = |level: usize| {
+        let next = json!({"$ref": format!("#/$defs/{}", level + 1)});
+        (level.to_string(), if level < 30 { json!({"allOf": [next, next]}) } else { json!({}) })
+    };
+    let wide: Value = (0..30_000).map(|number| (number.to_string(), json!(true))).collect();
+    let cases = [
+        (json!({"type": "object"}), "accepted"),
+        (json!({"$ref": "label.json"}), "cannot be used"),
+        (json!({"$ref": format!("file://{}", dir.path("label.json").display())}), "cannot be used"),
+        (json!({"type": "object", "description": "x".repeat(2 << 20)}), "too large"),
+        (json!({"type": "string", "pattern": r"(\p{L}{100}){100}"}), "too large"),
+        (json!({"$ref": "#/$defs/0", "$defs": (0..=30).map(twice).collect::<Value>()}), "too large"),
+        (json!({"properties": wide}), "too large"),
+    ];
+    expect(&dir, &[], &cases.map(|(schema, expected)| (json!({"schema": schema, "response": GOOD}), expected)));
 }
 
 #[test]
@@ -72,4 +192,18 @@ fn a_slip_in_a_route_has_a_caret_in_its_own_file() {
         assert_eq!(crate::contract::marked(&message), marked, "{message}");
         assert!(message.contains(&format!("--> {file}:")) && message.contains(said), "{message}");
     }
+}
+
+#[test]
+fn the_sample_product_is_judged_alike_by_its_routes_and_by_its_requests() {
+    let dir = Workdir::with_sample_data();
+    let audit = |options: &[&str]| {
+        dir.report(&[&["audit", "sample-data/product/calls.jsonl", "--by", "feature"], options].concat())
+    };
+    let counts = |report: &Value, key: &str| -> Vec<_> {
+        report["groups"].as_array().unwrap().iter().map(|group| group[key].clone()).collect()
+    };
+    let (routed, logged) = (audit(&["-c", "sample-data/product/tamis.toml"]), audit(&["--schema-at", "request"]));
+    assert_eq!(counts(&routed, "responses"), counts(&logged, "responses"));
+    assert_eq!((&routed["responses"], &routed["accepted"]), (&json!(137), &json!(107)));
 }

@@ -1,11 +1,12 @@
-//! Pydantic's `Decimal`, whose export says less than the model checks.
+//! Where Pydantic's export says less than the model checks, and enough to tell.
 //!
-//! It is a number or a string. Only the number has the bounds, and only the string's pattern has `max_digits` and
-//! `decimal_places`, where a missing anchor lets any text through.
+//! A `Decimal` is a number or a string. Only the number has the bounds, and only the string's pattern has `max_digits`
+//! and `decimal_places`, where a missing anchor lets any text through. A discriminator with a default is not
+//! `required`, although the union cannot be read without it.
 
 use serde_json::{Map, Value};
 
-use super::walk::{EXACT, children_mut};
+use super::walk::{EXACT, children_mut, resolve};
 
 /// On a string's subschema: the keywords for numbers apply to the number that it spells.
 pub const IN_STRING: &str = "x-in-string";
@@ -22,8 +23,33 @@ pub fn is_decimal(schema: &Value) -> bool {
     schema["pattern"].as_str().is_some_and(|pattern| pattern.starts_with(PATTERN_START))
 }
 
-/// Has every limit of each `Decimal` apply to both of its spellings.
-pub fn complete_decimals(schema: &mut Value) {
+/// Adds what is implied to `schema`, which is a copy of `document` or of a part of it.
+pub fn complete(schema: &mut Value, document: &Value) {
+    complete_decimal(schema);
+    let tag = schema["discriminator"]["propertyName"].clone();
+    let lacks_tag = tag.is_string() && schema.get("oneOf").is_some() && !requires(schema, &tag, document);
+    let Value::Object(object) = schema else { return };
+    if lacks_tag && let Value::Array(names) = object.entry("required").or_insert(Value::Array(Vec::new())) {
+        names.push(tag);
+    }
+    children_mut(object).into_iter().for_each(|child| complete(child, document));
+}
+
+/// A branch that is itself a union with a discriminator is seen to when its turn comes.
+fn requires(union: &Value, key: &Value, document: &Value) -> bool {
+    let lists = |schema: &Value| schema["required"].as_array().is_some_and(|names| names.contains(key));
+    let covers = |branch: &Value| lists(branch) || branch.get("discriminator").is_some();
+    let target = |branch: &Value| branch["$ref"].as_str().and_then(|reference| resolve(document, reference));
+    lists(union)
+        || union["oneOf"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(|branch| covers(branch) || target(branch).is_some_and(covers))
+}
+
+/// Has every limit of a `Decimal` apply to both of its spellings.
+fn complete_decimal(schema: &mut Value) {
     if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
         for at in 1..branches.len() {
             if is_decimal(&branches[at])
@@ -37,9 +63,9 @@ pub fn complete_decimals(schema: &mut Value) {
             }
         }
     }
-    let is_decimal = is_decimal(schema);
-    let Value::Object(object) = schema else { return };
-    if is_decimal {
+    if is_decimal(schema)
+        && let Value::Object(object) = schema
+    {
         let limits = digit_limits(object);
         if !limits.is_empty() || BOUNDS.iter().any(|&bound| object.contains_key(bound)) {
             object.extend(limits);
@@ -47,7 +73,6 @@ pub fn complete_decimals(schema: &mut Value) {
             object.insert(IN_STRING.into(), true.into());
         }
     }
-    children_mut(object).into_iter().for_each(complete_decimals);
 }
 
 /// The limits that a `Decimal`'s pattern stands for.

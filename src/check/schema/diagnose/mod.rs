@@ -117,6 +117,10 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         let (kind, meant) = match fault {
             Kind::EnumCase => (fault, meant::recased(node, listed, self.arena)),
             Kind::QuotedScalar | Kind::WrongType => (Kind::QuotedScalar, meant::unquoted(node, types, self.arena)),
+            // Such as a `Decimal`, whose pattern is narrower than what is read as one.
+            Kind::PatternMismatch if types != JsonTypes::default() => {
+                (Kind::QuotedScalar, meant::unquoted(node, types, self.arena))
+            }
             _ => return false,
         };
         meant

@@ -95,7 +95,7 @@ impl File {
 
     fn schema(&self, declaration: &Declaration<'_>, bundle: Bundle, tolerated: Kinds) -> anyhow::Result<Schema> {
         let mut completed = bundle.document.clone();
-        pydantic::complete_decimals(&mut completed);
+        pydantic::complete(&mut completed, &bundle.document);
         let strict = validate::compile(&completed, Leniency::STRICT)
             .map_err(|error| explain(&error, &bundle.patterns, bundle.mark, &self.sources))?;
         Ok(Schema {
