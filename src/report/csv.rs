@@ -1,23 +1,30 @@
 //! One tidy table, ready for a pivot.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
-use crate::analysis::{Change, Comparison, Failure, Group, Rate, Report, Trend};
-use crate::rows::dialect::{Csv, Delimiter};
+use super::Style;
+use crate::analysis::{Amount, Change, Comparison, Failure, Group, Rate, Report, Sum, Trend};
+use crate::rows::dialect::Csv;
 use crate::{rows, text};
 
 const COLUMNS: [&str; 7] = ["layer", "field", "error", "responses", "occurrences", "checked", "rate"];
 /// What a comparison adds, in the rows of its candidates.
 const COMPARED: [&str; 5] = ["baseline", "failure_difference", "low", "high", "verdict"];
+/// Of each failure's wrong values.
+const VALUES: usize = 20;
 
-pub fn write(report: &Report, delimiter: Delimiter, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let has_route = !report.routes.is_empty() && !report.by.iter().any(|field| field == "route");
     let is_compared = !report.comparisons.is_empty();
+    let texts = text_columns(report, style);
     let mut columns = Vec::from_iter(has_route.then_some("route"));
     columns.extend(COLUMNS);
     columns.extend(COMPARED.iter().filter(|_| is_compared));
-    let mut csv = Csv::new(delimiter);
+    let sums: Vec<_> =
+        report.sums.keys().flat_map(|field| [format!("sum_{field}"), format!("sum_{field}_rejected")]).collect();
+    columns.extend(sums.iter().chain(texts.iter().map(|(name, _)| name)).map(String::as_str));
+    let mut csv = Csv::new(style.delimiter);
     rows::unused_names(&report.by, "by_", columns.iter().copied()).iter().for_each(|name| csv.text(name));
     columns.iter().for_each(|name| csv.text(name));
     csv.end_line();
@@ -36,11 +43,38 @@ pub fn write(report: &Report, delimiter: Delimiter, out: &mut dyn Write) -> io::
                 line.difference.into_iter().for_each(|number| csv.decimal(number));
                 csv.text(line.verdict.map_or("", Trend::name));
             }
+            for nth in 0..sums.len() {
+                csv.number(&line.sums.get(nth).copied().flatten().map(|sum| sum.to_string()).unwrap_or_default());
+            }
+            for (_, cells) in &texts {
+                csv.text(cells.get(&(line.route, line.names)).map_or("", String::as_str));
+            }
             csv.end_line();
         }
         out.write_all(&csv.take())?;
     }
     out.write_all(&csv.take())
+}
+
+/// A failure's route, and its layer, field and error.
+type Key<'a> = (Option<&'a str>, [&'a str; 3]);
+
+fn key(row: &Failure) -> Key<'_> {
+    (row.route.as_deref(), [row.layer.name(), &row.field, &row.error])
+}
+
+/// The wrong values and the slices of each failure. They are of all groups, as their names then say.
+///
+/// The header depends on the options alone and never on the log, and a plain audit's holds only the figures.
+fn text_columns(report: &Report, style: Style) -> Vec<(String, HashMap<Key<'_>, String>)> {
+    let column = |name: &str, words: &dyn Fn(&Failure) -> String| {
+        let cells = report.failures.iter().map(|row| (key(row), text::visible(&words(row)).into()));
+        (format!("{}{name}", if report.by.is_empty() { "" } else { "overall_" }), cells.collect())
+    };
+    let is_plain = !style.examples && report.routes.is_empty() && report.sums.is_empty() && report.why.is_none();
+    let values = (!is_plain).then(|| column("values", &|row| row.wrong_values(VALUES)));
+    let why = report.why.is_some().then(|| column("why", &|row| report.who_is_hit(row)));
+    values.into_iter().chain(why).collect()
 }
 
 /// The cells that follow a group's key.
@@ -52,6 +86,8 @@ struct Line<'a> {
     rate: Option<f64>,
     difference: [Option<f64>; 3],
     verdict: Option<Trend>,
+    /// Two for each field: in all, and over the calls with a rejected response.
+    sums: Vec<Option<Amount>>,
 }
 
 /// A group's acceptance, its failures, and then the baseline's failures that it is free of.
@@ -64,22 +100,21 @@ fn lines<'a>(group: &'a Group, failures: &'a [Failure], comparison: Option<&'a C
             names: [if group.routes.is_empty() { "accepted" } else { "overall" }, "", ""],
             difference: range.map(|range| [range.difference, range.low, range.high].map(Some)).unwrap_or_default(),
             verdict: comparison.map(|comparison| comparison.verdict),
-            ..accepted(group.accepted, group.responses, group.acceptance)
+            ..accepted(group.accepted, group.responses, group.acceptance, &group.sums)
         });
     }
-    lines.extend(
-        group.routes.iter().map(|route| Line {
-            route: Some(&route.name),
-            ..accepted(route.accepted, route.responses, route.acceptance)
-        }),
-    );
+    lines.extend(group.routes.iter().map(|route| Line {
+        route: Some(&route.name),
+        ..accepted(route.accepted, route.responses, route.acceptance, &route.sums)
+    }));
 
     let changes = comparison.map_or(&[][..], |comparison| &comparison.changes);
     lines.extend(failures.iter().map(|row| Line {
         route: row.route.as_deref(),
-        names: [row.layer.name(), &row.field, &row.error],
+        names: key(row).1,
         counts: [row.responses, row.occurrences, row.checked].map(Some),
         rate: Some(row.rate),
+        sums: row.sums.values().flat_map(|&sum| [Some(sum), None]).collect(),
         ..changes.iter().find(|change| change.is_of(row)).map(moved).unwrap_or_default()
     }));
     lines.extend(changes.iter().filter(|change| change.candidate_responses == 0).map(|change| Line {
@@ -92,11 +127,12 @@ fn lines<'a>(group: &'a Group, failures: &'a [Failure], comparison: Option<&'a C
     lines
 }
 
-fn accepted<'a>(accepted: u64, responses: u64, acceptance: Option<Rate>) -> Line<'a> {
+fn accepted<'a>(accepted: u64, responses: u64, acceptance: Option<Rate>, sums: &BTreeMap<String, Sum>) -> Line<'a> {
     Line {
         names: ["accepted", "", ""],
         counts: [Some(accepted), None, Some(responses)],
         rate: acceptance.map(|acceptance| acceptance.rate),
+        sums: sums.values().flat_map(|sum| [Some(sum.all), Some(sum.rejected)]).collect(),
         ..Line::default()
     }
 }

@@ -75,9 +75,17 @@ fn testcase(suite: &str, case: &Case) -> Markup {
 
 fn summary(report: &Report) -> Vec<Case> {
     let mut details = vec![super::caveat(report), report.source_sentence()];
-    details.extend(report.notes());
+    details.extend(report.warnings().into_iter().chain(report.notes()));
     details.extend(report.groups.iter().take(100).map(|group| {
         format!("{}: {} of {} accepted", group.name(), words::count(group.accepted), words::count(group.responses))
+    }));
+    details.extend(report.time.iter().flat_map(|time| &time.days).map(|day| {
+        format!(
+            "{}: {} of {} accepted",
+            day.start.strftime("%F"),
+            words::count(day.accepted),
+            words::count(day.responses)
+        )
     }));
     let mut cases = vec![Case { details, ..Case::new("acceptance", Status::Passed, report.headline()) }];
     cases.extend(report.routes.iter().map(route));
@@ -147,7 +155,7 @@ fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
 fn failure(failure: &Failure, status: Status) -> Case {
     let (responses, checked) = (words::count(failure.responses), words::counted(failure.checked, "response"));
     let message = format!("{responses} of {checked} ({})", words::percent(failure.rate));
-    let mut details = vec![failure.meaning.clone(), failure.cure.clone()];
+    let mut details = vec![failure.problem(), failure.cure.clone(), failure.cost()];
     details.retain(|line| !line.is_empty());
     details.extend(failure.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
     Case {

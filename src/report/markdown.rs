@@ -83,7 +83,8 @@ fn cell(cell: &Cell<'_>) -> String {
             format!("<code>{before}<ins>{marked}</ins>{after}</code>")
         }
         (_, Some(note)) => format!("{} ({note})", cell.words()),
-        _ => sentence(&cell.words()),
+        (Cell::Text(text), _) => sentence(text),
+        _ => prose(&cell.words()),
     }
 }
 

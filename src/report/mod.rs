@@ -61,8 +61,12 @@ impl Format {
     /// What a person should be told beside a report in this format, which a program reads.
     pub fn warnings(self, report: &Report) -> Vec<String> {
         match self {
-            Format::Csv => report.qualifications(),
-            Format::Json => report.set_aside_sentence(NoResponse::Unreadable).into_iter().collect(),
+            Format::Csv => report.misreading_question().into_iter().chain(report.qualifications()).collect(),
+            Format::Json => report
+                .misreading_question()
+                .into_iter()
+                .chain(report.set_aside_sentence(NoResponse::Unreadable))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -75,7 +79,7 @@ impl Format {
                 serde_json::to_writer_pretty(&mut *out, report)?;
                 out.write_all(b"\n")
             }
-            Format::Csv => csv::write(report, style.delimiter, out),
+            Format::Csv => csv::write(report, style, out),
             Format::Markdown => out.write_all(markdown::render(report, style).as_bytes()),
             Format::Html => out.write_all(html::render(report).as_bytes()),
             Format::Xlsx => out.write_all(&xlsx::render(report).map_err(io::Error::other)?),

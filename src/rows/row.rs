@@ -67,6 +67,7 @@ impl<'a> Row<'a> {
             id: seen.call.id,
             route: seen.route,
             group: seen.group,
+            kept: seen.kept,
             model: seen.call.model,
             time: seen.call.time,
             output_tokens: seen.call.output_tokens,

@@ -185,6 +185,17 @@ def test_a_comparison_shows_each_side_and_no_pooled_rate(browser: Browser, tmp_p
         assert column(moved, "Before") + column(moved, "After") == ["48.3% (29 of 60)", "46.7% (42 of 90)"]
 
 
+def test_a_broken_input_shows_its_error_excerpt_and_line(browser: Browser, tmp_path: Path) -> None:
+    with opened(browser, report(tmp_path, "compare", *SAMPLE, *PAIRED)) as page:
+        broken = row(page.locator(".comparison"), "mail-007")
+        assert column(broken, "Error") == ["total_matches_lines"]
+        line = int(column(broken, "At")[0].rpartition("orders.jsonl:")[2])
+        record = json.loads((DATA / "orders.jsonl").read_text().splitlines()[line - 1])
+        assert (record["input_id"], record["prompt_version"]) == ("mail-007", "v3-strict-schema")
+        broken.locator("summary").click()
+        expect(broken.locator("pre mark")).to_be_visible()
+
+
 def test_it_reads_without_scripts(browser: Browser, tmp_path: Path) -> None:
     with opened(browser, report(tmp_path, "audit", *SAMPLE), java_script_enabled=False) as page:
         assert len(column(page.locator("#failures"), "Error")) > 10
@@ -208,6 +219,7 @@ def test_no_table_is_clipped(browser: Browser, tmp_path: Path, command: str, is_
     if is_busy:
         split = "--by" if command == "audit" else "--stratify"
         args = [*busy_log(tmp_path), "--by", "version", split, "customer"]
+        args += ["--sum", "cost", "--why"] if command == "audit" else []
     with opened(browser, report(tmp_path, command, *args)) as page:
         page.evaluate("document.querySelectorAll('.more').forEach((button) => button.click())")
         page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")

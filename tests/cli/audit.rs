@@ -262,3 +262,11 @@ fn the_line_that_a_hint_gives_cures_most_rejections() {
     let table = told(&dir, &(rule.to_owned() + &line(&table, "check =")), &answers);
     assert!(table.starts_with("2 of 3 responses accepted"), "{table}");
 }
+
+#[test]
+fn the_headline_asks_about_the_field_when_all_fail_alike() {
+    let (dir, schema) = (Workdir::new(), "schema = 'label.json'");
+    let asks = |answers: &[&str]| told(&dir, schema, answers).contains("Does `response` hold the model's answer");
+    assert!(asks(&["Label this ticket."; 3]) && asks(&[r#"{"ticket": 1}"#; 3]));
+    assert!(!asks(&[BAD; 3]) && !asks(&["Label this.", "Label this.", "Label this.", GOOD]));
+}

@@ -89,6 +89,7 @@ fn csv_is_one_tidy_table() {
          v1,syntax,$,truncated,20,20,80,0.25\n\
          v2,accepted,,,20,,20,1\n"
     );
+    assert!(audit(&dir, &["--format", "csv", "--examples"]).contains(",80,0.5,`9` (40)\n"));
     assert_eq!(dir.read("r.csv"), format!("\u{feff}{printed}"));
     assert!(audit(&dir, &["--format", "csv", "--delimiter", ";"]).contains("\naccepted;;;40;;100;0,4\n"));
 }
@@ -132,8 +133,8 @@ fn routes_are_in_every_format_and_in_rows() {
         [Data::String("old".into()), Data::Float(80.0), Data::Float(20.0)]
     );
     assert!(dir.read("r.csv").starts_with(
-        "\u{feff}route,layer,field,error,responses,occurrences,checked,rate\n\
-         old,accepted,,,20,,80,0.25\nnew,accepted,,,20,,20,1\nold,schema,$.priority,out_of_range,40,"
+        "\u{feff}route,layer,field,error,responses,occurrences,checked,rate,values\n\
+         old,accepted,,,20,,80,0.25,\nnew,accepted,,,20,,20,1,\nold,schema,$.priority,out_of_range,40,"
     ));
     assert!(
         dir.read("bad.csv").contains("id,route,outcome") && dir.read("bad.csv").contains("\nlog.jsonl,2,1,old,rej")
@@ -144,6 +145,81 @@ fn routes_are_in_every_format_and_in_rows() {
         compared.contains("\nv2,,overall,,,20,,20,1,v1,-0.75,") && compared.contains("\nv2,new,accepted,"),
         "{compared}"
     );
+}
+
+/// Three days at half a cent a call. From the second, every German call gets one of two wrong labels.
+fn three_days() -> Workdir {
+    let dir = Workdir::new();
+    let record = |n: u64| {
+        let language = ["en", "de", "fr", "es"][n as usize % 4];
+        let wrong = if n % 16 == 1 { "Konto" } else { "Fehler" };
+        let answer = json!({"label": if language == "de" && n >= 480 { wrong } else { "bug" }, "priority": 1});
+        json!({"timestamp": 1_792_368_000 + 180 * n, "language": language, "cost": 0.005, "response": answer.to_string()})
+    };
+    dir.write("log.jsonl", jsonl((0..1440).map(record)));
+    dir
+}
+
+#[test]
+fn values_sums_slices_and_days_are_in_every_format() {
+    let dir = three_days();
+    let table = audit(&dir, &[&every_report()[..], &["--sum", "cost", "--why"]].concat());
+    let markup = regex::Regex::new("<[^>]*>|[`“”]").unwrap();
+    let prose = [table, dir.read("r.md"), dir.read("r.html"), dir.read("r.xml"), workbook(&dir, "r.xlsx")];
+    for text in prose.map(|text| markup.replace_all(&text, "").split_whitespace().collect::<Vec<_>>().join(" ")) {
+        for words in [
+            "Fehler (180) and Konto (60)",
+            "Of a total cost of 7.20, calls with a rejected response took 1.20 (16.7%).",
+            "language is de, it hits 66.7% (240 of 360), against 0.0% elsewhere; it began on 2026-10-20 at 00:00 UTC",
+        ] {
+            assert!(text.contains(words), "{words}: {text}");
+        }
+    }
+    assert!(dir.read("r.md").contains("| 2026-10-21 | 480 | 75.0% (70.9 to 78.7) | `not_in_enum` |"));
+    assert!(dir.read("r.xml").contains("2026-10-21: 360 of 480 accepted"));
+    assert_eq!((sheet(&dir, "r.xlsx", "Days").len(), sheet(&dir, "r.xlsx", "Wrong values").len()), (4, 3));
+
+    let csv = dir.read("r.csv");
+    let lines: Vec<_> = csv.lines().collect();
+    assert!(lines[0].ends_with(",checked,rate,sum_cost,sum_cost_rejected,values,why"), "{csv}");
+    assert!(
+        lines[1].ends_with(",7.2,1.2,,") && lines[2].contains(",1.2,,`Fehler` (180) and `Konto` (60),\"Where"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn a_shift_suggests_why_but_not_in_the_summary() {
+    let dir = three_days();
+    assert!(audit(&dir, &["-o", "r.xlsx"]).contains("`--why`") && !audit(&dir, &["--why"]).contains("--why"));
+    let text = |name| sheet(&dir, "r.xlsx", name).concat().iter().map(Data::to_string).collect::<String>();
+    let summary = text("Summary");
+    assert!(
+        summary.contains("1,200 were usable") && !summary.contains("--") && text("Notes").contains("--why"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn kept_fields_come_last_under_their_own_names() {
+    let dir = Workdir::new();
+    let record =
+        r#"{"who": {"id": 12345678901234567890}, "cost": 0.50, "time": "=x", "tags": [1, NaN], "response": "1"}"#;
+    dir.write("log.jsonl", format!("{record}\n{{\"response\": \"1\"}}\n"));
+    let keep = ["who.id", "cost", "time", "tags", "cost"].map(|field| ["--keep", field]).concat();
+    for name in ["all.jsonl", "all.csv", "all.xlsx", "all.parquet"] {
+        audit(&dir, &[&keep[..], &["--verdicts", name, "--delimiter", ";"]].concat());
+    }
+    let jsonl = dir.read("all.jsonl");
+    assert!(
+        jsonl.contains(r#""who.id":12345678901234567890,"cost":0.50,"record_time":"=x","tags":"[1,NaN]"}"#),
+        "{jsonl}"
+    );
+    assert!(jsonl.ends_with("\"who.id\":null,\"cost\":null,\"record_time\":null,\"tags\":null}\n"), "{jsonl}");
+    assert!(dir.read("all.csv").contains(";1;12345678901234567890;0,50;'=x;[1,NaN]\n"));
+    let cells = &sheet(&dir, "all.xlsx", "Rows")[1];
+    assert_eq!(cells[cells.len() - 4..][..2], [Data::String("12345678901234567890".into()), Data::Float(0.5)]);
+    assert_eq!(texts(&parquet(&dir, "all.parquet"), "cost"), ["0.50"]);
 }
 
 #[test]

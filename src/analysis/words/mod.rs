@@ -2,6 +2,7 @@
 //! are, in backticks, so a renderer escapes them like any other log text.
 
 mod hint;
+mod insight;
 mod notes;
 mod plain;
 mod rows;
@@ -14,7 +15,10 @@ use crate::check::Layer;
 
 /// `1,234,567`.
 pub fn count(number: u64) -> String {
-    let digits = number.to_string();
+    grouped(&number.to_string())
+}
+
+fn grouped(digits: &str) -> String {
     let mut grouped = String::with_capacity(digits.len() * 4 / 3);
     for (index, digit) in digits.chars().enumerate() {
         if index > 0 && (digits.len() - index).is_multiple_of(3) {
@@ -23,6 +27,18 @@ pub fn count(number: u64) -> String {
         grouped.push(digit);
     }
     grouped
+}
+
+/// A sum: `1,234`, `1,234.50`, `0.0123`.
+pub fn amount(number: f64) -> String {
+    let digits = format!("{:.*}", amount_decimals(number), number.abs());
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    format!("{}{}{fraction}", if number < 0.0 { "-" } else { "" }, grouped(whole))
+}
+
+/// None for a whole number; else two, or as many as show two digits.
+pub fn amount_decimals(number: f64) -> usize {
+    if number.fract() == 0.0 { 0 } else { (1.0 - number.abs().log10().floor()).clamp(2.0, 30.0) as usize }
 }
 
 /// `1 record`, `2 records`.
@@ -140,5 +156,6 @@ mod tests {
     #[test]
     fn counts_are_grouped() {
         assert_eq!([0, 999, 1000, 1_234_567].map(count), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!([0.0, 1234.0, -1234.5, 0.5, 0.001_234].map(amount), ["0", "1,234", "-1,234.50", "0.50", "0.0012"]);
     }
 }

@@ -1,8 +1,8 @@
 //! The headline of a report, and the notes that go beneath its tables.
 
 use super::{count, counted, list, percent, shard_list};
-use crate::analysis::{Dropped, Report, Retries, SetAside, Timeline};
-use crate::check::Layer;
+use crate::analysis::{Failure, Report, Retries, SetAside, Timeline};
+use crate::check::{Kind, Layer};
 use crate::record::Reason;
 use crate::tally::NoResponse;
 
@@ -26,7 +26,7 @@ impl Report {
         }
     }
 
-    /// What makes the figures partial. Every format shows these prominently.
+    /// What makes the figures partial or doubtful. Every format shows these prominently.
     pub fn warnings(&self) -> Vec<String> {
         const NAMED: usize = 3;
         let mut cut = self.inputs.iter().filter_map(|input| Some((&input.name, input.error.as_ref()?)));
@@ -38,7 +38,35 @@ impl Report {
             more => warnings.push(format!("Incomplete: {} not read to the end.", counted(more as u64, "more input"))),
         }
         warnings.extend(self.shards_sentence());
+        warnings.extend(self.misreading_question());
         warnings
+    }
+
+    /// When all fail in a way that the wrong field or the wrong contract would cause.
+    pub fn misreading_question(&self) -> Option<String> {
+        use Kind::*;
+        const SIGNS: [Kind; 8] =
+            [NoJson, Empty, PythonLiteral, WrongType, WrapperKey, DoubleEncoded, MissingField, NoToolCall];
+        let is_sign = |row: &Failure| {
+            let kind = Kind::from_name(&row.error).filter(|_| row.layer < Layer::Rules);
+            kind.is_some_and(|kind| SIGNS.contains(&kind) && (row.field == "$" || kind == MissingField))
+        };
+        let mut common = self.failures.iter().take_while(|row| row.responses * 10 >= self.responses * 9);
+        if self.accepted > 0 || self.responses < 3 || !common.any(is_sign) {
+            return None;
+        }
+        // A provider's own body leaves no doubt about where the answer is.
+        const UNSURE: [&str; 7] = ["flat", "bare", "envelope", "langfuse", "langsmith", "mlflow", "openinference"];
+        let question = match self.layouts.first().filter(|used| UNSURE.contains(&&*used.layout)) {
+            Some(used) => {
+                let field = if used.field.is_empty() { "$" } else { &used.field };
+                format!(
+                    "Does `{field}` hold the model's answer, and is this its contract? `--response` names another field."
+                )
+            }
+            None => "Is this the contract for these answers?".into(),
+        };
+        Some(format!("No response was accepted, and nearly all fail in the same way. {question}"))
     }
 
     pub fn shards_sentence(&self) -> Option<String> {
@@ -49,8 +77,11 @@ impl Report {
 
     /// All that a short format says beneath its tables: what was found, what to try, and what the rate leaves out.
     pub fn notes(&self) -> Vec<String> {
-        let own = if self.comparisons.is_empty() { [self.findings(), self.advice()].concat() } else { Vec::new() };
-        [own, self.qualifications()].concat()
+        let mut notes = self.why_sentences();
+        if self.comparisons.is_empty() {
+            notes.extend([self.findings(), self.advice()].concat());
+        }
+        [notes, self.qualifications()].concat()
     }
 
     /// The notes that name options and layouts, which a page or a workbook keeps out of its summary.
@@ -66,16 +97,18 @@ impl Report {
             ""
         };
         let retries = self.retries.as_ref().map(|retries| format!("{followed}{}", retries.sentence()));
-        [shift, retries].into_iter().flatten().collect()
+        shift.into_iter().chain(self.sum_sentences()).chain(retries).collect()
     }
 
     fn advice(&self) -> Vec<String> {
+        let has_shifted = self.time.as_ref().is_some_and(|time| time.shift.is_some());
+        let why = (has_shifted && self.why.is_none()).then(|| "To see who is hit, audit with `--why`.".into());
         let hints = self.hints();
         let undecided = self.failures.iter().filter(|row| row.undecided > 0 && hints.is_empty());
         let undecided =
             list(undecided.map(|row| format!("`{}` on {}", row.error, counted(row.undecided, "response"))), 3);
         let undecided = (!undecided.is_empty()).then(|| format!("Could not be evaluated, and so failed: {undecided}."));
-        hints.into_iter().chain(undecided).chain(self.unwrapping_sentence()).collect()
+        why.into_iter().chain(hints).chain(undecided).chain(self.unwrapping_sentence()).collect()
     }
 
     /// What the rate lets through.
@@ -93,9 +126,9 @@ impl Report {
                 counted(self.null_or_absent, "response")
             )
         });
-        let dropped = self.dropped.iter().map(|dropped| match dropped {
-            Dropped::Why => "The slices of --why are not in this sum, as they cannot be added: audit the logs in one run.".into(),
-            Dropped::Retries => "The figures on retries are not in this sum, as a request may span its parts; every attempt counts as a response.".into(),
+        let dropped = self.dropped.iter().map(|dropped| {
+            let (what, reason) = dropped.describe();
+            format!("This report adds up several others, and drops {what}: {reason}.")
         });
         [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().chain(dropped).collect()
     }
@@ -108,13 +141,21 @@ impl Report {
     /// ``Read 270 records of orders.jsonl: openai-chat answers in `response`.``
     pub fn source_sentence(&self) -> String {
         let layouts = self.layouts.iter().map(|used| match (used.layout.as_str(), used.field.as_str()) {
-            ("flat", "$" | "") => "answers as whole records".into(),
-            ("flat", field) => format!("answers in `{field}`"),
+            ("bare", _) | ("flat" | "envelope", "$" | "") => "each record as an answer".into(),
+            ("flat" | "envelope", field) => format!("answers in `{field}`"),
             (layout, "$" | "") => format!("{layout} answers"),
             (layout, field) => format!("{layout} answers in `{field}`"),
         });
         let colon = if self.layouts.is_empty() { "" } else { ": " };
-        format!("Read {} of {}{colon}{}.", counted(self.records.read, "record"), self.source(), list(layouts, 3))
+        let spans = self.windows.iter().flat_map(|windows| &windows.spans).filter_map(|span| {
+            let ends = [("from", span.since), ("until", span.until)];
+            let ends =
+                ends.into_iter().filter_map(|(word, time)| Some(format!("{word} {}", time?.strftime("%F %H:%M"))));
+            ends.reduce(|since, until| format!("{since} {until}"))
+        });
+        let spans = Some(list(spans, 3)).filter(|spans| !spans.is_empty());
+        let spans = spans.map(|spans| format!(" Counted those {spans} UTC.")).unwrap_or_default();
+        format!("Read {} of {}{colon}{}.{spans}", counted(self.records.read, "record"), self.source(), list(layouts, 3))
     }
 
     pub(super) fn source(&self) -> String {

@@ -1,7 +1,7 @@
 //! The first sentences of a page or a workbook, for someone who has never run tamis. They name no option and no layout.
 
 use super::{count, counted, failure_name, list, percent};
-use crate::analysis::{Comparison, Failure, Group, Rate, Report, Trend};
+use crate::analysis::{Comparison, Failure, Group, Rate, Report, Slice, Trend};
 
 impl Report {
     /// What was audited: `week.jsonl, 19 to 25 October 2026`.
@@ -98,17 +98,21 @@ fn spread(by: &str, groups: impl Iterator<Item = (String, Rate)> + Clone) -> Opt
 }
 
 impl Failure {
-    /// What goes wrong, and then its name and its field.
+    /// What goes wrong, its name and its field, and the wrong values.
     pub fn problem(&self) -> String {
         let field = self.field.strip_prefix("$.").or(self.field.strip_prefix('$')).filter(|field| !field.is_empty());
         let field = field.map(|field| format!(", in the field `{field}`")).unwrap_or_default();
-        format!("{} (`{}`{field}).", self.meaning.trim_end_matches('.'), self.error)
+        let values = match self.wrong_values(3) {
+            values if values.is_empty() => values,
+            values => format!(" The model wrote {values}."),
+        };
+        format!("{} (`{}`{field}).{values}", self.meaning.trim_end_matches('.'), self.error)
     }
 }
 
 impl Comparison {
-    /// What is compared, and what clearly moved.
-    pub fn opening(&self) -> Vec<String> {
+    /// What is compared, what clearly moved, and who is hit.
+    pub fn opening(&self, report: &Report) -> Vec<String> {
         let Comparison { baseline, candidate, .. } = self;
         let mut sentences = vec![format!(
             "This compares how often the language model's responses fail a check under `{candidate}` and under \
@@ -122,6 +126,8 @@ impl Comparison {
             let moved = list(moved, 3);
             sentences.extend((!moved.is_empty()).then(|| format!("Clearly {}: {moved}.", trend.name())));
         }
+        let slices = report.why.iter().flatten().filter(|slice| slice.candidate.as_ref() == Some(candidate));
+        sentences.extend(slices.map(Slice::sentence));
         sentences.extend(self.notes.iter().cloned());
         sentences
     }

@@ -42,7 +42,7 @@ fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
                     }
                     (difference(comparison, report.margin()))
                 }
-                (sentences(&[comparison.opening(), report.limits()].concat()))
+                (sentences(&[comparison.opening(report), report.limits()].concat()))
             }
             @for table in tables::of_comparisons(report, slice::from_ref(comparison), room) { (table::list(&table, report)) }
         }

@@ -13,6 +13,7 @@ pub fn of(subject: Subject<'_>, report: &Report, rows: usize) -> Markup {
     let most = (2_000 / rows).clamp(5, 20);
     match subject {
         Subject::Failure(failure) => explanation(failure, report),
+        Subject::Input(input) => figure(input.layer, &input.field, &input.example),
         Subject::Group(group) => failures(group.failures(), group.responses, most),
         Subject::Route(route) => {
             let own = report.failures.iter().filter(|row| row.route.as_ref() == Some(&route.name));
@@ -37,11 +38,14 @@ fn failures(mut all: impl Iterator<Item = Failure>, responses: u64, most: usize)
 }
 
 fn explanation(failure: &Failure, report: &Report) -> Markup {
+    let who = report.slices_of(failure).next().map(|_| report.who_is_hit(failure)).unwrap_or_default();
+    let values = failure.wrong_values(15);
+    let terms =
+        [("Meaning", &failure.meaning), ("Wrong values", &values), ("Who is hit", &who), ("Usual cure", &failure.cure)];
     html! {
         div.explanation {
             dl {
-                @if !failure.meaning.is_empty() { dt { "Meaning" } dd { (quoting(&failure.meaning)) } }
-                @if !failure.cure.is_empty() { dt { "Usual cure" } dd { (quoting(&failure.cure)) } }
+                @for (term, text) in terms { @if !text.is_empty() { dt { (term) } dd { (quoting(text)) } } }
                 dt { "Extent" @if !report.comparisons.is_empty() { ", in all versions" } } dd { (quoting(&failure.extent())) }
             }
             div { @for example in &failure.examples { (figure(failure.layer, &failure.field, example)) } }

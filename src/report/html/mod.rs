@@ -45,7 +45,7 @@ fn page(report: &Report, room: Room) -> Markup {
 fn sections(report: &Report, room: Room) -> Markup {
     let is_audit = report.comparisons.is_empty();
     html! {
-        @for warning in report.warnings() { p.banner.failed role="alert" { b { (prose(&warning)) } } }
+        @for warning in report.warnings() { p.banner.failed role="alert" { b { (quoting(&warning)) } } }
         @for gate in &report.gates {
             p.banner.(gate.outcome.name()) { b { (prose(&gate.sentence())) } small { (gate.meaning()) } }
         }

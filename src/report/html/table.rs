@@ -78,7 +78,7 @@ fn class(column: &Column<'_>) -> &'static str {
     match column.sample() {
         Cell::Rate(_) | Cell::Difference(_) => "number plot",
         Cell::Bar(_) => "number bars",
-        Cell::Text(_) if column.cells.iter().any(|cell| cell.words().len() > 30) => "prose",
+        _ if column.is_prose() => "prose",
         _ if column.is_numeric() => "number",
         _ => "word",
     }

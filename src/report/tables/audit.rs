@@ -1,8 +1,11 @@
 //! The tables of an audit. Each is `None` when it would have no row.
 
+use std::collections::BTreeMap;
+
 use super::Medium::{Comment, Page, Sheet, Terminal};
-use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Rows, Subject, Table, problems};
-use crate::analysis::{Failure, Group, LayerRow, Report, Route, words};
+use super::insight::{problems, slices, values};
+use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Rows, Subject, Table};
+use crate::analysis::{Failure, Group, LayerRow, Period, Report, Route, Sum, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
 pub(super) const MULTIPLIED: usize = 2_000;
@@ -13,14 +16,17 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
     let medium = room.medium;
     // Figures over all versions would only confuse a short comparison.
     let whole = report.comparisons.is_empty() || medium >= Page;
-    let all: [(bool, Make); 12] = [
+    let all: [(bool, Make); 15] = [
         (medium == Page && report.comparisons.is_empty(), problems),
         (whole && medium != Page, layers),
         (whole, routes),
         (whole, failures),
-        (whole || medium > Terminal, groups),
+        (medium >= Page, slices),
+        (medium == Sheet, values),
+        (whole || medium > Terminal || !report.sums.is_empty(), groups),
         (medium >= Comment && !report.comparisons.is_empty() || medium == Sheet, group_routes),
         (medium == Sheet, group_failures),
+        (whole && report.by != ["day"], days),
         (medium == Sheet, time),
         (medium >= Page, attempts),
         (whole || medium > Terminal, cures),
@@ -57,7 +63,7 @@ fn group_routes(report: &Report, room: Room) -> Option<Table<'_>> {
     route_columns(rows, report, |(_, route)| route).finish()
 }
 
-fn route_columns<'a, T>(rows: Rows<'a, T>, report: &Report, of: impl Fn(&T) -> &'a Route) -> Rows<'a, T> {
+fn route_columns<'a, T>(rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T) -> &'a Route) -> Rows<'a, T> {
     let rows = rows
         .column("Route", |row| Cell::name(&of(row).name))
         .column("Responses", |row| of(row).responses)
@@ -65,7 +71,20 @@ fn route_columns<'a, T>(rows: Rows<'a, T>, report: &Report, of: impl Fn(&T) -> &
         .column("Acceptance", |row| of(row).acceptance.map(Cell::Rate))
         .explain("Route", ROUTE)
         .explain("Acceptance", ACCEPTANCE);
-    layer_columns(rows, report, |row| &of(row).layers)
+    let rows = layer_columns(rows, report, |row| &of(row).layers);
+    if rows.medium == Terminal { rows } else { sum_columns(rows, report, |row| &of(row).sums) }
+}
+
+fn sum_columns<'a, T>(
+    mut rows: Rows<'a, T>,
+    report: &'a Report,
+    of: impl Fn(&T) -> &'a BTreeMap<String, Sum>,
+) -> Rows<'a, T> {
+    for field in report.sums.keys() {
+        rows = rows.column(field, |row| of(row).get(field).map(|sum| sum.all));
+        rows = rows.column(format!("{field} rejected"), |row| of(row).get(field).map(|sum| sum.rejected));
+    }
+    rows
 }
 
 /// The responses that failed at each layer.
@@ -83,8 +102,12 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         [] => "open a row for its cure and examples",
         _ => "of all versions together; open a row for its cure and examples",
     };
-    failure_columns(Rows::first("Failures", &report.failures, room), |row| row)
-        .about(about)
+    let mut rows = failure_columns(Rows::first("Failures", &report.failures, room), |row| row);
+    for field in report.sums.keys() {
+        rows = rows.column(field, |row| row.sums.get(field).copied());
+    }
+    rows.about(about)
+        .column_if(room.medium != Page, "Wrong values", |row| Cell::text(row.wrong_values(5)))
         .detail("Occurrences", |row| row.occurrences)
         .detail("Could not be checked", |row| row.undecided)
         .detail("Checked", |row| row.checked)
@@ -122,7 +145,8 @@ fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
         .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
         .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
     let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.layers) };
-    rows.column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
+    sum_columns(rows, report, |group| &group.sums)
+        .column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
         .about("open a row for its failures")
         .explain("Acceptance", ACCEPTANCE)
         .subject(|group| Some(Subject::Group(group)))
@@ -143,11 +167,20 @@ fn key_columns<'a, T>(mut rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T)
     rows
 }
 
+fn days(report: &Report, room: Room) -> Option<Table<'_>> {
+    let latest = ("latest", |day: &&Period| -(day.start.as_second() as f64));
+    let rows = Rows::top("Days", &report.time.as_ref()?.days, latest, room);
+    period_columns(rows.column("Day (UTC)", |day| Cell::Day(day.start)))
+}
+
 fn time(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Time", &report.time.as_ref()?.periods, room)
-        .column("From (UTC)", |period| Cell::Time(period.start))
-        .column("Responses", |period| period.responses)
-        .column("Accepted", |period| period.accepted)
+    let rows = Rows::first("Time", &report.time.as_ref()?.periods, room);
+    period_columns(rows.column("From (UTC)", |period| Cell::Time(period.start)))
+}
+
+fn period_columns<'a>(rows: Rows<'a, &'a Period>) -> Option<Table<'a>> {
+    rows.column("Responses", |period| period.responses)
+        .detail("Accepted", |period| period.accepted)
         .column("Acceptance", |period| Cell::Rate(period.acceptance))
         .column("Top error", |period| period.errors.first().map(|top| Cell::name(&top.error)))
         .finish()
@@ -162,7 +195,7 @@ fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
         .detail("Path", |(_, example)| Cell::name(&example.path))
         .column("At", |(_, example)| Cell::Place(&example.at))
         .detail("Id", |(_, example)| example.id.as_ref().map(Cell::name))
-        .column("Message", |(_, example)| Cell::text(&example.message))
+        .column("Message", |(_, example)| Cell::Message(&example.message))
         .column("Excerpt", |(_, example)| example.excerpt.as_ref().map(Cell::Excerpt))
         .finish()
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use crate::analysis::{Difference, Rate, Trend, words};
+use crate::analysis::{Amount, Difference, Rate, Trend, words};
 use crate::check::Layer;
 use crate::tally::{Excerpt, Location};
 use crate::text;
@@ -12,7 +12,10 @@ use crate::text;
 #[derive(Clone, Debug)]
 pub enum Cell<'a> {
     Empty,
+    /// Our own words. Names in them stand in backticks.
     Text(Cow<'a, str>),
+    /// A finding's message, whose backticks may be the answer's own.
+    Message(&'a str),
     /// A field, an error, an id or a value from the log.
     Name(Cow<'a, str>),
     /// Words that are good or bad news.
@@ -21,7 +24,10 @@ pub enum Cell<'a> {
     Excerpt(&'a Excerpt),
     Layer(Layer),
     Time(Timestamp),
+    Day(Timestamp),
     Count(u64),
+    /// A sum.
+    Amount(f64),
     Probability(f64),
     Percent(f64),
     /// A percentage that is also drawn.
@@ -61,7 +67,8 @@ impl<'a> Cell<'a> {
     pub fn number(&self) -> Option<f64> {
         match *self {
             Cell::Count(count) => Some(count as f64),
-            Cell::Probability(number)
+            Cell::Amount(number)
+            | Cell::Probability(number)
             | Cell::Percent(number)
             | Cell::Bar(number)
             | Cell::Fraction(number, _)
@@ -77,10 +84,13 @@ impl<'a> Cell<'a> {
         match self {
             Cell::Empty => "".into(),
             Cell::Text(text) | Cell::Name(text) | Cell::Trend(_, text) => Cow::Borrowed(text),
+            Cell::Message(text) => Cow::Borrowed(text),
             Cell::Place(at) => at.to_string().into(),
             Cell::Excerpt(Excerpt { before, marked, after }) => format!("{before}{marked}{after}").into(),
             Cell::Layer(layer) => layer.name().into(),
             Cell::Time(time) => time.strftime("%Y-%m-%d %H:%M").to_string().into(),
+            Cell::Day(day) => day.strftime("%Y-%m-%d").to_string().into(),
+            Cell::Amount(amount) => words::amount(*amount).into(),
             Cell::Count(count) => words::count(*count).into(),
             Cell::Probability(p) if *p < 0.001 => "< 0.001".into(),
             Cell::Probability(p) => format!("{p:.3}").into(),
@@ -107,6 +117,12 @@ impl<'a> Cell<'a> {
 impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Cell::Empty, T::into)
+    }
+}
+
+impl From<Amount> for Cell<'_> {
+    fn from(amount: Amount) -> Self {
+        Cell::Amount(amount.to_f64())
     }
 }
 

@@ -36,11 +36,8 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
 /// Why the verdicts of `all`, which are some of the report's, are what they are.
 pub fn of_comparisons<'a>(report: &'a Report, all: &'a [Comparison], room: Room) -> Vec<Table<'a>> {
     let (compared, pairs) = (Compared { all, room: room.at_most(MULTIPLIED) }, Compared { all, room }.pairs());
-    let pairs = pairs.filter(|_| room.medium >= Page);
-    [compared.layers(), compared.strata(), compared.changes(report), compared.unanswered(), pairs]
-        .into_iter()
-        .flatten()
-        .collect()
+    let all = [compared.layers(), compared.strata(), compared.changes(report), compared.unanswered(), pairs];
+    all.into_iter().flatten().collect()
 }
 
 #[derive(Clone, Copy)]
@@ -128,21 +125,35 @@ impl<'a> Compared<'a> {
             .finish()
     }
 
-    /// The inputs that changed sides, the broken first.
+    /// The inputs that changed sides, the broken first. A short format has only those.
     fn pairs(self) -> Option<Table<'a>> {
+        let has_fixed = self.room.medium >= Page;
         let all = self.each(|comparison| {
-            comparison.paired.iter().flat_map(|paired| {
-                let broken = paired.broken_ids.iter().map(|id| (id, Trend::Worse, "broken"));
-                broken.chain(paired.fixed_ids.iter().map(|id| (id, Trend::Better, "fixed")))
+            comparison.paired.iter().flat_map(move |paired| {
+                // Those with an example come first.
+                let how = |id: &String| paired.broken_examples.iter().find(|input| input.id == *id);
+                let shown = paired.broken_examples.iter().map(|input| (&input.id, Trend::Worse, Some(input)));
+                let rest =
+                    paired.broken_ids.iter().filter(move |id| how(id).is_none()).map(|id| (id, Trend::Worse, None));
+                let fixed = paired.fixed_ids.iter().filter(move |_| has_fixed).map(|id| (id, Trend::Better, None));
+                shown.chain(rest).chain(fixed)
             })
         });
-        named(Rows::first("Broken and fixed", all, self.room))
+        let outcome = |trend| Cell::Trend(trend, if trend == Trend::Worse { "broken" } else { "fixed" }.into());
+        named(Rows::first(if has_fixed { "Broken and fixed" } else { "Broken" }, all, self.room))
+            .about("open a broken input for its response")
             .column(&self.all.first()?.paired.as_ref()?.field, |&(_, (id, ..))| Cell::name(id))
-            .column("Outcome", |&(_, (_, trend, outcome))| Cell::Trend(trend, outcome.into()))
+            .column("Outcome", |&(_, (_, trend, _))| outcome(trend))
+            .column("Error", |(_, (.., how))| how.map(|how| Cell::name(&how.error)))
+            .column("Field", |(_, (.., how))| how.map(|how| Cell::name(&how.field)))
+            .column("At", |(_, (.., how))| how.map(|how| Cell::Place(&how.example.at)))
+            .detail("Message", |(_, (.., how))| how.map(|how| Cell::Message(&how.example.message)))
+            .detail("Excerpt", |(_, (.., how))| how.and_then(|how| how.example.excerpt.as_ref()).map(Cell::Excerpt))
             .explain(
                 "Outcome",
                 "Outcome: an input is broken if it fails more often than before, and fixed if less often.",
             )
+            .subject(|(_, (.., how))| how.map(Subject::Input))
             .finish()
     }
 

@@ -3,16 +3,16 @@
 mod audit;
 mod cell;
 mod compared;
-mod problems;
+mod insight;
 
 use std::borrow::Cow;
 
 pub use audit::{left_out, of_audit};
 pub use cell::{Cell, shown};
 pub use compared::{candidates, of_comparisons};
-pub use problems::problems;
+pub use insight::problems;
 
-use crate::analysis::{Failure, Group, Route, words};
+use crate::analysis::{BrokenInput, Failure, Group, Route, words};
 
 const FIELD: &str = "Field: the place in the response; `$` is the whole of it, and `[*]` any item of a list.";
 const LAYER: &str = "Layer: the kind of check. Syntax asks for well-formed JSON, schema for the agreed fields and types, \
@@ -70,6 +70,7 @@ pub enum Subject<'a> {
     Failure(&'a Failure),
     Group(&'a Group),
     Route(&'a Route),
+    Input(&'a BrokenInput),
 }
 
 pub struct Column<'a> {
@@ -91,6 +92,11 @@ impl<'a> Column<'a> {
     /// A cell that tells what the column holds.
     pub fn sample(&self) -> &Cell<'a> {
         self.cells.iter().find(|cell| !matches!(cell, Cell::Empty)).unwrap_or(&Cell::Empty)
+    }
+
+    /// Whether it holds more than a few words.
+    pub fn is_prose(&self) -> bool {
+        self.cells.iter().any(|cell| matches!(cell, Cell::Text(text) if text.len() > 24 || text.contains('`')))
     }
 
     pub fn is_numeric(&self) -> bool {

@@ -10,8 +10,8 @@ use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Screen, WIDTH, plain, span};
 
 use super::Style;
 use super::tables::{self, Medium, Room, Table};
-use crate::analysis::words::{self, counted, percent};
-use crate::analysis::{Comparison, Gate, Report, Timeline};
+use crate::analysis::words::{self, percent};
+use crate::analysis::{Gate, Report, Timeline};
 
 const ROWS: usize = 10;
 
@@ -36,7 +36,7 @@ fn audit<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table<'
     alerts(screen, report);
     let tables = tables::of_audit(report, room, false);
     tables.iter().for_each(|table| table::draw(screen, table, report));
-    report.time.iter().for_each(|time| sparkline(screen, time));
+    report.time.iter().filter(|time| time.days.is_empty()).for_each(|time| sparkline(screen, time));
     screen.paragraphs(&report.notes());
     tables
 }
@@ -60,7 +60,6 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
         let tables = tables::of_comparisons(report, slice::from_ref(comparison), room);
         tables.iter().for_each(|table| table::draw(screen, table, report));
         drawn.extend(tables);
-        inputs(screen, comparison);
     }
     room.cap("first", candidates, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
     screen.paragraphs(&report.notes());
@@ -78,22 +77,6 @@ fn alerts(screen: &mut Screen, report: &Report) {
             Gate::Failed => BAD,
         };
         screen.paragraph(0, &gate.sentence(), style);
-    }
-    screen.gap();
-}
-
-/// As many of the fixed and the broken inputs as fit on a line each.
-fn inputs(screen: &mut Screen, comparison: &Comparison) {
-    let Some(paired) = &comparison.paired else { return };
-    for (title, ids, all) in [("Fixed", &paired.fixed_ids, paired.fixed), ("Broken", &paired.broken_ids, paired.broken)]
-    {
-        let line = |shown: usize| match all.saturating_sub(shown as u64) {
-            0 => format!("{title}: {}", ids[..shown].join(", ")),
-            rest => format!("{title}: {} and {}", ids[..shown].join(", "), counted(rest, "other")),
-        };
-        let lines = (1..=ids.len().min(20)).map(line);
-        let longest = lines.reduce(|fits, next| if next.len() <= WIDTH { next } else { fits });
-        screen.paragraphs(longest.as_slice());
     }
     screen.gap();
 }

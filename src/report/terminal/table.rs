@@ -1,4 +1,4 @@
-//! A table in 80 columns. What does not fit goes in this order: folders, intervals and counts, the middle of names.
+//! A table in 80 columns. What does not fit goes in this order: folders, intervals and counts, places, the middle of names.
 
 use std::path::Path;
 
@@ -37,11 +37,14 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     let excess =
         |all: &[Printed]| (all.iter().map(|column| column.width + GAP).sum::<usize>() - GAP).saturating_sub(WIDTH);
 
+    // Prose goes beneath its row.
+    let (prose, cells): (Vec<_>, Vec<_>) = table.columns.iter().partition(|column| column.is_prose());
+
     // The report's last line names a lone input in full.
     let mut columns = Vec::new();
     for place in &places[..if report.inputs.len() == 1 { 3 } else { 1 }] {
-        columns = table.columns.iter().flat_map(|column| printed(column, place)).collect();
-        columns.extend(table.columns.last().and_then(bars));
+        columns = cells.iter().flat_map(|column| printed(column, place)).collect();
+        columns.extend(table.columns.last().and_then(bars).filter(|_| table.subjects.is_empty()));
         if excess(&columns) == 0 {
             break;
         }
@@ -49,6 +52,8 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     if excess(&columns) > 0 {
         columns.retain(|column| column.kind != Kind::Note);
     }
+    let over = excess(&columns);
+    columns.retain(|column| column.kind != Kind::Place || over <= column.width.saturating_sub(CUTS[0].1));
     for (kind, least) in CUTS {
         for _ in 0..excess(&columns) {
             let cuttable = columns.iter_mut().filter(|column| column.kind == kind && column.width > least);
@@ -64,6 +69,11 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
             let before = if matches!(kind, Kind::Number | Kind::Note) { padding } else { 0 };
             [plain(" ".repeat(before)), cell, plain(" ".repeat(padding - before + GAP))]
         }));
+        for column in &prose {
+            if let Some(Cell::Text(text)) = row.checked_sub(1).map(|row| &column.cells[row]) {
+                screen.paragraph(2, &format!("{}: {text}", column.name), DIM);
+            }
+        }
     }
     table.cap.iter().for_each(|cap| screen.paragraph(0, cap, DIM));
     screen.gap();

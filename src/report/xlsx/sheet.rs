@@ -106,6 +106,11 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
         Cell::Probability(_) => format.set_num_format("[<0.001]0.0E+00;0.000"),
         Cell::Percent(_) | Cell::Bar(_) | Cell::Fraction(..) | Cell::Rate(_) => format.set_num_format(percent),
         Cell::Points(_) | Cell::Difference(_) => format.set_num_format(format!("+{percent};-{percent};{percent}")),
+        Cell::Day(_) => format.set_num_format("ddd yyyy-mm-dd"),
+        Cell::Amount(_) => {
+            let decimals = column.cells.iter().filter_map(Cell::number).map(words::amount_decimals).max().unwrap_or(0);
+            format.set_num_format(format!("{COUNT}.{}", "0".repeat(decimals.min(8))).trim_end_matches('.'))
+        }
         Cell::Time(_) => format.set_num_format(TIME),
         // With this format a cell stays text even when someone edits it.
         _ if width == MAX_WIDTH => format.set_num_format("@").set_text_wrap(),
@@ -124,13 +129,16 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
 }
 
 pub fn write_cell(sheet: &mut Worksheet, row: u32, at: u16, cell: &Cell<'_>, format: &Format) -> Result<(), XlsxError> {
-    let date = if let Cell::Time(time) = cell { serial(*time) } else { None };
+    let date = if let Cell::Time(time) | Cell::Day(time) = cell { serial(*time) } else { None };
     match (cell, cell.number(), date) {
         (Cell::Empty, ..) => return Ok(()),
         (Cell::Excerpt(excerpt), ..) if !excerpt.marked.is_empty() => {
             return write_marked(sheet, row, at, excerpt, format);
         }
         (_, Some(number), _) | (_, _, Some(number)) => sheet.write_number_with_format(row, at, number, format),
+        (Cell::Text(text), ..) => {
+            sheet.write_string_with_format(row, at, with_quotation_marks(&shown(text, CELL_CHARACTERS)), format)
+        }
         _ => sheet.write_string_with_format(row, at, shown(&cell.words(), CELL_CHARACTERS), format),
     }
     .map(drop)

@@ -21,7 +21,7 @@ pub fn of(report: &Report, charts: &[Chart]) -> Result<Worksheet, XlsxError> {
     }
     for comparison in report.comparisons.iter().take(COMPARISONS) {
         page.line(&comparison.summary, 14, INK)?;
-        comparison.opening().iter().try_for_each(|sentence| page.line(sentence, 11, INK))?;
+        comparison.opening(report).iter().try_for_each(|sentence| page.line(sentence, 11, INK))?;
     }
     if let Some(cap) = ROOM.cap("first", COMPARISONS, report.comparisons.len()) {
         page.line(&cap, 11, MUTED)?;

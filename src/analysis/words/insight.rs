@@ -1,0 +1,95 @@
+//! Who is hit, by which values, and at what cost.
+
+use serde_json::Value;
+
+use super::{amount, count, counted, failure_name, list, percent};
+use crate::analysis::{Failure, MOST_VALUES, Report, Slice};
+use crate::text;
+
+impl Report {
+    /// The slices in which one failure concentrates.
+    pub fn slices_of(&self, failure: &Failure) -> impl Iterator<Item = &Slice> {
+        self.why.iter().flatten().filter(|slice| {
+            (&slice.route, slice.layer, &slice.field, &slice.error)
+                == (&failure.route, failure.layer, &failure.field, &failure.error)
+        })
+    }
+
+    /// Who one failure hits; empty unless that was asked.
+    pub fn who_is_hit(&self, failure: &Failure) -> String {
+        let found: Vec<_> = self.slices_of(failure).map(|slice| format!("Where {}.", slice.finding())).collect();
+        if found.is_empty() && self.why.is_some() { "No one in particular was found.".into() } else { found.join(" ") }
+    }
+
+    /// A sentence for each slice, which names its failure.
+    pub(super) fn why_sentences(&self) -> Vec<String> {
+        match self.why.as_deref() {
+            Some([]) => vec!["No field of the records explains a failure.".into()],
+            slices => slices.into_iter().flatten().map(Slice::sentence).collect(),
+        }
+    }
+
+    pub(super) fn sum_sentences(&self) -> impl Iterator<Item = String> {
+        self.sums.iter().map(|(field, sum)| {
+            let (rejected, all) = (sum.rejected.to_f64(), sum.all.to_f64());
+            let share =
+                if all > 0.0 && rejected >= 0.0 { format!(" ({})", percent(rejected / all)) } else { String::new() };
+            let missing = match sum.missing {
+                0 => String::new(),
+                calls => format!(" That leaves out {} with no number there.", counted(calls, "call")),
+            };
+            let (rejected, all) = (amount(rejected), amount(all));
+            format!("Of a total `{field}` of {all}, calls with a rejected response took {rejected}{share}.{missing}")
+        })
+    }
+}
+
+impl Failure {
+    /// The `most` commonest wrong values with their counts; empty if it has none.
+    pub fn wrong_values(&self, most: usize) -> String {
+        if self.many_values {
+            return format!("more than {} different values", count(MOST_VALUES as u64));
+        }
+        let value = |value: &str| if value.is_empty() { "\"\"".into() } else { text::head(value, 40).into_owned() };
+        list(self.values.iter().map(|it| format!("`{}` ({})", value(&it.value), count(it.responses))), most)
+    }
+
+    /// ``3.50 of `cost_usd` ``, for each field that was added up.
+    pub fn cost(&self) -> String {
+        list(self.sums.iter().map(|(field, sum)| format!("{} of `{field}`", amount(sum.to_f64()))), usize::MAX)
+    }
+}
+
+impl Slice {
+    /// `` `language` is `de` and `tokens` is 7000 or more ``.
+    pub fn who(&self) -> String {
+        let condition = |(field, value): (&String, &Value)| {
+            let value = value.as_str();
+            let bound = |sign| value?.strip_prefix(sign).filter(|bound: &&str| bound.parse::<f64>().is_ok());
+            match (value, field.strip_suffix("[*]"), bound(">= "), bound("< ")) {
+                (None, ..) => format!("`{field}` is absent"),
+                (Some(""), ..) => format!("`{field}` is empty"),
+                (_, _, Some(least), _) => format!("`{field}` is {least} or more"),
+                (_, _, _, Some(limit)) => format!("`{field}` is under {limit}"),
+                (Some(value), Some(list), ..) => format!("`{list}` holds `{}`", text::head(value, 60)),
+                (Some(value), None, ..) => format!("`{field}` is `{}`", text::head(value, 60)),
+            }
+        };
+        list(self.r#where.iter().map(condition), usize::MAX)
+    }
+
+    /// Who, how often against everyone else, and since when.
+    fn finding(&self) -> String {
+        let (rate, elsewhere) = (percent(self.rate), percent(self.rate_elsewhere));
+        let about = if self.estimated { "about " } else { "" };
+        let counts = format!("{about}{} of {}", count(self.failed), count(self.responses));
+        let since = self.since.map(|since| since.strftime("; it began on %Y-%m-%d at %H:%M UTC").to_string());
+        format!("{}, it hits {rate} ({counts}), against {elsewhere} elsewhere{}", self.who(), since.unwrap_or_default())
+    }
+
+    pub(super) fn sentence(&self) -> String {
+        let name = failure_name(&self.error, &self.field, self.route.as_deref());
+        let under = self.candidate.as_ref().map(|candidate| format!(" under `{candidate}`")).unwrap_or_default();
+        format!("{name}{under}: where {}.", self.finding())
+    }
+}

@@ -1,0 +1,43 @@
+//! Who is hit, by which values and at what cost.
+
+use super::{Cell, FIELD, Room, Rows, Table};
+use crate::analysis::Report;
+
+/// In plain words, for the head of a page or a workbook.
+pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Main problems", report.main_problems(), room)
+        .column("What goes wrong", |row| Cell::text(row.problem()))
+        .column("How many", |row| Cell::text(report.size_of(row)))
+        .column("Who is hit", |row| Cell::text(report.who_is_hit(row)))
+        .column("Cost", |row| Cell::text(row.cost()))
+        .column("What to do", |row| Cell::text(&row.cure))
+        .finish()
+}
+
+pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
+    Rows::first("Who is hit", report.why.iter().flatten(), room)
+        .about("the records in which a failure concentrates, which shows where to look and proves no cause")
+        .column("Error", |row| Cell::name(&row.error))
+        .detail("Field", |row| Cell::name(&row.field))
+        .column("Route", |row| row.route.as_ref().map(Cell::name))
+        .column("Candidate", |row| row.candidate.as_ref().map(Cell::name))
+        .column("Where", |row| Cell::text(row.who()))
+        .column("Hit", |row| Cell::Fraction(row.rate, [row.failed, row.responses]))
+        .column("Elsewhere", |row| Cell::Percent(row.rate_elsewhere))
+        .column("Since (UTC)", |row| row.since.map(Cell::Time))
+        .column("Counts", |row| row.estimated.then(|| Cell::text("estimated")))
+        .explain("Field", FIELD)
+        .finish()
+}
+
+pub fn values(report: &Report, room: Room) -> Option<Table<'_>> {
+    let all = report.failures.iter().flat_map(|failure| failure.values.iter().map(move |value| (failure, value)));
+    Rows::first("Wrong values", all, room)
+        .column("Error", |(failure, _)| Cell::name(&failure.error))
+        .column("Field", |(failure, _)| Cell::name(&failure.field))
+        .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))
+        .column("Value", |(_, wrong)| Cell::value(Some(&wrong.value)))
+        .column("Responses", |(_, wrong)| wrong.responses)
+        .explain("Field", FIELD)
+        .finish()
+}
