@@ -6,8 +6,8 @@ mod labels;
 mod requested;
 mod sample;
 mod schemas;
+mod split;
 mod summary;
-mod tasks;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
@@ -18,7 +18,7 @@ use anyhow::{Context, bail, ensure};
 use self::infer::is_common;
 use self::sample::{Example, Sample};
 use self::schemas::Draft;
-use self::tasks::{Shape, Split};
+use self::split::{Shape, Split};
 use crate::check::{Kinds, syntax};
 use crate::contract::Contract;
 use crate::input::Identity;
@@ -29,7 +29,7 @@ use crate::staged::{self, Staged};
 use crate::tally::Tracking;
 
 /// An answer of the sample, and the JSON in it.
-struct Parsed<'a> {
+struct Sampled<'a> {
     example: &'a Example,
     root: Option<Node<'a>>,
     wrappers: Kinds,
@@ -37,7 +37,7 @@ struct Parsed<'a> {
 }
 
 /// The draft for one of several tasks.
-struct Route {
+struct Task {
     name: String,
     when: Option<String>,
     draft: Draft,
@@ -54,14 +54,14 @@ pub fn run(scan: &Scan, output: &Path) -> anyhow::Result<String> {
     let (examples, arena) = (sample(scan)?, Arena::new());
     let answers = parse(&examples, &arena);
     let log_table = contract::log_table(scan.locations());
-    let (files, lines) = match tasks::split(&answers) {
+    let (files, lines) = match split::find(&answers) {
         Some(split) => {
             let routes = routes(&split, &answers, scan, &arena)?;
             (contract::routed_files(stem, &routes, &log_table), summary::routes(&split, &routes))
         }
         None => {
             let draft = schemas::draft(&answers.iter().collect::<Vec<_>>(), &*scan.monitor, &arena)?;
-            if tasks::is_mixed(&answers) {
+            if split::is_mixed(&answers) {
                 scan.monitor.warn(summary::MIXED);
             }
             (draft.files(stem, &log_table), summary::task(&draft))
@@ -86,7 +86,7 @@ fn sample(scan: &Scan) -> anyhow::Result<Vec<Example>> {
     Ok(examples)
 }
 
-fn parse<'a>(examples: &'a [Example], arena: &'a Arena) -> Vec<Parsed<'a>> {
+fn parse<'a>(examples: &'a [Example], arena: &'a Arena) -> Vec<Sampled<'a>> {
     let mut formats = HashMap::new();
     let parse = |example: &'a Example| {
         let answer = Answer { text: Some(&example.text), ..Answer::default() };
@@ -98,7 +98,7 @@ fn parse<'a>(examples: &'a [Example], arena: &'a Arena) -> Vec<Parsed<'a>> {
         let request = (example.format.as_deref(), example.tools.as_deref());
         let format = *formats.entry(request).or_insert_with(|| requested::hash(request.0, request.1));
         let keys = if example.tool.is_some() { ["a tool call"].into() } else { root.map(keys).unwrap_or_default() };
-        Parsed { example, root, wrappers, shape: Shape { format, keys } }
+        Sampled { example, root, wrappers, shape: Shape { format, keys } }
     };
     examples.iter().map(parse).collect()
 }
@@ -113,14 +113,14 @@ fn keys(value: Node<'_>) -> BTreeSet<&str> {
     }
 }
 
-fn routes<'a>(split: &Split<'a>, answers: &[Parsed<'a>], scan: &Scan, arena: &'a Arena) -> anyhow::Result<Vec<Route>> {
-    let mut routes = Vec::<Route>::new();
+fn routes<'a>(split: &Split<'a>, answers: &[Sampled<'a>], scan: &Scan, arena: &'a Arena) -> anyhow::Result<Vec<Task>> {
+    let mut routes = Vec::<Task>::new();
     for values in &split.tasks {
         let own: Vec<_> = answers.iter().filter(|answer| values.contains(&answer.example.label(split.field))).collect();
         let when = contract::when(split.field, values);
         let name = contract::route_name(values[0], |name| routes.iter().any(|route| route.name == name));
         let draft = schemas::draft(&own, &*scan.monitor, arena).with_context(|| format!("in the task `{name}`"))?;
-        routes.push(Route { name, when, draft });
+        routes.push(Task { name, when, draft });
     }
     routes.sort_by_key(|route| route.when.is_none());
     Ok(routes)

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Route;
+use super::Task;
 use super::schemas::{Basis, Draft, Drafted};
-use super::tasks::Split;
+use super::split::Split;
 use crate::analysis::words::{count, counted};
 use crate::text::visible;
 
@@ -27,10 +27,10 @@ pub fn whole(files: &[PathBuf], details: Vec<String>) -> String {
     [first].into_iter().chain(details).chain([last]).map(|line| format!("{}\n", visible(&line))).collect()
 }
 
-pub fn routes(split: &Split<'_>, routes: &[Route]) -> Vec<String> {
+pub fn routes(split: &Split<'_>, routes: &[Task]) -> Vec<String> {
     let mut lines =
         vec![format!("The log holds {} tasks, told apart by {}. Each has a route.", routes.len(), split.field)];
-    for Route { name, when, draft } in routes {
+    for Task { name, when, draft } in routes {
         lines.extend([String::new(), format!("{name}: {}", when.as_deref().unwrap_or("any other record"))]);
         lines.extend(task(draft).iter().map(|line| format!("  {line}")));
     }

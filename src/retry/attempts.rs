@@ -24,7 +24,7 @@ pub struct Key {
 
 /// How a call ended. The greatest of an attempt's calls speaks for it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
+pub enum Status {
     /// At the provider, so that the attempt before it still stands.
     Failed,
     /// With an answer that was not logged, or that a filter or a route left out.
@@ -36,7 +36,7 @@ pub enum Ending {
 /// The attempts at requests that can have several.
 #[derive(Default)]
 pub struct Attempts {
-    seen: Vec<(Key, Ending)>,
+    seen: Vec<(Key, Status)>,
     /// Whether any record has had the fields of the [`Numbering`].
     found: [bool; 2],
 }
@@ -88,8 +88,8 @@ impl Attempts {
         Ok(key)
     }
 
-    pub fn add(&mut self, key: Key, ending: Ending) {
-        self.seen.push((key, ending));
+    pub fn add(&mut self, key: Key, status: Status) {
+        self.seen.push((key, status));
     }
 
     pub fn merge(&mut self, other: Attempts) {
@@ -104,10 +104,10 @@ impl Attempts {
         }
         self.seen.sort_unstable();
         let mut histories = HashMap::<u64, History>::default();
-        for &(key, ending) in self.seen.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last) {
+        for &(key, status) in self.seen.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last) {
             let history = histories.entry(key.request).or_default();
-            history.is_resolved |= ending == Ending::Accepted;
-            history.latest = if ending == Ending::Failed { history.latest } else { key.attempt };
+            history.is_resolved |= status == Status::Accepted;
+            history.latest = if status == Status::Failed { history.latest } else { key.attempt };
             history.made = key.attempt.max(history.made + 1);
         }
         Ok(histories)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::attempts::{Attempts, Ending, Key, Numbering};
+use super::attempts::{Attempts, Key, Numbering, Status};
 use super::endpoint::{self, Endpoint};
 use super::turn::{self, Turn};
 use super::{Sent, Summary, parameters, request};
@@ -100,27 +100,27 @@ impl<'c> Finder<'c> {
         let is_retry = call.is_retry();
         self.met_lone_result |= is_retry && call.retry.is_none();
         let (routed, judge) = contract.route(call, arena);
-        let (ending, turns) = match (routed.outcome, judge) {
+        let (status, turns) = match (routed.outcome, judge) {
             (Outcome::Answered(answers), Some(judge)) => {
                 let verdicts = answers.iter().map(|answer| judge.judge(answer, call.record, Detail::Count, arena));
                 let rejected = verdicts.filter(|verdict| verdict.layer.is_some()).count() as u64;
                 self.summary.responses += answers.len() as u64;
                 self.summary.rejected += rejected;
                 match rejected {
-                    0 => (Ending::Accepted, Vec::new()),
-                    _ => (Ending::Rejected, turn::rejected(call, contract, arena).into_iter().map(Some).collect()),
+                    0 => (Status::Accepted, Vec::new()),
+                    _ => (Status::Rejected, turn::rejected(call, contract, arena).into_iter().map(Some).collect()),
                 }
             }
             // The answer that this retry was to correct is still wanted.
-            (Outcome::ProviderError(_), _) if is_retry => (Ending::Rejected, vec![None]),
+            (Outcome::ProviderError(_), _) if is_retry => (Status::Rejected, vec![None]),
             (Outcome::Skipped(reason), _) => {
                 self.summary.unjudged += u64::from(reason.is_unjudged());
-                (Ending::Unjudged, Vec::new())
+                (Status::Unjudged, Vec::new())
             }
             (outcome, _) => {
                 self.summary.unjudged += 1;
                 (
-                    if matches!(outcome, Outcome::ProviderError(_)) { Ending::Failed } else { Ending::Unjudged },
+                    if matches!(outcome, Outcome::ProviderError(_)) { Status::Failed } else { Status::Unjudged },
                     Vec::new(),
                 )
             }
@@ -128,7 +128,7 @@ impl<'c> Finder<'c> {
         // Most calls are first attempts that were accepted, and nothing need be kept of those.
         if is_retry || numbering.is_some() || !turns.is_empty() {
             let key = self.attempts.identify(call, place, numbering, arena)?;
-            self.attempts.add(key, ending);
+            self.attempts.add(key, status);
             for turn in turns {
                 let (next, body) = match self.next_request(place, call, turn.as_ref(), arena)? {
                     Ok((request, body)) => (Ok(request), body),
