@@ -1,6 +1,7 @@
 //! Errors in a log, some of which are the model's doing.
 
 use super::clues::{Clues, Sign};
+use super::ending::Ending;
 use super::value::Value;
 use super::{Answer, AppError, ErrorKind, Outcome, ProviderError};
 use crate::json::{self, Arena, Node};
@@ -41,7 +42,7 @@ impl<'a> Outcome<'a> {
         let answer = match clues.first {
             Some(Sign::Ended(finish)) => Answer { finish: Some(finish), ..Answer::default() },
             Some(Sign::App(first)) if is_own => match error.iter().find_map(|error| quoted_answer(*error, arena)) {
-                Some(text) => Answer { text: Some(text), ..Answer::default() },
+                Some(answer) => answer,
                 None => {
                     let app_error = Some(if clues.tells_of_syntax { AppError::Parsing } else { first });
                     Answer { app_error, ..Answer::default() }
@@ -71,8 +72,12 @@ fn refused_generation<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a
     Some(Answer { malformed: true, ..Answer::of(text, arena) })
 }
 
-/// The whole answer, where a library's message is known to hold it as it was written.
-fn quoted_answer<'a>(error: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+/// The whole answer, where a library's error is known to hold it as it was written.
+fn quoted_answer<'a>(error: Node<'a>, arena: &'a Arena) -> Option<Answer<'a>> {
+    // The AI SDK's error keeps the text, and why it ended.
+    if error.at("text").is_string() {
+        return Some(Answer::of(error.at("text"), arena).ended(Ending::of(error.at("finishReason"))));
+    }
     let message = error.or_message().str_in(arena)?;
     let between = |start: &str, end: &str| Some(message.split_once(start)?.1.rsplit_once(end)?.0);
     // An exception's `repr` has escaped the message once more.
@@ -88,4 +93,5 @@ fn quoted_answer<'a>(error: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
     between("returned an invalid response=", ", for schema=")
         .or_else(|| between("Invalid json output: ", "\nFor troubleshooting"))
         .or_else(pydantic)
+        .map(|text| Answer { text: Some(text), ..Answer::default() })
 }

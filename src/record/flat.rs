@@ -259,7 +259,11 @@ impl<'a> Flat<'a> {
     fn unanswered(&self, record: Node<'a>) -> Outcome<'a> {
         let said = record.either("message", "msg").or_else(|| record.at("event")).word();
         let tells_of_a_call = self.id.is_some() || self.model.is_some() || self.tokens.is_some();
-        if said.is_empty() || said.contains('{') || tells_of_a_call || self.ending != Ending::Unknown {
+        if (said.is_empty() && !record.is_empty())
+            || said.contains('{')
+            || tells_of_a_call
+            || self.ending != Ending::Unknown
+        {
             layout::unanswered(record)
         } else {
             Outcome::Skipped(Reason::NotACall)

@@ -5,19 +5,48 @@ use std::collections::BTreeSet;
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
 use crate::record::names::{self, Role};
-use crate::record::{Answer, Call, Finish, Holds, Layout, Origin, OtelOutput, Value, Wrapper};
+use crate::record::{Answer, Call, Ending, Finish, Holds, Layout, Origin, OtelOutput, Value, Wrapper};
 
-/// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.
-pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
-    use Layout::{Flat, Langfuse, Langsmith, Mlflow, Openinference};
-    let texts = calls.iter().filter_map(|call| match (call.layout, call.outcome.answers()) {
-        // A text with a finish reason is the model's own, even if it holds JSON twice over.
-        (Flat | Langfuse | Langsmith | Mlflow | Openinference, [it @ Answer { tool: None, .. }]) => {
+/// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
+fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
+    use Layout::{Envelope, Flat, Langfuse, Langsmith, Mlflow, Openinference};
+    match (call.layout, call.outcome.answers()) {
+        // A string with a finish reason is the model's own, even if it holds JSON twice over.
+        (Flat | Envelope | Langfuse | Langsmith | Mlflow | Openinference, [it @ Answer { tool: None, .. }]) => {
             it.text.filter(|_| it.finish.is_none() || it.origin != Origin::Text)
         }
         _ => None,
-    });
-    let texts: Vec<_> = texts.collect();
+    }
+}
+
+/// The field, if most of the answers in it tell of a call, as the result object of some library does.
+pub fn envelope<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
+    let answers = calls.iter().filter_map(|call| Some((call.field, unvouched(call)?)));
+    let answers: Vec<_> = answers.take(ENVELOPES_SEARCHED).collect();
+    let is_envelope = |text| json::parse_lenient(text, arena).is_ok_and(|value| tells_of_call(value, 8));
+    let envelopes: Vec<_> = answers.iter().filter(|(_, text)| is_envelope(text)).collect();
+    envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(field, _)| *field)
+}
+
+const ENVELOPES_SEARCHED: usize = 5;
+
+/// Whether `value` holds a finish reason, a count of output tokens, or a message whose text is JSON.
+fn tells_of_call(value: Node<'_>, levels: usize) -> bool {
+    let tells = |(key, inner): (&str, Node<'_>)| match key {
+        "finish_reason" | "finishReason" | "stop_reason" | "stopReason" => Ending::of(inner) != Ending::Unknown,
+        "completion_tokens" | "completionTokens" | "output_tokens" | "outputTokens" => inner.is_number(),
+        "content" | "text" | "output" | "completion" => {
+            inner.word().starts_with("{\\\"") || inner.word().starts_with("```json")
+        }
+        _ => false,
+    };
+    let mut inside = value.members().map(|(_, inner)| inner).chain(value.elements());
+    value.members().any(tells) || (levels > 0 && inside.any(|inner| tells_of_call(inner, levels - 1)))
+}
+
+/// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.
+pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
+    let texts: Vec<_> = calls.iter().filter_map(unvouched).collect();
     let (quoting, most) = (texts.iter().filter(|text| text.contains("\\\"")), texts.len().div_ceil(3));
     let is_answer = |value: Node<'a>| {
         value

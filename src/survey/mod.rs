@@ -15,7 +15,7 @@ pub use fields::WITHHELD;
 pub use refusal::mend;
 
 use crate::json::{self, Arena, Node};
-use crate::record::{Call, Profile, Reader};
+use crate::record::{Call, Holds, Profile, Reader};
 
 /// The survey of one log.
 #[derive(Clone, Copy)]
@@ -34,6 +34,8 @@ pub struct Survey<'s, 'a> {
 enum Doubt {
     /// More than one field may hold the answer.
     Field,
+    /// What this field holds is no answer but something around one, in a shape that is not known.
+    Envelope(String),
     /// The answers under this name are spread over columns.
     Spread(String),
     Fragments,
@@ -62,6 +64,11 @@ impl<'a> Survey<'_, 'a> {
         if profile.body_at.is_some() || profile.wrapper.is_some() {
             calls = self.read(records, &profile);
         }
+        // A place that holds a body in some records and other things in the rest is no place of bodies.
+        if profile.body_at.is_some() && habits::holds(&calls, self.arena) != Holds::Bodies {
+            profile.body_at = None;
+            calls = self.read(records, &profile);
+        }
 
         // What --where leaves out cannot spoil a count. If that is the whole head, the rest of the log is like it.
         let wanted: Vec<_> = calls.iter().filter(|call| (self.wants)(call)).copied().collect();
@@ -69,6 +76,8 @@ impl<'a> Survey<'_, 'a> {
         field::check_spread(typical, self.arena)?;
         if guesses && self.has_rival(typical, &profile) {
             return Err(Doubt::Field);
+        } else if let Some(field) = habits::envelope(typical, self.arena).filter(|_| !self.reader.locations.verbatim) {
+            return Err(Doubt::Envelope(field.into()));
         } else if repeats::are_fragments(typical, self.arena) {
             return Err(Doubt::Fragments);
         } else if let Some(twins) = repeats::twins(&wanted, self.arena) {

@@ -41,6 +41,15 @@ impl<'a> Survey<'_, 'a> {
                     options.unwrap_or(NAME_THE_FIELD.into())
                 )
             }
+            Doubt::Envelope(field) => {
+                let options = self.advise(&self.trials(&(self.head)(self.reader)));
+                format!(
+                    "`{}` in {name} seems to hold a library's result, with the model's answer somewhere inside\n{}\n\
+                     if the model did write all of it, add --verbatim",
+                    text::visible(field),
+                    options.unwrap_or(NAME_THE_FIELD.into())
+                )
+            }
             Doubt::Spread(field) => format!(
                 "the answers in {name} are spread over columns that begin with `{field}.`, as json_normalize leaves \
                  them, and cannot be put together as the model wrote them\nsave the log with `{field}` as one column"

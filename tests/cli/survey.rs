@@ -114,6 +114,12 @@ fn every_piece_of_advice_gives_the_true_counts() {
         log(|text| json!({"conversations": [{"from": "human", "value": "q"}, {"from": "gpt", "value": text}]})),
         log(|text| json!({"doc": {"answer": GOOD}, "target": GOOD, "resps": [[text]], "filtered_resps": [text]})),
         vec![json!({"gold": GOOD, "sampled": ANSWERS})],
+        vec![json!({"text": "a page", "sentences": log(|text| json!({"llm_completion": text}))})],
+        vec![json!({"data": log(|text| json!({"response": text})), "next": 2})],
+        vec![json!({"runs": [{"cases": log(|text| json!({"target": GOOD, "got": text}))}]})],
+        vec![json!({"a": {"response": ANSWERS[0]}, "b": {"response": ANSWERS[1]}, "c": {"response": ANSWERS[2]}})],
+        log(|text| json!({"response": {"turn": {"said": text, "meta": {"finish_reason": "stop"}}}})),
+        log(|text| json!({"result": {"messages": [asked, {"role": "assistant", "content": text}]}})),
     ] {
         for (options, report) in follow(&records) {
             assert_eq!(counts(&report), TRUTH, "{options} on {}", records[0]);

@@ -11,6 +11,8 @@ use crate::record::{Call, Outcome};
 pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let body = match value.at("status_code").count() {
         Some(100..600) => value.at("body").decoded(arena),
+        // Vercel's AI SDK keeps the body beside its headers, with no status.
+        None if value.at("body").is_object() => return read_object(value.at("body"), arena),
         _ => value,
     };
     if is_error_body(body) {

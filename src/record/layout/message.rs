@@ -25,6 +25,7 @@ pub const LAYOUT: Recognizer = Recognizer {
         "usage_metadata",
         "lc",
         "kwargs",
+        "meta.finish_reason",
         "data.type",
         "data.content",
         "data.tool_calls",
@@ -91,7 +92,7 @@ pub fn ending(message: Node<'_>) -> Ending {
     let of = |holder: Node<'_>| {
         Ending::of(holder.either("finish_reason", "stop_reason").or_else(|| holder.either("stopReason", "done_reason")))
     };
-    let metadata = message.at("response_metadata");
+    let metadata = message.either("response_metadata", "meta");
     of(message).or_else(|| of(metadata)).or_else(|| Ending::of(metadata.at("incomplete_details").at("reason")))
 }
 
@@ -178,7 +179,7 @@ fn is_field_of_text((key, value): (&str, Node<'_>)) -> bool {
 }
 
 fn is_part_like(part: Node<'_>) -> bool {
-    ["type", "text", "toolUse", "functionCall", "function_call", "reasoningContent"]
+    ["type", "text", "toolUse", "functionCall", "function_call", "reasoningContent", "tool_call"]
         .iter()
         .any(|key| !part.at(key).is_null())
 }
@@ -200,6 +201,9 @@ fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
             answers.reason(part.either("thinking", "reasoning").or_else(|| part.either("text", "content")));
             part.at("content").elements().for_each(|piece| answers.reason(piece.at("text")));
         }
+        "tool-call" if part.at("providerExecuted").as_bool() != Some(true) => {
+            answers.call(part.at("toolName"), part.either("input", "args"))
+        }
         "refusal" => answers.refuse(),
         "message" if matches!(part.at("phase").word(), "" | "final_answer") => parts(part.at("content"), answers),
         "" if part.is_string() => answers.text(part),
@@ -208,13 +212,15 @@ fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
     }
 }
 
-/// In Gemini's and Bedrock's parts, the key tells the kind.
+/// In Gemini's, Bedrock's and Haystack's parts, the key tells the kind.
 fn untyped_part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
     let (function, tool) = (part.either("functionCall", "function_call"), part.at("toolUse"));
     if !function.is_blank() {
         // Protobuf leaves out arguments that are empty.
         let arguments = function.at("args").or_else(|| Node::string("{}", answers.arena));
         answers.call(function.at("name"), arguments);
+    } else if let Some(call) = part.get("tool_call").filter(|call| !call.is_blank()) {
+        answers.call(call.at("tool_name"), call.at("arguments"));
     } else if !tool.is_blank() {
         if tool.at("type").word() != "server_tool_use" {
             answers.call(tool.at("name"), tool.at("input"));

@@ -1,5 +1,6 @@
 //! The layouts of providers and tracers. To add one, write its [`Recognizer`] and list it below.
 
+mod agents;
 mod anthropic;
 mod bedrock;
 mod envelope;
@@ -55,6 +56,7 @@ const WRAPPERS: &[Recognizer] = &[
     langchain::LANGSMITH,
     langfuse::LAYOUT,
     span::LAYOUT,
+    agents::LAYOUT,
     gemini::VERTEX_BATCH,
     anthropic::BATCH,
     openai::BATCH,

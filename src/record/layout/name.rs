@@ -42,6 +42,7 @@ layouts! {
     Openinference => "openinference",
     OtelGenai => "otel-genai",
     OtelEvents => "otel-events",
+    OpenaiAgents => "openai-agents",
     Mlflow => "mlflow",
     Stream => "stream",
 }

@@ -1,4 +1,4 @@
-//! Streams of numbered blocks of content: Claude's, and those of the models on Bedrock.
+//! Streams of numbered blocks of content: Claude's, Cohere's, and those of the models on Bedrock.
 
 use bumpalo::collections::{String, Vec};
 
@@ -22,6 +22,7 @@ struct Block<'a> {
 pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     let first = events.head();
     let start = if first.at("type").word() == "message_start" { first.at("message") } else { first.at("messageStart") };
+    let start = if first.at("type").word() == "message-start" { first } else { start };
     let is_plain = first.get("generation_token_count").or_else(|| first.get("totalOutputTextTokenCount")).is_some();
     if !start.is_object() && !is_plain {
         return None;
@@ -31,7 +32,10 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         let event = event.either("contentBlockStart", "contentBlockDelta").or_else(|| event);
         add(event, &mut blocks, arena);
         let reason = event.either("delta", "messageStop").or_else(|| event);
-        let reason = reason.either("stop_reason", "stopReason").or_else(|| event.at("completionReason"));
+        let reason = reason
+            .either("stop_reason", "stopReason")
+            .or_else(|| reason.at("finish_reason"))
+            .or_else(|| event.at("completionReason"));
         match bedrock::guardrail(event) {
             Ending::Unknown => ending = ending.or((!reason.is_blank()).then(|| Ending::of(reason))),
             filtered => ending = Some(filtered),
@@ -63,13 +67,21 @@ fn add<'a>(event: Node<'a>, blocks: &mut Vec<'a, Block<'a>>, arena: &'a Arena) {
     // The client's own helper repeats a block, whole, in the event that ends it.
     let opened = if event.at("type").word() == "content_block_start" { event.at("content_block") } else { Node::NULL };
     let delta = event.at("delta");
+    // Cohere's deltas are parts of a message, and it numbers its calls apart from its texts.
+    let (content, function) = (delta.at("message").at("content"), delta.at("message").at("tool_calls").at("function"));
+    let index = if function.is_null() { index } else { !index };
+    let delta = content.or_else(|| delta);
     let tool = if opened.at("type").word() == "tool_use" { opened } else { event.at("start").at("toolUse") }.at("name");
+    let tool = tool.or_else(|| function.at("name"));
     let text = delta.at("text").or_else(|| opened.at("text")).or_else(|| event.either("generation", "outputText"));
     let is_open = blocks.last().is_some_and(|block| block.index == index);
     if !tool.is_null() || (text.is_string() && !is_open) {
         blocks.push(Block { index, tool, text: String::new_in(arena) });
     }
-    let piece = text.or_else(|| delta.at("partial_json")).or_else(|| delta.at("toolUse").at("input"));
+    let piece = text
+        .or_else(|| delta.at("partial_json"))
+        .or_else(|| delta.at("toolUse").at("input"))
+        .or_else(|| function.at("arguments"));
     if let Some(block) = blocks.last_mut().filter(|block| block.index == index) {
         block.text.push_str(piece.str_in(arena).unwrap_or_default());
     }
