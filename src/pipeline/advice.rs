@@ -86,23 +86,14 @@ pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
 
 /// Why the responses that could be read are no fair sample of the log, if they are not.
 pub(super) fn unfair_sample(tally: &Tally) -> Option<String> {
-    let rows = tally.reasons.clone().into_rows().filter(|(outcome, ..)| *outcome == NoResponse::NoOutput);
-    let rows: Vec<_> = rows.filter_map(|(_, reason, counted)| Some((Reason::from_text(&reason)?, counted))).collect();
-    let hidden: u64 = rows.iter().filter(|(reason, _)| reason.hides_answer()).map(|(_, counted)| counted.records).sum();
-    // A reference and a prediction differ just where the model is wrong, so even a few such records bias the rest.
-    let spoils = |reason: Reason, records: u64| match reason {
-        Reason::Ambiguous => 100 * records > tally.records.answered,
-        _ => reason.hides_answer() && hidden > tally.records.answered,
-    };
-    let (reason, counted) =
-        rows.iter().filter(|(reason, it)| spoils(*reason, it.records)).max_by_key(|(_, it)| it.records)?;
+    let (reason, counted) = tally.reasons.biasing(tally.records.answered)?;
     let first =
         counted.first.first().map(|first| format!(", first at {}:{}", first.file, first.line)).unwrap_or_default();
     Some(format!(
         "too few answers can be read, and they are no fair sample\n  records with an answer: {}\n  {reason}: {}{first}\n  {}",
         tally.records.answered,
         counted.records,
-        survey::mend(*reason)?
+        survey::mend(reason)?
     ))
 }
 

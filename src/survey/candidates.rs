@@ -41,7 +41,8 @@ pub fn find<'a>(records: impl IntoIterator<Item = Node<'a>>, arena: &'a Arena) -
     let mut search = Search { found: Vec::new(), hits: 0, arena };
     let top = Candidate { records: None, path: String::new(), evidence: Evidence::Object, is_derived: false };
     records.into_iter().for_each(|record| search.members(&top, record, LEVELS));
-    search.found.sort_by_key(|candidate| (candidate.is_derived, candidate.evidence));
+    // A list comes before the lists within its records.
+    search.found.sort_by_key(|it| (it.is_derived, it.evidence, it.records.as_ref().map(String::len)));
     search.found
 }
 

@@ -105,7 +105,7 @@ const SLOTS: usize = 256;
 #[inline(always)]
 const fn slot(key: &str) -> usize {
     match key.as_bytes() {
-        [first, .., last] => (key.len() * 4 + *first as usize * 5 + *last as usize) % SLOTS,
+        [first, .., last] => (key.len() * 5 + *first as usize * 11 + *last as usize) % SLOTS,
         _ => 0,
     }
 }

@@ -163,15 +163,16 @@ fn output<'a>(attributes: &Attributes<'a>, arena: &'a Arena) -> Call<'a> {
     }
     let (outcome, messages) = pieces::read(&attributes.pieces, ending, arena);
     let (field, raw) = attributes.raw_output;
-    if let [Answer { text: Some(text), tool: None, .. }] = outcome.answers() {
-        // One limit cuts every attribute, and the body is the longer of the two.
-        if !raw.source().ends_with('}')
-            && raw.str_in(arena).is_some_and(|raw| raw != *text && raw.chars().count() == text.chars().count())
-        {
-            return Call::of(Outcome::NoOutput(Reason::Redacted));
-        } else if messages == 1 && matches!(ending(0), Ending::Finished(_)) {
-            return Call { field: "llm.output_messages", ..Call::of(outcome) };
-        }
+    // One limit cuts every attribute, and the body is longer than any answer in it.
+    let is_cut =
+        |text: &str| raw.str_in(arena).is_some_and(|raw| raw != text && raw.chars().count() == text.chars().count());
+    if !raw.source().ends_with('}') && outcome.answers().iter().filter_map(|answer| answer.text).any(is_cut) {
+        return Call::of(Outcome::NoOutput(Reason::Redacted));
+    }
+    if let ([Answer { text: Some(_), tool: None, .. }], 1, Ending::Finished(_)) =
+        (outcome.answers(), messages, ending(0))
+    {
+        return Call { field: "llm.output_messages", ..Call::of(outcome) };
     }
     // Only the provider's body tells of a refusal, of each choice's ending, of which messages are choices, and of
     // which tool calls are the provider's own.
