@@ -19,12 +19,20 @@ const OTHER_WORDS: [(&str, &str); 5] = [
          The answer is rejected. If that is allowed, guard the check with `has(self.field)` or `field != null`.",
     ),
     ("unreadable", "A record of the log is damaged. It stays out of the acceptance rate, and counts against a gate."),
-    ("provider_error", "The call failed before the model answered. It stays out of the acceptance rate."),
+    (
+        "provider_error",
+        "The call failed before the model answered. It stays out of the acceptance rate, and counts against a gate \
+         unless you give --allow-provider-errors.",
+    ),
     (
         "no_output",
         "The logger left out, redacted or cut the answer. It stays out of the acceptance rate, and counts against a gate.",
     ),
-    ("skipped", "A record is not a model call, or a filter left it out. It stays out of the acceptance rate."),
+    (
+        "skipped",
+        "A record is not a model call, is a turn in prose, or was left out by a filter. It stays out of the acceptance \
+         rate. So does one with no route or no usable schema, which also counts against a gate.",
+    ),
 ];
 
 /// Say what an error means and what usually cures it

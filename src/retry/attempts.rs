@@ -72,18 +72,17 @@ impl Attempts {
         let own = Attempt::of(call, place, arena);
         let mut key = Key { request: xxh3_64(own.request.as_bytes()), attempt: own.number };
         let Some(Numbering { request, attempt }) = numbering else { return Ok(key) };
-        let find = |path: &FieldPath| {
-            let found = path.find(call.record, arena).and_then(|value| value.label(arena));
-            // Data frames write 2 as `2.0` once a column has a gap.
-            found.map(|text| text.trim().trim_end_matches(".0")).or(call.id.filter(|_| path.as_str() == "id"))
-        };
-        if let Some(request) = find(request) {
-            (key.request, self.found[0]) = (xxh3_64(request.as_bytes()), true);
+        let find = |path: &FieldPath| path.find(call.record, arena).filter(|value| !value.is_blank());
+        // Data frames write 2 as `2.0` once a column has a gap.
+        let id = find(request).and_then(|id| id.number_text().and_then(|it| it.strip_suffix(".0")).or(id.label(arena)));
+        if let Some(id) = id.or(call.id.filter(|_| request.as_str() == "id")) {
+            (key.request, self.found[0]) = (xxh3_64(id.as_bytes()), true);
         }
         if let Some(number) = find(attempt).filter(|_| !call.is_retry()) {
             let Place { file, line } = place;
             let mend = || format!("{file}:{line}: give --attempt a field that holds 1, 2, 3 and so on");
-            (key.attempt, self.found[1]) = (number.parse().ok().with_context(mend)?, true);
+            let number = number.count().and_then(|number| u16::try_from(number).ok()).with_context(mend)?;
+            (key.attempt, self.found[1]) = (number.into(), true);
         }
         Ok(key)
     }

@@ -25,13 +25,16 @@ pub fn follow(scan: &mut Scan) -> anyhow::Result<Retried> {
 }
 
 /// To be called if the result of a retry was read without the call that it retries. That is an error if fields
-/// of the record can change its verdict or leave it out.
+/// of the record can change its verdict or leave it out, and otherwise worth a note.
 pub fn allow_lone_results(scan: &Scan, contract: &Contract) -> anyhow::Result<()> {
     let any_field = &["*"];
     ensure!(
         !contract.needs(any_field) && !scan.filter.condition.as_ref().is_some_and(|filter| filter.needs(any_field)),
         "the logs hold results of `tamis retry` without the records that they retry, whose fields the contract or \
          --where reads\nname the first log beside them, with the --response, --id and --time that retry had, and use no pipe or --shard"
+    );
+    scan.monitor.note(
+        "some results of `tamis retry` come without the record that they retry, so each starts a request of its own",
     );
     Ok(())
 }

@@ -234,7 +234,7 @@ fn an_applications_own_attempts_are_asked_again_only_while_unresolved() {
     let requests = [
         ("cured", vec![&bad, &good]),
         ("stuck", vec![&bad, &bad]),
-        ("right", vec![&good, &bad]),
+        ("stuck.0", vec![&good, &bad]),
         ("cut", vec![&bad, &failed]),
         ("spent", vec![&bad, &bad, &bad]),
     ];
