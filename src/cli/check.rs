@@ -75,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let route = match is_routed_by_record {
         true => None,
         false if args.route.is_some() => Some(contract.named_route(args.route.as_deref())?),
-        false => Some(contract.named_route(None).context("give --route, or a --record to route")?),
+        false => Some(contract.named_route(None).map_err(|error| anyhow!("{error} (with --route, or by a --record)"))?),
     };
     let limit = contract.routes().iter().map(Route::max_response_bytes).max().unwrap_or_default();
     let (name, text) = match args.file.as_deref().filter(|&path| path != Path::new("-")) {
@@ -126,6 +126,7 @@ fn not_judged(reason: Reason) -> anyhow::Error {
     match reason {
         Reason::NoRoute => anyhow!("the record matches no route; name one with --route"),
         Reason::Prose => anyhow!("the contract judges only tool calls; name this one's tool with --tool"),
+        Reason::NoSchema => anyhow!("no schema was found; give a --record that holds one"),
         _ => anyhow!("the answer was not judged: an audit skips {reason}"),
     }
 }

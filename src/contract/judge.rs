@@ -68,7 +68,7 @@ impl<'a> Judge<'a> {
     ) -> Verdict<'a> {
         let (route, expected) = (self.route, self.expected());
         let schema = match expected.of(answer).map(|schemas| schemas.select(answer, detail, arena)).transpose() {
-            Ok(schema) => Ok(schema),
+            Ok(schema) => Ok(schema.flatten()),
             // A call so broken that the provider kept no name for it is still a call.
             Err(_) if answer.malformed && answer.tool.is_none() => Ok(None),
             Err(wrong_tool) => Err(wrong_tool),

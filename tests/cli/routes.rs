@@ -101,8 +101,7 @@ fn beside_tools_the_schema_and_its_rules_are_for_the_final_answer() {
 fn each_request_brings_its_own_schema_or_tools() {
     let schema: Value = serde_json::from_str(LABEL_SCHEMA).unwrap();
     let format = json!({"type": "json_schema", "json_schema": {"name": "label", "schema": schema}});
-    let tools =
-        json!([{"name": "label", "input_schema": schema}, {"name": "broken", "input_schema": {"type": "text"}}]);
+    let tools = json!([{"name": "label", "input_schema": schema}, {"name": "broken", "input_schema": {"type": "text"}}, {"type": "bash_20250124", "name": "bash"}]);
     let asked = |request: Value, response| json!({"request": request, "response": response});
     let gemini = |mode| json!({"config": {"tools": [{"function_declarations": [{"name": "ping"}]}], "tool_config": {"function_calling_config": {"mode": mode}}}});
     let cases = [
@@ -110,6 +109,8 @@ fn each_request_brings_its_own_schema_or_tools() {
         (asked(json!({"response_format": format}).to_string().into(), said("{}")), "missing_field"),
         (asked(json!({"required": ["other"]}), said(GOOD)), "missing_field"),
         (asked(json!({"tools": tools}), called("label", GOOD)), "accepted"),
+        (asked(json!({"extra_body": {"structured_outputs": {"json": schema}}}), said("{}")), "missing_field"),
+        (asked(json!({"tools": tools}), called("bash", r#"{"command": "ls"}"#)), "accepted"),
         (asked(json!({"tools": tools}), called("broken", "{}")), "cannot be used"),
         (asked(json!({"tools": tools, "tool_choice": {"type": "auto"}}), said("Hello.")), "prose"),
         (asked(json!({"tools": tools, "tool_choice": "required"}), said("Hello.")), "no_tool_call"),
@@ -173,7 +174,11 @@ fn a_slip_in_a_route_has_a_caret_in_its_own_file() {
     let top = |from, to| ("tamis.toml", ROUTES.replacen(from, to, 1));
     for ((file, text), marked, said) in [
         (top("record.feature", "feature"), "feature", "route `triage`: unknown name"),
-        (top("record.feature == 'triage'", "finish == 'end_turn'"), "'end_turn'", "stop, tool, length"),
+        (
+            top("record.feature == 'triage'", "finish == 'end_turn'"),
+            "'end_turn'",
+            "stop, tool, length, refusal, filter",
+        ),
         (top("\"agent\"", "'triage'"), "'triage'", "two routes are named"),
         (top("== 'agent'", "== 'triage'"), "\"record.feature == 'triage'\"", "would get no record"),
         (top("when", "# when"), "\"triage\"", "make it the last"),

@@ -39,6 +39,8 @@ const MAX_ROUNDS: usize = json::MAX_DEPTH;
 pub struct Schemas {
     schemas: Vec<Arc<Schema>>,
     is_tool_list: bool,
+    /// Tools that may be called, and whose schemas only their provider knows.
+    built_in: Vec<String>,
     wants_object: bool,
     files: Vec<PathBuf>,
 }
@@ -115,7 +117,8 @@ impl Schemas {
         let mut all: Value = self.iter().map(|(tool, schema)| (tool.unwrap_or_default(), assertions(schema))).collect();
         all.sort_all_objects();
         let takes_empty_arguments = self.is_tool_list && self.schemas.iter().any(|tool| tool.is_for_no_arguments());
-        xxhash_rust::xxh3::xxh3_64(format!("{all}{}", if takes_empty_arguments { "+" } else { "" }).as_bytes())
+        let text = format!("{all}{}{}", if takes_empty_arguments { "+" } else { "" }, self.built_in.join(" "));
+        xxhash_rust::xxh3::xxh3_64(text.as_bytes())
     }
 
     /// Every schema, with its tool's name if the file is a list of tools.
@@ -123,16 +126,19 @@ impl Schemas {
         self.schemas.iter().map(|schema| (schema.name().filter(|_| self.is_tool_list), &**schema))
     }
 
-    /// The schema for an answer, or a `no_tool_call` or `unknown_tool` finding.
+    /// The schema for an answer, if it has one, or a `no_tool_call` or `unknown_tool` finding.
     #[inline]
     pub fn select<'a>(
         &self,
         answer: &Answer<'a>,
         detail: Detail,
         arena: &'a Arena,
-    ) -> Result<&Schema, Box<Finding<'a>>> {
+    ) -> Result<Option<&Schema>, Box<Finding<'a>>> {
         let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
-        found.map(Arc::as_ref).ok_or_else(|| Box::new(self.wrong_tool(answer.tool, detail, arena)))
+        if found.is_none() && !self.built_in.iter().any(|tool| Some(tool.as_str()) == answer.tool) {
+            return Err(Box::new(self.wrong_tool(answer.tool, detail, arena)));
+        }
+        Ok(found.map(Arc::as_ref))
     }
 
     fn wrong_tool<'a>(&self, called: Option<&'a str>, detail: Detail, arena: &'a Arena) -> Finding<'a> {

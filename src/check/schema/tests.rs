@@ -26,7 +26,7 @@ fn with_checked<T>(
     with: impl FnOnce(Checked<'_>) -> T,
 ) -> T {
     let (arena, answer) = (Arena::new(), Answer { text: Some(text), origin, ..Answer::default() });
-    let schema = schemas.select(&answer, detail, &arena).unwrap();
+    let schema = schemas.select(&answer, detail, &arena).unwrap().unwrap();
     with(schema.check(json::parse(text, &arena).unwrap(), &answer, detail, &arena))
 }
 
@@ -438,7 +438,7 @@ fn a_list_of_tools_is_matched_by_name() {
         let (schemas, arena) = (load(&list.replace('@', NOTE), &[]).unwrap(), Arena::new());
         let select = |tool| {
             let selected = schemas.select(&Answer { tool, ..Answer::default() }, Detail::Full, &arena);
-            selected.map(Schema::name).map_err(|finding| (finding.error.name(), finding.message))
+            selected.map(|schema| schema?.name()).map_err(|finding| (finding.error.name(), finding.message))
         };
         assert_eq!(select(Some("b")), Ok(Some("b")));
         assert_eq!(select(Some("c")), Err(("unknown_tool", "expected a call of a or b, found a call of \"c\"")));

@@ -11,8 +11,7 @@ use crate::check::rules::number::Arithmetic;
 use crate::check::rules::operators::{are_instants, arithmetic_type};
 use crate::check::rules::time::Instant;
 use crate::check::rules::types::{Type, Types};
-
-const FINISHES: [&str; 5] = ["stop", "tool", "length", "error", "filter"];
+use crate::record::Finish;
 
 impl<'s> Compiler<'s> {
     /// `None` if `name` is a function's.
@@ -139,12 +138,14 @@ impl<'s> Compiler<'s> {
             if other.inferred.is_date() {
                 self.read_as_date(side)?;
             }
+            let finishes =
+                [Finish::Stop, Finish::Tool, Finish::Length, Finish::Refusal, Finish::Filter].map(Finish::name);
             if self.answer.is_none()
                 && self.text(other.expr.span) == "finish"
-                && matches!(&side.expr.op, Op::Text(text) if !FINISHES.contains(&&**text))
+                && matches!(&side.expr.op, Op::Text(text) if !finishes.contains(&&**text))
             {
                 return Err(CompileError::new("`finish` never has this value", side.expr.span)
-                    .hint(format!("every provider's reason is read as one of {}", FINISHES.join(", "))));
+                    .hint(format!("every provider's reason is read as one of {}", finishes.join(", "))));
             }
             let needs_instant = other.inferred.types.is(Types::TIMESTAMP)
                 || other.inferred.types.is(Types::DATE_TIME) && !comparison.is_equality();

@@ -65,7 +65,8 @@ impl LoggedSchemas {
                 Err(reason) => unusable.push((tool.name.unwrap_or_default().to_owned(), reason)),
             }
         }
-        let tools = (!declared.is_empty()).then(|| Schemas::new(tools, true));
+        let tools = (!declared.is_empty())
+            .then(|| Schemas { built_in: wrapper::built_in_tools(&file.root), ..Schemas::new(tools, true) });
         match (schema.map(|schema| Schemas::new(vec![schema], false)), tools) {
             (None, None) => Err(Reason::NoSchema),
             (_, schema @ Some(_)) if wrapper::forces_call(&file.root) => {
@@ -121,7 +122,11 @@ fn write(text: &mut ArenaString<'_>, value: Node<'_>, is_request: bool) {
             text.push_str(if position == 0 { "" } else { "," });
             let _ = json::write_string(text, key);
             text.push(':');
-            write(text, value, is_request && (key == "config" || same_name(key, "generationConfig")));
+            write(
+                text,
+                value,
+                is_request && ["config", "generationConfig", "extraBody"].iter().any(|known| same_name(key, known)),
+            );
         }
         text.push('}');
     }

@@ -59,7 +59,8 @@ impl File {
         if declared.is_empty() {
             declared.extend(wrapper::tool(&self.root));
         }
-        (!declared.is_empty()).then(|| self.compile(&declared, true, tolerate)).transpose()
+        let tools = (!declared.is_empty()).then(|| self.compile(&declared, true, tolerate)).transpose()?;
+        Ok(tools.map(|tools| Schemas { built_in: wrapper::built_in_tools(&self.root), ..tools }))
     }
 
     fn compile(&self, declared: &[Declaration<'_>], is_tool_list: bool, tolerate: Kinds) -> anyhow::Result<Schemas> {
@@ -113,7 +114,7 @@ impl File {
 impl Schemas {
     fn new(schemas: Vec<Arc<Schema>>, is_tool_list: bool) -> Self {
         let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");
-        Schemas { schemas, is_tool_list, wants_object, files: Vec::new() }
+        Schemas { schemas, is_tool_list, built_in: Vec::new(), wants_object, files: Vec::new() }
     }
 }
 

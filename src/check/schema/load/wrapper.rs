@@ -28,6 +28,8 @@ const SCHEMA_KEYS: &[&str] = &[
     "responseJsonSchema",
     "responseSchema",
     "jsonSchema",
+    "guidedJson",
+    "structuredOutputs",
     "format",
 ];
 
@@ -44,6 +46,7 @@ const WRAPPER_KEYS: &[&str] = &[
     "textFormat",
     "structure",
     "generationConfig",
+    "extraBody",
     "config",
 ];
 
@@ -116,6 +119,13 @@ pub fn tools(value: &Value) -> Vec<Declaration<'_>> {
         _ if is_schema(value) => Vec::new(),
         _ => TOOL_LIST_KEYS.iter().filter_map(|key| get(value, key)).flat_map(tools).collect(),
     }
+}
+
+/// The names of tools that a provider defines, such as Anthropic's `bash`, whose calls look like any other.
+pub fn built_in_tools(value: &Value) -> Vec<String> {
+    let list = value.as_array().or_else(|| value["tools"].as_array()).into_iter().flatten();
+    let built_in = list.filter(|entry| entry["type"].is_string() && tool(entry).is_none());
+    built_in.filter_map(|entry| entry["name"].as_str()).map(Into::into).collect()
 }
 
 /// A tool that the caller defines. One that is built into a provider has no schema and another `type`.
