@@ -2,7 +2,7 @@
 //!
 //! A saved report must open in every later release. So a field is never renamed, removed or given another meaning,
 //! and a new one has a default. That holds too for the plain figures that are saved as they are, such as
-//! [`Comparison`]; a test lists every key.
+//! [`Comparison`]. Reports that each format wrote are kept in `tests/data`, and a test opens them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
