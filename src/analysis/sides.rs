@@ -8,7 +8,7 @@ use super::pairs::Matched;
 use super::statistics::{ALPHA, Sample, acceptance, newcombe, quantile, sample_size, stratified};
 use super::version::Version;
 use super::{Adjusted, Audit, BrokenInput, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
-use crate::tally::{Gap, KeyId, Row};
+use crate::tally::{FailureRow, Gap, KeyId};
 
 /// The baseline and one candidate. Each has a response.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ impl Sides<'_> {
         let Difference { difference, low, high } = table.newcombe(z);
         let failures = &self.audit.tally.failures;
         let broken = |(id, (example, row))| {
-            let Row { route, layer, field, error, .. } = failures.row(failures.standing_for(row));
+            let FailureRow { route, layer, field, error, .. } = failures.row(failures.standing_for(row));
             BrokenInput {
                 id,
                 route: self.audit.route_name(*route),

@@ -11,7 +11,7 @@ use super::{
     order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{Counts, FailedPairs, KeyId, Row, RowId, WrongValues};
+use crate::tally::{Counts, FailedPairs, FailureRow, KeyId, RowId, WrongValues};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
@@ -147,7 +147,7 @@ pub(super) fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
     layers.iter().map(row).collect()
 }
 
-fn uncounted(audit: &Audit, row: &Row) -> Failure {
+fn uncounted(audit: &Audit, row: &FailureRow) -> Failure {
     Failure {
         route: audit.route_name(row.route),
         layer: row.layer,
@@ -174,7 +174,7 @@ fn uncounted(audit: &Audit, row: &Row) -> Failure {
 }
 
 /// A row over all groups, with its words and its examples.
-fn explained(audit: &Audit, row: &Row, whole: &Counts, routes: &[Route]) -> Failure {
+fn explained(audit: &Audit, row: &FailureRow, whole: &Counts, routes: &[Route]) -> Failure {
     let route = audit.route_name(row.route);
     let check =
         audit.checks.iter().find(|check| (&check.route, check.layer, &check.name) == (&route, row.layer, &row.error));

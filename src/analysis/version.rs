@@ -6,7 +6,7 @@ use super::Audit;
 use super::retries::{self, Followed};
 use super::statistics::Sample;
 use crate::tally::{
-    Buckets, Cell, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RouteId, RowId, Share, Siblings,
+    Buckets, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RouteId, RowId, Share, Siblings, Slot,
     Tally, Unit, label,
 };
 
@@ -155,7 +155,7 @@ impl Version {
         let mut unit = Unit::default();
         for (route, rows) in responses() {
             unit.add(
-                Cell { route, ..Cell::default() },
+                Slot { route, ..Slot::default() },
                 rows.first().map(|&row| failures.row(row).layer),
                 failures.as_shown(rows),
             );
@@ -164,11 +164,10 @@ impl Version {
             self.counts.siblings += whole.siblings();
             self.strata.entry(calls[0].stratum).or_default().siblings += whole.siblings();
         }
-        for part in unit.parts(|cell| cell.route) {
-            part.cell
-                .route
-                .into_iter()
-                .for_each(|route| self.routes.entry(route).or_default().siblings += part.siblings());
+        for part in unit.parts(|slot| slot.route) {
+            if let Some(route) = part.slot.route {
+                self.routes.entry(route).or_default().siblings += part.siblings();
+            }
             part.rows().for_each(|(row, pairs)| self.rows.entry(row).or_default().1 += pairs);
         }
     }

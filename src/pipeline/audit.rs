@@ -17,13 +17,12 @@ use crate::input::{Identity, InputOptions, Place};
 use crate::json::Arena;
 use crate::record::Call;
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
-use crate::tally::{Counter, Tracking};
+use crate::tally::{Counter, Tally, Tracking};
 
 /// A worker hands over its counts at this many, or each would come to hold every row of every group.
 const MOST_CELLS: usize = 50_000;
 
-/// It is an error if the logs hold no response, or if no record has one of the tracked fields.
-/// A shard cannot know either.
+/// It is an error if the logs hold no response, or if no record has one of the tracked fields, unless they are a shard.
 pub fn audit(
     scan: &Scan,
     contract: &Contract,
@@ -61,22 +60,7 @@ pub fn audit(
     let windows = is_cut.then(|| windows(scan, span, &inputs, &visitors));
     visitors.into_iter().try_for_each(|mut auditor| auditor.hand_over())?;
     let Counter { tally, ledger, .. } = total.into_inner().unwrap_or_else(PoisonError::into_inner);
-    if !scan.is_shard() && tally.responses() == 0 {
-        bail!(advice::no_response(scan, tally, &inputs));
-    }
-    if let Some(why) = advice::unfair_sample(&tally).filter(|_| !scan.is_shard()) {
-        bail!(why);
-    }
-    if let Some(name) = tally.absent_field(&tracking).filter(|_| !scan.is_shard()) {
-        bail!(advice::absent_field(scan, name));
-    }
-    let answered = tally.records.answered;
-    let missing = |field: usize| tally.sums.values().map(|sums| sums[field].missing).sum::<u64>();
-    if let Some((_, name)) =
-        (0..).zip(&tracking.sums).find(|&(field, _)| !scan.is_shard() && missing(field) == answered)
-    {
-        bail!("no judged call has a number in `{name}`: give --sum a field of plain numbers, such as 0.25");
-    }
+    let tally = if scan.is_shard() { tally } else { usable(tally, scan, &tracking, &inputs)? };
     Ok(Audit {
         tally,
         ledger,
@@ -93,6 +77,23 @@ pub fn audit(
         windows,
         ..Audit::default()
     })
+}
+
+/// Refuses counts that say nothing, or would mislead. A shard cannot know that.
+fn usable(tally: Tally, scan: &Scan, tracking: &Tracking, inputs: &[Identity]) -> anyhow::Result<Tally> {
+    if tally.responses() == 0 {
+        bail!(advice::no_response(scan, tally, inputs));
+    }
+    if let Some(why) = advice::unfair_sample(&tally) {
+        bail!(why);
+    }
+    if let Some(name) = tally.absent_field(tracking) {
+        bail!(advice::absent_field(scan, name));
+    }
+    if let Some(name) = tally.numberless_field(tracking) {
+        bail!("no judged call has a number in `{name}`: give --sum a field of plain numbers, such as 0.25");
+    }
+    Ok(tally)
 }
 
 fn windows(scan: &Scan, span: Span, inputs: &[Identity], auditors: &[Auditor<'_, '_>]) -> Windows {

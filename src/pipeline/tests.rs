@@ -123,7 +123,7 @@ fn saved(folder: &std::path::Path, shard: input::Shard, block_bytes: usize) -> S
     let mut scan = Scan::new(input::discover(&[folder.into()], &[]).unwrap().sources, Locations::default());
     scan.block_bytes = block_bytes;
     scan.narrow(shard).unwrap();
-    let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
+    let tracking = Tracking { by: vec!["v".into()], sums: vec!["v".into()], ..Tracking::default() };
     let audit = audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None, None).unwrap();
     serde_json::to_string(&Report::new(audit).unwrap()).unwrap()
 }

@@ -14,7 +14,7 @@ use super::format::{FORMAT, File, Route, Totals};
 use super::groups::{Groups, restore_groups};
 use crate::analysis::{Audit, Comparison, RouteSettings, Timeline};
 use crate::check::{Kind, Kinds, Layer};
-use crate::tally::{Hours, PeriodCounts, Reason, STEP_HOURS, Share, Tally, Tracking};
+use crate::tally::{Hours, PeriodCounts, ReasonCount, STEP_HOURS, Share, Tally, Tracking};
 
 /// Above any real count, and low enough that the sums of a million reports cannot overflow.
 pub(super) const LARGEST_COUNT: u64 = 1 << 43;
@@ -79,7 +79,7 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
 
     let mut tally = Tally::new(&tracking);
     let group_retries = restore_groups(&mut tally, &mut file)?;
-    let tolerate = restore_totals(&mut tally, &file)?;
+    let tolerate = restore_totals(&mut tally, &file, &tracking)?;
     for retries in file.retries.iter().chain(group_retries.iter().map(|(_, retries)| retries)) {
         check_sizes(retries)?;
         let in_order =
@@ -116,15 +116,19 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
 }
 
 /// Restores what is not counted by group. Returns the errors that are tolerated.
-fn restore_totals(tally: &mut Tally, file: &File<Groups>) -> anyhow::Result<Kinds> {
+fn restore_totals(tally: &mut Tally, file: &File<Groups>, tracking: &Tracking) -> anyhow::Result<Kinds> {
     let Totals { records, responses, siblings, .. } = file.totals;
     (tally.records, tally.siblings, tally.null_or_absent) = (records, siblings, file.null_or_absent);
     tally.hours = file.time.as_ref().map(|time| hours(time, responses)).transpose()?.unwrap_or_default();
     if siblings.pairs[0] == 0 && responses > records.answered {
-        tally.guess_siblings();
+        tally.guess_siblings(tracking);
     }
     for row in &file.set_aside {
-        tally.reasons.add(row.outcome, row.reason.clone(), Reason { records: row.records, first: row.first.clone() });
+        tally.reasons.add(
+            row.outcome,
+            row.reason.clone(),
+            ReasonCount { records: row.records, first: row.first.clone() },
+        );
     }
     file.layouts.iter().for_each(|used| tally.layouts.add(&used.layout, &used.field, used.records));
     for wrapped in &file.wrappers {

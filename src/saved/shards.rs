@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail, ensure};
 
 use super::Saved;
-use crate::analysis::Windows;
+use crate::analysis::{Audit, Windows};
 use crate::input::{self, Identity};
+use crate::tally::Tracking;
 
 /// A report, and what to call it.
 type Named = (String, Saved);
@@ -40,20 +41,7 @@ impl Unfinished {
             self.0.insert(shards.division, ((name, sum), origins));
             return Ok(None);
         }
-        // What an audit of the whole refuses, and no single shard can know.
-        ensure!(sum.audit.tally.responses() > 0, "no shard has a response: audit a log without --shard to learn why");
-        if let Some((reason, _)) = sum.audit.tally.reasons.biasing(sum.audit.tally.records.answered) {
-            bail!(
-                "the answers that can be read are no fair sample, as there are too many {reason}: audit a log without --shard to learn more"
-            );
-        }
-        if let Some(field) = sum.audit.tally.absent_field(&sum.audit.tracking) {
-            bail!("no record of any shard has the field `{field}`: check --by");
-        }
-        if let Some(&(a, b)) = input::repeats(&sum.audit.inputs).first() {
-            let [a, b] = [a, b].map(|position| &sum.audit.inputs[position].name);
-            bail!("{a} and {b} hold the same records: audit the shards again without one of them");
-        }
+        check_whole(&sum.audit)?;
         sum.audit.shards = None;
         Ok(Some((name, sum)))
     }
@@ -76,6 +64,29 @@ impl Unfinished {
             ),
         }
     }
+}
+
+/// Refuses what an audit of the whole would, and no single shard can know.
+fn check_whole(Audit { tally, tracking, inputs, .. }: &Audit) -> anyhow::Result<()> {
+    const MEND: &str = "audit a log without --shard to learn more";
+    ensure!(tally.responses() > 0, "no shard has a response: {MEND}");
+    if let Some((reason, _)) = tally.reasons.biasing(tally.records.answered) {
+        bail!("the answers that can be read are no fair sample, as there are too many {reason}: {MEND}");
+    }
+    if let Some(field) = tally.absent_field(&Tracking::by(&tracking.by)) {
+        bail!("no record of any shard has the field `{field}`: check --by");
+    }
+    if let Some(field) = tally.numberless_field(tracking) {
+        bail!("no judged call of any shard has a number in `{field}`: check --sum");
+    }
+    if let Some(&(a, b)) = input::repeats(inputs).first() {
+        bail!(
+            "{} and {} hold the same records: audit the shards again without one of them",
+            inputs[a].name,
+            inputs[b].name
+        );
+    }
+    Ok(())
 }
 
 /// Lists once each log that several shards read a part of.

@@ -1,12 +1,12 @@
 //! Counts records as they come.
 
-use std::cell::LazyCell;
+use std::slot::LazyCell;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::failures::Rejected;
 use super::{
-    Amount, Cell, Counts, Example, Gap, Ledger, NoResponse, Observation, RowCounts, RowId, Share, Sum, Tally, Tracking,
+    Amount, Counts, Example, Gap, Ledger, NoResponse, Observation, RowCounts, RowId, Share, Slot, Sum, Tally, Tracking,
     Unit, add_each, records,
 };
 use crate::check::{Finding, Kind, Layer, Verdict};
@@ -19,7 +19,7 @@ pub struct Counter<'t> {
     pub ledger: Ledger,
     tracking: &'t Tracking,
     /// Where the record being counted belongs.
-    current: Cell,
+    current: Slot,
     /// Its responses so far, if it has several.
     call: Unit,
     /// The failure rows of its responses so far, if fields are summed.
@@ -64,43 +64,42 @@ impl<'t> Counter<'t> {
     /// Counts a record, whatever its outcome: once, before any of its responses.
     #[inline]
     pub fn record(&mut self, seen: &Observation<'_>) -> anyhow::Result<()> {
-        let aside = match seen.call.outcome {
-            Outcome::Answered(_) => None,
-            Outcome::ProviderError(error) => Some((NoResponse::ProviderError, records::provider_reason(error))),
-            Outcome::NoOutput(reason) => Some((NoResponse::NoOutput, reason.text().into())),
-            Outcome::Skipped(reason) => Some((NoResponse::Skipped, reason.text().into())),
-        };
-        if let Some((aside, reason)) = aside {
-            return self.unanswered(seen, aside, &reason);
+        match seen.call.outcome {
+            Outcome::Answered(_) => {}
+            Outcome::ProviderError(error) => {
+                return self.unanswered(seen, NoResponse::ProviderError, &records::provider_reason(error));
+            }
+            Outcome::NoOutput(reason) => return self.unanswered(seen, NoResponse::NoOutput, reason.text()),
+            Outcome::Skipped(reason) => return self.unanswered(seen, NoResponse::Skipped, reason.text()),
         }
         self.tally.records.count(None);
         self.tally.layouts.add(seen.call.layout.name(), seen.call.field, 1);
-        self.current = self.cell(seen)?;
+        self.current = self.slot(seen)?;
         self.update(self.current, |counts| counts.records.count(None));
         Ok(())
     }
 
     #[inline(never)]
-    fn unanswered(&mut self, seen: &Observation<'_>, aside: NoResponse, reason: &str) -> anyhow::Result<()> {
-        self.tally.records.count(Some(aside));
-        self.tally.reasons.count(aside, reason, seen.place);
+    fn unanswered(&mut self, seen: &Observation<'_>, outcome: NoResponse, reason: &str) -> anyhow::Result<()> {
+        self.tally.records.count(Some(outcome));
+        self.tally.reasons.count(outcome, reason, seen.place);
         let Some(gap) = Gap::of(seen.call.outcome) else { return Ok(()) };
-        let cell = self.cell(seen)?;
-        self.update(cell, |counts| {
-            counts.records.count(Some(aside));
+        let slot = self.slot(seen)?;
+        self.update(slot, |counts| {
+            counts.records.count(Some(outcome));
             counts.breakdown.count(gap);
         });
-        self.ledger.gap(seen, cell.group, gap);
+        self.ledger.gap(seen, slot.group, gap);
         Ok(())
     }
 
     #[inline]
-    fn cell(&mut self, seen: &Observation<'_>) -> anyhow::Result<Cell> {
+    fn slot(&mut self, seen: &Observation<'_>) -> anyhow::Result<Slot> {
         if self.awaits_fields {
             self.meet_fields(seen);
         }
         let stratum = if self.tracking.stratify.is_some() { self.tally.strata.observe(&[seen.stratum])? } else { 0 };
-        Ok(Cell { group: self.tally.keys.observe(seen.group)?, stratum, route: seen.route_id })
+        Ok(Slot { group: self.tally.keys.observe(seen.group)?, stratum, route: seen.route_id })
     }
 
     #[cold]
@@ -111,15 +110,15 @@ impl<'t> Counter<'t> {
             self.tracking.other_fields().zip(present).any(|(field, present)| field.is_some() && !*present);
     }
 
-    /// Changes each of the counts that a cell is part of.
+    /// Changes each of the counts that a slot is part of.
     #[inline(always)]
-    fn update(&mut self, cell: Cell, change: impl Fn(&mut Counts)) {
-        change(self.tally.counts(cell.group));
-        if let Some(route) = cell.route {
-            change(self.tally.group_route(cell.group, route));
+    fn update(&mut self, slot: Slot, change: impl Fn(&mut Counts)) {
+        change(self.tally.counts(slot.group));
+        if let Some(route) = slot.route {
+            change(self.tally.group_route(slot.group, route));
         }
         if self.tracking.stratify.is_some() {
-            change(self.tally.stratum(cell));
+            change(self.tally.stratum(slot));
         }
     }
 
@@ -135,9 +134,9 @@ impl<'t> Counter<'t> {
         explain: impl FnOnce() -> Verdict<'a>,
     ) -> anyhow::Result<()> {
         // The responses of one record may call different tools. The record stays with the first.
-        let cell = if nth == 0 { self.current } else { self.cell(seen)? };
+        let slot = if nth == 0 { self.current } else { self.slot(seen)? };
         let unchecked = seen.syntax_only && answer.origin != Origin::Text && verdict.layer.is_none();
-        self.update(cell, |counts| {
+        self.update(slot, |counts| {
             counts.responses += 1;
             counts.unchecked += u64::from(unchecked);
         });
@@ -145,39 +144,56 @@ impl<'t> Counter<'t> {
             self.tally.hours.count(time, verdict);
         }
         if let Some(layer) = verdict.layer {
-            self.reject(seen, (cell, layer), answer, verdict, explain);
+            self.reject(seen, (slot, layer), answer, verdict, explain);
         }
         self.tally.null_or_absent += u64::from(verdict.ambiguous_null);
         if !verdict.tolerated.is_empty() {
             let one = Share::new(verdict.layer.is_some().into(), 1);
             verdict.tolerated.iter().for_each(|kind| *self.tally.tolerated.entry(kind).or_default() += one);
         }
-        let responses = seen.call.outcome.answers().len();
-        if responses > 1 {
-            self.call.add(
-                cell,
-                verdict.layer,
-                self.tally.failures.last_counted().take_while(|_| verdict.layer.is_some()),
-            );
-            if nth + 1 == responses {
-                self.count_siblings(seen);
-            }
+        let has_siblings = seen.call.outcome.answers().len() > 1;
+        if has_siblings || !seen.amounts.is_empty() || self.tracking.keeps_a_ledger() {
+            return self.add_to_call(seen, nth, slot, verdict.layer);
         }
-        if nth + 1 == responses && !seen.amounts.is_empty() {
+        Ok(())
+    }
+
+    /// Adds the response that was just counted to the figures that are about its whole call.
+    #[inline(never)]
+    fn add_to_call(
+        &mut self,
+        seen: &Observation<'_>,
+        nth: usize,
+        slot: Slot,
+        layer: Option<Layer>,
+    ) -> anyhow::Result<()> {
+        let (responses, failures) = (seen.call.outcome.answers().len(), &self.tally.failures);
+        let rows = || failures.last_counted().take_while(|_| layer.is_some());
+        if responses > 1 {
+            self.call.add(slot, layer, rows());
+        }
+        if !seen.amounts.is_empty() {
+            self.call_rows.extend(rows());
+        }
+        if self.tracking.keeps_a_ledger() {
+            self.ledger.response(failures.last_found().take_while(|_| layer.is_some()));
+        }
+        if nth + 1 < responses {
+            return Ok(());
+        }
+        if responses > 1 {
+            self.count_siblings(seen);
+        }
+        if !seen.amounts.is_empty() {
             self.add_amounts(seen.amounts);
         }
-        let attempts = self.tracking.request_id.is_some();
-        if attempts || self.tracking.pair.is_some() {
-            self.ledger.response(self.tally.failures.last_found().take_while(|_| verdict.layer.is_some()));
-            if nth + 1 == responses {
-                self.ledger.end_call(seen, self.current, attempts)?;
-            }
+        if self.tracking.keeps_a_ledger() {
+            self.ledger.end_call(seen, self.current, self.tracking.request_id.is_some())?;
         }
         Ok(())
     }
 
     /// A call counts once in each sum, however many responses it has.
-    #[inline(never)]
     fn add_amounts(&mut self, amounts: &[Option<&str>]) {
         self.call_rows.sort_unstable();
         self.call_rows.dedup();
@@ -189,30 +205,31 @@ impl<'t> Counter<'t> {
         }
     }
 
-    #[inline(never)]
     fn count_siblings(&mut self, seen: &Observation<'_>) {
         let mut call = std::mem::take(&mut self.call);
         for whole in call.parts(|_| ()) {
             let siblings = whole.siblings();
             self.tally.siblings += siblings;
-            whole
-                .cell
-                .route
-                .into_iter()
-                .for_each(|route| *self.tally.route_siblings.entry(route).or_default() += siblings);
-            seen.call.time.into_iter().for_each(|time| self.tally.hours.count_siblings(time, siblings));
+            if let Some(route) = whole.slot.route {
+                *self.tally.route_siblings.entry(route).or_default() += siblings;
+            }
+            if let Some(time) = seen.call.time {
+                self.tally.hours.count_siblings(time, siblings);
+            }
             whole.rows().for_each(|(row, pairs)| self.tally.failures.row_mut(row).pairs += pairs);
         }
-        for part in call.parts(|cell| cell.group) {
-            let (Cell { group, route, .. }, siblings) = (part.cell, part.siblings());
+        for part in call.parts(|slot| slot.group) {
+            let (Slot { group, route, .. }, siblings) = (part.slot, part.siblings());
             self.tally.counts(group).siblings += siblings;
-            route.into_iter().for_each(|route| self.tally.group_route(group, route).siblings += siblings);
+            if let Some(route) = route {
+                self.tally.group_route(group, route).siblings += siblings;
+            }
             for (row, pairs) in part.rows() {
                 self.tally.failures.row_mut(row).groups.add(group, RowCounts { pairs, ..RowCounts::default() });
             }
         }
         if self.tracking.stratify.is_some() {
-            call.parts(|cell| cell).for_each(|part| self.tally.stratum(part.cell).siblings += part.siblings());
+            call.parts(|slot| slot).for_each(|part| self.tally.stratum(part.slot).siblings += part.siblings());
         }
         call.clear();
         self.call = call;
@@ -222,13 +239,13 @@ impl<'t> Counter<'t> {
     fn reject<'a>(
         &mut self,
         seen: &Observation<'a>,
-        (cell, layer): (Cell, Layer),
+        (slot, layer): (Slot, Layer),
         answer: &Answer<'a>,
         verdict: &Verdict<'a>,
         explain: impl FnOnce() -> Verdict<'a>,
     ) {
-        let (place, group, no_text) = (seen.place, cell.group, self.tracking.no_text);
-        self.update(cell, |counts| counts.failed[layer as usize] += 1);
+        let (place, group, no_text) = (seen.place, slot.group, self.tracking.no_text);
+        self.update(slot, |counts| counts.failed[layer as usize] += 1);
 
         let text = answer.text.unwrap_or_default();
         let rank = match no_text {
@@ -238,7 +255,7 @@ impl<'t> Counter<'t> {
         } as u32;
         let explained = LazyCell::new(explain);
         let rejected = Rejected {
-            stage: (cell.route, layer),
+            stage: (slot.route, layer),
             findings: &verdict.findings,
             group,
             place,
@@ -251,9 +268,6 @@ impl<'t> Counter<'t> {
             Example::new(rank, place, seen.call.id, finding, answer.text.filter(|_| !no_text))
         };
         self.tally.failures.count(&rejected, example);
-        if !seen.amounts.is_empty() {
-            self.call_rows.extend(self.tally.failures.last_counted());
-        }
         if let Some((input, row)) = seen.pair.zip(self.tally.failures.last_found().next()) {
             self.ledger.examples.offer(input, group, (rank, place), || (example(0), row));
         }

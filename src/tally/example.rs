@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::keys::shorten;
 use crate::check::Finding;
 use crate::input::Place;
+use crate::text::{head, tail};
 
 /// How many examples a row keeps.
 const KEPT: usize = 3;
@@ -95,24 +96,13 @@ impl Excerpt {
         let end = text.ceil_char_boundary(span.end).max(start);
         let marked = &text[start..end];
         Excerpt {
-            before: tail(&text[..start], CONTEXT),
+            before: tail(&text[..start], CONTEXT).into(),
             marked: match marked.chars().nth(2 * CONTEXT) {
-                Some(_) => head(marked, CONTEXT) + tail(marked, CONTEXT).trim_start_matches('…'),
+                Some(_) => head(marked, CONTEXT).into_owned() + tail(marked, CONTEXT).trim_start_matches('…'),
                 None => marked.into(),
             },
-            after: head(&text[end..], after),
+            after: head(&text[end..], after).into(),
         }
-    }
-}
-
-fn head(text: &str, characters: usize) -> String {
-    text.char_indices().nth(characters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
-}
-
-fn tail(text: &str, characters: usize) -> String {
-    match text.char_indices().nth_back(characters) {
-        Some((at, last_dropped)) => format!("…{}", &text[at + last_dropped.len_utf8()..]),
-        None => text.into(),
     }
 }
 

@@ -16,6 +16,7 @@ use super::sums::add_each;
 use super::{Amount, ByGroup, Example, FailedPairs, Location, RouteId, RowCounts, WrongValues};
 use crate::check::{Finding, Layer};
 use crate::input::Place;
+use crate::path::FieldPath;
 
 /// How many named rows one row may cover.
 const MOST_NAMES: usize = 50;
@@ -31,7 +32,7 @@ pub type Stage = (Option<RouteId>, Layer);
 
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
-    rows: Vec<Row>,
+    rows: Vec<FailureRow>,
     index: HashTable<RowId>,
     hasher: RandomState,
     /// For each finding of the response being counted, its covering row and its finest row.
@@ -43,7 +44,7 @@ pub struct Failures {
 }
 
 #[derive(Clone, Debug)]
-pub struct Row {
+pub struct FailureRow {
     pub route: Option<RouteId>,
     pub layer: Layer,
     pub field: String,
@@ -75,15 +76,15 @@ pub(super) struct Rejected<'a> {
 }
 
 impl Failures {
-    pub fn row(&self, id: RowId) -> &Row {
+    pub fn row(&self, id: RowId) -> &FailureRow {
         &self.rows[id as usize]
     }
 
-    pub fn row_mut(&mut self, id: RowId) -> &mut Row {
+    pub fn row_mut(&mut self, id: RowId) -> &mut FailureRow {
         &mut self.rows[id as usize]
     }
 
-    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut FailureRow> {
         self.rows.iter_mut()
     }
 
@@ -93,12 +94,12 @@ impl Failures {
     }
 
     /// The rows that a report shows.
-    pub fn shown(&self) -> impl Iterator<Item = (RowId, &Row)> {
+    pub fn shown(&self) -> impl Iterator<Item = (RowId, &FailureRow)> {
         (0..).zip(&self.rows).filter(|&(id, row)| row.names.is_none() && self.standing_for(id) == id)
     }
 
     /// The rows that are not shown, since those that they cover are.
-    pub fn covers(&self) -> impl Iterator<Item = (RowId, &Row)> {
+    pub fn covers(&self) -> impl Iterator<Item = (RowId, &FailureRow)> {
         (0..).zip(&self.rows).filter(|(_, row)| row.names.is_some())
     }
 
@@ -185,12 +186,12 @@ impl Failures {
     pub fn covering(&mut self, stage: Stage, field: &str, error: &str) -> RowId {
         let Failures { rows, index, hasher, .. } = self;
         let hash = hasher.hash_one((field, error));
-        let same = |row: &Row| row.stage() == stage && row.field == field && row.error == error;
+        let same = |row: &FailureRow| row.stage() == stage && row.field == field && row.error == error;
         if let Some(&id) = index.find(hash, |&id| same(&rows[id as usize])) {
             return id;
         }
         let id = rows.len() as RowId;
-        rows.push(Row { names: Some(Vec::new()), ..Row::new(stage, field, error) });
+        rows.push(FailureRow { names: Some(Vec::new()), ..FailureRow::new(stage, field, error) });
         index.insert_unique(hash, id, |&id| {
             let row = &rows[id as usize];
             hasher.hash_one((row.field.as_str(), row.error.as_str()))
@@ -210,7 +211,7 @@ impl Failures {
             self.drop_names(cover);
             return None;
         }
-        let row = Row { cover: Some(cover), ..Row::new(covering.stage(), &field, &covering.error) };
+        let row = FailureRow { cover: Some(cover), ..FailureRow::new(covering.stage(), &field, &covering.error) };
         let id = self.rows.len() as RowId;
         self.rows.push(row);
         self.row_mut(cover).names.as_mut()?.push(id);
@@ -260,9 +261,9 @@ impl Failures {
     }
 }
 
-impl Row {
+impl FailureRow {
     fn new((route, layer): Stage, field: &str, error: &str) -> Self {
-        Row {
+        FailureRow {
             route,
             layer,
             field: field.into(),
@@ -299,18 +300,10 @@ impl Row {
 
 /// The first [`COVER_DEPTH`] steps of a field that has more.
 fn shallow_part(field: &str) -> Option<&str> {
-    let (mut steps, mut quoted, mut escaped) = (0, false, false);
-    for (at, byte) in field.bytes().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'\'' => quoted = !quoted,
-            b'.' | b'[' if !quoted && steps == COVER_DEPTH => return Some(&field[..at]),
-            b'.' | b'[' if !quoted => steps += 1,
-            _ => {}
-        }
-    }
-    None
+    // Most fields are plainly too short, and parsing costs more than all the rest of counting a finding.
+    field.bytes().filter(|byte| b".[".contains(byte)).nth(COVER_DEPTH)?;
+    let (_, next) = FieldPath::pattern(field).ok()?.segments().nth(COVER_DEPTH)?;
+    Some(field[..next.start].trim_end_matches(['.', '[']))
 }
 
 #[cfg(test)]
@@ -321,6 +314,8 @@ mod tests {
     fn steps_are_counted_outside_quotes() {
         assert_eq!(shallow_part("$.a[*].b.c"), None);
         assert_eq!(shallow_part("$.a[*].b.c[*].d"), Some("$.a[*].b.c"));
+        assert_eq!(shallow_part("$.*.é['a b'].c['d e']"), Some("$.*.é['a b'].c"));
+        assert_eq!(shallow_part("$.a.b.c.d[*]"), Some("$.a.b.c.d"));
         assert_eq!(shallow_part(r"$['a.b.\'.c.d.e'].f"), None);
     }
 }

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::buckets::Buckets;
 use super::failures::RowId;
 use super::keys::{KeyId, shorten};
-use super::{Cell, Example, Gap, Observation, Renumbering, RouteId, Share};
+use super::{Example, Gap, Observation, Renumbering, RouteId, Share, Slot};
 use crate::input::Place;
 
 const LONGEST_NAME: usize = 100;
@@ -91,7 +91,7 @@ impl Ledger {
     pub(super) fn end_call(
         &mut self,
         seen: &Observation<'_>,
-        Cell { group, stratum, route }: Cell,
+        Slot { group, stratum, route }: Slot,
         attempts: bool,
     ) -> anyhow::Result<()> {
         let outcome = self.outcomes.id(route, &self.pending);

@@ -11,6 +11,7 @@ mod keys;
 mod ledger;
 mod observation;
 mod records;
+mod regroup;
 mod row_counts;
 mod sums;
 mod unit;
@@ -24,15 +25,15 @@ pub use buckets::Buckets;
 pub use counter::Counter;
 pub use counts::{Counts, Share};
 pub use example::{Example, Excerpt, Location};
-pub use failures::{Failures, Row, RowId};
+pub use failures::{FailureRow, Failures, RowId};
 pub use hours::{Hours, PeriodCounts, STEP_HOURS};
 pub use keys::{Key, KeyId, Keys, label};
 pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
-pub use records::{Breakdown, Gap, Layouts, MOST_REASONS, NoResponse, Reason, Reasons, Records};
+pub use records::{Breakdown, Gap, Layouts, MOST_REASONS, NoResponse, ReasonCount, Reasons, Records};
 pub use row_counts::{ByGroup, RowCounts};
 pub use sums::{Amount, Sum, add_each};
-pub use unit::{Cell, FailedPairs, Siblings, Unit};
+pub use unit::{FailedPairs, Siblings, Slot, Unit};
 pub use values::{MOST_VALUES, WrongValue, WrongValues};
 
 use crate::check::Kind;
@@ -102,48 +103,6 @@ impl Tally {
         self.merge_as(other, Key::clone)
     }
 
-    /// The same counts under other keys: each group joins the one that `regroup` names.
-    pub fn regrouped(self, tracking: &Tracking, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<(Tally, Renumbering)> {
-        let (mut tally, groups) = (Tally::new(tracking), self.groups.len());
-        let numbers = tally.merge_as(self, regroup)?;
-        let within_groups: u64 = tally.groups.iter().map(|group| group.siblings.pairs[0]).sum();
-        if let [only] = &mut tally.groups[..] {
-            only.siblings = tally.siblings;
-            for ((_, route), counts) in &mut tally.routed {
-                counts.siblings = tally.route_siblings.get(route).copied().unwrap_or_default();
-            }
-            for row in tally.failures.rows_mut() {
-                row.groups.set_pairs(|_, _| row.pairs);
-            }
-        } else if tally.groups.len() < groups && within_groups < tally.siblings.pairs[0] {
-            // Siblings that were apart may now be together, and which were is not known.
-            tally.guess_group_siblings();
-        }
-        Ok((tally, numbers))
-    }
-
-    /// For counts that were saved without their siblings: takes the responses of each call to fare alike.
-    pub fn guess_siblings(&mut self) {
-        let whole = self.whole();
-        let size = whole.responses_per_call();
-        self.siblings = Siblings::alike(&whole, size);
-        self.hours.guess_siblings(size);
-        self.failures.rows_mut().for_each(|row| row.pairs = FailedPairs::alike(row.total().responses, size));
-        self.guess_group_siblings();
-    }
-
-    fn guess_group_siblings(&mut self) {
-        for counts in self.groups.iter_mut().chain(self.routed.values_mut()) {
-            counts.siblings = Siblings::alike(counts, counts.responses_per_call());
-        }
-        for row in self.failures.rows_mut() {
-            row.groups.set_pairs(|group, responses| {
-                let among = row.route.and_then(|route| self.routed.get(&(group, route)));
-                FailedPairs::alike(responses, among.unwrap_or(&self.groups[usize::from(group)]).responses_per_call())
-            });
-        }
-    }
-
     fn merge_as(&mut self, other: Tally, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<Renumbering> {
         let groups = other.keys.all().iter().map(|key| self.group(&regroup(key))).collect::<Result<Vec<_>, _>>()?;
         let strata = other.strata.all().iter().map(|key| self.strata.id(key)).collect::<Result<Vec<_>, _>>()?;
@@ -156,10 +115,9 @@ impl Tally {
         for ((group, route), counts) in other.routed {
             *self.routed.entry((groups[usize::from(group)], route)).or_default() += counts;
         }
-        other
-            .route_siblings
-            .into_iter()
-            .for_each(|(route, more)| *self.route_siblings.entry(route).or_default() += more);
+        for (route, siblings) in other.route_siblings {
+            *self.route_siblings.entry(route).or_default() += siblings;
+        }
         for ((group, route), sums) in other.sums {
             add_each(self.sums.entry((groups[usize::from(group)], route)).or_default(), sums);
         }
@@ -194,21 +152,13 @@ impl Tally {
     }
 
     #[inline(never)]
-    fn stratum(&mut self, cell: Cell) -> &mut Counts {
-        self.stratified.entry((cell.group, cell.stratum)).or_default()
+    fn stratum(&mut self, slot: Slot) -> &mut Counts {
+        self.stratified.entry((slot.group, slot.stratum)).or_default()
     }
 
     #[inline(never)]
     fn group_route(&mut self, group: KeyId, route: RouteId) -> &mut Counts {
         self.routed.entry((group, route)).or_default()
-    }
-
-    /// Takes the strata from the `by` field at this position, as a saved report has no others.
-    pub fn stratify_by(&mut self, field: usize) -> anyhow::Result<()> {
-        for ((group, key), counts) in (0..).zip(self.keys.all()).zip(&self.groups) {
-            self.stratified.insert((group, self.strata.id(&key[field..=field])?), *counts);
-        }
-        Ok(())
     }
 
     /// Drops whatever came from the text of a response.
@@ -238,6 +188,12 @@ impl Tally {
 
     pub fn responses(&self) -> u64 {
         self.groups.iter().map(|group| group.responses).sum()
+    }
+
+    /// A summed field in which no judged call had a number.
+    pub fn numberless_field<'a>(&self, tracking: &'a Tracking) -> Option<&'a str> {
+        let missing = |field: usize| self.sums.values().map(|sums| sums[field].missing).sum::<u64>();
+        (0..).zip(&tracking.sums).find(|&(field, _)| missing(field) == self.records.answered).map(|(_, name)| &**name)
     }
 
     /// A tracked field that no record had.

@@ -35,6 +35,11 @@ impl Tracking {
         Tracking { by, ..Tracking::default() }
     }
 
+    /// Whether records are to be joined, as attempts at a request or as runs on an input.
+    pub(super) fn keeps_a_ledger(&self) -> bool {
+        self.request_id.is_some() || self.pair.is_some()
+    }
+
     /// The fields that make no group or stratum, in the order of [`Observation::other_values`].
     pub(super) fn other_fields(&self) -> impl Iterator<Item = Option<&String>> {
         let joins = [&self.pair, &self.request_id, &self.attempt].map(Option::as_ref);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use crate::input::Place;
 use crate::json::same_text;
-use crate::record::{self, ErrorKind, Outcome, ProviderError};
+use crate::record::{ErrorKind, Outcome, ProviderError, Reason};
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
 pub const MOST_REASONS: usize = 50;
@@ -99,7 +99,7 @@ impl Gap {
             }),
             Outcome::NoOutput(_) => Some(Gap::NoOutput),
             Outcome::Skipped(reason) if reason.is_unjudged() => Some(Gap::Unjudged),
-            Outcome::Skipped(record::Reason::Prose) => Some(Gap::Prose),
+            Outcome::Skipped(Reason::Prose) => Some(Gap::Prose),
             Outcome::Skipped(_) | Outcome::Answered(_) => None,
         }
     }
@@ -157,9 +157,9 @@ pub(super) fn provider_reason(error: ProviderError) -> Cow<'static, str> {
 }
 
 impl Records {
-    pub(super) fn count(&mut self, aside: Option<NoResponse>) {
+    pub(super) fn count(&mut self, outcome: Option<NoResponse>) {
         self.read += 1;
-        *match aside {
+        *match outcome {
             None => &mut self.answered,
             Some(NoResponse::Unreadable) => &mut self.unreadable,
             Some(NoResponse::ProviderError) => &mut self.provider_error,
@@ -182,10 +182,10 @@ impl AddAssign for Records {
 
 /// Why records were set aside.
 #[derive(Clone, Debug, Default)]
-pub struct Reasons([BTreeMap<String, Reason>; 4]);
+pub struct Reasons([BTreeMap<String, ReasonCount>; 4]);
 
 #[derive(Clone, Debug, Default)]
-pub struct Reason {
+pub struct ReasonCount {
     pub records: u64,
     pub first: Vec<Location>,
 }
@@ -196,11 +196,11 @@ impl Reasons {
             Some(known) if known.first.get(FIRST_PLACES - 1).is_some_and(|last| last.place() <= place) => {
                 known.records += 1;
             }
-            _ => self.add(outcome, reason.into(), Reason { records: 1, first: vec![place.into()] }),
+            _ => self.add(outcome, reason.into(), ReasonCount { records: 1, first: vec![place.into()] }),
         }
     }
 
-    pub fn add(&mut self, outcome: NoResponse, reason: String, more: Reason) {
+    pub fn add(&mut self, outcome: NoResponse, reason: String, more: ReasonCount) {
         let reasons = &mut self.0[outcome as usize];
         let known = reasons.entry(reason).or_default();
         known.records += more.records;
@@ -214,13 +214,13 @@ impl Reasons {
     }
 
     /// The commonest of the reasons that make the `answered` records no fair sample, if there is one.
-    pub fn biasing(&self, answered: u64) -> Option<(record::Reason, &Reason)> {
+    pub fn biasing(&self, answered: u64) -> Option<(Reason, &ReasonCount)> {
         let rows = self.0[NoResponse::NoOutput as usize].iter();
-        let rows = rows.filter_map(|(text, counted)| Some((record::Reason::from_text(text)?, counted)));
+        let rows = rows.filter_map(|(text, counted)| Some((Reason::from_text(text)?, counted)));
         let hidden: u64 = rows.clone().filter(|row| row.0.hides_answer()).map(|row| row.1.records).sum();
         // A reference and a prediction differ just where the model is wrong, so even a few such records bias the rest.
-        let biases = |(reason, counted): &(record::Reason, &Reason)| match reason {
-            record::Reason::Ambiguous => 100 * counted.records > answered,
+        let biases = |(reason, counted): &(Reason, &ReasonCount)| match reason {
+            Reason::Ambiguous => 100 * counted.records > answered,
             _ => reason.hides_answer() && hidden > answered,
         };
         rows.filter(biases).max_by_key(|row| row.1.records)
@@ -228,8 +228,8 @@ impl Reasons {
 
     /// Lists the records of one reason under another, which names no place.
     pub fn rename(&mut self, outcome: NoResponse, from: &str, to: &str) {
-        if let Some(Reason { records, .. }) = self.0[outcome as usize].remove(from) {
-            self.add(outcome, to.into(), Reason { records, first: Vec::new() });
+        if let Some(ReasonCount { records, .. }) = self.0[outcome as usize].remove(from) {
+            self.add(outcome, to.into(), ReasonCount { records, first: Vec::new() });
         }
     }
 
@@ -243,7 +243,7 @@ impl Reasons {
         Some(())
     }
 
-    pub fn into_rows(self) -> impl Iterator<Item = (NoResponse, String, Reason)> {
+    pub fn into_rows(self) -> impl Iterator<Item = (NoResponse, String, ReasonCount)> {
         let outcomes = NoResponse::ALL.into_iter().zip(self.0);
         outcomes.flat_map(|(outcome, reasons)| reasons.into_iter().map(move |(reason, kept)| (outcome, reason, kept)))
     }

@@ -27,7 +27,7 @@ pub struct FailedPairs {
 
 /// Where a response is counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cell {
+pub struct Slot {
     pub group: KeyId,
     pub stratum: KeyId,
     pub route: Option<RouteId>,
@@ -39,14 +39,14 @@ pub struct Unit(Vec<Mark>);
 
 #[derive(Clone, Copy, Debug)]
 struct Mark {
-    cell: Cell,
+    slot: Slot,
     layer: Option<Layer>,
     row: Option<RowId>,
 }
 
 /// Some or all of the responses of a unit.
 pub struct Part<'a> {
-    pub cell: Cell,
+    pub slot: Slot,
     counts: Counts,
     rows: &'a [Mark],
 }
@@ -57,19 +57,19 @@ impl Unit {
     }
 
     /// Adds a response that failed at `layer`, with each of its rows once.
-    pub fn add(&mut self, cell: Cell, layer: Option<Layer>, rows: impl IntoIterator<Item = RowId>) {
+    pub fn add(&mut self, slot: Slot, layer: Option<Layer>, rows: impl IntoIterator<Item = RowId>) {
         let rows = std::iter::once(None).chain(rows.into_iter().map(Some));
-        self.0.extend(rows.map(|row| Mark { cell, layer, row }));
+        self.0.extend(rows.map(|row| Mark { slot, layer, row }));
     }
 
-    /// The responses, divided by the `key` of their cells.
-    pub fn parts<K: Ord>(&mut self, key: impl Fn(Cell) -> K) -> impl Iterator<Item = Part<'_>> {
-        self.0.sort_unstable_by_key(|mark| (key(mark.cell), mark.row));
-        self.0.chunk_by(move |a, b| key(a.cell) == key(b.cell)).map(|marks| {
+    /// The responses, divided by the `key` of their slots.
+    pub fn parts<K: Ord>(&mut self, key: impl Fn(Slot) -> K) -> impl Iterator<Item = Part<'_>> {
+        self.0.sort_unstable_by_key(|mark| (key(mark.slot), mark.row));
+        self.0.chunk_by(move |a, b| key(a.slot) == key(b.slot)).map(|marks| {
             let (responses, rows) = marks.split_at(marks.partition_point(|mark| mark.row.is_none()));
             let mut counts = Counts { responses: responses.len() as u64, ..Counts::default() };
             responses.iter().filter_map(|mark| mark.layer).for_each(|layer| counts.failed[layer as usize] += 1);
-            Part { cell: marks[0].cell, counts, rows }
+            Part { slot: marks[0].slot, counts, rows }
         })
     }
 }
