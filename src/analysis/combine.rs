@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 
 use super::{Audit, RouteSettings};
 use crate::check::Layer;
-use crate::tally::{Key, Tally, Tracking};
+use crate::tally::{GroupKey, Tally, Tracking};
 
 impl Audit {
     /// One audit whose groups, under the field `log`, are two whole audits.
@@ -57,7 +57,7 @@ impl Audit {
             self.tally.stratify_by(position(field)?)?;
         }
         (self.tracking.by, self.tracking.stratify) = (by.to_vec(), stratify.map(str::to_owned));
-        let coarser = |key: &Key| positions.iter().map(|&position| key[position].clone()).collect();
+        let coarser = |key: &GroupKey| positions.iter().map(|&position| key[position].clone()).collect();
         self.tally = std::mem::take(&mut self.tally).regrouped(&self.tracking, coarser)?.0;
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, bail, ensure};
 
-use super::gate::Evidence;
+use super::gate::Gating;
 use super::sides::Sides;
 use super::statistics::ALPHA;
 use super::version::{self, Version};
@@ -70,15 +70,9 @@ impl Report {
             comparison.notes.extend(notes.iter().cloned());
             if question.margin.is_some() || question.no_regression {
                 let worst = sides.worst_case(&blame[candidate], &unnamed, allowed);
-                let results = Evidence {
-                    sides: &sides,
-                    comparison: &comparison,
-                    question,
-                    unnamed: &unnamed,
-                    worst,
-                    all_answered,
-                }
-                .gates();
+                let results =
+                    Gating { sides: &sides, comparison: &comparison, question, unnamed: &unnamed, worst, all_answered }
+                        .gates();
                 comparison.gate = results.iter().map(|result| result.outcome).max();
                 gates.extend(results.into_iter().map(|result| (result, comparison.deciding().high)));
             }

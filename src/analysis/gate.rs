@@ -1,7 +1,7 @@
 //! Gates. One passes only on complete input, and only if it would with all that the rate leaves out counted against it.
 
 use super::sides::Sides;
-use super::statistics::{Sample, fisher, newcombe, quantile, ratio};
+use super::statistics::{EffectiveShare, fisher, newcombe, quantile, ratio};
 use super::version::Version;
 use super::words::{counted, hundredths, percent, points};
 use super::worst_case::WorstCase;
@@ -80,7 +80,7 @@ fn acceptance(counts: &Counts, rate: f64, allow_provider_errors: bool, complete:
 }
 
 /// What the gates of one candidate are decided on.
-pub struct Evidence<'a> {
+pub struct Gating<'a> {
     pub sides: &'a Sides<'a>,
     pub comparison: &'a Comparison,
     pub question: &'a Question,
@@ -91,7 +91,7 @@ pub struct Evidence<'a> {
     pub all_answered: bool,
 }
 
-impl Evidence<'_> {
+impl Gating<'_> {
     /// The result of each gate that was asked for.
     pub fn gates(&self) -> Vec<GateResult> {
         let result = |option: &str, threshold, (outcome, reason)| GateResult {
@@ -157,7 +157,7 @@ impl Evidence<'_> {
     fn more_prose(&self) -> Option<[String; 2]> {
         let share = |side: &Counts, more: u64| {
             let prose = side.breakdown.prose + more;
-            Sample::from(Share::new(prose, prose + side.records.answered.max(1)))
+            EffectiveShare::from(Share::new(prose, prose + side.records.answered.max(1)))
         };
         let before = share(&self.sides.before.logged, 0);
         let after = share(&self.sides.after.logged, self.unnamed.logged.breakdown.prose);
@@ -170,9 +170,10 @@ impl Evidence<'_> {
         if let Some(rows) = self.risen(sides) {
             return (Gate::Failed, format!("{candidate} has more of {rows}."));
         }
-        let (before, after) = (Sample::from(sides.before.outcomes()), Sample::from(sides.after.outcomes()));
+        let (before, after) =
+            (EffectiveShare::from(sides.before.outcomes()), EffectiveShare::from(sides.after.outcomes()));
         let is_clear = |failed: f64, rows: usize| {
-            let (flawless, after) = (Sample { failed: 0.0, ..before }, Sample { failed, ..after });
+            let (flawless, after) = (EffectiveShare { failed: 0.0, ..before }, EffectiveShare { failed, ..after });
             fisher(flawless, after) < sides.alpha / rows as f64
         };
         // Four times in five, a new row would have this many responses or more.

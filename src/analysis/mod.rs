@@ -26,7 +26,7 @@ pub use gate::Minimum;
 pub use model::*;
 pub use routes::RouteSettings;
 pub use timeline::{deviance, lasting_rise};
-pub use windows::{InputRecords, Span, Windows};
+pub use windows::{InputRecords, TimeWindow, Windows};
 
 use std::collections::BTreeSet;
 

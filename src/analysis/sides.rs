@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::ensure;
 
 use super::pairs::Matched;
-use super::statistics::{ALPHA, Sample, acceptance, newcombe, quantile, sample_size, stratified};
+use super::statistics::{ALPHA, EffectiveShare, acceptance, newcombe, quantile, sample_size, stratified};
 use super::version::Version;
 use super::{Adjusted, Audit, BrokenInput, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
 use crate::tally::{FailureRow, Gap, KeyId};
@@ -130,7 +130,7 @@ impl Sides<'_> {
 
         // A stratum's part of the traffic differs by two points or more, and not by chance.
         let mix_differs = strata.iter().any(|(_, (before, after))| {
-            let part = |stratum: &Sample, side: &Version| Sample {
+            let part = |stratum: &EffectiveShare, side: &Version| EffectiveShare {
                 failed: stratum.total,
                 total: side.counts.responses as f64,
                 effect: side.logged.responses_per_call(),
@@ -152,7 +152,7 @@ impl Sides<'_> {
     }
 
     /// The strata in natural order, and both sides of each.
-    pub fn strata(&self) -> Vec<(KeyId, (Sample, Sample))> {
+    pub fn strata(&self) -> Vec<(KeyId, (EffectiveShare, EffectiveShare))> {
         let (keys, before, after) = (self.audit.tally.strata.all(), self.before, self.after);
         let mut ids = Vec::from_iter(before.strata.keys().chain(after.strata.keys()).copied().collect::<BTreeSet<_>>());
         ids.sort_by(|&a, &b| order::keys(&keys[usize::from(a)], &keys[usize::from(b)]));
@@ -172,9 +172,9 @@ impl Sides<'_> {
     }
 
     fn responses_needed(&self, seen: Difference, z: f64) -> u64 {
-        let sides = [self.before, self.after].map(|side| Sample::from(side.outcomes()));
+        let sides = [self.before, self.after].map(|side| EffectiveShare::from(side.outcomes()));
         // Two more of each outcome keep a flawless side from having no variance.
-        let variance = |side: Sample| {
+        let variance = |side: EffectiveShare| {
             let rate = (side.failed / side.effect + 2.0) / (side.size() + 4.0);
             rate * (1.0 - rate) * side.effect
         };
@@ -190,7 +190,7 @@ impl Sides<'_> {
 }
 
 /// The difference over the strata that have both sides; `None` if there is none.
-fn over_shared(strata: impl Iterator<Item = (Sample, Sample)>, z: f64) -> Option<Difference> {
+fn over_shared(strata: impl Iterator<Item = (EffectiveShare, EffectiveShare)>, z: f64) -> Option<Difference> {
     let shared: Vec<_> = strata.filter(|(before, after)| before.total > 0.0 && after.total > 0.0).collect();
     (!shared.is_empty()).then(|| stratified(&shared, z))
 }

@@ -1,6 +1,6 @@
 //! How often each design gives a verdict, with no true difference and with one. The draws are seeded.
 
-use super::statistics::{ALPHA, PairTable, Sample, Z95, acceptance, fisher, newcombe, stratified};
+use super::statistics::{ALPHA, EffectiveShare, PairTable, Z95, acceptance, fisher, newcombe, stratified};
 use super::{Difference, Trend};
 use crate::tally::{FailedPairs, Share};
 
@@ -65,7 +65,8 @@ impl Dice {
     }
 
     fn strata(&mut self, strata: &[[Side; 2]]) -> Difference {
-        let sample = |sides: &[Side; 2]| (Sample::from(self.side(sides[0])), Sample::from(self.side(sides[1])));
+        let sample =
+            |sides: &[Side; 2]| (EffectiveShare::from(self.side(sides[0])), EffectiveShare::from(self.side(sides[1])));
         stratified(&strata.iter().map(sample).collect::<Vec<_>>(), Z95)
     }
 }

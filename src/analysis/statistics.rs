@@ -23,20 +23,20 @@ pub fn ratio(count: u64, total: u64) -> Option<f64> {
 
 /// Failures among responses that need not be independent.
 #[derive(Clone, Copy, Debug)]
-pub struct Sample {
+pub struct EffectiveShare {
     pub failed: f64,
     pub total: f64,
     /// The design effect: how many of the responses say as much as one independent response. At least 1.
     pub effect: f64,
 }
 
-impl From<Share> for Sample {
+impl From<Share> for EffectiveShare {
     fn from(share: Share) -> Self {
-        Sample { failed: share.failed as f64, total: share.total as f64, effect: design_effect(share) }
+        EffectiveShare { failed: share.failed as f64, total: share.total as f64, effect: design_effect(share) }
     }
 }
 
-impl Sample {
+impl EffectiveShare {
     pub fn rate(self) -> f64 {
         self.failed / self.total
     }
@@ -72,11 +72,11 @@ fn design_effect(share: Share) -> f64 {
 
 /// The share that passed, with its 95% interval.
 pub fn acceptance(share: Share) -> Option<Rate> {
-    (share.total > 0).then(|| wilson(Sample { failed: share.passed() as f64, ..share.into() }, Z95))
+    (share.total > 0).then(|| wilson(EffectiveShare { failed: share.passed() as f64, ..share.into() }, Z95))
 }
 
 /// Wilson's score interval of the failure rate. The sample is not empty.
-fn wilson(sample: Sample, z: f64) -> Rate {
+fn wilson(sample: EffectiveShare, z: f64) -> Rate {
     let (n, rate) = (sample.size(), sample.rate());
     let centre = (sample.failed / sample.effect + z * z / 2.0) / (n + z * z);
     let reach = z * (n * rate * (1.0 - rate) + z * z / 4.0).sqrt() / (n + z * z);
@@ -88,11 +88,11 @@ fn wilson(sample: Sample, z: f64) -> Rate {
 }
 
 /// The failure rate of `after` minus that of `before`, with Newcombe's score interval. Neither is empty.
-pub fn newcombe(before: impl Into<Sample>, after: impl Into<Sample>, z: f64) -> Difference {
+pub fn newcombe(before: impl Into<EffectiveShare>, after: impl Into<EffectiveShare>, z: f64) -> Difference {
     square_and_add(before.into(), after.into(), 0.0, z)
 }
 
-fn square_and_add(before: Sample, after: Sample, correlation: f64, z: f64) -> Difference {
+fn square_and_add(before: EffectiveShare, after: EffectiveShare, correlation: f64, z: f64) -> Difference {
     let [before, after] = [before, after].map(|side| wilson(side, z));
     let reach = |a: f64, b: f64| (a * a - 2.0 * correlation * a * b + b * b).max(0.0).sqrt();
     let difference = after.rate - before.rate;
@@ -148,7 +148,7 @@ impl PairTable {
     pub fn newcombe(self, z: f64) -> Difference {
         let (total, effect) = (self.inputs(), 1.0 / self.worth());
         let [before, after] =
-            [self.fixed, self.broken].map(|only| Sample { failed: only + self.both_rejected, total, effect });
+            [self.fixed, self.broken].map(|only| EffectiveShare { failed: only + self.both_rejected, total, effect });
         let margins = [before, after].map(|side| side.failed * (total - side.failed));
         let cross = self.both_accepted * self.both_rejected - self.fixed * self.broken;
         let cross = if cross > 0.0 { (cross - total * effect / 2.0).max(0.0) } else { cross };
@@ -170,7 +170,7 @@ impl PairTable {
 }
 
 /// Fisher's exact test, two-sided.
-pub fn fisher(a: impl Into<Sample>, b: impl Into<Sample>) -> f64 {
+pub fn fisher(a: impl Into<EffectiveShare>, b: impl Into<EffectiveShare>) -> f64 {
     let (a, b) = (a.into().rounded(), b.into().rounded());
     let failed = a.failed + b.failed;
     let (least, most) = (failed.saturating_sub(b.total), failed.min(a.total));
@@ -217,12 +217,12 @@ pub fn benjamini_hochberg(p: &[f64]) -> Vec<f64> {
 }
 
 /// The Mantel-Haenszel weight of a stratum.
-pub fn stratum_weight((before, after): (Sample, Sample)) -> f64 {
+pub fn stratum_weight((before, after): (EffectiveShare, EffectiveShare)) -> f64 {
     before.total * after.total / (before.total + after.total)
 }
 
 /// The Mantel-Haenszel difference, with Miettinen and Nurminen's score interval. No side of a stratum is empty.
-pub fn stratified(strata: &[(Sample, Sample)], z: f64) -> Difference {
+pub fn stratified(strata: &[(EffectiveShare, EffectiveShare)], z: f64) -> Difference {
     let weights: f64 = strata.iter().copied().map(stratum_weight).sum();
     let weighted =
         strata.iter().map(|&(before, after)| stratum_weight((before, after)) * (after.rate() - before.rate()));
@@ -244,7 +244,7 @@ pub fn stratified(strata: &[(Sample, Sample)], z: f64) -> Difference {
 
 /// The variance of a stratum's difference if the true one is `truth`, from the likeliest rates that differ by it.
 /// Those are a root of a cubic, solved as by Farrington and Manning (1990).
-fn variance_given((before, after): (Sample, Sample), truth: f64) -> f64 {
+fn variance_given((before, after): (EffectiveShare, EffectiveShare), truth: f64) -> f64 {
     let (n0, n1, seen0, seen1) = (before.size(), after.size(), before.rate(), after.rate());
     let ratio = n0 / n1;
     let a = 1.0 + ratio;
@@ -388,7 +388,7 @@ mod tests {
     fn responses_that_fare_alike_count_as_one() {
         let thrice = |failed: u64, calls: u64| {
             let failed_pairs = FailedPairs { first: 6 * failed, both: 6 * failed };
-            Sample::from(Share { failed: 3 * failed, total: 3 * calls, pairs: 6 * calls, failed_pairs }).size()
+            EffectiveShare::from(Share { failed: 3 * failed, total: 3 * calls, pairs: 6 * calls, failed_pairs }).size()
         };
         assert_near(&[thrice(0, 40), thrice(9, 40), thrice(40, 40)], &serde_json::json!([40, 40, 40]));
     }

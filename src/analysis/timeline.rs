@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::statistics::{Sample, acceptance, ratio};
+use super::statistics::{EffectiveShare, acceptance, ratio};
 use super::{Period, PeriodError, Rate, Shift, Timeline};
 use crate::tally::{Hours, Share};
 
@@ -119,7 +119,7 @@ fn unusual_run(periods: &[Period]) -> Option<(Range<usize>, Share, Share)> {
         passing = best(&mut (1..passing.end).map(|start| start..passing.end))?;
     }
     let runs = (end * (end - 1) / 2) as f64;
-    let needed = 2.0 * (runs / FALSE_SHIFTS).ln() * wobble(periods).max(Sample::from(sums[end]).effect);
+    let needed = 2.0 * (runs / FALSE_SHIFTS).ln() * wobble(periods).max(EffectiveShare::from(sums[end]).effect);
     let run = if evidence(&passing) > evidence(&lasting) + needed / 2.0 { passing } else { lasting };
 
     let (inside, outside) = split(&run);

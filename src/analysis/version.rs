@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Audit;
 use super::retries::{self, Followed};
-use super::statistics::Sample;
+use super::statistics::EffectiveShare;
 use crate::tally::{
     Buckets, Counts, Entry, FailedPairs, Failures, Gap, KeyId, Ledger, Outcomes, RouteId, RowId, Share, Siblings, Slot,
     Tally, Unit, label,
@@ -96,11 +96,11 @@ impl Version {
     }
 
     /// The responses of a stratum.
-    pub fn stratum(&self, id: KeyId, calls_span_strata: bool) -> Sample {
-        let sample = Sample::from(self.strata.get(&id).map(Counts::share).unwrap_or_default());
+    pub fn stratum(&self, id: KeyId, calls_span_strata: bool) -> EffectiveShare {
+        let sample = EffectiveShare::from(self.strata.get(&id).map(Counts::share).unwrap_or_default());
         // Strata that share calls are not independent of each other.
-        let least = if calls_span_strata { Sample::from(self.counts.share()).effect } else { 1.0 };
-        Sample { effect: sample.effect.max(least.min(sample.total)), ..sample }
+        let least = if calls_span_strata { EffectiveShare::from(self.counts.share()).effect } else { 1.0 };
+        EffectiveShare { effect: sample.effect.max(least.min(sample.total)), ..sample }
     }
 
     /// Whether the responses of one call may fall in several strata, as when they are stratified by tool.

@@ -20,7 +20,7 @@ const OUTSIDE: &str = "records outside the time windows";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Windows {
     /// In order, with a gap between each and the next.
-    pub spans: Vec<Span>,
+    pub spans: Vec<TimeWindow>,
     /// The fingerprint of the selection, but for the times.
     pub selection: String,
     /// Sorted.
@@ -29,7 +29,7 @@ pub struct Windows {
 
 /// `since` is included, and `until` is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
+pub struct TimeWindow {
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
 }
@@ -69,7 +69,7 @@ impl InputRecords {
     }
 }
 
-impl Span {
+impl TimeWindow {
     fn start(self) -> Timestamp {
         self.since.unwrap_or(Timestamp::MIN)
     }
@@ -78,7 +78,7 @@ impl Span {
         self.until.unwrap_or(Timestamp::MAX)
     }
 
-    pub fn overlaps(self, other: Span) -> bool {
+    pub fn overlaps(self, other: TimeWindow) -> bool {
         self.start().max(other.start()) < self.end().min(other.end())
     }
 }

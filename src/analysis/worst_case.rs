@@ -1,7 +1,7 @@
 //! A comparison as it would be if all that its rates leave out had gone against the candidate.
 
 use super::sides::Sides;
-use super::statistics::{Sample, newcombe, quantile, stratified, stratum_weight};
+use super::statistics::{EffectiveShare, newcombe, quantile, stratified, stratum_weight};
 use super::version::Version;
 use crate::tally::{Counts, Gap};
 
@@ -79,12 +79,16 @@ impl Sides<'_> {
         case
     }
 
-    fn worsen(&self, (before, after): (Sample, Sample), by: &Unplaced) -> (Sample, Sample) {
+    fn worsen(
+        &self,
+        (before, after): (EffectiveShare, EffectiveShare),
+        by: &Unplaced,
+    ) -> (EffectiveShare, EffectiveShare) {
         let accepted = by.accepted_calls * self.before.logged.responses_per_call();
         let failed = by.failed_calls * self.after.logged.responses_per_call() + by.failed_responses;
         (
-            Sample { total: before.total + accepted, ..before },
-            Sample { failed: after.failed + failed, total: after.total + failed, ..after },
+            EffectiveShare { total: before.total + accepted, ..before },
+            EffectiveShare { failed: after.failed + failed, total: after.total + failed, ..after },
         )
     }
 

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::field::{Fields, Routed};
 use super::{InOrder, JudgedCall, Scan, Scanned, Visitor, Watcher, advice};
-use crate::analysis::{Audit, Check, InputRecords, RouteSettings, Span, Windows};
+use crate::analysis::{Audit, Check, InputRecords, RouteSettings, TimeWindow, Windows};
 use crate::check::syntax::Parsed;
 use crate::check::{Detail, Verdict};
 use crate::contract::{Contract, Judge, Route};
@@ -37,7 +37,7 @@ pub fn audit(
         |column: &[&str], all: &[Vec<&str>]| scan.needs(column, all) || fields.needs(column) || contract.needs(column);
     let other_columns = |column: &[&str]| watcher.is_some_and(|watcher| watcher.needs(column));
     let encoder = rows.as_ref().map(|rows| rows.encoder());
-    let span = Span { since: scan.filter.since, until: scan.filter.until };
+    let span = TimeWindow { since: scan.filter.since, until: scan.filter.until };
     let is_cut = span.since.or(span.until).is_some();
     let total = Mutex::new(Counter::new(&tracking));
     let auditor = || Auditor {
@@ -96,7 +96,7 @@ fn usable(tally: Tally, scan: &Scan, tracking: &Tracking, inputs: &[Identity]) -
     Ok(tally)
 }
 
-fn windows(scan: &Scan, span: Span, inputs: &[Identity], auditors: &[Auditor<'_, '_>]) -> Windows {
+fn windows(scan: &Scan, span: TimeWindow, inputs: &[Identity], auditors: &[Auditor<'_, '_>]) -> Windows {
     let counted = |input: &Identity| {
         let mut counted =
             InputRecords { name: input.name.clone(), hash: input.hash.clone(), ..InputRecords::default() };

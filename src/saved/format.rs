@@ -23,7 +23,7 @@ pub const FORMAT: u64 = 2;
 
 /// `Groups` can be most of a large file, so they are written and read one at a time.
 #[derive(Serialize, Deserialize)]
-pub struct File<Groups> {
+pub struct ReportFile<Groups> {
     #[serde(deserialize_with = "super::read::known_format")]
     pub format: u64,
     pub complete: bool,
@@ -156,7 +156,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Breakdown { unjudged, prose, .. } = self.counts.breakdown;
-        let file = File {
+        let file = ReportFile {
             format: if self.routes.is_empty() && unjudged + prose == 0 { 1 } else { FORMAT },
             complete: self.complete,
             tamis: Some(self.tamis.into()),

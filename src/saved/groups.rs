@@ -8,12 +8,12 @@ use serde::de::{self, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::format::{Failure, File, Group, Route, Totals};
+use super::format::{Failure, Group, ReportFile, Route, Totals};
 use super::read::{LARGEST_COUNT, check_sizes};
 use crate::analysis::Retries;
 use crate::check::Layer;
 use crate::tally::{
-    Counts, Failures, Gap, Key, KeyId, Records, RouteId, RowCounts, RowId, Sum, Tally, WrongValues, label,
+    Counts, Failures, Gap, GroupKey, KeyId, Records, RouteId, RowCounts, RowId, Sum, Tally, WrongValues, label,
 };
 
 /// The groups that have been read. Their failure rows are counted at once, since as text they are many times as large.
@@ -123,8 +123,8 @@ impl Groups {
     }
 
     /// Adds what only the report's own rows have.
-    fn complete_rows(&mut self, file: &File<Groups>) -> anyhow::Result<()> {
-        let File { failures, folds, .. } = file;
+    fn complete_rows(&mut self, file: &ReportFile<Groups>) -> anyhow::Result<()> {
+        let ReportFile { failures, folds, .. } = file;
         for failure in folds.iter().chain(failures) {
             let id = self.row(failure, folds)?;
             let row = self.failures.row_mut(id);
@@ -151,7 +151,7 @@ impl Groups {
 }
 
 /// Restores the groups and the failure rows. Returns the retry figures of each group, with its name.
-pub fn restore_groups(tally: &mut Tally, file: &mut File<Groups>) -> anyhow::Result<Vec<(String, Retries)>> {
+pub fn restore_groups(tally: &mut Tally, file: &mut ReportFile<Groups>) -> anyhow::Result<Vec<(String, Retries)>> {
     let mut groups = std::mem::take(&mut file.groups);
     if file.by.is_empty() {
         let counts = groups.add(&file.totals, &file.sums, &file.routes, &file.failures, &file.folds)?;
@@ -174,7 +174,7 @@ pub fn restore_groups(tally: &mut Tally, file: &mut File<Groups>) -> anyhow::Res
     let mut group_retries = Vec::new();
     for (index, (values, counts, retries)) in groups.groups.into_iter().enumerate() {
         let key = file.by.iter().map(|field| Option::<String>::deserialize(values.get(field)?).ok());
-        let key: Key = key.collect::<Option<_>>().context("the key of a group does not match `by`")?;
+        let key: GroupKey = key.collect::<Option<_>>().context("the key of a group does not match `by`")?;
         let id = tally.group(&key)?;
         ensure!(usize::from(id) == index, "a group is there twice");
         *tally.counts(id) = counts;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use super::Saved;
-use super::format::{FORMAT, File, Route, Totals};
+use super::format::{FORMAT, ReportFile, Route, Totals};
 use super::groups::{Groups, restore_groups};
 use crate::analysis::{Audit, Comparison, RouteSettings, Timeline};
 use crate::check::{Kind, Kinds, Layer};
@@ -36,7 +36,7 @@ fn explain(error: serde_json::Error) -> anyhow::Error {
         message if message.contains(UPGRADE) => {
             anyhow!("{}{UPGRADE}", message.split(UPGRADE).next().unwrap_or_default())
         }
-        message if message.starts_with("missing field `format`") || message.contains("expected struct File") => {
+        message if message.starts_with("missing field `format`") || message.contains("expected struct ReportFile") => {
             anyhow!("it is not a tamis report: save one with `tamis audit LOG -o REPORT.json`")
         }
         _ => anyhow!(error).context(DAMAGED),
@@ -53,7 +53,7 @@ pub(super) fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result
     }
 }
 
-fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
+fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
     check_sizes(&file)?;
     file.windows.iter().try_for_each(|windows| check_sizes(&windows.inputs))?;
     let settings = &file.settings;
@@ -116,7 +116,7 @@ fn restore(mut file: File<Groups>) -> anyhow::Result<Saved> {
 }
 
 /// Restores what is not counted by group. Returns the errors that are tolerated.
-fn restore_totals(tally: &mut Tally, file: &File<Groups>, tracking: &Tracking) -> anyhow::Result<Kinds> {
+fn restore_totals(tally: &mut Tally, file: &ReportFile<Groups>, tracking: &Tracking) -> anyhow::Result<Kinds> {
     let Totals { records, responses, siblings, .. } = file.totals;
     (tally.records, tally.siblings, tally.null_or_absent) = (records, siblings, file.null_or_absent);
     tally.hours = file.time.as_ref().map(|time| hours(time, responses)).transpose()?.unwrap_or_default();

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::Saved;
 use super::shards::Unfinished;
-use crate::analysis::{Audit, Dropped, Span};
+use crate::analysis::{Audit, Dropped, TimeWindow};
 use crate::input::{self, Identity};
 
 impl Saved {
@@ -63,7 +63,7 @@ impl Saved {
 #[derive(Default)]
 struct Readings {
     /// The name of each part, and its time windows.
-    parts: Vec<(String, Vec<Span>)>,
+    parts: Vec<(String, Vec<TimeWindow>)>,
     inputs: Vec<Identity>,
     /// For each input: its records, if it was cut by time, and the position of its part.
     sources: Vec<(Option<u64>, usize)>,
@@ -102,7 +102,7 @@ impl Readings {
     }
 }
 
-fn overlap(a: &[Span], b: &[Span]) -> bool {
+fn overlap(a: &[TimeWindow], b: &[TimeWindow]) -> bool {
     a.iter().any(|a| b.iter().any(|&b| a.overlaps(b)))
 }
 

@@ -1,4 +1,4 @@
-//! Tallies and reports, from responses whose verdicts are given.
+//! From responses whose verdicts are given to their report, saved and read back.
 
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -105,10 +105,6 @@ fn audit(tracking: &Tracking, Counter { tally, ledger, .. }: Counter<'_>) -> Aud
 
 fn report(tracking: &Tracking, records: &[Record]) -> Report {
     Report::new(audit(tracking, tally(tracking, records))).unwrap()
-}
-
-fn compare(tracking: &Tracking, records: &[Record]) -> Vec<Comparison> {
-    Report::comparing(audit(tracking, tally(tracking, records)), &Question::default()).unwrap().comparisons
 }
 
 fn reopened(report: &Report) -> anyhow::Result<(String, Saved)> {
@@ -291,34 +287,14 @@ fn a_stray_date_does_not_squash_the_chart() {
     assert_eq!(steps.iter().filter(|step| step.1.is_some()).count(), 24);
 }
 
-/// The share of runs with no true difference in which any verdict is clear. Inputs are easy or hard.
-fn false_alarms(tracking: &Tracking, units: usize, runs_of_each_unit: &[usize]) -> f64 {
-    const RUNS: usize = 400;
+#[test]
+fn many_candidates_together_are_unclear_nineteen_times_in_twenty() {
     let mut coin = coin();
     let mut alarm = || {
-        let mut records = Vec::new();
-        for (version, &runs) in runs_of_each_unit.iter().enumerate() {
-            for unit in (0..units * runs).map(|n| n % units) {
-                let fails = coin(if unit % 2 == 0 { 0.1 } else { 0.3 });
-                records.push(Record { unit: Some(unit.to_string()), ..record(&version.to_string(), fails) });
-            }
-        }
-        compare(tracking, &records).iter().any(|comparison| comparison.verdict != Trend::Unclear)
+        let records: Vec<_> = (0..300).map(|n| record(&(n % 5).to_string(), coin(0.2))).collect();
+        let report = Report::comparing(audit(&by_version(), tally(&by_version(), &records)), &Question::default());
+        report.unwrap().comparisons.iter().any(|comparison| comparison.verdict != Trend::Unclear)
     };
-    (0..RUNS).filter(|_| alarm()).count() as f64 / RUNS as f64
-}
-
-#[test]
-fn no_true_difference_is_unclear_nineteen_times_in_twenty() {
-    let paired = Tracking { pair: Some("unit".into()), ..by_version() };
-    let stratified = Tracking { stratify: Some("unit".into()), ..by_version() };
-    let shares = [
-        false_alarms(&by_version(), 100, &[1, 1]),
-        false_alarms(&by_version(), 60, &[1, 1, 1, 1, 1]),
-        false_alarms(&stratified, 2, &[50, 80]),
-        false_alarms(&paired, 100, &[1, 1]),
-        false_alarms(&paired, 60, &[1, 4]),
-    ];
-    // 5% and two standard errors.
-    assert!(shares.iter().all(|&share| 0.0 < share && share < 0.072), "{shares:?}");
+    // 5% of 400, and two standard errors.
+    assert!((1..29).contains(&(0..400).filter(|_| alarm()).count()));
 }

@@ -1,6 +1,6 @@
 //! Counts records as they come.
 
-use std::slot::LazyCell;
+use std::cell::LazyCell;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 

@@ -18,13 +18,13 @@ const LONGEST_VALUE: usize = 1000;
 pub type KeyId = u16;
 
 /// One value for each field.
-pub type Key = Vec<Option<String>>;
+pub type GroupKey = Vec<Option<String>>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Keys {
     /// The option and the fields that the keys come from, for the refusal.
     source: String,
-    keys: Vec<Key>,
+    keys: Vec<GroupKey>,
     index: HashTable<KeyId>,
     hasher: RandomState,
 }
@@ -35,7 +35,7 @@ impl Keys {
         Keys { source: source.join(" "), ..Keys::default() }
     }
 
-    pub fn all(&self) -> &[Key] {
+    pub fn all(&self) -> &[GroupKey] {
         &self.keys
     }
 

@@ -27,7 +27,7 @@ pub use counts::{Counts, Share};
 pub use example::{Example, Excerpt, Location};
 pub use failures::{FailureRow, Failures, RowId};
 pub use hours::{Hours, PeriodCounts, STEP_HOURS};
-pub use keys::{Key, KeyId, Keys, label};
+pub use keys::{GroupKey, KeyId, Keys, label};
 pub use ledger::{Entry, GapEntry, Ledger, Outcomes};
 pub use observation::{Observation, Tracking};
 pub use records::{Breakdown, Gap, Layouts, MOST_REASONS, NoResponse, ReasonCount, Reasons, Records};
@@ -100,10 +100,10 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: Tally) -> anyhow::Result<Renumbering> {
-        self.merge_as(other, Key::clone)
+        self.merge_as(other, GroupKey::clone)
     }
 
-    fn merge_as(&mut self, other: Tally, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<Renumbering> {
+    fn merge_as(&mut self, other: Tally, regroup: impl Fn(&GroupKey) -> GroupKey) -> anyhow::Result<Renumbering> {
         let groups = other.keys.all().iter().map(|key| self.group(&regroup(key))).collect::<Result<Vec<_>, _>>()?;
         let strata = other.strata.all().iter().map(|key| self.strata.id(key)).collect::<Result<Vec<_>, _>>()?;
         for (&group, counts) in groups.iter().zip(other.groups) {
@@ -136,7 +136,7 @@ impl Tally {
     }
 
     /// The number of the group with this key, which is added if it is new.
-    pub fn group(&mut self, key: &Key) -> anyhow::Result<KeyId> {
+    pub fn group(&mut self, key: &GroupKey) -> anyhow::Result<KeyId> {
         let id = self.keys.id(key)?;
         self.counts(id);
         Ok(id)

@@ -1,10 +1,14 @@
 //! Counts under other keys than they were made with, and what to assume of siblings that were not counted together.
 
-use super::{Counts, FailedPairs, Key, Renumbering, Siblings, Tally, Tracking};
+use super::{Counts, FailedPairs, GroupKey, Renumbering, Siblings, Tally, Tracking};
 
 impl Tally {
     /// The same counts under other keys: each group joins the one that `regroup` names.
-    pub fn regrouped(self, tracking: &Tracking, regroup: impl Fn(&Key) -> Key) -> anyhow::Result<(Tally, Renumbering)> {
+    pub fn regrouped(
+        self,
+        tracking: &Tracking,
+        regroup: impl Fn(&GroupKey) -> GroupKey,
+    ) -> anyhow::Result<(Tally, Renumbering)> {
         let (mut tally, groups) = (Tally::new(tracking), self.groups.len());
         let numbers = tally.merge_as(self, regroup)?;
         let within_groups: u64 = tally.groups.iter().map(|group| group.siblings.pairs[0]).sum();

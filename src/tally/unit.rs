@@ -45,7 +45,7 @@ struct Mark {
 }
 
 /// Some or all of the responses of a unit.
-pub struct Part<'a> {
+pub struct UnitPart<'a> {
     pub slot: Slot,
     counts: Counts,
     rows: &'a [Mark],
@@ -63,18 +63,18 @@ impl Unit {
     }
 
     /// The responses, divided by the `key` of their slots.
-    pub fn parts<K: Ord>(&mut self, key: impl Fn(Slot) -> K) -> impl Iterator<Item = Part<'_>> {
+    pub fn parts<K: Ord>(&mut self, key: impl Fn(Slot) -> K) -> impl Iterator<Item = UnitPart<'_>> {
         self.0.sort_unstable_by_key(|mark| (key(mark.slot), mark.row));
         self.0.chunk_by(move |a, b| key(a.slot) == key(b.slot)).map(|marks| {
             let (responses, rows) = marks.split_at(marks.partition_point(|mark| mark.row.is_none()));
             let mut counts = Counts { responses: responses.len() as u64, ..Counts::default() };
             responses.iter().filter_map(|mark| mark.layer).for_each(|layer| counts.failed[layer as usize] += 1);
-            Part { slot: marks[0].slot, counts, rows }
+            UnitPart { slot: marks[0].slot, counts, rows }
         })
     }
 }
 
-impl Part<'_> {
+impl UnitPart<'_> {
     pub fn siblings(&self) -> Siblings {
         let reached = LAYERS.map(|layer| self.counts.reached(layer));
         Siblings {
