@@ -1,5 +1,6 @@
 //! Drives the built command as a user would. One test binary, since each would link Arrow again.
 
+mod architecture;
 mod audit;
 mod causes;
 mod check;
