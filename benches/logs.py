@@ -1,10 +1,11 @@
 """Writes seeded logs, once, and knows how many of their answers a right audit accepts."""
 
+import csv
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
@@ -53,6 +54,19 @@ def chat(rng: Random, text: str) -> Json:
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": email}]
     request = {"model": "large-2026-09", "max_tokens": 1000, "response_format": {"type": "json_object"}}
     return {"request": request | {"messages": messages}, "response": completion(rng, text)}
+
+
+def with_schema(rng: Random, text: str) -> Json:
+    record = chat(rng, text)
+    record["request"]["response_format"] = {"type": "json_schema", "json_schema": {"name": "order", "schema": ORDERS.schema}}
+    return record
+
+
+def with_customer(rng: Random, text: str) -> Json:
+    """An answer that does not begin as JSON is most often a German customer's, which gives --why a slice to count."""
+    language = rng.choice(["en", "fr", "es", "ja", "de"]) if text.startswith("{") or rng.random() < 0.3 else "de"
+    customer = {"id": f"c{rng.randrange(20_000)}", "language": language, "plan": rng.choice(["free", "team"])}
+    return flat(rng, text) | {"customer": customer, "input_tokens": rng.randrange(8000), "cost_usd": rng.randrange(9000) / 1e6}
 
 
 def anthropic(block: Json) -> Json:
@@ -107,7 +121,7 @@ LAYOUTS: dict[str, Shape] = {
 
 
 def make(path: Path, count: int, shape: Shape = flat, answers: Answers = ORDERS, faults: float = 0.08) -> Log:
-    """JSONL or Parquet, by the ending of `path`."""
+    """JSONL, CSV or Parquet, by the ending of `path`."""
     truth, schema = (path.with_name(f"{path.name}.{ending}") for ending in ("accepted", "schema"))
     if not truth.exists():
         rng = Random(1)
@@ -115,6 +129,10 @@ def make(path: Path, count: int, shape: Shape = flat, answers: Answers = ORDERS,
         rows = records(rng, faulty, shape, answers)
         if path.suffix == ".parquet":
             write_parquet(path, rows)
+        elif path.suffix == ".csv":
+            with path.open("w", encoding="utf-8", newline="") as out:
+                first = next(rows)
+                csv.writer(out).writerows(chain([first.keys(), first.values()], (row.values() for row in rows)))
         else:
             with path.open("w", encoding="utf-8") as out:
                 out.writelines(json.dumps(row, ensure_ascii=answers.logger_escapes) + "\n" for row in rows)

@@ -146,6 +146,11 @@ def files() -> None:
     }
     for name, log in saved.items():
         race(name, audit(log), audit(flat()), "{slower:.2f}x the time of one plain file", log)
+    document = derived("document.json", """sed '1s/^/{"samples": [/; $!s/$/,/; $s/$/]}/' "$1" > "$2\"""")
+    race("--records", audit(document, "--records", "samples[*]"), audit(flat()), "{slower:.2f}x the time of JSONL", flat())
+    sheet = logs.make(CACHE / "flat.csv", 1_000_000)
+    share = sheet.path.stat().st_size / flat().path.stat().st_size
+    race("CSV", audit(sheet), audit(flat()), f"{{slower:.2f}}x the time of JSONL, on {share:.2f}x the bytes", sheet)
     race("piped", piped(), audit(flat()), "{slower:.2f}x the time of one plain file", flat())
 
 
@@ -168,6 +173,28 @@ def facts() -> Log:
     rules = flat().contract.read_text().replace("order.schema.json", str(flat().schema))
     log.contract.write_text(f'{rules}\n[table.catalog]\npath = "catalog.csv"\nkey = "item"\n\n[[fact]]\n{fact}\n')
     return log
+
+
+def routed() -> Log:
+    """The order contract three times over, as routes that each take a part of the flat log."""
+    log = replace(flat(), contract=CACHE / "routes.toml")
+    whens = ["model == 'small-2026-08'", "record.prompt_version == 'v1'", "true"]
+    route = '[[route]]\nname = "r{}"\nwhen = "{}"\ncontract = "{}"\n'
+    log.contract.write_text("".join(route.format(n, when, flat().contract) for n, when in enumerate(whens)))
+    return log
+
+
+def contracts() -> None:
+    for size, count in ("", 400_000), (", 1,000 records", 1000):
+        log = logs.make(CACHE / f"asked-{count}.jsonl", count, logs.with_schema)
+        own: Command = [TAMIS, "audit", log.path, "--schema-at", "request", "--by", "prompt_version", "--format", "json"]
+        race(f"--schema-at{size}", own, audit(replace(log, contract=log.schema)), "{slower:.2f}x the time of one schema")
+    race("three routes", audit(routed()), audit(flat()), "{slower:.2f}x the time of one contract", flat())
+    for name, count in ("sliced.jsonl", 1_000_000), ("sliced.parquet", 1_000_000), ("sliced-small.jsonl", 10_000):
+        log = logs.make(CACHE / name, count, logs.with_customer)
+        race(f"--why, {name}", audit(log, "--why"), audit(log), "{slower:.2f}x the time of the plain audit", log)
+    log = logs.make(CACHE / "sliced.jsonl", 1_000_000, logs.with_customer)
+    race("--sum", audit(log, "--sum", "cost_usd"), audit(log), "{slower:.2f}x the time of the plain audit", log)
 
 
 def features() -> None:
@@ -200,7 +227,7 @@ def features() -> None:
         race(name, command, ["true"], "{slower:.1f}x the time of an empty program")
 
 
-SECTIONS: dict[str, Callable[[], None]] = {s.__name__: s for s in (orders, answers, scaling, files, layouts, features)}
+SECTIONS: dict[str, Callable[[], None]] = {s.__name__: s for s in (orders, answers, scaling, files, layouts, contracts, features)}
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ class Line(BaseModel):
 class Invoice(BaseModel):
     issued: date
     lines: list[Line] = Field(min_length=1)
-    discount: Money = Decimal("0")
+    discount: Money = Decimal(0)
     total: Money
 
     @model_validator(mode="after")
