@@ -131,7 +131,7 @@ fn comparison(comparison: &Comparison) -> Case {
 fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
     let status = failed_if(report.gate.is_none() && report.comparisons.is_empty());
     let failures = || report.failures.iter().filter(|failure| failure.layer == row.layer);
-    let mut cases: Vec<_> = failures().map(|row| failure(row, status)).collect();
+    let mut cases: Vec<_> = failures().map(|row| failure(report, row, status)).collect();
 
     let unfailed = |name: &str, route: &Option<String>| {
         let own = report.routes.iter().find(|each| route.as_ref() == Some(&each.name));
@@ -152,10 +152,10 @@ fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
     cases
 }
 
-fn failure(failure: &Failure, status: Status) -> Case {
+fn failure(report: &Report, failure: &Failure, status: Status) -> Case {
     let (responses, checked) = (words::count(failure.responses), words::counted(failure.checked, "response"));
     let message = format!("{responses} of {checked} ({})", words::percent(failure.rate));
-    let mut details = vec![failure.problem(), failure.cure.clone(), failure.cost()];
+    let mut details = vec![failure.problem(), failure.cure.clone(), report.cost_of(failure)];
     details.retain(|line| !line.is_empty());
     details.extend(failure.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
     Case {

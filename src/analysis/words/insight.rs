@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{amount, count, counted, failure_name, list, percent};
-use crate::analysis::{Failure, MOST_VALUES, Report, Slice};
+use crate::analysis::{Amount, Failure, MOST_VALUES, Report, Slice};
 use crate::text;
 
 impl Report {
@@ -29,19 +29,32 @@ impl Report {
         }
     }
 
+    /// What the calls with one failure took of each field that was added up: ``3.50 (2.1% of all `cost_usd`)``.
+    pub fn cost_of(&self, failure: &Failure) -> String {
+        let cost = |(field, sum): (&String, &Amount)| {
+            let share = self.sums.get(field).and_then(|whole| share(*sum, whole.all));
+            format!("{} ({}`{field}`)", amount(sum.to_f64()), share.map(|it| it + " of all ").unwrap_or_default())
+        };
+        list(failure.sums.iter().map(cost), usize::MAX)
+    }
+
     pub(super) fn sum_sentences(&self) -> impl Iterator<Item = String> {
         self.sums.iter().map(|(field, sum)| {
-            let (rejected, all) = (sum.rejected.to_f64(), sum.all.to_f64());
-            let share =
-                if all > 0.0 && rejected >= 0.0 { format!(" ({})", percent(rejected / all)) } else { String::new() };
+            let share = share(sum.rejected, sum.all).map(|share| format!(" ({share})")).unwrap_or_default();
             let missing = match sum.missing {
                 0 => String::new(),
                 calls => format!(" That leaves out {} with no number there.", counted(calls, "call")),
             };
-            let (rejected, all) = (amount(rejected), amount(all));
+            let (rejected, all) = (amount(sum.rejected.to_f64()), amount(sum.all.to_f64()));
             format!("Of a total `{field}` of {all}, calls with a rejected response took {rejected}{share}.{missing}")
         })
     }
+}
+
+/// `None` where refunds or the like make a share meaningless.
+fn share(part: Amount, whole: Amount) -> Option<String> {
+    let share = part.to_f64() / whole.to_f64();
+    (0.0..=1.0).contains(&share).then(|| percent(share))
 }
 
 impl Failure {
@@ -52,11 +65,6 @@ impl Failure {
         }
         let value = |value: &str| if value.is_empty() { "\"\"".into() } else { text::head(value, 40).into_owned() };
         list(self.values.iter().map(|it| format!("`{}` ({})", value(&it.value), count(it.responses))), most)
-    }
-
-    /// ``3.50 of `cost_usd` ``, for each field that was added up.
-    pub fn cost(&self) -> String {
-        list(self.sums.iter().map(|(field, sum)| format!("{} of `{field}`", amount(sum.to_f64()))), usize::MAX)
     }
 }
 

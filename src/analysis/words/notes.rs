@@ -20,6 +20,7 @@ impl Report {
     /// What "accepted" leaves open, in a few words. Every format shows it beside the headline.
     pub fn caveat(&self) -> &'static str {
         match (self.facts_checked, self.layers.iter().any(|row| row.layer != Layer::Syntax)) {
+            (true, _) if self.routes_with(Layer::Facts).is_some() => "facts checked in some routes only",
             (true, _) => "only the listed facts checked",
             (false, true) => "facts not checked",
             (false, false) => "syntax only, facts not checked",

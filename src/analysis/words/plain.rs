@@ -1,7 +1,9 @@
 //! The first sentences of a page or a workbook, for someone who has never run tamis. They name no option and no layout.
 
 use super::{count, counted, failure_name, list, percent};
-use crate::analysis::{Comparison, Failure, Group, Rate, Report, Slice, Trend};
+use crate::analysis::{Comparison, Failure, Group, Rate, Report, Route, Slice, Trend};
+use crate::check::Layer;
+use crate::record::Reason;
 
 impl Report {
     /// What was audited: `week.jsonl, 19 to 25 October 2026`.
@@ -47,17 +49,43 @@ impl Report {
 
     /// What the figures let through or leave out.
     pub fn limits(&self) -> Vec<String> {
+        let skipped = |is: fn(Reason) -> bool| {
+            let rows = self.set_aside.iter().filter(|row| Reason::from_text(&row.reason).is_some_and(is));
+            rows.map(|row| row.records).sum::<u64>()
+        };
+        let [unjudged, prose, filtered] =
+            [Reason::is_unjudged, |it| it == Reason::Prose, Reason::is_filter].map(skipped);
         let parts = [
-            (self.records.provider_error, "call", "that failed at the provider"),
-            (self.records.no_output, "record", "with no response"),
+            (self.records.provider_error, "call", " that failed at the provider"),
+            (self.records.no_output, "call", " with no response in the log"),
             (self.records.unreadable, "damaged record", ""),
-            (self.records.skipped, "record", "that the audit does not cover"),
+            (unjudged, "call", " for which no checks were set"),
+            (prose, "turn", " in which the model wrote plain text and called no tool"),
+            (filtered, "record", " outside the chosen period or filter"),
+            (
+                self.records.skipped.saturating_sub(unjudged + prose + filtered),
+                "other record",
+                " with nothing to check",
+            ),
         ];
         let parts = parts.into_iter().filter(|part| part.0 > 0);
-        let parts =
-            list(parts.map(|(records, noun, rest)| format!("{} {rest}", counted(records, noun)).trim_end().into()), 4);
+        let parts = list(parts.map(|(records, noun, rest)| counted(records, noun) + rest), usize::MAX);
         let left_out = (!parts.is_empty()).then(|| format!("These figures leave out {parts}."));
-        self.caveats().into_iter().chain(left_out).collect()
+        let partial = self.layers.iter().filter_map(|row| {
+            let routes = self.routes_with(row.layer)?.map(|route| format!("`{}`", route.name));
+            Some(format!(
+                "The {} layer checks only {}; other routes pass it unchecked.",
+                row.layer.name(),
+                list(routes, 5)
+            ))
+        });
+        self.caveats().into_iter().chain(partial).chain(left_out).collect()
+    }
+
+    /// The routes that have a layer, unless all do.
+    pub(super) fn routes_with(&self, layer: Layer) -> Option<impl Iterator<Item = &Route>> {
+        let has = move |route: &&Route| route.layers.iter().any(|row| row.layer == layer);
+        (!self.routes.iter().all(|route| has(&route))).then(|| self.routes.iter().filter(has))
     }
 
     /// The largest failure, and the next few that each touch a twentieth of the rejected responses.

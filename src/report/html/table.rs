@@ -66,10 +66,12 @@ fn least_width(column: &Column<'_>) -> usize {
     let length = |cell: &Cell<'_>| cell.words().width() + cell.note().map_or(0, |note| note.len() + 2);
     let longest = column.cells.iter().map(length).max().unwrap_or(0);
     let characters = match column.sample() {
-        Cell::Rate(_) | Cell::Difference(_) => longest.max(19) + 16,
+        Cell::Rate(_) | Cell::Difference(_) => longest.max(19) + 14,
         Cell::Bar(_) | Cell::Layer(_) => longest + 3,
         _ if column.is_numeric() => longest + 1,
-        _ => longest.min(24),
+        _ if column.is_prose() => longest.min(16),
+        // A name may have the arrow of a row that opens before it.
+        _ => longest.min(22) + 2,
     };
     characters.max(heading.min(24)) * CHARACTER + PADDING
 }

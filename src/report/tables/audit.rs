@@ -84,7 +84,11 @@ fn sum_columns<'a, T>(
         rows = rows.column(field, |row| of(row).get(field).map(|sum| sum.all));
         rows = rows.column(format!("{field} rejected"), |row| of(row).get(field).map(|sum| sum.rejected));
     }
-    rows
+    let first = report.sums.keys().next().map_or("", String::as_str);
+    rows.explain(
+        first,
+        "A column named after a field of the log gives its total: over all calls, or those with a rejected response.",
+    )
 }
 
 /// The responses that failed at each layer.

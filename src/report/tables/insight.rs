@@ -9,7 +9,7 @@ pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
         .column("What goes wrong", |row| Cell::text(row.problem()))
         .column("How many", |row| Cell::text(report.size_of(row)))
         .column("Who is hit", |row| Cell::text(report.who_is_hit(row)))
-        .column("Cost", |row| Cell::text(row.cost()))
+        .column("Cost", |row| Cell::text(report.cost_of(row)))
         .column("What to do", |row| Cell::text(&row.cure))
         .finish()
 }

@@ -112,13 +112,15 @@ impl Charts {
         (chart.add_series().set_name(title).set_categories(times).set_values(values))
             .set_format(ChartLine::new().set_color(GOOD).set_width(2))
             .set_marker(&dot);
-        let gaps = steps.len() - 1;
-        let unit = (last - first) / gaps as f64 * gaps.div_ceil(4) as f64;
-        (chart.x_axis().set_min(first).set_max(last).set_major_unit(unit)).set_num_format(if time.step_hours < 24 {
-            "d mmm hh:mm"
-        } else {
-            "yyyy-mm-dd"
-        });
+        // Labels fall on whole days or hours.
+        let (grain, style) = match last - first {
+            ..3.0 => (1.0 / 24.0, "d mmm hh:mm"),
+            ..200.0 => (1.0, "d mmm"),
+            _ => (1.0, "yyyy-mm-dd"),
+        };
+        let unit = ((last - first) / grain / if grain < 1.0 { 4.0 } else { 7.0 }).ceil() * grain;
+        let first = if grain < 1.0 { first } else { first.floor() };
+        chart.x_axis().set_min(first).set_max(last).set_major_unit(unit).set_num_format(style);
         let scale = Scale::holding(steps.iter().filter_map(|step| step.1).flat_map(|rate| [rate.low, rate.high]));
         (chart.y_axis().set_min(scale.low).set_max(scale.high).set_major_unit(scale.step))
             .set_num_format(["0%", "0.0%", "0.00%"][scale.decimals()])

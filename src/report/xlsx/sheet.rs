@@ -71,8 +71,14 @@ fn notes(column: &Column<'_>) -> Vec<Column<'static>> {
     };
     let cells =
         |nth: usize| column.cells.iter().map(|cell| parts(cell).map(|parts| parts.1[nth].clone()).into()).collect();
+    let meaning = |name| {
+        matches!(name, "Low" | "High").then_some("Low and high: the ends of the interval, which allows for chance.")
+    };
     let names = parts(column.sample()).into_iter().flat_map(|parts| parts.0);
-    names.enumerate().map(|(nth, name)| Column { name: name.into(), cells: cells(nth), meaning: None }).collect()
+    names
+        .enumerate()
+        .map(|(nth, name)| Column { name: name.into(), cells: cells(nth), meaning: meaning(name) })
+        .collect()
 }
 
 fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(), XlsxError> {
@@ -97,7 +103,8 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     let sample = column.sample();
     let drawn = matches!(sample, Cell::Bar(_) | Cell::Rate(_));
     let widest = column.cells.iter().take(500).map(|cell| shown(&cell.words(), MAX_WIDTH).width()).max().unwrap_or(0);
-    let width = (widest + 4).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
+    let weekday = if matches!(sample, Cell::Day(_)) { 5 } else { 0 };
+    let width = (widest + weekday + 4).max(name.width() + 5).clamp(if drawn { 22 } else { 10 }, MAX_WIDTH);
     sheet.set_column_width(at, width as f64)?;
 
     let percent = percent(column.cells.iter().filter_map(Cell::number).map(f64::abs));
