@@ -46,7 +46,7 @@ kinds! {
         "The answer never completes, and ends in one piece repeated over and over.",
         "A higher token limit will not help. Bound lists and strings, ask for JSON in the prompt as well as by mode, or add a repetition penalty.";
     Truncated => "truncated", Syntax,
-        "The answer is sound so far, but ends before its JSON is complete.",
+        "The answer is cut off before its JSON is complete.",
         "Raise the output token limit, which reasoning also uses up, or ask for less. If the finish reason is not `length`, check the stop sequences.";
     RejectedByApp => "rejected_by_app", Syntax,
         "The application logged its own parsing or validation error, and not the answer.",
@@ -172,7 +172,7 @@ kinds! {
         "A value is one of those allowed, but for its case.",
         "List the values in the prompt exactly as the schema spells them.";
     NotInEnum => "not_in_enum", Schema,
-        "A value is not one of those that `enum` or `const` allows.",
+        "A value is not on the schema's list of allowed values.",
         "List the values in the prompt, and add one such as `other` for what fits none.";
     OutOfRange => "out_of_range", Schema,
         "A number is below its minimum or above its maximum.",

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::contract::is_identifier;
 use crate::json::{Arena, Node};
 use crate::path;
-use crate::record::{Call, is_credential};
+use crate::record::{Call, Words, is_credential};
 
 const LONGEST_VALUE: usize = 64;
 /// As far as `request.response_format.json_schema.schema.title`.
@@ -13,24 +13,10 @@ const MOST_DEPTH: usize = 5;
 const MOST_BYTES: usize = 2048;
 
 /// Fields that result from the answer. A route on one of them would give failures a schema of their own.
-const RESULTS: [&str; 16] = [
-    "answer",
-    "complet",
-    "content",
-    "error",
-    "exception",
-    "finish",
-    "out",
-    "pars",
-    "predict",
-    "response",
-    "result",
-    "status",
-    "stop",
-    "success",
-    "usage",
-    "valid",
-];
+const RESULTS: &str = "answer completion content error exception finish out outcome output parse parsed prediction \
+    response result status stop success token usage valid validation";
+/// Names for what is set before the call, even after such a word: `response_format`.
+const SETTINGS: &str = "config format model schema";
 
 /// A line for each label: its field, a tab, and its value as a literal.
 pub fn labels<'a>(call: &Call<'a>, arena: &'a Arena) -> String {
@@ -42,12 +28,9 @@ pub fn labels<'a>(call: &Call<'a>, arena: &'a Arena) -> String {
 }
 
 fn add<'a>(parent: &str, key: &str, value: Node<'a>, depth: usize, lines: &mut String, arena: &'a Arena) {
-    let lower = key.to_ascii_lowercase();
-    let is_result = |word: &str| RESULTS.iter().any(|result| word.starts_with(result));
-    let is_setting = ["format", "config", "model", "schema", "content_type"].iter().any(|end| lower.ends_with(end));
+    let is_result = Words(key).any_of(RESULTS) && !Words(key).ends_in(SETTINGS);
     let is_in_schema = depth > 2 && ["properties", "$defs", "description"].contains(&key);
-    let is_left_out = !is_setting && lower.split(['_', '.', '-']).any(is_result) || is_in_schema;
-    if is_left_out || lines.len() > MOST_BYTES || key.contains(char::is_control) {
+    if is_result || is_in_schema || lines.len() > MOST_BYTES || key.contains(char::is_control) {
         return;
     }
     let field = if is_identifier(key) { format!("{parent}.{key}") } else { format!("{parent}[{}]", literal(key)) };
@@ -55,7 +38,7 @@ fn add<'a>(parent: &str, key: &str, value: Node<'a>, depth: usize, lines: &mut S
     let label = match (text, value.as_i64()) {
         _ if is_credential(key, text.unwrap_or_default()) => return,
         (Some(text), _) if !text.contains(char::is_control) => literal(text),
-        (_, Some(number)) if !lower.contains("token") => number.to_string(),
+        (_, Some(number)) => number.to_string(),
         // All that names a schema with no title.
         _ if key == "required" && value.is_array() => {
             let names = value.elements().filter_map(Node::plain_str).map(literal);

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 
 use self::infer::is_common;
-use self::sample::{Example, Sample};
+use self::sample::{AnswerSample, SampledAnswer};
 use self::schemas::Draft;
 use self::split::{Shape, Split};
 use crate::check::{Kinds, syntax};
@@ -29,8 +29,8 @@ use crate::staged::{self, Staged};
 use crate::tally::Tracking;
 
 /// An answer of the sample, and the JSON in it.
-struct Sampled<'a> {
-    example: &'a Example,
+struct ParsedAnswer<'a> {
+    example: &'a SampledAnswer,
     root: Option<Node<'a>>,
     wrappers: Kinds,
     shape: Shape<'a>,
@@ -72,10 +72,10 @@ pub fn run(scan: &Scan, output: &Path) -> anyhow::Result<String> {
     Ok(summary::whole(&files.into_iter().map(|(path, _)| path).collect::<Vec<_>>(), lines))
 }
 
-fn sample(scan: &Scan) -> anyhow::Result<Vec<Example>> {
-    let scanned = scan.visit(Sample::default, None)?;
+fn sample(scan: &Scan) -> anyhow::Result<Vec<SampledAnswer>> {
+    let scanned = scan.visit(AnswerSample::default, None)?;
     scanned.inputs.iter().try_for_each(Identity::ensure_whole)?;
-    let sample = scanned.visitors.into_iter().fold(Sample::default(), Sample::merge);
+    let sample = scanned.visitors.into_iter().fold(AnswerSample::default(), AnswerSample::merge);
     sample.damage.sentence().inspect(|sentence| scan.monitor.warn(sentence));
     let examples = sample.into_examples();
     if examples.is_empty() {
@@ -86,9 +86,9 @@ fn sample(scan: &Scan) -> anyhow::Result<Vec<Example>> {
     Ok(examples)
 }
 
-fn parse<'a>(examples: &'a [Example], arena: &'a Arena) -> Vec<Sampled<'a>> {
+fn parse<'a>(examples: &'a [SampledAnswer], arena: &'a Arena) -> Vec<ParsedAnswer<'a>> {
     let mut formats = HashMap::new();
-    let parse = |example: &'a Example| {
+    let parse = |example: &'a SampledAnswer| {
         let answer = Answer { text: Some(&example.text), ..Answer::default() };
         let (root, wrappers) = match syntax::read(&answer, usize::MAX, arena) {
             syntax::Parsed::Sound(root) => (Some(root), Kinds::default()),
@@ -98,7 +98,7 @@ fn parse<'a>(examples: &'a [Example], arena: &'a Arena) -> Vec<Sampled<'a>> {
         let request = (example.format.as_deref(), example.tools.as_deref());
         let format = *formats.entry(request).or_insert_with(|| requested::hash(request.0, request.1));
         let keys = if example.tool.is_some() { ["a tool call"].into() } else { root.map(keys).unwrap_or_default() };
-        Sampled { example, root, wrappers, shape: Shape { format, keys } }
+        ParsedAnswer { example, root, wrappers, shape: Shape { format, keys } }
     };
     examples.iter().map(parse).collect()
 }
@@ -113,7 +113,12 @@ fn keys(value: Node<'_>) -> BTreeSet<&str> {
     }
 }
 
-fn routes<'a>(split: &Split<'a>, answers: &[Sampled<'a>], scan: &Scan, arena: &'a Arena) -> anyhow::Result<Vec<Task>> {
+fn routes<'a>(
+    split: &Split<'a>,
+    answers: &[ParsedAnswer<'a>],
+    scan: &Scan,
+    arena: &'a Arena,
+) -> anyhow::Result<Vec<Task>> {
     let mut routes = Vec::<Task>::new();
     for values in &split.tasks {
         let own: Vec<_> = answers.iter().filter(|answer| values.contains(&answer.example.label(split.field))).collect();

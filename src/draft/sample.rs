@@ -14,7 +14,7 @@ const MAX_ANSWERS: usize = 20_000;
 const MAX_BYTES: usize = 32 << 20;
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Example {
+pub struct SampledAnswer {
     pub text: String,
     pub tool: Option<String>,
     /// The members of its request that can hold a response format, as JSON.
@@ -26,7 +26,7 @@ pub struct Example {
     labels: String,
 }
 
-impl Example {
+impl SampledAnswer {
     /// The fields of its record that could name its task, each with its value.
     pub fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
         self.labels.lines().filter_map(|line| line.split_once('\t'))
@@ -43,8 +43,8 @@ impl Example {
 
 /// As many of the answers with the lowest hashes as fit.
 #[derive(Default)]
-pub struct Sample {
-    by_hash: BTreeMap<u64, Vec<Example>>,
+pub struct AnswerSample {
+    by_hash: BTreeMap<u64, Vec<SampledAnswer>>,
     /// The lowest hash that did not fit.
     cut: Option<u64>,
     answers: usize,
@@ -52,8 +52,8 @@ pub struct Sample {
     pub damage: Damage,
 }
 
-impl Sample {
-    pub fn merge(mut self, other: Sample) -> Sample {
+impl AnswerSample {
+    pub fn merge(mut self, other: AnswerSample) -> AnswerSample {
         self.cut = self.cut.into_iter().chain(other.cut).min();
         self.damage.add(other.damage);
         self.trim();
@@ -63,7 +63,7 @@ impl Sample {
         self
     }
 
-    pub fn into_examples(self) -> Vec<Example> {
+    pub fn into_examples(self) -> Vec<SampledAnswer> {
         let mut examples: Vec<_> = self.by_hash.into_values().flatten().collect();
         examples.sort_unstable();
         examples
@@ -73,7 +73,7 @@ impl Sample {
         self.cut.is_none_or(|cut| hash < cut)
     }
 
-    fn add(&mut self, hash: u64, example: Example) {
+    fn add(&mut self, hash: u64, example: SampledAnswer) {
         if self.wants(hash) {
             (self.answers, self.bytes) = (self.answers + 1, self.bytes + example.bytes());
             self.by_hash.entry(hash).or_default().push(example);
@@ -86,14 +86,14 @@ impl Sample {
             && (self.answers > MAX_ANSWERS || self.bytes > MAX_BYTES || !self.wants(hash))
         {
             self.answers -= examples.len();
-            self.bytes -= examples.iter().map(Example::bytes).sum::<usize>();
+            self.bytes -= examples.iter().map(SampledAnswer::bytes).sum::<usize>();
             self.cut = Some(self.cut.map_or(hash, |cut| cut.min(hash)));
             self.by_hash.pop_last();
         }
     }
 }
 
-impl Visitor for Sample {
+impl Visitor for AnswerSample {
     type Block = ();
 
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
@@ -103,7 +103,7 @@ impl Visitor for Sample {
             let text = answer.text.unwrap_or_default();
             let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(place.file.as_bytes(), place.line));
             if self.wants(hash) && text.len() <= MAX_BYTES / 2 {
-                let example = Example {
+                let example = SampledAnswer {
                     text: text.to_owned(),
                     tool: answer.tool.map(str::to_owned),
                     format: requested::schema_fields(call.record, false, arena),
@@ -131,14 +131,14 @@ impl Visitor for Sample {
 fn a_sample_does_not_depend_on_how_the_answers_were_shared_out() {
     let sampled = |workers: u64| {
         let share = |worker: u64| {
-            let mut sample = Sample::default();
+            let mut sample = AnswerSample::default();
             for number in (0..3 * MAX_ANSWERS as u64).filter(|number| number % workers == worker) {
-                let example = Example { text: number.to_string(), ..Example::default() };
+                let example = SampledAnswer { text: number.to_string(), ..SampledAnswer::default() };
                 sample.add(xxh3_64_with_seed(b"", number) % 40_000, example);
             }
             sample
         };
-        (0..workers).map(share).fold(Sample::default(), Sample::merge).into_examples()
+        (0..workers).map(share).fold(AnswerSample::default(), AnswerSample::merge).into_examples()
     };
     let alone = sampled(1);
     assert!((MAX_ANSWERS - 20..=MAX_ANSWERS).contains(&alone.len()));

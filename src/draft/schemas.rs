@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use serde_json::Value;
 
 use super::infer::{Inference, Rarity, is_common};
-use super::{Sampled, contract, requested};
+use super::{ParsedAnswer, contract, requested};
 use crate::check::Kinds;
 use crate::check::schema::Schemas;
 use crate::json::{Arena, Node};
@@ -37,9 +37,11 @@ pub enum Basis {
     Answers { answers: usize, rarities: Vec<Rarity> },
 }
 
-pub fn draft<'a>(answers: &[&Sampled<'a>], monitor: &dyn Monitor, arena: &'a Arena) -> anyhow::Result<Draft> {
+pub fn draft<'a>(answers: &[&ParsedAnswer<'a>], monitor: &dyn Monitor, arena: &'a Arena) -> anyhow::Result<Draft> {
     let (calls, texts): (Vec<_>, Vec<_>) = answers.iter().copied().partition(|answer| answer.example.tool.is_some());
-    let count = |among: &[&Sampled<'_>], is: fn(&Sampled<'_>) -> bool| among.iter().filter(|answer| is(answer)).count();
+    let count = |among: &[&ParsedAnswer<'_>], is: fn(&ParsedAnswer<'_>) -> bool| {
+        among.iter().filter(|answer| is(answer)).count()
+    };
     let is_offered = count(answers, |answer| answer.example.tools.is_some()) * 2 > answers.len();
     let is_forced = count(answers, |answer| answer.example.forces_call) * 2 > answers.len();
     let has_calls = is_common(calls.len(), answers.len()) || is_offered && !calls.is_empty();
@@ -60,7 +62,7 @@ pub fn draft<'a>(answers: &[&Sampled<'a>], monitor: &dyn Monitor, arena: &'a Are
     Ok(Draft { schema, tools, sampled: answers.len(), wrappers, example_rule: contract::example_rule(&compiled[0]) })
 }
 
-fn requested_by(answers: &[&Sampled<'_>], as_tools: bool, monitor: &dyn Monitor) -> Option<Drafted> {
+fn requested_by(answers: &[&ParsedAnswer<'_>], as_tools: bool, monitor: &dyn Monitor) -> Option<Drafted> {
     let requests =
         answers.iter().filter_map(|it| if as_tools { &it.example.tools } else { &it.example.format }.as_deref());
     let unusable =
@@ -72,7 +74,7 @@ fn compile(schema: &Value) -> anyhow::Result<Schemas> {
     Schemas::parse(&format!("{schema:#}"), "the schema", Path::new("."), Kinds::default())
 }
 
-fn infer<'a>(parsed: &[&Sampled<'a>], arena: &'a Arena) -> anyhow::Result<Drafted> {
+fn infer<'a>(parsed: &[&ParsedAnswer<'a>], arena: &'a Arena) -> anyhow::Result<Drafted> {
     let mut by_tool = BTreeMap::<Option<&str>, Vec<Node<'a>>>::new();
     for answer in parsed {
         answer.root.inspect(|&root| by_tool.entry(answer.example.tool.as_deref()).or_default().push(root));

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Sampled;
+use super::ParsedAnswer;
 
 /// A field with more values names users or inputs, not tasks.
 const MOST_VALUES: usize = 64;
@@ -37,7 +37,7 @@ pub struct Split<'a> {
 #[derive(Default)]
 struct Shapes<'s, 'a>(BTreeMap<&'s Shape<'a>, usize>);
 
-pub fn find<'a>(answers: &[Sampled<'a>]) -> Option<Split<'a>> {
+pub fn find<'a>(answers: &[ParsedAnswer<'a>]) -> Option<Split<'a>> {
     let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
     for (field, value) in answers.iter().flat_map(|answer| answer.example.labels()) {
         let seen = values.entry(field).or_default();
@@ -56,14 +56,14 @@ pub fn find<'a>(answers: &[Sampled<'a>]) -> Option<Split<'a>> {
 }
 
 /// Whether a tenth of the answers have one shape, and another tenth a shape that is nothing like it.
-pub fn is_mixed(answers: &[Sampled<'_>]) -> bool {
+pub fn is_mixed(answers: &[ParsedAnswer<'_>]) -> bool {
     let shapes = Shapes::of(answers.iter());
     let common: Vec<_> = shapes.0.iter().filter(|(_, count)| super::is_common(**count, shapes.total())).collect();
     common.iter().any(|(one, _)| common.iter().any(|(other, _)| one.likeness(other) == 0.0))
 }
 
-fn split_by<'a>(field: &'a str, answers: &[Sampled<'a>]) -> Option<Split<'a>> {
-    let mut parts = BTreeMap::<Option<&str>, Vec<&Sampled<'a>>>::new();
+fn split_by<'a>(field: &'a str, answers: &[ParsedAnswer<'a>]) -> Option<Split<'a>> {
+    let mut parts = BTreeMap::<Option<&str>, Vec<&ParsedAnswer<'a>>>::new();
     answers.iter().for_each(|answer| parts.entry(answer.example.label(field)).or_default().push(answer));
     let mut parts: Vec<_> = parts.into_iter().map(|(value, part)| (value, Shapes::of(part.into_iter()))).collect();
     parts.sort_by_key(|(_, shapes)| Reverse(shapes.total()));
@@ -111,7 +111,7 @@ impl Shape<'_> {
 }
 
 impl<'s, 'a> Shapes<'s, 'a> {
-    fn of(answers: impl Iterator<Item = &'s Sampled<'a>>) -> Self {
+    fn of(answers: impl Iterator<Item = &'s ParsedAnswer<'a>>) -> Self {
         let mut shapes = Shapes::default();
         for shape in answers.map(|answer| &answer.shape).filter(|&shape| *shape != Shape::default()) {
             *shapes.0.entry(shape).or_default() += 1;

@@ -17,7 +17,7 @@ pub struct Numbering {
 
 /// One attempt at one request.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
+pub struct AttemptKey {
     pub request: u64,
     pub attempt: u32,
 }
@@ -35,8 +35,8 @@ pub enum Status {
 
 /// The attempts at requests that can have several.
 #[derive(Default)]
-pub struct Attempts {
-    seen: Vec<(Key, Status)>,
+pub struct AttemptLog {
+    seen: Vec<(AttemptKey, Status)>,
     /// Whether any record has had the fields of the [`Numbering`].
     found: [bool; 2],
 }
@@ -60,7 +60,7 @@ impl Numbering {
     }
 }
 
-impl Attempts {
+impl AttemptLog {
     /// The attempt that `call` is. The result of a retry has the request id of the record that it retries.
     pub fn identify<'a>(
         &mut self,
@@ -68,9 +68,9 @@ impl Attempts {
         place: Place<'_>,
         numbering: Option<&Numbering>,
         arena: &'a Arena,
-    ) -> anyhow::Result<Key> {
+    ) -> anyhow::Result<AttemptKey> {
         let own = Attempt::of(call, place, arena);
-        let mut key = Key { request: xxh3_64(own.request.as_bytes()), attempt: own.number };
+        let mut key = AttemptKey { request: xxh3_64(own.request.as_bytes()), attempt: own.number };
         let Some(Numbering { request, attempt }) = numbering else { return Ok(key) };
         let find = |path: &FieldPath| path.find(call.record, arena).filter(|value| !value.is_blank());
         // Data frames write 2 as `2.0` once a column has a gap.
@@ -87,11 +87,11 @@ impl Attempts {
         Ok(key)
     }
 
-    pub fn add(&mut self, key: Key, status: Status) {
+    pub fn add(&mut self, key: AttemptKey, status: Status) {
         self.seen.push((key, status));
     }
 
-    pub fn merge(&mut self, other: Attempts) {
+    pub fn merge(&mut self, other: AttemptLog) {
         self.seen.extend(other.seen);
         self.found = [0, 1].map(|field| self.found[field] || other.found[field]);
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use super::endpoint::Endpoint;
 use super::pending::NextRequest;
-use super::spool::{Spool, Stored};
+use super::spool::{Spool, Spooled};
 use crate::record::Attempt;
 
 /// More than what a line adds around its body.
@@ -14,7 +14,7 @@ const LINE_OVERHEAD: usize = 150;
 
 /// Requests that a provider takes together.
 #[derive(Clone)]
-pub struct Batch {
+pub struct BatchFile {
     endpoint: Endpoint,
     /// OpenAI takes one endpoint and one model in a batch; Anthropic takes any models.
     model: Option<String>,
@@ -22,21 +22,21 @@ pub struct Batch {
     bytes: usize,
 }
 
-pub struct Batches {
-    pub list: Vec<Batch>,
+pub struct BatchFiles {
+    pub list: Vec<BatchFile>,
     /// The batch, `custom_id` and body of every request, in input order.
-    lines: Vec<(usize, String, Stored)>,
+    lines: Vec<(usize, String, Spooled)>,
     /// How often each `custom_id` has come up, since a provider refuses a batch that repeats one.
     uses: HashMap<String, u32>,
     bodies: Spool,
 }
 
-impl Batches {
+impl BatchFiles {
     pub fn new(bodies: Spool) -> Self {
-        Batches { list: Vec::new(), lines: Vec::new(), uses: HashMap::new(), bodies }
+        BatchFiles { list: Vec::new(), lines: Vec::new(), uses: HashMap::new(), bodies }
     }
 
-    pub fn add(&mut self, request: &NextRequest, attempt: u32, body: Stored) {
+    pub fn add(&mut self, request: &NextRequest, attempt: u32, body: Spooled) {
         let custom_id = Attempt { request: &request.name, number: attempt }.custom_id();
         let custom_id = match *self.uses.entry(custom_id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
             1 => custom_id,
@@ -61,7 +61,7 @@ impl Batches {
 }
 
 /// Adds a request to a batch that has room for it, and gives that batch's position.
-fn place(batches: &mut Vec<Batch>, endpoint: Endpoint, model: &str, body_bytes: usize) -> usize {
+fn place(batches: &mut Vec<BatchFile>, endpoint: Endpoint, model: &str, body_bytes: usize) -> usize {
     let (model, max_requests, max_bytes) = match endpoint {
         Endpoint::Chat | Endpoint::Responses => (Some(model), 50_000, 200_000_000),
         Endpoint::Anthropic => (None, 100_000, 256_000_000),
@@ -70,7 +70,7 @@ fn place(batches: &mut Vec<Batch>, endpoint: Endpoint, model: &str, body_bytes: 
     let last = batches.iter().rposition(|batch| batch.endpoint == endpoint && batch.model.as_deref() == model);
     let open = last.filter(|&at| batches[at].requests < max_requests && batches[at].bytes + bytes <= max_bytes);
     let at = open.unwrap_or_else(|| {
-        batches.push(Batch { endpoint, model: model.map(Into::into), requests: 0, bytes: 0 });
+        batches.push(BatchFile { endpoint, model: model.map(Into::into), requests: 0, bytes: 0 });
         batches.len() - 1
     });
     batches[at].requests += 1;
@@ -78,14 +78,14 @@ fn place(batches: &mut Vec<Batch>, endpoint: Endpoint, model: &str, body_bytes: 
     at
 }
 
-impl Batch {
+impl BatchFile {
     pub fn provider(&self) -> &'static str {
         if self.endpoint == Endpoint::Anthropic { "Anthropic" } else { "OpenAI" }
     }
 }
 
 /// Such as `OpenAI /v1/chat/completions, gpt-4o`.
-impl fmt::Display for Batch {
+impl fmt::Display for BatchFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.provider(), self.endpoint.url())?;
         self.model.iter().try_for_each(|model| write!(f, ", {model}"))

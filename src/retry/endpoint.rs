@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::pending::Obstacle;
 use super::reply::{anthropic, chat, responses, said};
-use super::request::Body;
-use super::turn::Turn;
+use super::request::RequestBody;
+use super::turn::JudgedTurn;
 use crate::json::Arena;
 use crate::record::Layout;
 
@@ -30,7 +30,7 @@ pub const LAYOUTS: [Layout; 8] = [
 
 impl Endpoint {
     /// The API that `request` was sent to. Where a log has no provider's body, only the request can tell.
-    pub fn of(layout: Layout, request: &Body) -> Result<Endpoint, Obstacle> {
+    pub fn of(layout: Layout, request: &RequestBody) -> Result<Endpoint, Obstacle> {
         let text = |key| request.get(key).and_then(Value::as_str).unwrap_or_default();
         let (model, version) = (text("model"), text("anthropic_version"));
         if request.contains_key("contents") {
@@ -63,7 +63,7 @@ impl Endpoint {
     }
 
     /// Puts the settings that clients and older versions spell otherwise into this API's words.
-    pub fn respell(self, request: &mut Body) {
+    pub fn respell(self, request: &mut RequestBody) {
         if self != Endpoint::Anthropic {
             return;
         }
@@ -88,7 +88,7 @@ impl Endpoint {
     }
 
     /// Whether `request` holds messages in this API's form, and not, say, as a framework keeps them.
-    pub fn has_conversation(self, request: &Body) -> bool {
+    pub fn has_conversation(self, request: &RequestBody) -> bool {
         match (self, request.get("messages")) {
             (Endpoint::Responses, _) => request.contains_key("input"),
             (_, Some(Value::Array(messages))) => messages.iter().all(|message| message["role"].is_string()),
@@ -104,7 +104,7 @@ impl Endpoint {
         }
     }
 
-    pub fn append<'a>(self, request: &mut Body, turn: &Turn<'a>, arena: &'a Arena) {
+    pub fn append<'a>(self, request: &mut RequestBody, turn: &JudgedTurn<'a>, arena: &'a Arena) {
         let (key, added) = match self {
             Endpoint::Chat => ("messages", chat(turn, arena)),
             Endpoint::Responses => ("input", responses(turn, arena)),
@@ -133,7 +133,7 @@ impl Endpoint {
 
     /// Doubles the token limit. A request without one met the server's, which is what was `used`.
     /// Gives whether there was anything to double.
-    pub fn lengthen(self, request: &mut Body, used: Option<u64>) -> bool {
+    pub fn lengthen(self, request: &mut RequestBody, used: Option<u64>) -> bool {
         let keys: &[&str] = match self {
             Endpoint::Chat => &["max_completion_tokens", "max_tokens"],
             Endpoint::Responses => &["max_output_tokens"],

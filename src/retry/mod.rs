@@ -27,7 +27,7 @@ use crate::pipeline::{Inputs, Scan};
 use crate::record::Locations;
 use crate::staged::{self, Staged};
 use attempts::Numbering;
-use batch::Batches;
+use batch::BatchFiles;
 use pending::{Context, Finder, Obstacle, Pending};
 use sent::Sent;
 use spool::Spool;
@@ -82,7 +82,7 @@ pub fn run(mut scan: Scan, contract: &Contract, options: &Options) -> anyhow::Re
     Ok(summary)
 }
 
-fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Result<(Batches, Summary)> {
+fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Result<(BatchFiles, Summary)> {
     let (mut spool, mut pending) = (Spool::new()?, Vec::new());
     let mut keep = |block: Vec<(_, String)>| {
         for (turn, body) in block {
@@ -99,7 +99,7 @@ fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Resul
         allow_lone_results(scan, context.contract)?;
     }
     let histories = attempts.into_histories(context.numbering)?;
-    let (mut batches, mut first_records) = (Batches::new(spool), HashMap::new());
+    let (mut batches, mut first_records) = (BatchFiles::new(spool), HashMap::new());
     for (Pending { location, key, is_retry, next }, body) in pending {
         let history = histories[&key.request];
         // An application may log one attempt twice. A retry has a result for each choice that it asked again.
@@ -153,7 +153,7 @@ fn ensure_retriable(summary: &Summary) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_parts(batches: &Batches, paths: Vec<PathBuf>) -> anyhow::Result<Vec<summary::Written>> {
+fn write_parts(batches: &BatchFiles, paths: Vec<PathBuf>) -> anyhow::Result<Vec<summary::Written>> {
     let mut files = Vec::new();
     for (batch, path) in paths.iter().enumerate() {
         let mut file = Staged::create(path)?;

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
-use super::request::Body;
+use super::request::RequestBody;
 use crate::path::push_key;
 use crate::record::is_credential;
 
@@ -17,7 +17,7 @@ static SHAPES: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("parameters.json")).expect("the file is JSON"));
 
 /// Removes from `body` whatever `endpoint` does not define, except the `allowed` parameters. Gives the paths removed.
-pub fn restrict(body: &mut Body, endpoint: Endpoint, allowed: &[String]) -> BTreeSet<String> {
+pub fn restrict(body: &mut RequestBody, endpoint: Endpoint, allowed: &[String]) -> BTreeSet<String> {
     let shape = &SHAPES[match endpoint {
         Endpoint::Chat => "chat",
         Endpoint::Responses => "responses",

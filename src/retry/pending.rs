@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::attempts::{Attempts, Key, Numbering, Status};
+use super::attempts::{AttemptKey, AttemptLog, Numbering, Status};
 use super::endpoint::{self, Endpoint};
-use super::turn::{self, Turn};
+use super::turn::{self, JudgedTurn};
 use super::{Sent, Summary, parameters, request};
 use crate::check::Detail;
 use crate::contract::Contract;
@@ -17,13 +17,13 @@ use crate::record::{Attempt, Call, Layout, Outcome};
 
 /// A turn that needs another attempt, unless a later one turns up in the logs.
 pub struct Pending {
-    pub location: Location,
-    pub key: Key,
+    pub location: RecordRef,
+    pub key: AttemptKey,
     pub is_retry: bool,
     pub next: Result<NextRequest, Obstacle>,
 }
 
-pub struct Location {
+pub struct RecordRef {
     pub file: String,
     pub line: u64,
     pub id: Option<String>,
@@ -69,7 +69,7 @@ pub struct Context<'c> {
 pub struct Finder<'c> {
     context: Context<'c>,
     pub summary: Summary,
-    pub attempts: Attempts,
+    pub attempts: AttemptLog,
     /// Whether the result of a retry came without the record that it retries.
     pub met_lone_result: bool,
     /// Each with the body of its request.
@@ -134,9 +134,9 @@ impl<'c> Finder<'c> {
                     Ok((request, body)) => (Ok(request), body),
                     Err(obstacle) => (Err(obstacle), String::new()),
                 };
-                let error = turn.as_ref().and_then(Turn::error).unwrap_or("provider_error").into();
+                let error = turn.as_ref().and_then(JudgedTurn::error).unwrap_or("provider_error").into();
                 let location =
-                    Location { file: place.file.into(), line: place.line, id: call.id.map(Into::into), error };
+                    RecordRef { file: place.file.into(), line: place.line, id: call.id.map(Into::into), error };
                 self.block.push((Pending { location, key, is_retry, next }, body));
             }
         }
@@ -148,7 +148,7 @@ impl<'c> Finder<'c> {
         &self,
         place: Place<'a>,
         call: &Call<'a>,
-        turn: Option<&Turn<'a>>,
+        turn: Option<&JudgedTurn<'a>>,
         arena: &'a Arena,
     ) -> anyhow::Result<Result<(NextRequest, String), Obstacle>> {
         if !endpoint::LAYOUTS.contains(&call.layout) {
@@ -164,7 +164,7 @@ impl<'c> Finder<'c> {
                 name: Attempt::of(call, place, arena).request.into(),
                 endpoint,
                 model: body.get("model").and_then(Value::as_str).ok_or(Obstacle::NoRequest)?.into(),
-                lengthened: turn.is_some_and(Turn::needs_more_tokens)
+                lengthened: turn.is_some_and(JudgedTurn::needs_more_tokens)
                     && endpoint.lengthen(&mut body, call.output_tokens),
                 resent: turn.is_none(),
                 continues: body.contains_key("conversation"),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::request::to_value;
-use super::turn::Turn;
+use super::turn::JudgedTurn;
 use crate::json::{Arena, Node};
 use crate::record::Value as _;
 
@@ -19,7 +19,7 @@ fn with(mut item: Value, key: &str, logged: Node<'_>) -> Value {
     item
 }
 
-pub fn chat<'a>(turn: &Turn<'a>, arena: &'a Arena) -> Vec<Value> {
+pub fn chat<'a>(turn: &JudgedTurn<'a>, arena: &'a Arena) -> Vec<Value> {
     let first = &turn.answers[0];
     if turn.text().is_some() {
         let text = first.answer.text.or_else(|| turn.message.at("refusal").str_in(arena));
@@ -47,7 +47,7 @@ pub fn chat<'a>(turn: &Turn<'a>, arena: &'a Arena) -> Vec<Value> {
 }
 
 /// Items go back without their own ids, which would call for the reasoning items before them.
-pub fn responses<'a>(turn: &Turn<'a>, arena: &'a Arena) -> Vec<Value> {
+pub fn responses<'a>(turn: &JudgedTurn<'a>, arena: &'a Arena) -> Vec<Value> {
     let items = || turn.message.at("output").decoded(arena).elements();
     if let Some(judged) = turn.text() {
         let phase = items().map(|item| item.at("phase")).filter(|phase| phase.is_string()).last();
@@ -69,7 +69,7 @@ pub fn responses<'a>(turn: &Turn<'a>, arena: &'a Arena) -> Vec<Value> {
     calls.into_iter().chain(results).collect()
 }
 
-pub fn anthropic<'a>(turn: &Turn<'a>, arena: &'a Arena) -> Vec<Value> {
+pub fn anthropic<'a>(turn: &JudgedTurn<'a>, arena: &'a Arena) -> Vec<Value> {
     if let Some(judged) = turn.text() {
         // The API refuses a blank turn, and joins the two user turns that are left.
         let answer = (!judged.text().trim().is_empty()).then(|| said("assistant", judged.text()));

@@ -6,7 +6,7 @@ use super::Sent;
 use crate::json::{Arena, Node, Type};
 use crate::record::{self, Call, Value as _};
 
-pub type Body = Map<String, Value>;
+pub type RequestBody = Map<String, Value>;
 
 /// The parameters that a flat record may keep beside its `messages`. Others, such as `metadata`, `user` and
 /// `prediction`, are as likely to be the log's own fields.
@@ -20,7 +20,7 @@ const BESIDE_MESSAGES: &[&str] = &[
 
 /// The request of a call, from the batch input files or from its record. For the result of a retry whose own
 /// request is not at hand, it is that of the first attempt.
-pub fn find<'a>(call: &Call<'a>, sent: Option<&Sent>, arena: &'a Arena) -> anyhow::Result<Option<Body>> {
+pub fn find<'a>(call: &Call<'a>, sent: Option<&Sent>, arena: &'a Arena) -> anyhow::Result<Option<RequestBody>> {
     let mut ids = [call.own_record(), call.record].into_iter().filter_map(|record| record.at("custom_id").label(arena));
     let sent = sent.and_then(|sent| ids.find_map(|id| sent.get(id).transpose())).transpose()?;
     let found = match (sent, record::logged_request(call.record, arena)) {

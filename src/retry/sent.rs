@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use anyhow::{anyhow, ensure};
 
-use super::spool::{Spool, Stored};
+use super::spool::{Spool, Spooled};
 use super::{ensure_whole, request};
 use crate::input::Place;
 use crate::json::Arena;
@@ -14,7 +14,7 @@ use crate::record::{self, Call, Value};
 
 /// The bodies of the requests that were sent, by their `custom_id`.
 pub struct Sent {
-    by_id: HashMap<String, Stored>,
+    by_id: HashMap<String, Spooled>,
     bodies: Spool,
 }
 

@@ -15,7 +15,7 @@ pub struct Spool {
 }
 
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct Spooled {
     start: u64,
     pub bytes: usize,
 }
@@ -25,15 +25,15 @@ impl Spool {
         Ok(Spool { file: Mutex::new(tempfile::tempfile().context(TROUBLE)?), end: 0 })
     }
 
-    pub fn push(&mut self, text: &str) -> anyhow::Result<Stored> {
+    pub fn push(&mut self, text: &str) -> anyhow::Result<Spooled> {
         let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.end)).and_then(|_| file.write_all(text.as_bytes())).context(TROUBLE)?;
-        let stored = Stored { start: self.end, bytes: text.len() };
+        let stored = Spooled { start: self.end, bytes: text.len() };
         self.end += text.len() as u64;
         Ok(stored)
     }
 
-    pub fn get(&self, stored: Stored) -> anyhow::Result<String> {
+    pub fn get(&self, stored: Spooled) -> anyhow::Result<String> {
         let mut bytes = vec![0; stored.bytes];
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(stored.start)).and_then(|_| file.read_exact(&mut bytes)).context(TROUBLE)?;

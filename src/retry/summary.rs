@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::batch::Batch;
-use super::pending::{Location, NextRequest, Obstacle};
+use super::batch::BatchFile;
+use super::pending::{NextRequest, Obstacle, RecordRef};
 use crate::analysis::words::{count, counted};
 use crate::pipeline::Damage;
 use crate::text::{head, visible};
 
 /// A file, and the batches that it holds.
-pub(super) type Written = (PathBuf, Vec<Batch>);
+pub(super) type Written = (PathBuf, Vec<BatchFile>);
 
 #[derive(Default)]
 pub struct Summary {
@@ -22,7 +22,7 @@ pub struct Summary {
     /// Requests not written because the logs already hold a later attempt.
     pub(super) superseded: u64,
     /// The other rejected answers that get no request, in input order.
-    pub(super) unasked: Vec<(Obstacle, Location)>,
+    pub(super) unasked: Vec<(Obstacle, RecordRef)>,
     pub(super) written: Vec<Written>,
     pub(super) damage: Damage,
     pub(super) max_attempts: u32,
@@ -77,7 +77,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut line = |text: String| writeln!(f, "{}", visible(&text));
-        for (obstacle, Location { file, line: number, id, error }) in &self.unasked {
+        for (obstacle, RecordRef { file, line: number, id, error }) in &self.unasked {
             let why = match obstacle {
                 Obstacle::GivenUp => "given up".into(),
                 Obstacle::NoRequest => "no request".into(),

@@ -9,7 +9,7 @@ use crate::path::FieldPath;
 use crate::record::{self, Answer, Call, Finish, Outcome, Value as _};
 
 /// One choice of a call: a text, or some tool calls.
-pub struct Turn<'a> {
+pub struct JudgedTurn<'a> {
     /// The message or body that holds the answers, as it was logged; null if the log has only their text.
     pub message: Node<'a>,
     pub answers: Vec<Judged<'a>>,
@@ -24,14 +24,14 @@ pub struct Judged<'a> {
 }
 
 /// The turns of a call that have a rejected answer.
-pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Vec<Turn<'a>> {
+pub fn rejected<'a>(call: &Call<'a>, contract: &'a Contract, arena: &'a Arena) -> Vec<JudgedTurn<'a>> {
     // A route leaves out the choices that are prose.
     let turn = |message, outcome| {
         let choice = Call { outcome, ..*call };
         let (choice, judge) = contract.route(&choice, arena);
         let judged =
             |judge| choice.outcome.answers().iter().map(|answer| Judged::new(answer, call, &judge, arena)).collect();
-        Turn { message, answers: judge.map_or(Vec::new(), judged) }
+        JudgedTurn { message, answers: judge.map_or(Vec::new(), judged) }
     };
     let body = body(call, arena);
     let choices = body.at("choices").decoded(arena).or_else(|| body);
@@ -57,7 +57,7 @@ fn body<'a>(call: &Call<'a>, arena: &'a Arena) -> Node<'a> {
     if held.at("status_code").is_null() { held } else { held.at("body").decoded(arena) }
 }
 
-impl<'a> Turn<'a> {
+impl<'a> JudgedTurn<'a> {
     pub fn error(&self) -> Option<&'a str> {
         self.answers.iter().find_map(|judged| judged.error).map(Cause::name)
     }

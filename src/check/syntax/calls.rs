@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Diagnosis;
-use super::candidate::{Candidate, Content, Rank};
-use super::pieces::{Piece, Pieces};
+use super::candidate::{JsonSpan, JsonState, Rank};
+use super::pieces::{Piece, TextPieces};
 use crate::check::Kind;
 use crate::json::{Arena, Problem};
 
@@ -37,10 +37,12 @@ macro_rules! regex {
 }
 
 /// A call in a model's own markup, unless the markup only wraps intact JSON. `answer` is the likeliest JSON.
-pub(super) fn in_markup(pieces: &Pieces<'_>, answer: Option<&Candidate<'_>>) -> Option<Diagnosis<'static>> {
+pub(super) fn in_markup(pieces: &TextPieces<'_>, answer: Option<&JsonSpan<'_>>) -> Option<Diagnosis<'static>> {
     let json = answer.filter(|answer| match &answer.content {
         // In `[book(town="Brest")]`, only the bracket is JSON.
-        Content::Faulty { fault, .. } => fault.token > answer.span.start + 1 || fault.problem != Problem::ExpectedValue,
+        JsonState::Faulty { fault, .. } => {
+            fault.token > answer.span.start + 1 || fault.problem != Problem::ExpectedValue
+        }
         _ => true,
     });
     let outside = after_reasoning(pieces, json.map_or(pieces.text.len(), |json| json.span.start));
@@ -57,7 +59,7 @@ pub(super) fn in_markup(pieces: &Pieces<'_>, answer: Option<&Candidate<'_>>) -> 
 /// The call in `text`, a turn that should have held any call in a field of its own. Markup counts whatever it
 /// wraps, and so do a call in JSON and `name(...)`. `is_tool` says whether a name is that of a tool on offer.
 pub fn leaked_call<'a>(text: &'a str, is_tool: &dyn Fn(&str) -> bool, arena: &'a Arena) -> Option<Diagnosis<'static>> {
-    let outside = after_reasoning(&Pieces::cut(text, None, false, arena), text.len());
+    let outside = after_reasoning(&TextPieces::cut(text, None, false, arena), text.len());
     let text = &text[outside.clone()];
     let as_json = || {
         let arguments = regex!(ARGUMENTS).captures(text)?;
@@ -72,7 +74,7 @@ pub fn leaked_call<'a>(text: &'a str, is_tool: &dyn Fn(&str) -> bool, arena: &'a
 }
 
 /// The text before `end` that follows all reasoning, in which a model may rehearse a call.
-fn after_reasoning(pieces: &Pieces<'_>, end: usize) -> Range<usize> {
+fn after_reasoning(pieces: &TextPieces<'_>, end: usize) -> Range<usize> {
     let reasoning = pieces.list.iter().filter(|piece| matches!(piece, Piece::Reasoning(_)));
     reasoning.map(|piece| piece.span().end).rfind(|&start| start <= end).unwrap_or(0)..end
 }

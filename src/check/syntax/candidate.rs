@@ -9,14 +9,14 @@ use crate::json::{Fault, Node, Problem};
 /// How far into nested lists an object is looked for.
 const OPENING: usize = 256;
 
-pub struct Candidate<'a> {
+pub struct JsonSpan<'a> {
     pub span: Range<usize>,
     pub rank: Rank,
-    pub content: Content<'a>,
+    pub content: JsonState<'a>,
 }
 
 /// `closed` says whether every bracket that it opens is closed.
-pub enum Content<'a> {
+pub enum JsonState<'a> {
     Intact(Node<'a>),
     Faulty {
         fault: Fault<'a>,
@@ -51,17 +51,17 @@ pub enum Lead {
 }
 
 /// The outcome of `json::parse_prefix`.
-pub type Prefix<'a> = Result<(Node<'a>, usize), Fault<'a>>;
+pub type PrefixResult<'a> = Result<(Node<'a>, usize), Fault<'a>>;
 
-impl<'a> Candidate<'a> {
+impl<'a> JsonSpan<'a> {
     /// Weighs what was parsed at `start`. If it is only prose, the error is where to read on.
-    pub fn weigh(text: &str, start: usize, lead: Lead, parsed: Prefix<'a>) -> Result<Self, usize> {
+    pub fn weigh(text: &str, start: usize, lead: Lead, parsed: PrefixResult<'a>) -> Result<Self, usize> {
         let inside = text[start..text.floor_char_boundary(start + OPENING)]
             .trim_start_matches(|c: char| c == '[' || c.is_ascii_whitespace());
         let has_object = inside.strip_prefix(['{', '｛']).is_some_and(|rest| !rest.trim_ascii_start().starts_with('}'));
         let is_container = text[start..].starts_with(['{', '[', '｛']);
         let (content, end) = match parsed {
-            Ok((root, length)) => (Content::Intact(root), start + length),
+            Ok((root, length)) => (JsonState::Intact(root), start + length),
             // An interval such as `[0, 5)` would swallow whatever follows it.
             Err(fault) if !is_container || !has_object && lead == Lead::Words => {
                 return Err(text.ceil_char_boundary(start + fault.at.max(1)));
@@ -69,10 +69,10 @@ impl<'a> Candidate<'a> {
             Err(fault) => {
                 let fault = shifted(fault, start);
                 let (end, closed) = extent_after(text, start, &fault);
-                (Content::Faulty { fault, closed }, end)
+                (JsonState::Faulty { fault, closed }, end)
             }
         };
-        let (source, is_intact) = (&text[start..end], matches!(content, Content::Intact(_)));
+        let (source, is_intact) = (&text[start..end], matches!(content, JsonState::Intact(_)));
         let stands_alone = || lead == Lead::Break && ends_line(&text[end..]);
         let rank = match () {
             () if has_object && (lead == Lead::Break || source.contains('\n')) => Rank::Apart,
@@ -84,7 +84,7 @@ impl<'a> Candidate<'a> {
             () if stands_alone() || is_intact && lead == Lead::Colon || source.contains([',', '"']) => Rank::Mention,
             () => return Err(end),
         };
-        Ok(Candidate { span: start..end, rank, content })
+        Ok(JsonSpan { span: start..end, rank, content })
     }
 
     /// The members that begin at `start`, if they do.
@@ -92,12 +92,12 @@ impl<'a> Candidate<'a> {
         let value = token::after_key(&text[start..])?;
         token::begins_value(value).then(|| {
             let (end, closed) = extent(text, text.len() - value.len(), 1);
-            Candidate { span: start..end, rank: Rank::Apart, content: Content::Headless { closed } }
+            JsonSpan { span: start..end, rank: Rank::Apart, content: JsonState::Headless { closed } }
         })
     }
 
     pub fn is_intact(&self) -> bool {
-        matches!(self.content, Content::Intact(_))
+        matches!(self.content, JsonState::Intact(_))
     }
 }
 

@@ -31,7 +31,7 @@ pub fn name<'a>(text: &'a str, start: usize, fault: &Fault<'a>, closed: bool, ar
         Problem::TooMany => site.here(Kind::TooLarge, "the answer has too many values"),
         Problem::TooDeep => site.here(Kind::TooDeep, "expected at most 128 levels of nesting, found more"),
         Problem::DuplicateKey => {
-            let key = fault.token..site.end_of_string(fault.token).unwrap_or(fault.token);
+            let key = fault.token..token::end_of_string(text, fault.token).unwrap_or(fault.token);
             Diagnosis::new(Kind::DuplicateKey, "expected each key once, found one repeated", key)
                 .in_field(fault.path.clone())
         }
@@ -243,7 +243,7 @@ impl<'a> Site<'_, 'a> {
             };
         }
         let after_mark = self.rest.trim_start_matches(|c| c == ';' || c == '+' || is_typographic(c)).trim_ascii_start();
-        let is_next_string = self.end_of_string(self.text.len() - after_mark.len()).is_some_and(|end| {
+        let is_next_string = token::end_of_string(self.text, self.text.len() - after_mark.len()).is_some_and(|end| {
             self.text[end..]
                 .trim_start_matches(' ')
                 .starts_with([':', '：', ',', '，', ']', '}', '\n', '\r', '+', ';', '"'])
@@ -373,18 +373,5 @@ impl<'a> Site<'_, 'a> {
 
     fn until(&self, start: usize, stops: &[char]) -> Range<usize> {
         start..start + self.text[start..].split(stops).next().unwrap_or_default().trim_end().len()
-    }
-
-    /// Where the string that opens at `start` ends, if one does and is sound.
-    fn end_of_string(&self, start: usize) -> Option<usize> {
-        let mut bytes = self.text[start..].strip_prefix('"')?.bytes().enumerate();
-        loop {
-            match bytes.next()? {
-                (_, b'\\') => drop(bytes.next()),
-                (_, b'\n') => return None,
-                (at, b'"') => return Some(start + at + 2),
-                _ => {}
-            }
-        }
     }
 }

@@ -28,9 +28,9 @@ use super::{Kind, Layer};
 use crate::json::{self, Arena, Fault, Node, Problem};
 use crate::record::{Answer, AppError, Finish, Origin};
 
-use candidate::{Candidate, Content, Rank};
+use candidate::{JsonSpan, JsonState, Rank};
 use ending::unfinished;
-use pieces::{Piece, Pieces};
+use pieces::{Piece, TextPieces};
 
 /// What the syntax layer makes of an answer.
 pub enum Parsed<'a> {
@@ -80,13 +80,13 @@ fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a
     {
         return Parsed::Broken(diagnosis);
     }
-    let pieces = Pieces::cut(text, Some(fault), hit_limit, arena);
+    let pieces = TextPieces::cut(text, Some(fault), hit_limit, arena);
     // A list in the middle of an apology is no attempt at an answer.
     let meant = pieces.answer().filter(|(_, candidate)| candidate.rank > Rank::Mention || !refuses(answer, &pieces));
     if let Some(diagnosis) = calls::in_markup(&pieces, meant.map(|(_, candidate)| candidate)).filter(|_| !hit_limit) {
         return Parsed::Broken(diagnosis);
     }
-    let Some((position, Candidate { content, span, rank })) = meant else {
+    let Some((position, JsonSpan { content, span, rank })) = meant else {
         return Parsed::Broken(if hit_limit {
             unfinished(text, &[], true)
         } else {
@@ -94,7 +94,7 @@ fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a
         });
     };
     Parsed::Broken(match content {
-        Content::Intact(root) => match wrappers::around(&pieces, position) {
+        JsonState::Intact(root) => match wrappers::around(&pieces, position) {
             Ok(wrappers) => {
                 let may_loop = hit_limit && wrappers.kinds().contains(Kind::MultipleValues);
                 match may_loop.then(|| ending::looping(text, &[])).flatten() {
@@ -104,13 +104,13 @@ fn diagnose<'a>(answer: &Answer<'a>, text: &'a str, fault: Fault<'a>, arena: &'a
             }
             Err(diagnosis) => diagnosis,
         },
-        Content::Faulty { fault, .. } if fault.problem == Problem::TooDeep => {
+        JsonState::Faulty { fault, .. } if fault.problem == Problem::TooDeep => {
             cause::name(text, span.start, fault, false, arena)
         }
-        Content::Faulty { closed: false, .. } if hit_limit && *rank == Rank::Mention => unfinished(text, &[], true),
-        Content::Faulty { fault, closed } => faulty(answer, span.clone(), fault, *closed, arena),
-        Content::Headless { closed: false } if hit_limit => unfinished(text, &[], true),
-        Content::Headless { .. } => {
+        JsonState::Faulty { closed: false, .. } if hit_limit && *rank == Rank::Mention => unfinished(text, &[], true),
+        JsonState::Faulty { fault, closed } => faulty(answer, span.clone(), fault, *closed, arena),
+        JsonState::Headless { closed: false } if hit_limit => unfinished(text, &[], true),
+        JsonState::Headless { .. } => {
             Diagnosis::at(Kind::UnbalancedBrackets, "expected `{` before the first key", text, span.start)
         }
     })
@@ -127,7 +127,7 @@ fn elsewhere<'a>(answer: &Answer<'a>, arena: &'a Arena) -> Option<Diagnosis<'sta
     }
     let reasoning = answer.reasoning.filter(|_| !matches!(answer.finish, Some(Finish::Refusal | Finish::Filter)))?;
     // JSON on which the reasoning goes on to reflect is a draft.
-    let pieces = Pieces::cut(reasoning, None, false, arena);
+    let pieces = TextPieces::cut(reasoning, None, false, arena);
     let last = pieces.list.iter().rfind(|piece| !matches!(piece, Piece::Markup(..)))?.json()?;
     let note = "expected JSON in the answer, found it in the reasoning";
     (last.is_intact() && last.rank >= Rank::Inline).then(|| Diagnosis::of_whole(Kind::AnswerInReasoning, note))
@@ -162,13 +162,13 @@ fn faulty<'a>(
     ending::truncated(written, hit_limit)
 }
 
-fn refuses(answer: &Answer<'_>, pieces: &Pieces<'_>) -> bool {
+fn refuses(answer: &Answer<'_>, pieces: &TextPieces<'_>) -> bool {
     matches!(answer.finish, Some(Finish::Refusal | Finish::Filter))
         || pieces.prose().next().is_some_and(|span| prose::is_apology(&pieces.text[span]))
 }
 
 /// For a text with no intact value, and no object or list.
-fn without_json<'a>(answer: &Answer<'a>, pieces: &Pieces<'a>, arena: &'a Arena) -> Diagnosis<'a> {
+fn without_json<'a>(answer: &Answer<'a>, pieces: &TextPieces<'a>, arena: &'a Arena) -> Diagnosis<'a> {
     let text = pieces.text;
     let mut passages = pieces.prose();
     let first = passages.next();

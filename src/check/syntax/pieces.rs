@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bumpalo::collections::Vec;
 
-use super::candidate::{self, Candidate, Lead, Prefix, Rank};
+use super::candidate::{self, JsonSpan, Lead, PrefixResult, Rank};
 use super::markup::{self, Markup};
 use crate::json::{self, Arena, Fault, Problem};
 
@@ -23,19 +23,19 @@ const STOPS: [bool; 256] = {
 };
 
 pub enum Piece<'a> {
-    Json(Candidate<'a>),
+    Json(JsonSpan<'a>),
     Reasoning(Range<usize>),
     Markup(Markup, Range<usize>),
     /// Never blank, and with no white space at its ends.
     Prose(Range<usize>),
 }
 
-pub struct Pieces<'a> {
+pub struct TextPieces<'a> {
     pub text: &'a str,
     pub list: Vec<'a, Piece<'a>>,
 }
 
-impl<'a> Pieces<'a> {
+impl<'a> TextPieces<'a> {
     /// `fault` is what the strict parser said of the whole text, if it has been over it.
     pub fn cut(text: &'a str, fault: Option<Fault<'a>>, hit_limit: bool, arena: &'a Arena) -> Self {
         let list = Vec::with_capacity_in(4, arena);
@@ -53,11 +53,11 @@ impl<'a> Pieces<'a> {
                 cutter.list.push(Piece::Reasoning(reasoning));
             }
         }
-        Pieces { text, list: cutter.list }
+        TextPieces { text, list: cutter.list }
     }
 
     /// The first of the likeliest candidates, and its position in the list.
-    pub fn answer(&self) -> Option<(usize, &Candidate<'a>)> {
+    pub fn answer(&self) -> Option<(usize, &JsonSpan<'a>)> {
         let candidates = self.list.iter().enumerate().filter_map(|(position, piece)| Some((position, piece.json()?)));
         candidates.rev().max_by_key(|(_, candidate)| candidate.rank)
     }
@@ -68,13 +68,13 @@ impl<'a> Pieces<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub fn json(&self) -> Option<&Candidate<'a>> {
+    pub fn json(&self) -> Option<&JsonSpan<'a>> {
         if let Piece::Json(candidate) = self { Some(candidate) } else { None }
     }
 
     pub fn span(&self) -> Range<usize> {
         match self {
-            Piece::Json(Candidate { span, .. })
+            Piece::Json(JsonSpan { span, .. })
             | Piece::Reasoning(span)
             | Piece::Markup(_, span)
             | Piece::Prose(span) => span.clone(),
@@ -169,7 +169,7 @@ impl<'a> Cutter<'a> {
                 || self.encloses_members(at)
         } else if is_fresh
             && self.list.last().is_none_or(|last| last.json().is_none())
-            && let Some(members) = Candidate::headless(self.text, at)
+            && let Some(members) = JsonSpan::headless(self.text, at)
         {
             return self.push(Piece::Json(members));
         } else {
@@ -180,7 +180,7 @@ impl<'a> Cutter<'a> {
         }
         self.steps += 1;
         let (lead, parsed) = (self.lead(at), self.parse(at));
-        match Candidate::weigh(self.text, at, lead, parsed) {
+        match JsonSpan::weigh(self.text, at, lead, parsed) {
             Ok(mut candidate) => {
                 // The second value of a series is no likelier than the first.
                 if let Some(Piece::Json(first)) = self.list.last().filter(|_| is_fresh)
@@ -206,7 +206,7 @@ impl<'a> Cutter<'a> {
         closed && candidate::ends_line(&self.text[end..]) && self.text[at..end].contains("\":")
     }
 
-    fn parse(&mut self, at: usize) -> Prefix<'a> {
+    fn parse(&mut self, at: usize) -> PrefixResult<'a> {
         match self.fault.take() {
             Some(fault)
                 if fault.problem != Problem::ExpectedEnd

@@ -1,4 +1,4 @@
-//! Tests on how a piece of text begins. None looks further than a key is long.
+//! Tests on how a piece of text begins.
 
 use super::prose::is_invisible;
 
@@ -92,4 +92,17 @@ pub fn after_key(text: &str) -> Option<&str> {
     let length = key.bytes().take(LONGEST_KEY).position(|byte| matches!(byte, b'"' | b'\n'))?;
     let after = key[length..].strip_prefix('"').filter(|_| length == 0 || text.starts_with('"'))?;
     after.trim_ascii_start().strip_prefix(':').map(str::trim_ascii_start)
+}
+
+/// Where the string that opens at `start` ends, if one does on that line.
+pub fn end_of_string(text: &str, start: usize) -> Option<usize> {
+    let mut bytes = text[start..].strip_prefix('"')?.bytes().enumerate();
+    loop {
+        match bytes.next()? {
+            (_, b'\\') => drop(bytes.next()),
+            (_, b'\n') => return None,
+            (at, b'"') => return Some(start + at + 2),
+            _ => {}
+        }
+    }
 }

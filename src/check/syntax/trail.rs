@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::token;
 use crate::json::{self, Arena, Step};
 
 pub struct Trail {
@@ -33,10 +34,7 @@ impl Trail {
                 (b',' | b':', Some(Frame::Object { wants_key, .. })) => *wants_key = byte == b',',
                 (b' ' | b'\t' | b'\r' | b'\n', _) => {}
                 (b'"', frame) => {
-                    while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'"') {
-                        at += if byte == b'\\' { 2 } else { 1 };
-                    }
-                    at = bytes.len().min(at + 1);
+                    at = token::end_of_string(&text[..span.end], start).unwrap_or(span.end);
                     if let Some(Frame::Object { key, wants_key: true }) = frame {
                         *key = start + 1..at - 1;
                     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Diagnosis;
 use super::candidate::Rank;
 use super::markup::Markup;
-use super::pieces::{Piece, Pieces};
+use super::pieces::{Piece, TextPieces};
 use super::prose;
 use super::token;
 use crate::check::{Kind, Kinds};
@@ -46,7 +46,7 @@ impl Wrappers {
 }
 
 /// The wrappers of the intact JSON at `position`, unless what is beside it shows that it is not the whole of the JSON.
-pub(super) fn around(pieces: &Pieces<'_>, position: usize) -> Result<Wrappers, Diagnosis<'static>> {
+pub(super) fn around(pieces: &TextPieces<'_>, position: usize) -> Result<Wrappers, Diagnosis<'static>> {
     if let Some(diagnosis) = leftover(pieces, position) {
         return Err(diagnosis);
     }
@@ -80,7 +80,7 @@ pub(super) fn around(pieces: &Pieces<'_>, position: usize) -> Result<Wrappers, D
 }
 
 /// Whether at most a comma lies between two pieces.
-fn is_in_series(pieces: &Pieces<'_>, a: usize, b: usize) -> bool {
+fn is_in_series(pieces: &TextPieces<'_>, a: usize, b: usize) -> bool {
     match &pieces.list[a.min(b) + 1..a.max(b)] {
         [] => true,
         [Piece::Prose(between)] => &pieces.text[between.clone()] == ",",
@@ -110,7 +110,7 @@ fn own_fences(list: &[Piece<'_>], position: usize) -> [Option<usize>; 2] {
 }
 
 /// Punctuation beside the JSON that belongs to it: a stray bracket, members after its end, a last comma.
-fn leftover(pieces: &Pieces<'_>, position: usize) -> Option<Diagnosis<'static>> {
+fn leftover(pieces: &TextPieces<'_>, position: usize) -> Option<Diagnosis<'static>> {
     let (text, list) = (pieces.text, &pieces.list);
     let passage = |piece: &Piece<'_>| matches!(piece, Piece::Prose(_)).then(|| &text[piece.span()]);
     let stray = |at| Diagnosis::at(Kind::UnbalancedBrackets, "found a closing bracket that closes nothing", text, at);
