@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Audit, RouteSettings};
+use super::{Audit, Dropped, RouteSettings};
 use crate::check::Layer;
 use crate::tally::{GroupKey, Tally, Tracking};
 
@@ -99,6 +99,7 @@ impl Audit {
             for audit in [self, other] {
                 audit.tracking.sums.clear();
                 audit.tally.forget_sums();
+                audit.dropped.insert(Dropped::Sums);
             }
         }
     }

@@ -223,6 +223,66 @@ fn the_sum_can_be_gated() {
     assert_eq!([gate("0.25"), gate("0.27"), gate("0.3")], [0, 3, 1]);
 }
 
+#[test]
+fn a_call_counts_once_in_each_sum_and_a_response_once_for_each_wrong_value() {
+    let dir = Workdir::new();
+    dir.write("tags.json", r#"{"items": {"enum": ["a"]}}"#);
+    let call = |id: u32, cost: Value, answers: &[&str]| {
+        let choices: Vec<_> = answers.iter().map(|text| json!({"message": {"content": text}})).collect();
+        json!({"id": id, "v": id % 2, "cost": cost, "response": {"choices": choices}})
+    };
+    let first = [call(1, json!(0.1), &["[]", r#"["x", "x", "y"]"#, r#"["x"]"#]), call(2, json!("0.2"), &["[]"])];
+    let second = [
+        call(3, json!(1e-25), &[r#"["y"]"#]),
+        call(4, json!("n/a"), &[r#"["x"]"#]),
+        json!({"cost": 9, "error": "busy"}),
+    ];
+    for (name, log) in [("a", jsonl(first)), ("b", jsonl(second))] {
+        dir.write(&format!("{name}.jsonl"), log);
+        let (log, report) = (format!("{name}.jsonl"), format!("{name}.json"));
+        dir.stdout(&["audit", &log, "-c", "tags.json", "--by", "v", "--sum", "cost", "-o", &report]);
+    }
+    let text: String = dir.stdout(&["merge", "a.json", "b.json", "--format", "json"]).split_whitespace().collect();
+    let rejected = "0.1000000000000000000000001";
+    assert!(
+        text.contains(&format!(r#"{{"all":0.3000000000000000000000001,"rejected":{rejected},"missing":1}}"#)),
+        "{text}"
+    );
+    assert!(text.contains(&format!(
+        r#"[{{"value":"x","responses":3}},{{"value":"y","responses":2}}],"sums":{{"cost":{rejected}}}"#
+    )));
+    assert_eq!(
+        dir.report(&["merge", "a.json"])["groups"][0]["sums"]["cost"],
+        json!({"all": 0.2, "rejected": 0, "missing": 0})
+    );
+    assert!(dir.report(&["merge", "a.json", "--no-text"])["failures"][0].get("values").is_none());
+
+    dir.stdout(&["audit", "b.jsonl", "-c", "tags.json", "--by", "v", "-o", "plain.json"]);
+    let sum = dir.report(&["merge", "a.json", "plain.json"]);
+    assert_eq!(
+        [&sum["sums"], &sum["failures"][0]["sums"], &sum["dropped"]],
+        [&Value::Null, &Value::Null, &json!(["sums"])]
+    );
+    assert!(dir.trouble(&["audit", "a.jsonl", "--sum", "cots"]).contains("did you mean `cost`?"));
+    assert!(dir.trouble(&["audit", "a.jsonl", "--sum", "response"]).contains("no judged call has a number"));
+}
+
+#[test]
+fn a_row_with_too_many_values_lists_none_in_any_split() {
+    let dir = Workdir::new();
+    for (name, labels) in [("a", 0..600), ("b", 400..1001)] {
+        let record =
+            |n| json!({"id": format!("{name}{n}"), "v": 1, "response": GOOD.replace("bug", &format!("label {n}"))});
+        dir.write(&format!("{name}.jsonl"), jsonl(labels.map(record)));
+        save(&dir, &format!("{name}.jsonl"), &format!("{name}.json"), &[]);
+    }
+    save(&dir, "*.jsonl", "whole.json", &[]);
+    assert_eq!(dir.report(&["merge", "b.json"])["failures"][0]["values"].as_array().unwrap().len(), 601);
+    let sum = dir.report(&["merge", "a.json", "b.json"]);
+    assert_eq!([&sum["failures"][0]["many_values"], &sum["failures"][0]["values"]], [&json!(true), &Value::Null]);
+    assert_eq!(sum, dir.report(&["merge", "whole.json"]));
+}
+
 /// The files are never made again: they stand for the reports that users have saved.
 #[test]
 fn reports_of_format_1_open() {
@@ -247,10 +307,26 @@ fn reports_of_format_1_open() {
     }
 }
 
-/// Whether `new` is `old`, but for added fields.
+/// Nor are these. Between them they have the fields that format 1 lacked, so none can be renamed unseen.
+#[test]
+fn reports_of_format_2_open_whole() {
+    for name in ["audit", "comparison"] {
+        let path = repository(&format!("tests/data/format-2/{name}.json"));
+        let saved: Value = serde_json::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+        let run = Workdir::new().run(&["merge", &path, "--format", "json"]);
+        let opened: Value = serde_json::from_str(&run.stdout).unwrap();
+        for (part, saved) in saved.as_object().unwrap().iter().filter(|(part, _)| *part != "tamis") {
+            assert!(holds(&opened[part], saved), "{name}: {part}: {} lacks some of {saved}", opened[part]);
+        }
+    }
+}
+
+/// Whether `new` is `old`, but for added fields and for words that are written anew.
 fn holds(new: &Value, old: &Value) -> bool {
     match (new, old) {
-        (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, old)| holds(&new[key], old)),
+        (Value::Object(_), Value::Object(old)) => {
+            old.iter().all(|(key, old)| ["meaning", "cure"].contains(&key.as_str()) || holds(&new[key], old))
+        }
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
         }

@@ -178,6 +178,7 @@ pub struct Tolerated {
 pub enum Dropped {
     Retries,
     Why,
+    Sums,
 }
 
 impl Dropped {
@@ -187,6 +188,7 @@ impl Dropped {
             Dropped::Retries => {
                 ("the figures on retries", "a request may span them, so every attempt counts as a response")
             }
+            Dropped::Sums => ("the totals of --sum", "not all of them added up the same fields"),
             Dropped::Why => ("who is hit", "that is found only in one run over all the logs"),
         }
     }
