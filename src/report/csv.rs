@@ -57,18 +57,18 @@ pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<(
 }
 
 /// A failure's route, and its layer, field and error.
-type Key<'a> = (Option<&'a str>, [&'a str; 3]);
+type FailureName<'a> = (Option<&'a str>, [&'a str; 3]);
 
-fn key(row: &Failure) -> Key<'_> {
+fn name_of(row: &Failure) -> FailureName<'_> {
     (row.route.as_deref(), [row.layer.name(), &row.field, &row.error])
 }
 
 /// The wrong values and the slices of each failure. They are of all groups, as their names then say.
 ///
 /// The header depends on the options alone and never on the log, and a plain audit's holds only the figures.
-fn text_columns(report: &Report, style: Style) -> Vec<(String, HashMap<Key<'_>, String>)> {
+fn text_columns(report: &Report, style: Style) -> Vec<(String, HashMap<FailureName<'_>, String>)> {
     let column = |name: &str, words: &dyn Fn(&Failure) -> String| {
-        let cells = report.failures.iter().map(|row| (key(row), text::visible(&words(row)).into()));
+        let cells = report.failures.iter().map(|row| (name_of(row), text::visible(&words(row)).into()));
         (format!("{}{name}", if report.by.is_empty() { "" } else { "overall_" }), cells.collect())
     };
     let is_plain = !style.examples && report.routes.is_empty() && report.sums.is_empty() && report.why.is_none();
@@ -111,7 +111,7 @@ fn lines<'a>(group: &'a Group, failures: &'a [Failure], comparison: Option<&'a C
     let changes = comparison.map_or(&[][..], |comparison| &comparison.changes);
     lines.extend(failures.iter().map(|row| Line {
         route: row.route.as_deref(),
-        names: key(row).1,
+        names: name_of(row).1,
         counts: [row.responses, row.occurrences, row.checked].map(Some),
         rate: Some(row.rate),
         sums: row.sums.values().flat_map(|&sum| [Some(sum), None]).collect(),

@@ -60,15 +60,12 @@ impl Format {
 
     /// What a person should be told beside a report in this format, which a program reads.
     pub fn warnings(self, report: &Report) -> Vec<String> {
-        match self {
-            Format::Csv => report.misreading_question().into_iter().chain(report.qualifications()).collect(),
-            Format::Json => report
-                .misreading_question()
-                .into_iter()
-                .chain(report.set_aside_sentence(NoResponse::Unreadable))
-                .collect(),
-            _ => Vec::new(),
-        }
+        let notes = match self {
+            Format::Csv => report.qualifications(),
+            Format::Json => report.left_out_sentence(&[NoResponse::Unreadable]).into_iter().collect(),
+            _ => return Vec::new(),
+        };
+        report.misreading_question().into_iter().chain(notes).collect()
     }
 
     /// The formats that have no cap, JSON and CSV, are written as they are made, so `out` should be buffered.

@@ -10,7 +10,7 @@ use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{DataType, Field, Fields};
 
 use super::Row;
-use super::column::{Column, FINDING, Value, as_text};
+use super::column::{FINDING, RowColumn, RowValue, as_text};
 
 /// A builder for each column.
 pub struct BatchBuilder(Vec<Builder>);
@@ -23,28 +23,28 @@ enum Builder {
 }
 
 impl BatchBuilder {
-    pub fn new(columns: &[Column]) -> Self {
-        let builder = |column: &Column| match column.value(&Row::default()) {
-            Value::Text(_) | Value::Json(_) => Builder::Text(StringBuilder::new()),
-            Value::Count(_) => Builder::Count(Int64Builder::new()),
-            Value::Time(_) => Builder::Time(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
-            Value::Findings => Builder::Findings { parts: Box::default(), per_row: Vec::new() },
+    pub fn new(columns: &[RowColumn]) -> Self {
+        let builder = |column: &RowColumn| match column.value(&Row::default()) {
+            RowValue::Text(_) | RowValue::Json(_) => Builder::Text(StringBuilder::new()),
+            RowValue::Count(_) => Builder::Count(Int64Builder::new()),
+            RowValue::Time(_) => Builder::Time(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
+            RowValue::Findings => Builder::Findings { parts: Box::default(), per_row: Vec::new() },
         };
         BatchBuilder(columns.iter().map(builder).collect())
     }
 
-    pub fn push(&mut self, row: &Row<'_>, columns: &[Column]) {
+    pub fn push(&mut self, row: &Row<'_>, columns: &[RowColumn]) {
         for (builder, column) in self.0.iter_mut().zip(columns) {
             match (builder, column.value(row)) {
-                (Builder::Text(texts), Value::Text(text)) => texts.append_option(text),
-                (Builder::Text(texts), Value::Json(value)) => texts.append_option(value.map(as_text)),
-                (Builder::Count(counts), Value::Count(count)) => {
+                (Builder::Text(texts), RowValue::Text(text)) => texts.append_option(text),
+                (Builder::Text(texts), RowValue::Json(value)) => texts.append_option(value.map(as_text)),
+                (Builder::Count(counts), RowValue::Count(count)) => {
                     counts.append_option(count.and_then(|count| count.try_into().ok()));
                 }
-                (Builder::Time(times), Value::Time(time)) => {
+                (Builder::Time(times), RowValue::Time(time)) => {
                     times.append_option(time.map(|time| time.as_microsecond()))
                 }
-                (Builder::Findings { parts, per_row }, Value::Findings) => {
+                (Builder::Findings { parts, per_row }, RowValue::Findings) => {
                     for finding in row.findings() {
                         parts.iter_mut().zip(finding).for_each(|(texts, text)| texts.append_value(text));
                     }
@@ -66,7 +66,7 @@ impl BatchBuilder {
     }
 
     /// The rows so far, which leaves none.
-    pub fn take(&mut self, columns: &[Column]) -> anyhow::Result<RecordBatch> {
+    pub fn take(&mut self, columns: &[RowColumn]) -> anyhow::Result<RecordBatch> {
         let mut arrays = Vec::new();
         for (builder, column) in self.0.iter_mut().zip(columns) {
             let array: ArrayRef = match builder {

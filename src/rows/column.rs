@@ -11,29 +11,29 @@ use crate::json::Node;
 /// The parts of a finding.
 pub const FINDING: [&str; 4] = ["field", "path", "error", "message"];
 
-const LEADING: [(&str, Source); 3] = [("file", Source::File), ("line", Source::Line), ("id", Source::Id)];
-const TRAILING: [(&str, Source); 10] = [
-    ("outcome", Source::Outcome),
-    ("layer", Source::Layer),
-    ("findings", Source::Findings),
-    ("reason", Source::Reason),
-    ("model", Source::Model),
-    ("tool", Source::Tool),
-    ("finish", Source::Finish),
-    ("time", Source::Time),
-    ("output_tokens", Source::OutputTokens),
-    ("response", Source::Response),
+const LEADING: [(&str, Attribute); 3] = [("file", Attribute::File), ("line", Attribute::Line), ("id", Attribute::Id)];
+const TRAILING: [(&str, Attribute); 10] = [
+    ("outcome", Attribute::Outcome),
+    ("layer", Attribute::Layer),
+    ("findings", Attribute::Findings),
+    ("reason", Attribute::Reason),
+    ("model", Attribute::Model),
+    ("tool", Attribute::Tool),
+    ("finish", Attribute::Finish),
+    ("time", Attribute::Time),
+    ("output_tokens", Attribute::OutputTokens),
+    ("response", Attribute::Response),
 ];
 
-pub struct Column {
+pub struct RowColumn {
     pub name: String,
     /// The name as a key of JSON, with its colon.
     pub key: String,
-    source: Source,
+    attribute: Attribute,
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum Attribute {
     File,
     Line,
     Id,
@@ -55,7 +55,7 @@ enum Source {
 }
 
 /// A column gives the same variant for every row.
-pub enum Value<'a> {
+pub enum RowValue<'a> {
     Text(Option<&'a str>),
     Count(Option<u64>),
     Time(Option<Timestamp>),
@@ -65,10 +65,10 @@ pub enum Value<'a> {
     Findings,
 }
 
-impl Column {
-    pub fn all(style: &RowStyle) -> Vec<Column> {
+impl RowColumn {
+    pub fn all(style: &RowStyle) -> Vec<RowColumn> {
         let RowStyle { by, keep, .. } = style;
-        let route = style.routed.then_some(("route", Source::Route));
+        let route = style.routed.then_some(("route", Attribute::Route));
         let fixed = || LEADING.into_iter().chain(route).chain(TRAILING).map(|(name, _)| name).chain(FINDING);
         let group_names = unused_names(by, "by_", fixed());
         let kept_names = unused_names(keep, "record_", fixed().chain(group_names.iter().map(String::as_str)));
@@ -76,44 +76,44 @@ impl Column {
         let is_fixed =
             |field: &str| matches!(field, "file" | "model" | "tool" | "finish") || style.routed && field == "route";
         let groups = (0..by.len()).filter(|&index| !is_fixed(&by[index]));
-        let groups = groups.map(|index| (&*group_names[index], Source::Group(index)));
+        let groups = groups.map(|index| (&*group_names[index], Attribute::Group(index)));
         let kept = (0..keep.len()).filter(|&index| !by.contains(&keep[index]) && !keep[..index].contains(&keep[index]));
-        let kept = kept.map(|index| (&*kept_names[index], Source::Kept(index)));
-        let column = |(name, source): (&str, _)| Column {
+        let kept = kept.map(|index| (&*kept_names[index], Attribute::Kept(index)));
+        let column = |(name, attribute): (&str, _)| RowColumn {
             name: name.into(),
             key: format!("{}:", serde_json::Value::from(name)),
-            source,
+            attribute,
         };
         LEADING.into_iter().chain(route).chain(groups).chain(TRAILING).chain(kept).map(column).collect()
     }
 
     #[inline]
-    pub fn value<'a>(&self, row: &'a Row<'_>) -> Value<'a> {
-        Value::Text(match self.source {
-            Source::Line => return Value::Count(Some(row.line)),
-            Source::OutputTokens => return Value::Count(row.output_tokens),
-            Source::Time => return Value::Time(row.time),
-            Source::Findings => return Value::Findings,
-            Source::Kept(index) => {
-                return Value::Json(row.kept.get(index).copied().flatten().filter(|it| !it.is_null()));
+    pub fn value<'a>(&self, row: &'a Row<'_>) -> RowValue<'a> {
+        RowValue::Text(match self.attribute {
+            Attribute::Line => return RowValue::Count(Some(row.line)),
+            Attribute::OutputTokens => return RowValue::Count(row.output_tokens),
+            Attribute::Time => return RowValue::Time(row.time),
+            Attribute::Findings => return RowValue::Findings,
+            Attribute::Kept(index) => {
+                return RowValue::Json(row.kept.get(index).copied().flatten().filter(|it| !it.is_null()));
             }
-            Source::File => Some(row.file),
-            Source::Id => row.id,
-            Source::Route => row.route,
-            Source::Group(index) => row.group.get(index).copied().flatten(),
-            Source::Outcome => Some(row.outcome),
-            Source::Layer => row.layer.map(Layer::name),
-            Source::Reason => row.reason,
-            Source::Model => row.model,
-            Source::Tool => row.tool,
-            Source::Finish => row.finish,
-            Source::Response => row.response.as_deref(),
+            Attribute::File => Some(row.file),
+            Attribute::Id => row.id,
+            Attribute::Route => row.route,
+            Attribute::Group(index) => row.group.get(index).copied().flatten(),
+            Attribute::Outcome => Some(row.outcome),
+            Attribute::Layer => row.layer.map(Layer::name),
+            Attribute::Reason => row.reason,
+            Attribute::Model => row.model,
+            Attribute::Tool => row.tool,
+            Attribute::Finish => row.finish,
+            Attribute::Response => row.response.as_deref(),
         })
     }
 
     /// Its names in a spreadsheet, where each part of the findings has a column.
     pub fn flat_names(&self) -> Vec<&str> {
-        if matches!(self.source, Source::Findings) { FINDING.into() } else { vec![&self.name] }
+        if matches!(self.attribute, Attribute::Findings) { FINDING.into() } else { vec![&self.name] }
     }
 }
 

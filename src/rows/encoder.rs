@@ -5,9 +5,11 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 
 use super::batch::BatchBuilder;
-use super::column::Column;
+use super::column::RowColumn;
 use super::dialect::Csv;
-use super::{Row, RowFormat, RowStyle, Selection, csv, jsonl, parquet, xlsx};
+use super::parquet::ParquetBlock;
+use super::xlsx::{self, SheetCell};
+use super::{Row, RowFormat, RowStyle, Selection, csv, jsonl};
 use crate::check::Verdict;
 use crate::input::Place;
 use crate::record::Answer;
@@ -17,7 +19,7 @@ use crate::tally::Observation;
 pub(super) struct Shared {
     /// The format is `None` where rows stay Arrow batches.
     pub destinations: Vec<(Selection, Option<RowFormat>)>,
-    pub columns: Vec<Column>,
+    pub columns: Vec<RowColumn>,
     pub style: RowStyle,
 }
 
@@ -31,7 +33,7 @@ enum Buffer {
     Jsonl(String),
     Csv(Box<Csv>),
     Parquet(BatchBuilder),
-    Xlsx(Vec<xlsx::Cell>),
+    Xlsx(Vec<SheetCell>),
     Batch(BatchBuilder),
 }
 
@@ -40,8 +42,8 @@ pub struct RowBlock(pub(super) Vec<Encoded>);
 
 pub(super) enum Encoded {
     Text(Vec<u8>),
-    Parquet(parquet::Block),
-    Xlsx(Vec<xlsx::Cell>),
+    Parquet(ParquetBlock),
+    Xlsx(Vec<SheetCell>),
     Batch(RecordBatch),
 }
 
@@ -117,7 +119,7 @@ impl RowEncoder {
             Buffer::Csv(text) => Ok(Encoded::Text(text.take())),
             Buffer::Parquet(batch) => {
                 let bytes = batch.bytes();
-                parquet::Block::new(batch.take(columns)?, bytes).map(Encoded::Parquet)
+                ParquetBlock::new(batch.take(columns)?, bytes).map(Encoded::Parquet)
             }
             Buffer::Xlsx(cells) => Ok(Encoded::Xlsx(std::mem::take(cells))),
             Buffer::Batch(batch) => batch.take(columns).map(Encoded::Batch),

@@ -5,33 +5,35 @@ use std::fmt::{self, Write};
 use jiff::fmt::temporal::DateTimePrinter;
 use serde::de::IgnoredAny;
 
-use super::column::{Column, FINDING, Value};
+use super::column::{FINDING, RowColumn, RowValue};
 use super::{Row, RowStyle};
 use crate::json::{Node, write_string};
 
 impl Row<'_> {
     /// Appends the row as one line of JSON, with its newline, and a column for each of `by`.
     pub fn write_json(&self, out: &mut String, by: &[String]) {
-        push(out, self, &Column::all(&RowStyle { by: by.into(), ..RowStyle::default() }));
+        push(out, self, &RowColumn::all(&RowStyle { by: by.into(), ..RowStyle::default() }));
     }
 }
 
-pub fn push(out: &mut String, row: &Row<'_>, columns: &[Column]) {
+pub fn push(out: &mut String, row: &Row<'_>, columns: &[RowColumn]) {
     for (index, column) in columns.iter().enumerate() {
         out.push(if index == 0 { '{' } else { ',' });
         out.push_str(&column.key);
         // Writing to memory cannot fail.
         let _ = match column.value(row) {
-            Value::Text(Some(text)) => write_string(out, text),
-            Value::Count(Some(count)) => out.write_str(itoa::Buffer::new().format(count)),
-            Value::Time(Some(time)) => {
+            RowValue::Text(Some(text)) => write_string(out, text),
+            RowValue::Count(Some(count)) => out.write_str(itoa::Buffer::new().format(count)),
+            RowValue::Time(Some(time)) => {
                 out.push('"');
                 let _ = DateTimePrinter::new().print_timestamp(&time, &mut *out);
                 out.write_char('"')
             }
-            Value::Json(Some(value)) => json(out, value),
-            Value::Findings => findings(out, row),
-            Value::Text(None) | Value::Count(None) | Value::Time(None) | Value::Json(None) => out.write_str("null"),
+            RowValue::Json(Some(value)) => json(out, value),
+            RowValue::Findings => findings(out, row),
+            RowValue::Text(None) | RowValue::Count(None) | RowValue::Time(None) | RowValue::Json(None) => {
+                out.write_str("null")
+            }
         };
     }
     out.push_str("}\n");

@@ -37,16 +37,20 @@ fn options() -> ArrowWriterOptions {
     ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true)
 }
 
-pub enum Block {
+pub enum ParquetBlock {
     /// Rows that are still to be encoded, and the size of their text.
     Few(RecordBatch, usize),
     Pages(Pages),
 }
 
-impl Block {
+impl ParquetBlock {
     /// `bytes` is the size of the text in `batch`.
     pub fn new(batch: RecordBatch, bytes: usize) -> anyhow::Result<Self> {
-        Ok(if bytes < FEW_BYTES { Block::Few(batch, bytes) } else { Block::Pages(Pages::encode(&[batch])?) })
+        Ok(if bytes < FEW_BYTES {
+            ParquetBlock::Few(batch, bytes)
+        } else {
+            ParquetBlock::Pages(Pages::encode(&[batch])?)
+        })
     }
 }
 
@@ -74,7 +78,7 @@ impl Pages {
     }
 }
 
-pub struct Writer {
+pub struct ParquetWriter {
     file: SerializedFileWriter<Output>,
     few: Vec<RecordBatch>,
     few_bytes: usize,
@@ -82,23 +86,23 @@ pub struct Writer {
     group_bytes: usize,
 }
 
-impl Writer {
+impl ParquetWriter {
     pub fn new(file: Output, schema: SchemaRef) -> anyhow::Result<Self> {
         let (mut file, _) = ArrowWriter::try_new_with_options(file, schema, options())?.into_serialized_writer()?;
         file.append_key_value_metadata(KeyValue::new(METADATA_KEY.into(), "rows".to_owned()));
-        Ok(Writer { file, few: Vec::new(), few_bytes: 0, group: Vec::new(), group_bytes: 0 })
+        Ok(ParquetWriter { file, few: Vec::new(), few_bytes: 0, group: Vec::new(), group_bytes: 0 })
     }
 
-    pub fn append(&mut self, block: Block) -> anyhow::Result<()> {
+    pub fn append(&mut self, block: ParquetBlock) -> anyhow::Result<()> {
         match block {
-            Block::Few(batch, _) if batch.num_rows() == 0 => Ok(()),
-            Block::Few(batch, bytes) => {
+            ParquetBlock::Few(batch, _) if batch.num_rows() == 0 => Ok(()),
+            ParquetBlock::Few(batch, bytes) => {
                 // Every batch holds buffers of its own, however few its rows.
                 self.few_bytes += bytes.max(1 << 10);
                 self.few.push(batch);
                 if self.few_bytes < GATHERED_BYTES { Ok(()) } else { self.encode_few() }
             }
-            Block::Pages(pages) => self.encode_few().and_then(|()| self.push(pages)),
+            ParquetBlock::Pages(pages) => self.encode_few().and_then(|()| self.push(pages)),
         }
     }
 

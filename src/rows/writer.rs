@@ -6,10 +6,12 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 
 use super::batch::BatchBuilder;
-use super::column::Column;
+use super::column::RowColumn;
 use super::dialect::{BOM, Csv};
 use super::encoder::{Encoded, Shared};
-use super::{Destination, RowBlock, RowEncoder, RowFormat, RowStyle, Selection, csv, parquet, xlsx};
+use super::parquet::ParquetWriter;
+use super::xlsx::XlsxWriter;
+use super::{Destination, RowBlock, RowEncoder, RowFormat, RowStyle, Selection, csv};
 use crate::staged::Staged;
 
 /// The open destinations. Dropping it leaves every file as it was.
@@ -20,8 +22,8 @@ pub struct RowWriter {
 
 enum Sink {
     Text(Output),
-    Parquet(Box<parquet::Writer>),
-    Xlsx(Box<xlsx::Writer>),
+    Parquet(Box<ParquetWriter>),
+    Xlsx(Box<XlsxWriter>),
     Batches(Box<dyn FnMut(RecordBatch) + Send>),
 }
 
@@ -32,7 +34,7 @@ pub(super) enum Output {
 
 impl RowWriter {
     pub fn new(all: impl IntoIterator<Item = (Selection, Destination)>, style: &RowStyle) -> anyhow::Result<Self> {
-        let columns = Column::all(style);
+        let columns = RowColumn::all(style);
         let no_rows = BatchBuilder::new(&columns).take(&columns)?;
         let (mut destinations, mut sinks) = (Vec::new(), Vec::new());
         for (selection, destination) in all {
@@ -55,8 +57,8 @@ impl RowWriter {
                     output.write_all(&[BOM.as_bytes(), &header.take()].concat())?;
                     Sink::Text(output)
                 }
-                RowFormat::Xlsx => Sink::Xlsx(xlsx::Writer::new(output, &columns)?.into()),
-                RowFormat::Parquet => Sink::Parquet(parquet::Writer::new(output, no_rows.schema())?.into()),
+                RowFormat::Xlsx => Sink::Xlsx(XlsxWriter::new(output, &columns)?.into()),
+                RowFormat::Parquet => Sink::Parquet(ParquetWriter::new(output, no_rows.schema())?.into()),
             });
         }
         Ok(RowWriter { shared: Arc::new(Shared { destinations, columns, style: style.clone() }), sinks })

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, IgnoreError, Workbook, Worksheet, XlsxError};
 
 use super::Row;
-use super::column::{Column, Value, as_text};
+use super::column::{RowColumn, RowValue, as_text};
 use super::writer::Output;
 use crate::text;
 
@@ -30,7 +30,7 @@ pub fn serial(time: Timestamp) -> Option<f64> {
     ExcelDateTime::from_timestamp(time.as_second()).ok().map(|time| time.to_excel())
 }
 
-pub(super) enum Cell {
+pub(super) enum SheetCell {
     Empty,
     /// It is only ever written as a string, so it cannot become a formula.
     Text(String),
@@ -38,32 +38,40 @@ pub(super) enum Cell {
     Time(f64),
 }
 
-impl Cell {
+impl SheetCell {
     /// Line breaks stay, and other control characters are spelt out.
-    fn text(text: &str) -> Cell {
+    fn text(text: &str) -> SheetCell {
         let lines: Vec<_> = text.split('\n').map(text::visible).collect();
-        if text.is_empty() { Cell::Empty } else { Cell::Text(text::head(&lines.join("\n"), CELL_CHARACTERS).into()) }
+        if text.is_empty() {
+            SheetCell::Empty
+        } else {
+            SheetCell::Text(text::head(&lines.join("\n"), CELL_CHARACTERS).into())
+        }
     }
 
     /// An integer that Excel would round, such as a long id, stays text.
-    fn number(digits: &str) -> Cell {
+    fn number(digits: &str) -> SheetCell {
         let is_long = digits.len() > DIGITS && !digits.contains(['.', 'e', 'E']);
         let number = digits.parse().ok().filter(|number: &f64| number.is_finite() && !is_long);
-        number.map_or_else(|| Cell::text(digits), Cell::Number)
+        number.map_or_else(|| SheetCell::text(digits), SheetCell::Number)
     }
 }
 
-pub(super) fn push(cells: &mut Vec<Cell>, row: &Row<'_>, columns: &[Column]) {
+pub(super) fn push(cells: &mut Vec<SheetCell>, row: &Row<'_>, columns: &[RowColumn]) {
     for column in columns {
         let cell = match column.value(row) {
-            Value::Text(Some(text)) => Cell::text(text),
-            Value::Count(Some(count)) => Cell::Number(count as f64),
-            Value::Time(Some(time)) => serial(time).map_or_else(|| Cell::text(&time.to_string()), Cell::Time),
-            Value::Json(Some(value)) if value.is_number() => Cell::number(value.source()),
-            Value::Json(Some(value)) => Cell::text(&as_text(value)),
-            Value::Text(None) | Value::Count(None) | Value::Time(None) | Value::Json(None) => Cell::Empty,
-            Value::Findings => {
-                cells.extend(row.flat_findings().iter().map(|text| Cell::text(text)));
+            RowValue::Text(Some(text)) => SheetCell::text(text),
+            RowValue::Count(Some(count)) => SheetCell::Number(count as f64),
+            RowValue::Time(Some(time)) => {
+                serial(time).map_or_else(|| SheetCell::text(&time.to_string()), SheetCell::Time)
+            }
+            RowValue::Json(Some(value)) if value.is_number() => SheetCell::number(value.source()),
+            RowValue::Json(Some(value)) => SheetCell::text(&as_text(value)),
+            RowValue::Text(None) | RowValue::Count(None) | RowValue::Time(None) | RowValue::Json(None) => {
+                SheetCell::Empty
+            }
+            RowValue::Findings => {
+                cells.extend(row.flat_findings().iter().map(|text| SheetCell::text(text)));
                 continue;
             }
         };
@@ -71,7 +79,7 @@ pub(super) fn push(cells: &mut Vec<Cell>, row: &Row<'_>, columns: &[Column]) {
     }
 }
 
-pub(super) struct Writer {
+pub(super) struct XlsxWriter {
     output: Output,
     workbook: Workbook,
     names: Vec<String>,
@@ -80,16 +88,16 @@ pub(super) struct Writer {
     rows: u32,
 }
 
-impl Writer {
-    pub fn new(output: Output, columns: &[Column]) -> Result<Self, XlsxError> {
+impl XlsxWriter {
+    pub fn new(output: Output, columns: &[RowColumn]) -> Result<Self, XlsxError> {
         let mut workbook = workbook("tamis rows")?;
         let names: Vec<_> =
-            columns.iter().flat_map(Column::flat_names).map(|name| text::visible(name).into()).collect();
+            columns.iter().flat_map(RowColumn::flat_names).map(|name| text::visible(name).into()).collect();
         let sheet = sheet(&mut workbook, &names, 1)?;
-        Ok(Writer { output, workbook, names, sheet, rows: 0 })
+        Ok(XlsxWriter { output, workbook, names, sheet, rows: 0 })
     }
 
-    pub fn append(&mut self, cells: &[Cell]) -> Result<(), XlsxError> {
+    pub fn append(&mut self, cells: &[SheetCell]) -> Result<(), XlsxError> {
         let [text, time] = ["@", "yyyy-mm-dd hh:mm:ss"].map(|style| Format::new().set_num_format(style));
         for row in cells.chunks(self.names.len()) {
             if self.rows == SHEET_ROWS {
@@ -100,10 +108,10 @@ impl Writer {
             self.rows += 1;
             for (column, cell) in (0..).zip(row) {
                 match cell {
-                    Cell::Empty => continue,
-                    Cell::Text(words) => self.sheet.write_string_with_format(self.rows, column, words, &text),
-                    Cell::Number(number) => self.sheet.write_number(self.rows, column, *number),
-                    Cell::Time(days) => self.sheet.write_number_with_format(self.rows, column, *days, &time),
+                    SheetCell::Empty => continue,
+                    SheetCell::Text(words) => self.sheet.write_string_with_format(self.rows, column, words, &text),
+                    SheetCell::Number(number) => self.sheet.write_number(self.rows, column, *number),
+                    SheetCell::Time(days) => self.sheet.write_number_with_format(self.rows, column, *days, &time),
                 }?;
             }
         }

@@ -46,16 +46,6 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// `shard 2`, `shards 2, 5, 6 and 9 more`.
-pub(super) fn shard_list(mut shards: impl Iterator<Item = u32>) -> String {
-    let first: Vec<_> = shards.by_ref().take(8).map(|number| number.to_string()).collect();
-    let named = format!("shard{} {}", if first.len() == 1 { "" } else { "s" }, first.join(", "));
-    match shards.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
-}
-
 /// `29.3%`.
 pub fn percent(rate: f64) -> String {
     format!("{}%", hundredths(rate))
@@ -124,7 +114,7 @@ pub fn parts(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 /// `a, b and c`. Those after the first `most` are only counted.
-fn list(items: impl IntoIterator<Item = String>, most: usize) -> String {
+pub fn list(items: impl IntoIterator<Item = String>, most: usize) -> String {
     let mut items = items.into_iter();
     let mut first: Vec<_> = items.by_ref().take(most).collect();
     if let more @ 1.. = items.count() {

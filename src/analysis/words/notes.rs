@@ -1,6 +1,6 @@
 //! The headline of a report, and the notes that go beneath its tables.
 
-use super::{count, counted, list, percent, shard_list};
+use super::{count, counted, list, percent};
 use crate::analysis::{Failure, Report, Retries, SetAside, Timeline};
 use crate::check::{Kind, Layer};
 use crate::record::Reason;
@@ -136,7 +136,7 @@ impl Report {
 
     /// What qualifies the figures, for a format that has no place for it.
     pub fn qualifications(&self) -> Vec<String> {
-        self.caveats().into_iter().chain(self.left_out_sentence()).collect()
+        self.caveats().into_iter().chain(self.left_out_sentence(&NoResponse::ALL)).collect()
     }
 
     /// ``Read 270 records of orders.jsonl: openai-chat answers in `response`.``
@@ -184,13 +184,9 @@ impl Report {
         (!rows.is_empty()).then(|| format!("Tolerated, so not counted as failures: {rows}."))
     }
 
-    fn left_out_sentence(&self) -> Option<String> {
-        let parts: Vec<_> = NoResponse::ALL.into_iter().filter_map(|outcome| self.left_out(outcome)).collect();
+    pub fn left_out_sentence(&self, outcomes: &[NoResponse]) -> Option<String> {
+        let parts: Vec<_> = outcomes.iter().filter_map(|&outcome| self.left_out(outcome)).collect();
         (!parts.is_empty()).then(|| format!("Left out of the rate: {}.", parts.join("; ")))
-    }
-
-    pub fn set_aside_sentence(&self, outcome: NoResponse) -> Option<String> {
-        self.left_out(outcome).map(|part| format!("Left out of the rate: {part}."))
     }
 
     /// `2 records unreadable (invalid JSON, first at day.jsonl:5)`.
@@ -220,6 +216,16 @@ impl Report {
         let first = rows.iter().filter(needs_mending).filter_map(|row| row.first.first()).min();
         details.extend(first.map(|first| format!("first at {first}")));
         Some(format!("{what} ({})", details.join("; ")))
+    }
+}
+
+/// `shard 2`, `shards 2, 5, 6 and 9 more`.
+fn shard_list(mut shards: impl Iterator<Item = u32>) -> String {
+    let first: Vec<_> = shards.by_ref().take(8).map(|number| number.to_string()).collect();
+    let named = format!("shard{} {}", if first.len() == 1 { "" } else { "s" }, first.join(", "));
+    match shards.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
     }
 }
 

@@ -5,17 +5,17 @@ use maud::{Markup, html};
 use super::{name, prose, quoting};
 use crate::analysis::{Failure, Report, words};
 use crate::check::Layer;
-use crate::report::tables::{Subject, shown};
+use crate::report::tables::{Topic, shown};
 use crate::tally::Example;
 
 /// `rows` is the length of the table, whose rows share the room.
-pub fn of(subject: Subject<'_>, report: &Report, rows: usize) -> Markup {
+pub fn of(topic: Topic<'_>, report: &Report, rows: usize) -> Markup {
     let most = (2_000 / rows).clamp(5, 20);
-    match subject {
-        Subject::Failure(failure) => explanation(failure, report),
-        Subject::Input(input) => figure(input.layer, &input.field, &input.example),
-        Subject::Group(group) => failures(group.failures(), group.responses, most),
-        Subject::Route(route) => {
+    match topic {
+        Topic::Failure(failure) => explanation(failure, report),
+        Topic::Input(input) => figure(input.layer, &input.field, &input.example),
+        Topic::Group(group) => failures(group.failures(), group.responses, most),
+        Topic::Route(route) => {
             let own = report.failures.iter().filter(|row| row.route.as_ref() == Some(&route.name));
             failures(own.map(|row| Failure { route: None, ..row.clone() }), route.responses, most)
         }

@@ -21,21 +21,21 @@ pub fn list(table: &Table<'_>, report: &Report) -> Markup {
                 th class=(class(column)) scope="col" style={ "min-width:" (least_width(column)) "px" } { (heading(column, scale)) }
             } } }
             @for row in 0..table.rows {
-                @let subject = table.subjects.get(row).copied().flatten();
+                @let topic = table.topics.get(row).copied().flatten();
                 @let layer = table.columns.iter().find_map(|column| column.cells[row].layer());
                 tbody class=[layer.map(|layer| layer.name())] {
                     tr { @for (index, &(column, scale)) in columns.iter().enumerate() {
                         @let value = &column.cells[row];
                         td class=(class(column)) data-label=(name(&column.name)) data-value=[value.number()] {
-                            @if index == 0 && subject.is_some() {
+                            @if index == 0 && topic.is_some() {
                                 details { summary { (cell(value, scale)) } }
                             } @else {
                                 (cell(value, scale))
                             }
                         }
                     } }
-                    @if let Some(subject) = subject {
-                        tr.detail { td colspan=(columns.len()) { (details::of(subject, report, table.rows)) } }
+                    @if let Some(topic) = topic {
+                        tr.detail { td colspan=(columns.len()) { (details::of(topic, report, table.rows)) } }
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Medium::{Comment, Page, Sheet, Terminal};
 use super::insight::{problems, slices, values};
-use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Rows, Subject, Table};
+use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Table, TableBuilder, Topic};
 use crate::analysis::{Failure, Group, LayerRow, Period, Report, Route, Sum, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
@@ -37,7 +37,7 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
 }
 
 fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Layers", &report.layers, Room { rows: usize::MAX, ..room })
+    TableBuilder::first("Layers", &report.layers, Room { rows: usize::MAX, ..room })
         .column("Layer", |row| Cell::Layer(row.layer))
         .extra("Asks", |row| Cell::text(words::question(row.layer)))
         .column("Checked", |row| row.checked)
@@ -49,21 +49,26 @@ fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
 
 fn routes(report: &Report, room: Room) -> Option<Table<'_>> {
     let top = |route: &Route| report.failures.iter().find(|row| row.route.as_ref() == Some(&route.name));
-    route_columns(Rows::first("Routes", &report.routes, room), report, |route| route)
+    route_columns(TableBuilder::first("Routes", &report.routes, room), report, |route| route)
         .extra("Top error", |route| top(route).map(|top| Cell::name(&top.error)))
         .about(if report.comparisons.is_empty() { "open a row for its failures" } else { "of all versions together" })
-        .subject(|route| Some(Subject::Route(route)))
+        .topic(|route| Some(Topic::Route(route)))
         .finish()
 }
 
 fn group_routes(report: &Report, room: Room) -> Option<Table<'_>> {
     let all =
         report.groups_beside_routes().iter().flat_map(|group| group.routes.iter().map(move |route| (group, route)));
-    let rows = key_columns(Rows::first("Routes by group", all, room.at_most(MULTIPLIED)), report, |(group, _)| group);
+    let rows =
+        key_columns(TableBuilder::first("Routes by group", all, room.at_most(MULTIPLIED)), report, |(group, _)| group);
     route_columns(rows, report, |(_, route)| route).finish()
 }
 
-fn route_columns<'a, T>(rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T) -> &'a Route) -> Rows<'a, T> {
+fn route_columns<'a, T>(
+    rows: TableBuilder<'a, T>,
+    report: &'a Report,
+    of: impl Fn(&T) -> &'a Route,
+) -> TableBuilder<'a, T> {
     let rows = rows
         .column("Route", |row| Cell::name(&of(row).name))
         .column("Responses", |row| of(row).responses)
@@ -76,10 +81,10 @@ fn route_columns<'a, T>(rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T) -
 }
 
 fn sum_columns<'a, T>(
-    mut rows: Rows<'a, T>,
+    mut rows: TableBuilder<'a, T>,
     report: &'a Report,
     of: impl Fn(&T) -> &'a BTreeMap<String, Sum>,
-) -> Rows<'a, T> {
+) -> TableBuilder<'a, T> {
     for field in report.sums.keys() {
         rows = rows.column(field, |row| of(row).get(field).map(|sum| sum.all));
         rows = rows.column(format!("{field} rejected"), |row| of(row).get(field).map(|sum| sum.rejected));
@@ -92,7 +97,11 @@ fn sum_columns<'a, T>(
 }
 
 /// The responses that failed at each layer.
-fn layer_columns<'a, T>(mut rows: Rows<'a, T>, report: &Report, of: impl Fn(&T) -> &'a [LayerRow]) -> Rows<'a, T> {
+fn layer_columns<'a, T>(
+    mut rows: TableBuilder<'a, T>,
+    report: &Report,
+    of: impl Fn(&T) -> &'a [LayerRow],
+) -> TableBuilder<'a, T> {
     for (index, &LayerRow { layer, .. }) in report.layers.iter().enumerate() {
         let failed = if index == 0 || rows.medium > Terminal { "Failed " } else { "" };
         let name = format!("{failed}{}", layer.name());
@@ -106,7 +115,7 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         [] => "open a row for its cure and examples",
         _ => "of all versions together; open a row for its cure and examples",
     };
-    let mut rows = failure_columns(Rows::first("Failures", &report.failures, room), |row| row);
+    let mut rows = failure_columns(TableBuilder::first("Failures", &report.failures, room), |row| row);
     for field in report.sums.keys() {
         rows = rows.column(field, |row| row.sums.get(field).copied());
     }
@@ -119,11 +128,11 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         .column_if(matches!(room.medium, Terminal | Sheet), "First at", |row| row.first.as_ref().map(Cell::Place))
         .detail("Meaning", |row| Cell::text(&row.meaning))
         .detail("Usual cure", |row| Cell::text(&row.cure))
-        .subject(|row| Some(Subject::Failure(row)))
+        .topic(|row| Some(Topic::Failure(row)))
         .finish()
 }
 
-fn failure_columns<'a, T>(rows: Rows<'a, T>, of: impl Fn(&T) -> &Failure) -> Rows<'a, T> {
+fn failure_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &Failure) -> TableBuilder<'a, T> {
     rows.column("Error", |row| Cell::name(of(row).error.clone()))
         .column("Field", |row| Cell::name(of(row).field.clone()))
         .column("Route", |row| of(row).route.clone().map(Cell::name))
@@ -140,31 +149,36 @@ fn failure_columns<'a, T>(rows: Rows<'a, T>, of: impl Fn(&T) -> &Failure) -> Row
 fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
     // By the top of the interval, so that one bad response does not make the worst group.
     let at_best = |group: &&Group| group.acceptance.map_or(f64::INFINITY, |rate| rate.high);
-    let rows =
-        key_columns(Rows::top("Groups", report.groups_beside_routes(), ("worst", at_best), room), report, |group| {
-            group
-        })
-        .column("Responses", |group| group.responses)
-        .detail("Accepted", |group| group.accepted)
-        .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
-        .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
+    let rows = key_columns(
+        TableBuilder::top("Groups", report.groups_beside_routes(), ("worst", at_best), room),
+        report,
+        |group| group,
+    )
+    .column("Responses", |group| group.responses)
+    .detail("Accepted", |group| group.accepted)
+    .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
+    .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
     let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.layers) };
     sum_columns(rows, report, |group| &group.sums)
         .column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
         .about("open a row for its failures")
         .explain("Acceptance", ACCEPTANCE)
-        .subject(|group| Some(Subject::Group(group)))
+        .topic(|group| Some(Topic::Group(group)))
         .finish()
 }
 
 fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.groups.iter().flat_map(|group| group.failures().map(move |failure| (group, failure)));
     let largest = ("largest", |(_, failure): &(_, Failure)| -(failure.responses as f64));
-    let rows = Rows::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
+    let rows = TableBuilder::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
     failure_columns(key_columns(rows, report, |(group, _)| group), |(_, failure)| failure).finish()
 }
 
-fn key_columns<'a, T>(mut rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T) -> &'a Group) -> Rows<'a, T> {
+fn key_columns<'a, T>(
+    mut rows: TableBuilder<'a, T>,
+    report: &'a Report,
+    of: impl Fn(&T) -> &'a Group,
+) -> TableBuilder<'a, T> {
     for (index, field) in report.by.iter().enumerate() {
         rows = rows.column(field, |row| Cell::value(of(row).values().nth(index).flatten()));
     }
@@ -173,16 +187,16 @@ fn key_columns<'a, T>(mut rows: Rows<'a, T>, report: &'a Report, of: impl Fn(&T)
 
 fn days(report: &Report, room: Room) -> Option<Table<'_>> {
     let latest = ("latest", |day: &&Period| -(day.start.as_second() as f64));
-    let rows = Rows::top("Days", &report.time.as_ref()?.days, latest, room);
+    let rows = TableBuilder::top("Days", &report.time.as_ref()?.days, latest, room);
     period_columns(rows.column("Day (UTC)", |day| Cell::Day(day.start)))
 }
 
 fn time(report: &Report, room: Room) -> Option<Table<'_>> {
-    let rows = Rows::first("Time", &report.time.as_ref()?.periods, room);
+    let rows = TableBuilder::first("Time", &report.time.as_ref()?.periods, room);
     period_columns(rows.column("From (UTC)", |period| Cell::Time(period.start)))
 }
 
-fn period_columns<'a>(rows: Rows<'a, &'a Period>) -> Option<Table<'a>> {
+fn period_columns<'a>(rows: TableBuilder<'a, &'a Period>) -> Option<Table<'a>> {
     rows.column("Responses", |period| period.responses)
         .detail("Accepted", |period| period.accepted)
         .column("Acceptance", |period| Cell::Rate(period.acceptance))
@@ -192,7 +206,7 @@ fn period_columns<'a>(rows: Rows<'a, &'a Period>) -> Option<Table<'a>> {
 
 fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.failures.iter().flat_map(|failure| failure.examples.iter().map(move |example| (failure, example)));
-    Rows::first("Examples", all, room.at_most(MULTIPLIED))
+    TableBuilder::first("Examples", all, room.at_most(MULTIPLIED))
         .detail("Layer", |(failure, _)| Cell::Layer(failure.layer))
         .column("Error", |(failure, _)| Cell::name(&failure.error))
         .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))
@@ -205,7 +219,7 @@ fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Attempts", &report.retries.as_ref()?.by_attempt, room)
+    TableBuilder::first("Attempts", &report.retries.as_ref()?.by_attempt, room)
         .column("Attempt", |row| row.attempt)
         .column("Made", |row| row.attempts)
         .column("Accepted", |row| row.accepted)
@@ -213,7 +227,7 @@ fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("What a retry cures", &report.retries.as_ref()?.errors, room)
+    TableBuilder::first("What a retry cures", &report.retries.as_ref()?.errors, room)
         .column("Error", |row| Cell::name(&row.error))
         .column("Field", |row| Cell::name(&row.field))
         .column("Route", |row| row.route.as_ref().map(Cell::name))
@@ -226,7 +240,7 @@ fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 pub fn left_out(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Left out", &report.set_aside, room)
+    TableBuilder::first("Left out", &report.set_aside, room)
         .about("records that hold no response to check, and are in no rate")
         .column("Outcome", |row| Cell::text(row.outcome.name().replace('_', " ")))
         .column("Reason", |row| Cell::text(&row.reason))

@@ -1,11 +1,11 @@
 //! Who is hit, by which values and at what cost.
 
-use super::{Cell, FIELD, Room, Rows, Table};
+use super::{Cell, FIELD, Room, Table, TableBuilder};
 use crate::analysis::Report;
 
 /// In plain words, for the head of a page or a workbook.
 pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Main problems", report.main_problems(), room)
+    TableBuilder::first("Main problems", report.main_problems(), room)
         .column("What goes wrong", |row| Cell::text(row.problem()))
         .column("How many", |row| Cell::text(report.size_of(row)))
         .column("Who is hit", |row| Cell::text(report.who_is_hit(row)))
@@ -15,7 +15,7 @@ pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
-    Rows::first("Who is hit", report.why.iter().flatten(), room)
+    TableBuilder::first("Who is hit", report.why.iter().flatten(), room)
         .about("the records in which a failure concentrates, which shows where to look and proves no cause")
         .column("Error", |row| Cell::name(&row.error))
         .detail("Field", |row| Cell::name(&row.field))
@@ -32,7 +32,7 @@ pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
 
 pub fn values(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.failures.iter().flat_map(|failure| failure.values.iter().map(move |value| (failure, value)));
-    Rows::first("Wrong values", all, room)
+    TableBuilder::first("Wrong values", all, room)
         .column("Error", |(failure, _)| Cell::name(&failure.error))
         .column("Field", |(failure, _)| Cell::name(&failure.field))
         .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))

@@ -2,9 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, head, middle, plain, span, tail};
+use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, head, middle, plain, styled, tail};
 use crate::analysis::words::{count, counted, failure_name};
-use crate::report::tables::{Subject, Table};
+use crate::report::tables::{Table, Topic};
 use crate::tally::Excerpt;
 use crate::text::visible;
 
@@ -12,8 +12,8 @@ const INDENT: usize = 4;
 
 pub fn section(screen: &mut Screen, tables: &[Table<'_>]) {
     let mut shown = Vec::new();
-    for subject in tables.iter().flat_map(|table| &table.subjects) {
-        let Some(Subject::Failure(row)) = *subject else { continue };
+    for topic in tables.iter().flat_map(|table| &table.topics) {
+        let Some(Topic::Failure(row)) = *topic else { continue };
         // Several candidates may have the same row.
         if shown.contains(&row) {
             continue;
@@ -48,8 +48,8 @@ fn excerpt(screen: &mut Screen, excerpt: &Excerpt) {
     let before = tail(&before, context - after.width().min(context / 2));
     let after = head(&after, context.saturating_sub(before.width()));
     let indent = " ".repeat(INDENT);
-    screen.line([plain(&indent), plain(&before), span(&marked, BAD), plain(after)]);
+    screen.line([plain(&indent), plain(&before), styled(&marked, BAD), plain(after)]);
     if !(before.is_empty() && marked.is_empty()) {
-        screen.line([plain(indent + &" ".repeat(before.width())), span("^".repeat(marked.width().max(1)), BAD)]);
+        screen.line([plain(indent + &" ".repeat(before.width())), styled("^".repeat(marked.width().max(1)), BAD)]);
     }
 }

@@ -6,7 +6,7 @@ mod table;
 
 use std::slice;
 
-use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Screen, WIDTH, plain, span};
+use screen::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Screen, WIDTH, plain, styled};
 
 use super::Style;
 use super::tables::{self, Medium, Room, Table};
@@ -32,7 +32,7 @@ pub fn render(report: &Report, style: Style) -> String {
 
 /// Returns the tables that it drew.
 fn audit<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table<'a>> {
-    screen.ends(span(report.headline(), BOLD), span(report.caveat(), DIM));
+    screen.ends(styled(report.headline(), BOLD), styled(report.caveat(), DIM));
     alerts(screen, report);
     let tables = tables::of_audit(report, room, false);
     tables.iter().for_each(|table| table::draw(screen, table, report));
@@ -95,5 +95,5 @@ fn sparkline(screen: &mut Screen, time: &Timeline) {
     let title = format!("Accepted by {} ", words::step(steps[1].0.duration_since(first).as_hours()));
     let legend = format!(" {} to {}, from {}", percent(low), percent(high), time.label(first));
     let legend = screen::head(&legend, WIDTH - title.len() - steps.len());
-    screen.line([plain(title), span(line, GOOD), span(legend, DIM)]);
+    screen.line([plain(title), styled(line, GOOD), styled(legend, DIM)]);
 }

@@ -27,23 +27,23 @@ pub fn tone(trend: Trend) -> Style {
 }
 
 /// Text in one style.
-pub struct Span {
+pub struct Styled {
     pub text: String,
     pub style: Style,
 }
 
-impl Span {
+impl Styled {
     pub fn width(&self) -> usize {
         self.text.width()
     }
 }
 
-pub fn span(text: impl AsRef<str>, style: Style) -> Span {
-    Span { text: text::visible(text.as_ref()).into(), style }
+pub fn styled(text: impl AsRef<str>, style: Style) -> Styled {
+    Styled { text: text::visible(text.as_ref()).into(), style }
 }
 
-pub fn plain(text: impl AsRef<str>) -> Span {
-    span(text, PLAIN)
+pub fn plain(text: impl AsRef<str>) -> Styled {
+    styled(text, PLAIN)
 }
 
 #[derive(Default)]
@@ -61,9 +61,9 @@ impl Screen {
         }
     }
 
-    /// The caller has made the spans fit.
-    pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
-        for Span { text, style } in spans.into_iter().filter(|span| !span.text.is_empty()) {
+    /// The caller has made the parts fit.
+    pub fn line(&mut self, parts: impl IntoIterator<Item = Styled>) {
+        for Styled { text, style } in parts.into_iter().filter(|part| !part.text.is_empty()) {
             let _ = write!(self.0, "{style}{text}{style:#}");
         }
         self.0.truncate(self.0.trim_end_matches(' ').len());
@@ -71,10 +71,10 @@ impl Screen {
     }
 
     /// `left` with `right` at the far end of its line, or beneath it.
-    pub fn ends(&mut self, left: Span, right: Span) {
+    pub fn ends(&mut self, left: Styled, right: Styled) {
         match WIDTH.checked_sub(left.width() + right.width()) {
             Some(space @ 2..) => self.line([left, plain(" ".repeat(space)), right]),
-            _ => [left, right].iter().for_each(|span| self.paragraph(0, &span.text, span.style)),
+            _ => [left, right].iter().for_each(|part| self.paragraph(0, &part.text, part.style)),
         }
     }
 
@@ -87,7 +87,7 @@ impl Screen {
         };
         let text: String = words::parts(&text::visible(text)).map(unbroken).collect();
         for line in text::wrap(&text, WIDTH - indent) {
-            self.line([plain(" ".repeat(indent)), span(middle(&line.replace('\u{a0}', " "), WIDTH - indent), style)]);
+            self.line([plain(" ".repeat(indent)), styled(middle(&line.replace('\u{a0}', " "), WIDTH - indent), style)]);
         }
     }
 

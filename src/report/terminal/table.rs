@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anstyle::Style;
 
-use super::screen::{self, BOLD, DIM, GOOD, PLAIN, Screen, Span, WIDTH, plain, span};
+use super::screen::{self, BOLD, DIM, GOOD, PLAIN, Screen, Styled, WIDTH, plain, styled};
 use crate::analysis::Report;
 use crate::report::tables::{Cell, Column, Table};
 use crate::tally::Location;
@@ -12,17 +12,17 @@ use crate::tally::Location;
 const GAP: usize = 2;
 const BAR: usize = 20;
 /// In turn, the columns that give way and the width that they keep. A number is never this wide, but its heading may be.
-const CUTS: [(Kind, usize); 3] = [(Kind::Place, 12), (Kind::Number, 16), (Kind::Name, 3)];
+const CUTS: [(Role, usize); 3] = [(Role::Place, 12), (Role::Number, 16), (Role::Name, 3)];
 
 /// A column as it is printed, with its heading first.
 struct Printed {
-    kind: Kind,
-    spans: Vec<Span>,
+    role: Role,
+    parts: Vec<Styled>,
     width: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum Role {
     Number,
     /// Beside a number.
     Note,
@@ -44,29 +44,29 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     let mut columns = Vec::new();
     for place in &places[..if report.inputs.len() == 1 { 3 } else { 1 }] {
         columns = cells.iter().flat_map(|column| printed(column, place)).collect();
-        columns.extend(table.columns.last().and_then(bars).filter(|_| table.subjects.is_empty()));
+        columns.extend(table.columns.last().and_then(bars).filter(|_| table.topics.is_empty()));
         if excess(&columns) == 0 {
             break;
         }
     }
     if excess(&columns) > 0 {
-        columns.retain(|column| column.kind != Kind::Note);
+        columns.retain(|column| column.role != Role::Note);
     }
     let over = excess(&columns);
-    columns.retain(|column| column.kind != Kind::Place || over <= column.width.saturating_sub(CUTS[0].1));
-    for (kind, least) in CUTS {
+    columns.retain(|column| column.role != Role::Place || over <= column.width.saturating_sub(CUTS[0].1));
+    for (role, least) in CUTS {
         for _ in 0..excess(&columns) {
-            let cuttable = columns.iter_mut().filter(|column| column.kind == kind && column.width > least);
+            let cuttable = columns.iter_mut().filter(|column| column.role == role && column.width > least);
             cuttable.max_by_key(|column| column.width).into_iter().for_each(|widest| widest.width -= 1);
         }
     }
 
     for row in 0..=table.rows {
-        screen.line(columns.iter().flat_map(|Printed { kind, spans, width }| {
-            let clip = if *kind == Kind::Place { screen::tail } else { screen::middle };
-            let cell = span(clip(&spans[row].text, *width), spans[row].style);
+        screen.line(columns.iter().flat_map(|Printed { role, parts, width }| {
+            let clip = if *role == Role::Place { screen::tail } else { screen::middle };
+            let cell = styled(clip(&parts[row].text, *width), parts[row].style);
             let padding = width.saturating_sub(cell.width());
-            let before = if matches!(kind, Kind::Number | Kind::Note) { padding } else { 0 };
+            let before = if matches!(role, Role::Number | Role::Note) { padding } else { 0 };
             [plain(" ".repeat(before)), cell, plain(" ".repeat(padding - before + GAP))]
         }));
         for column in &prose {
@@ -80,29 +80,29 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
 }
 
 impl Printed {
-    fn new(kind: Kind, heading: &str, cells: impl Iterator<Item = Span>) -> Self {
-        let spans: Vec<_> = [span(heading, DIM)].into_iter().chain(cells).collect();
-        Printed { kind, width: spans.iter().map(Span::width).max().unwrap_or(0).min(WIDTH), spans }
+    fn new(role: Role, heading: &str, cells: impl Iterator<Item = Styled>) -> Self {
+        let parts: Vec<_> = [styled(heading, DIM)].into_iter().chain(cells).collect();
+        Printed { role, width: parts.iter().map(Styled::width).max().unwrap_or(0).min(WIDTH), parts }
     }
 }
 
 /// The column, and then its notes if it has any.
 fn printed(column: &Column<'_>, place: &dyn Fn(&Location) -> String) -> impl Iterator<Item = Printed> {
-    let kind = match column.sample() {
-        Cell::Place(_) => Kind::Place,
-        _ if column.is_numeric() => Kind::Number,
-        _ => Kind::Name,
+    let role = match column.sample() {
+        Cell::Place(_) => Role::Place,
+        _ if column.is_numeric() => Role::Number,
+        _ => Role::Name,
     };
     let cells = column.cells.iter().map(|cell| match cell {
-        Cell::Empty if kind == Kind::Number => plain("-"),
-        Cell::Place(at) => span(place(at), DIM),
-        _ => span(cell.words(), style(column, cell)),
+        Cell::Empty if role == Role::Number => plain("-"),
+        Cell::Place(at) => styled(place(at), DIM),
+        _ => styled(cell.words(), style(column, cell)),
     });
     let notes = column.sample().note().map(|_| {
         let heading = if matches!(column.sample(), Cell::Fraction(..)) { "" } else { "Interval" };
-        Printed::new(Kind::Note, heading, column.cells.iter().map(|cell| span(cell.note().unwrap_or_default(), DIM)))
+        Printed::new(Role::Note, heading, column.cells.iter().map(|cell| styled(cell.note().unwrap_or_default(), DIM)))
     });
-    [Printed::new(kind, &column.name, cells)].into_iter().chain(notes)
+    [Printed::new(role, &column.name, cells)].into_iter().chain(notes)
 }
 
 fn style(column: &Column<'_>, cell: &Cell<'_>) -> Style {
@@ -118,7 +118,7 @@ fn style(column: &Column<'_>, cell: &Cell<'_>) -> Style {
 fn bars(column: &Column<'_>) -> Option<Printed> {
     let bar = |cell: &Cell<'_>| {
         let eighths = (cell.number().unwrap_or_default().clamp(0.0, 1.0) * (8 * BAR) as f64) as usize;
-        span("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8], GOOD)
+        styled("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8], GOOD)
     };
-    matches!(column.sample(), Cell::Bar(_)).then(|| Printed::new(Kind::Name, "", column.cells.iter().map(bar)))
+    matches!(column.sample(), Cell::Bar(_)).then(|| Printed::new(Role::Name, "", column.cells.iter().map(bar)))
 }
