@@ -34,6 +34,8 @@ pub struct InputOptions<'a> {
     pub other_columns: &'a (dyn Fn(&[&str]) -> bool + Sync),
     /// Where the records are in each JSON value.
     pub records: Option<&'a FieldPath>,
+    /// Where the user says that the answer is. If that is in a logger's envelope, the envelope is the record.
+    pub response: Option<&'a FieldPath>,
     /// Whether a record that lacks a field of this name takes it from the value around it.
     pub inherits: fn(&str) -> bool,
 }
@@ -50,6 +52,7 @@ impl Default for InputOptions<'_> {
             needs: &|_, _| true,
             other_columns: &|_| false,
             records: None,
+            response: None,
             inherits: |_| true,
         }
     }

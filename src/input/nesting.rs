@@ -68,7 +68,11 @@ impl Nesting {
         let own: Vec<_> = options.records.iter().flat_map(|path| path.segments().skip_while(is_own_array)).collect();
         let starts_outside = |head: &&Head| matches!(own.first(), Some((Segment::Key(key), _)) if head.has_keys(&[key]) || *key == "log");
         let envelope = head.filter(|head| !starts_outside(head) && !options.is_lines()).and_then(envelope);
-        let envelope = envelope.and_then(|path| FieldPath::pattern(path).ok());
+        let holds_response = |path: &&str| {
+            let first = options.response.filter(|_| own.is_empty()).and_then(|response| response.names().next());
+            first.is_some_and(|first| *path == first || *path == "$" && matches!(first, "text" | "record"))
+        };
+        let envelope = envelope.filter(|path| !holds_response(path)).and_then(|path| FieldPath::pattern(path).ok());
         if own.is_empty() && envelope.is_none() {
             return None;
         }
@@ -216,7 +220,9 @@ impl<'a> Search<'a> {
         let unwrapped =
             self.nesting.path.is_none().then(|| loguru(record, self.nesting.inherits, self.arena)).flatten();
         let record = unwrapped.unwrap_or(record);
-        let lacking = self.around.iter().copied().filter(|(key, _)| record.get(key).is_none());
+        // A line of plain text is no call, whatever lies around it.
+        let is_text = record.source().is_empty() && record.len() == 1 && record.get("message").is_some();
+        let lacking = self.around.iter().copied().filter(|(key, _)| !is_text && record.get(key).is_none());
         self.found.push((self.line, Item::Record(record.extended(lacking, self.arena))));
     }
 
@@ -256,6 +262,9 @@ fn loguru<'a>(value: Node<'a>, inherits: fn(&str) -> bool, arena: &'a Arena) -> 
     let record = value.get("record").filter(|record| value.get("text").is_some() && record.get("elapsed").is_some())?;
     let (extra, message) = (record.get("extra")?, record.get("message")?.decoded(arena));
     let own = if message.is_object() { message.extended(extra.members(), arena) } else { extra };
+    if own.is_empty() {
+        return Some(Node::object([("message", message.str_in(arena).unwrap_or_default())], arena));
+    }
     let field = |name, key| Some((name, record.get(key)?.get(if key == "time" { name } else { "name" })?));
     let outer = value.members().chain(record.members().filter(|(key, _)| matches!(*key, "message" | "exception")));
     let around = outer.chain(field("timestamp", "time")).chain(field("level", "level"));

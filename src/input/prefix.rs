@@ -24,14 +24,19 @@ pub(super) fn is_usual(text: &str) -> bool {
     prefixed > bare
 }
 
-/// Where the first object on `line` seems to begin. Braces in prose do not count.
+/// Where the first object on `line` seems to begin. Braces in prose do not count, nor does JSON in a string of a Python dict.
 pub(super) fn opening(line: &str) -> Option<usize> {
-    memchr_iter(b'{', line.as_bytes())
-        .find(|open| matches!(line.as_bytes()[open + 1..].trim_ascii_start(), [] | [b'"', ..]))
+    let mut braces =
+        memchr_iter(b'{', line.as_bytes()).map(|open| (open, line.as_bytes()[open + 1..].trim_ascii_start().first()));
+    braces
+        .find(|(_, next)| matches!(next, None | Some(b'"' | b'\'')))
+        .filter(|(_, next)| *next != Some(&b'\''))
+        .map(|(open, _)| open)
 }
 
 /// Whether `text` is the rest of a record that lost its beginning, and not the logger's own.
 pub(super) fn is_torn(text: &str) -> bool {
+    let text = text.split("{'").next().unwrap_or(text);
     text.contains("\":") || text.trim_ascii_end().ends_with("\"}")
 }
 

@@ -138,7 +138,7 @@ fn a_container_s_pieces_are_joined_stream_by_stream() {
         ("stderr", "{\"c"),
     ];
     let expected = [
-        r#"2 {"message":"started","stream":"stderr","time":"2026-10-21T09:00:00Z"}"#,
+        r#"2 {"message":"started"}"#,
         r#"1 {"a":"\n","stream":"stdout","time":"2026-10-21T09:00:00Z"}"#,
         r#"4 {"b":1,"stream":"stdout","time":"2026-10-21T09:00:00Z"}"#,
         "5 ! the record is cut short",
@@ -156,9 +156,16 @@ fn a_container_s_pieces_are_joined_stream_by_stream() {
 }
 
 #[test]
+fn an_envelope_that_holds_the_answer_itself_stays_closed() {
+    let (line, response) = (json!({"log": "{\"a\": \n", "stream": "stdout"}), FieldPath::of_keys(["log"]));
+    let options = InputOptions { response: Some(&response), ..Default::default() };
+    assert_eq!(read(&Source::memory("log", line.to_string()), options).0, [format!("1 {line}")]);
+}
+
+#[test]
 fn a_logger_s_prefix_is_no_damage() {
     let text = "[INFO] retry {attempt}\n2026-10-21 09:00:00,181 INFO app: {\"a\":1} []\nDEBUG {\n \"b\": 1\n}\n\
-                INFO {\"c\":\"torn\ntail\":1}\n{\"d\":1}\n";
+                INFO {\"c\":\"torn\ntail\":1}\n{\"d\":1}\nDEBUG {'a': '{\"e\": 1}'}";
     let expected = [
         r#"1 {"message":"INFO] retry {attempt}"}"#,
         r#"2 {"a":1,"timestamp":"2026-10-21 09:00:00,181"}"#,
@@ -166,6 +173,7 @@ fn a_logger_s_prefix_is_no_damage() {
         "6 ! the record is cut short",
         "7 ! the line is not a JSON object",
         r#"8 {"d":1}"#,
+        r#"9 {"message":"DEBUG {'a': '{\"e\": 1}'}"}"#,
     ];
     check(text, None, &expected);
 }

@@ -64,6 +64,7 @@ fn a_sheet_that_would_be_misread_is_refused() {
         ("log.csv", plain.replace("\"\"", "\\\"").into_bytes(), "line 2 goes on after its closing quote"),
         ("log.csv", format!("{plain}010,é,[1, 2]\n").into(), "line 8 has more cells than the header"),
         ("log.csv", format!("{plain}010,é,\"cut").into(), "line 8 is never closed"),
+        ("log.csv", format!("{}1,m,Sorry\n", &plain[18..]).into(), "no header"),
         ("log.csv", b"id,response\n\xe9,1\n".into(), "CSV UTF-8"),
         ("log.csv", b"response,response\n1,2\n".into(), "two columns are named `response`"),
         ("log.tsv", b"id\tresponse\n1\t\"Sure\n2\t{\"a\": 1}\n".into(), "line 2 goes on"),

@@ -1,5 +1,7 @@
 //! Finds a sheet's delimiter, and its header beneath any title or notes.
 
+use std::cmp::Reverse;
+
 use anyhow::{Context, bail};
 
 use super::dialect::{Dialect, Ending, is_blank};
@@ -8,6 +10,8 @@ use crate::text::visible;
 
 /// The first is preferred where they do equally well.
 const DELIMITERS: [u8; 4] = *b",;\t|";
+
+const NO_HEADER: &str = "it has no header: name its columns in the first row";
 
 /// How far down the header may be.
 const MOST_ROWS_ABOVE: usize = 20;
@@ -41,9 +45,9 @@ impl Header {
         };
         let headers =
             delimiters.iter().filter_map(|&delimiter| Header::best(text, Dialect { delimiter, newline }, key));
-        let mut header =
-            headers.rev().max_by_key(Header::rank).context("it has no header: name its columns in the first row")?;
+        let mut header = headers.min_by_key(Header::rank).context(NO_HEADER)?;
         if header.names.len() == 1 && key.is_none() {
+            anyhow::ensure!(!header.names[0].contains('{'), NO_HEADER);
             header.dialect.delimiter = newline;
         }
         header.checked()
@@ -69,13 +73,15 @@ impl Header {
                 rows.push((cells, row.end, line + u64::from(row.ending == Ending::EndOfText)));
             }
         }
-        let headers = rows.iter().enumerate().filter_map(|(index, (cells, end, next_line))| {
+        // JSON is data, and no header lies beneath it.
+        let above_data = rows.iter().take_while(|(cells, ..)| !cells.iter().any(|cell| cell.starts_with('{')));
+        let headers = above_data.enumerate().filter_map(|(index, (cells, end, next_line))| {
             let is_alone = cells.iter().filter(|name| !name.is_empty()).count() == 1;
             let is_expected = cells
                 .iter()
                 .any(|name| key.map_or_else(|| names_an_answer(name, is_alone), |key| same_name(name, key)));
             let width = cells.iter().rposition(|name| !name.is_empty())? + 1;
-            let may_be_names = cells.iter().all(|name| name.len() <= 200 && !name.starts_with('{'));
+            let may_be_names = cells.iter().all(|name| name.len() <= 200);
             may_be_names.then(|| Header {
                 dialect,
                 names: cells[..width].iter().map(|&name| name.into()).collect(),
@@ -86,12 +92,12 @@ impl Header {
                 fits_next_row: rows.get(index + 1).is_some_and(|(next, ..)| next.len() == cells.len()),
             })
         });
-        headers.rev().max_by_key(Header::rank)
+        headers.min_by_key(Header::rank)
     }
 
     /// A title or a note is narrower than the header. Of rows that rank alike, the first is the header.
-    fn rank(&self) -> (bool, usize) {
-        (self.is_expected, self.names.len())
+    fn rank(&self) -> Reverse<(bool, usize)> {
+        Reverse((self.is_expected, self.names.len()))
     }
 
     pub(super) fn checked(self) -> anyhow::Result<Header> {
