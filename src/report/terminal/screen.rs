@@ -10,6 +10,8 @@ use crate::analysis::{Trend, words};
 use crate::text;
 
 pub const WIDTH: usize = 80;
+/// Stands for a space at which no line breaks. Visible text has none of its own.
+const GLUE: &str = "\0";
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -79,15 +81,16 @@ impl Screen {
     }
 
     pub fn paragraph(&mut self, indent: usize, text: &str, style: Style) {
-        // What is quoted stays on one line if it can, ready to copy.
+        // An option or a line for the contract is never broken or cut, so that it can be copied.
         let unbroken = |(part, is_quoted): (&str, bool)| match is_quoted {
-            true if part.width() < WIDTH / 4 * 3 => format!("`{}`", part.replace(' ', "\u{a0}")),
+            true if part.starts_with("--") || part.contains(" = ") => format!("`{}`", part.replace(' ', GLUE)),
             true => format!("`{part}`"),
             false => part.into(),
         };
         let text: String = words::parts(&text::visible(text)).map(unbroken).collect();
         for line in text::wrap(&text, WIDTH - indent) {
-            self.line([plain(" ".repeat(indent)), styled(middle(&line.replace('\u{a0}', " "), WIDTH - indent), style)]);
+            let line = if line.contains(GLUE) { line.replace(GLUE, " ") } else { middle(&line, WIDTH - indent) };
+            self.line([plain(" ".repeat(indent)), styled(line, style)]);
         }
     }
 
