@@ -71,7 +71,7 @@ fn least_width(column: &Column<'_>) -> usize {
         _ if column.is_numeric() => longest + 1,
         _ if column.is_prose() => longest.min(16),
         // A name may have the arrow of a row that opens before it.
-        _ => longest.min(22) + 2,
+        _ => longest.min(20) + 2,
     };
     characters.max(heading.min(24)) * CHARACTER + PADDING
 }
