@@ -9,11 +9,11 @@ use arrow::array::RecordBatch;
 
 use super::MAX_RECORD_BYTES;
 use super::columns::Columns;
-use super::container::{self, Pieces, Runtime};
-use super::framing::{Framing, Syntax};
+use super::container::{ContainerItems, PieceSource, Runtime};
+use super::framing::{Framing, TextKind};
 use super::nesting::Nesting;
-use super::records::{self, Records};
-use super::sheet::Rows;
+use super::records::{self, JsonItems};
+use super::sheet::SheetItems;
 use crate::json::{Arena, Node};
 
 /// What a block holds.
@@ -63,12 +63,12 @@ pub struct Block {
     pub progress: u64,
     /// Set if the part broke off after this block.
     pub error: Option<anyhow::Error>,
-    pub(super) body: Body,
+    pub(super) body: Payload,
     /// Set if the records lie inside the values of the body.
     pub(super) nesting: Option<Arc<Nesting>>,
 }
 
-pub(super) enum Body {
+pub(super) enum Payload {
     Empty,
     /// The text is in the worker's [`Buffer`].
     Text(Framed),
@@ -94,7 +94,7 @@ const BATCH_BYTES: usize = 32 << 10;
 pub type Batch<'b, 'a> = &'b [(u64, Item<'a>)];
 
 impl Block {
-    pub(super) fn new(body: Body, progress: u64, error: Option<anyhow::Error>) -> Self {
+    pub(super) fn new(body: Payload, progress: u64, error: Option<anyhow::Error>) -> Self {
         Block { progress, error, body, nesting: None }
     }
 
@@ -107,8 +107,8 @@ impl Block {
     ) -> anyhow::Result<()> {
         let nesting = self.nesting.as_deref();
         match &self.body {
-            Body::Empty => Ok(()),
-            Body::Text(Framed { first_line, framing, too_long }) => {
+            Payload::Empty => Ok(()),
+            Payload::Text(Framed { first_line, framing, too_long }) => {
                 if let Some(line) = *too_long {
                     let item = Item::Unreadable(records::TOO_LONG);
                     each(
@@ -118,37 +118,29 @@ impl Block {
                 }
                 buffer.marks.reset();
                 records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| {
-                    let records = || Records::new(text, *first_line, framing, &buffer.marks);
+                    let records = || JsonItems::new(text, *first_line, framing, &buffer.marks);
                     let lines = || (*first_line..).zip(text.lines());
-                    let items = match &framing.syntax {
-                        Syntax::Json | Syntax::Array | Syntax::Prefixed => Items::Records(records()),
-                        Syntax::Lines => Items::Lines(lines()),
-                        Syntax::Container(Runtime::Docker) => {
-                            Items::Container(container::Lines::new(Pieces::Docker(records())))
+                    let items = match &framing.kind {
+                        TextKind::Json | TextKind::Array | TextKind::Prefixed => Items::JsonItems(records()),
+                        TextKind::Lines => Items::Lines(lines()),
+                        TextKind::Container(Runtime::Docker) => {
+                            Items::Container(ContainerItems::new(PieceSource::Docker(records())))
                         }
-                        Syntax::Container(Runtime::Cri) => {
-                            Items::Container(container::Lines::new(Pieces::Cri(lines())))
+                        TextKind::Container(Runtime::Cri) => {
+                            Items::Container(ContainerItems::new(PieceSource::Cri(lines())))
                         }
-                        Syntax::Sheet(header) => Items::Sheet(Rows::new(text, *first_line, header, &framing.trouble)),
+                        TextKind::Sheet(header) => {
+                            Items::Sheet(SheetItems::new(text, *first_line, header, &framing.trouble))
+                        }
                     };
                     items.batches(nesting, arena, each)
                 })
             }
-            Body::Rows { batch, first_row } => {
+            Payload::Rows { batch, first_row } => {
                 Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows()))
                     .batches(nesting, arena, each)
             }
         }
-    }
-
-    /// [`Block::batches`], one item at a time.
-    pub fn for_each(
-        &self,
-        buffer: &mut Buffer,
-        arena: &mut Arena,
-        mut each: impl for<'a> FnMut(u64, Item<'a>, &'a Arena) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        self.batches(buffer, arena, |batch, arena| batch.iter().try_for_each(|&(line, item)| each(line, item, arena)))
     }
 }
 
@@ -156,10 +148,10 @@ pub(super) type NumberedLines<'t> = Zip<RangeFrom<u64>, Lines<'t>>;
 
 /// What is left of a block.
 enum Items<'t, 'b> {
-    Records(Records<'t>),
-    Sheet(Rows<'t>),
+    JsonItems(JsonItems<'t>),
+    Sheet(SheetItems<'t>),
     Lines(NumberedLines<'t>),
-    Container(container::Lines<'t>),
+    Container(ContainerItems<'t>),
     Columns(&'t Columns<'b>, Zip<RangeFrom<u64>, Range<usize>>),
 }
 
@@ -205,7 +197,7 @@ impl<'t> Items<'t, '_> {
         't: 'a,
     {
         match self {
-            Items::Records(records) => records.next(arena),
+            Items::JsonItems(records) => records.next(arena),
             Items::Sheet(rows) => rows.next(arena),
             Items::Container(lines) => lines.next(arena),
             Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),

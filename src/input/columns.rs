@@ -72,7 +72,7 @@ pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>) -> Vec<usiz
 }
 
 /// The columns of a batch, with their types looked up once.
-pub(super) struct Columns<'b>(pub Vec<(&'b str, Column<'b>)>);
+pub(super) struct Columns<'b>(pub Vec<(&'b str, ArrowColumn<'b>)>);
 
 /// Something of each row, whatever the width of the offsets that lead to it.
 type ByRow<'b, T> = Box<dyn Fn(usize) -> T + 'b>;
@@ -89,7 +89,7 @@ fn views<'b, O: ArrowNativeType>(offsets: &'b [O], sizes: &'b [O]) -> ByRow<'b, 
     Box::new(|row| offsets[row].as_usize()..offsets[row].as_usize() + sizes[row].as_usize())
 }
 
-pub(super) struct Column<'b> {
+pub(super) struct ArrowColumn<'b> {
     nulls: Option<&'b NullBuffer>,
     pub values: Values<'b>,
 }
@@ -103,25 +103,22 @@ pub(super) enum Values<'b> {
     OtherText(ByRow<'b, &'b str>),
     Bytes(ByRow<'b, &'b [u8]>),
     /// The position of each row's value.
-    Dictionary(Vec<usize>, Box<Column<'b>>),
+    Dictionary(Vec<usize>, Box<ArrowColumn<'b>>),
     /// Counted from the epoch in units of so many nanoseconds.
     Time(&'b [i64], i128),
     Uuid(&'b [u8]),
     Struct(Columns<'b>),
     Variant(Columns<'b>),
-    List(ByRow<'b, Range<usize>>, Box<Column<'b>>),
+    List(ByRow<'b, Range<usize>>, Box<ArrowColumn<'b>>),
     Map {
         entries: ByRow<'b, Range<usize>>,
-        keys: Box<Column<'b>>,
-        values: Box<Column<'b>>,
+        keys: Box<ArrowColumn<'b>>,
+        values: Box<ArrowColumn<'b>>,
     },
     /// The rarer types, as Arrow prints them.
     Number(ArrayFormatter<'b>),
     Other(ArrayFormatter<'b>),
 }
-
-/// Why a row is unreadable.
-type Reason = &'static str;
 
 impl<'b> Columns<'b> {
     pub fn new(batch: &'b RecordBatch) -> anyhow::Result<Self> {
@@ -129,23 +126,24 @@ impl<'b> Columns<'b> {
     }
 
     fn of(fields: &'b Fields, arrays: &'b [arrow::array::ArrayRef]) -> anyhow::Result<Self> {
-        let columns = fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), Column::new(array)?)));
+        let columns =
+            fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), ArrowColumn::new(array)?)));
         columns.collect::<anyhow::Result<_>>().map(Columns)
     }
 
     /// The column of this name, if it has a value in `row`.
-    pub fn filled(&self, name: &str, row: usize) -> Option<&Column<'b>> {
+    pub fn filled(&self, name: &str, row: usize) -> Option<&ArrowColumn<'b>> {
         self.0.iter().find(|(own, column)| *own == name && !column.is_null(row)).map(|(_, column)| column)
     }
 
     #[inline]
-    pub fn record<'a>(&'a self, row: usize, arena: &'a Arena) -> Result<Node<'a>, Reason> {
+    pub fn record<'a>(&'a self, row: usize, arena: &'a Arena) -> Result<Node<'a>, &'static str> {
         let mut tape = Builder::new(arena);
         self.push(row, &mut tape, arena)?;
         Ok(tape.finish())
     }
 
-    fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), Reason> {
+    fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), &'static str> {
         let object = tape.begin();
         for (name, column) in &self.0 {
             tape.string(name);
@@ -156,10 +154,10 @@ impl<'b> Columns<'b> {
     }
 }
 
-impl<'b> Column<'b> {
+impl<'b> ArrowColumn<'b> {
     fn new(array: &'b dyn Array) -> anyhow::Result<Self> {
         const PLAIN: FormatOptions<'_> = FormatOptions::new();
-        let boxed = |array: &'b dyn Array| Column::new(array).map(Box::new);
+        let boxed = |array: &'b dyn Array| ArrowColumn::new(array).map(Box::new);
         let values = match array.data_type() {
             DataType::Null => Values::Null,
             DataType::Boolean => Values::Boolean(array.as_boolean()),
@@ -228,7 +226,7 @@ impl<'b> Column<'b> {
             kind if kind.is_numeric() => Values::Number(ArrayFormatter::try_new(array, &PLAIN)?),
             _ => Values::Other(ArrayFormatter::try_new(array, &PLAIN)?),
         };
-        Ok(Column { nulls: array.nulls(), values })
+        Ok(ArrowColumn { nulls: array.nulls(), values })
     }
 
     #[inline]
@@ -237,7 +235,7 @@ impl<'b> Column<'b> {
     }
 
     #[inline]
-    pub fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), Reason> {
+    pub fn push<'a>(&'a self, row: usize, tape: &mut Builder<'a>, arena: &'a Arena) -> Result<(), &'static str> {
         if self.is_null(row) {
             tape.null();
             return Ok(());
@@ -289,7 +287,7 @@ impl<'b> Column<'b> {
     }
 
     /// A map's key may be of any type, and JSON's only a string.
-    fn key<'a>(&'a self, row: usize, arena: &'a Arena) -> Result<&'a str, Reason> {
+    fn key<'a>(&'a self, row: usize, arena: &'a Arena) -> Result<&'a str, &'static str> {
         if let Values::Text(array) = self.values {
             return Ok(array.value(row));
         }

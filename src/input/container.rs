@@ -5,7 +5,7 @@ use memchr::{memchr_iter, memmem};
 use super::Item;
 use super::block::NumberedLines;
 use super::head::Head;
-use super::records::Records;
+use super::records::JsonItems;
 use crate::json::{Arena, Node};
 
 const NOT_CRI: &str = "the line is not of a container's log";
@@ -76,8 +76,8 @@ fn cri(line: &[u8]) -> Option<(Piece, usize, usize)> {
 }
 
 /// The whole lines of a program, each as a record like Docker's.
-pub(super) struct Lines<'t> {
-    pieces: Pieces<'t>,
+pub(super) struct ContainerItems<'t> {
+    pieces: PieceSource<'t>,
     /// For each stream, the line on which its unfinished text began, and that text.
     unfinished: [Option<(u64, String)>; 2],
 }
@@ -85,14 +85,14 @@ pub(super) struct Lines<'t> {
 /// A piece as a record like Docker's, or whatever else stands in its place.
 type Entry<'a> = Result<(Piece, Node<'a>), Item<'a>>;
 
-pub(super) enum Pieces<'t> {
-    Docker(Records<'t>),
+pub(super) enum PieceSource<'t> {
+    Docker(JsonItems<'t>),
     Cri(NumberedLines<'t>),
 }
 
-impl<'t> Lines<'t> {
-    pub fn new(pieces: Pieces<'t>) -> Self {
-        Lines { pieces, unfinished: [None, None] }
+impl<'t> ContainerItems<'t> {
+    pub fn new(pieces: PieceSource<'t>) -> Self {
+        ContainerItems { pieces, unfinished: [None, None] }
     }
 
     pub fn next<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Item<'a>)>
@@ -128,13 +128,13 @@ impl<'t> Lines<'t> {
         't: 'a,
     {
         Some(match &mut self.pieces {
-            Pieces::Docker(records) => match records.next(arena)? {
+            PieceSource::Docker(records) => match records.next(arena)? {
                 (line, Item::Record(record)) if let Some(piece) = docker(record.source().as_bytes()) => {
                     (line, Ok((piece, record)))
                 }
                 (line, other) => (line, Err(other)),
             },
-            Pieces::Cri(lines) => {
+            PieceSource::Cri(lines) => {
                 let (number, line) = lines.find(|(_, line)| !line.trim_matches(['\0', ' ']).is_empty())?;
                 let piece = cri(line.as_bytes()).map(|(piece, time, text)| {
                     let stream = if piece.is_stderr { "stderr" } else { "stdout" };

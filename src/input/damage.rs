@@ -15,7 +15,7 @@ use crate::json::{Arena, Sequence};
 const FALSE_STARTS: usize = 32;
 
 /// One stretch of damage.
-pub(super) struct Damage<'t> {
+pub(super) struct Recovery<'t> {
     pub text: &'t str,
     pub values: Sequence<'t>,
     pub framing: &'t Framing,
@@ -28,7 +28,7 @@ pub(super) struct Damage<'t> {
     pub is_doubtful: bool,
 }
 
-impl<'t> Damage<'t> {
+impl<'t> Recovery<'t> {
     /// Where it ends at the latest: after its line, which ends at `line_end`, or after the rest of a pretty-printed record.
     pub fn reach(&self, line_end: usize) -> usize {
         let bytes = self.text.as_bytes();

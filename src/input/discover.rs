@@ -27,7 +27,7 @@ pub struct Found {
 
 /// Expands files, folders, globs, `s3://` and `-`. The files in `except` are read only if named outright.
 pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
-    let except = except.iter().filter_map(|path| Some(Key::of(path, &fs::metadata(path).ok()?))).collect();
+    let except = except.iter().filter_map(|path| Some(FileId::of(path, &fs::metadata(path).ok()?))).collect();
     let mut search = Search { found: Found::default(), seen: HashMap::new(), except };
     for log in logs {
         search.expand(log)?;
@@ -39,36 +39,36 @@ pub fn discover(logs: &[PathBuf], except: &[PathBuf]) -> anyhow::Result<Found> {
 struct Search {
     found: Found,
     /// The position of each log among the sources.
-    seen: HashMap<Key, usize>,
-    except: HashSet<Key>,
+    seen: HashMap<FileId, usize>,
+    except: HashSet<FileId>,
 }
 
 /// What is the same under each of a log's names and links.
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum FileId {
     Name(PathBuf),
     /// The device and the inode.
     #[cfg(unix)]
     Inode(u64, u64),
 }
 
-impl Key {
+impl FileId {
     #[cfg(unix)]
-    fn of(_: &Path, metadata: &fs::Metadata) -> Key {
+    fn of(_: &Path, metadata: &fs::Metadata) -> FileId {
         use std::os::unix::fs::MetadataExt;
-        Key::Inode(metadata.dev(), metadata.ino())
+        FileId::Inode(metadata.dev(), metadata.ino())
     }
 
     #[cfg(not(unix))]
-    fn of(path: &Path, _: &fs::Metadata) -> Key {
-        Key::Name(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    fn of(path: &Path, _: &fs::Metadata) -> FileId {
+        FileId::Name(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
 }
 
 impl Search {
     fn expand(&mut self, log: &Path) -> anyhow::Result<()> {
         if log == Path::new("-") {
-            self.keep(Key::Name(log.to_owned()), Source::reader("<stdin>", std::io::stdin()));
+            self.keep(FileId::Name(log.to_owned()), Source::reader("<stdin>", std::io::stdin()));
             return Ok(());
         }
         let pattern = log.to_str().filter(|text| text.contains(['*', '?', '[']));
@@ -78,7 +78,7 @@ impl Search {
             }
             _ if split_sheet(log).is_some() => {
                 let source = Source::named(log).with_context(|| format!("cannot read {}", log.display()))?;
-                self.keep(Key::Name(log.to_owned()), source);
+                self.keep(FileId::Name(log.to_owned()), source);
                 1
             }
             (Ok(metadata), _) if metadata.is_dir() => self.walk(log)?,
@@ -121,7 +121,7 @@ impl Search {
                 continue;
             }
             logs += 1;
-            self.keep(Key::Name(url), Source::object(object, listing.exact));
+            self.keep(FileId::Name(url), Source::object(object, listing.exact));
         }
         Ok(logs)
     }
@@ -163,7 +163,7 @@ impl Search {
     }
 
     fn add(&mut self, path: &Path, metadata: &fs::Metadata, named: bool) -> usize {
-        let key = Key::of(path, metadata);
+        let key = FileId::of(path, metadata);
         if !named && self.except.contains(&key) {
             return 0;
         }
@@ -172,7 +172,7 @@ impl Search {
     }
 
     /// A log that is met twice is read once, and counts as named outright if it was either time.
-    fn keep(&mut self, key: Key, source: Source) {
+    fn keep(&mut self, key: FileId, source: Source) {
         let sources = &mut self.found.sources;
         let position = *self.seen.entry(key).or_insert(sources.len());
         match sources.get_mut(position) {

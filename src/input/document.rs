@@ -9,27 +9,25 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{anyhow, bail, ensure};
 
-use super::block::{Block, Body, Buffer, Framed};
+use super::block::{Block, Buffer, Framed, Payload};
 use super::framing::Framing;
 use super::part::Part;
-use super::{MAX_RECORD_BYTES, format, lock};
+use super::{ByteStream, MAX_RECORD_BYTES, encoding, lock};
 use crate::path::{FieldPath, Segment};
 
 /// A member beside the records that is longer is left out of what they inherit.
 const LONGEST_LIST_BESIDE: usize = 64 << 10;
 const LONGEST_BESIDE: usize = 1 << 20;
 
-pub(super) type Reader = Box<dyn Read + Send>;
-
 /// The keys that lead to the list of records.
 #[derive(Clone)]
-pub(super) struct Route {
+pub(super) struct ListPath {
     keys: Vec<String>,
     /// The records are the values of an object.
     in_object: bool,
 }
 
-impl Route {
+impl ListPath {
     /// None unless `steps` are keys up to a wildcard, or to their end.
     pub fn of(steps: &[FieldPath]) -> Option<Self> {
         let mut keys = Vec::new();
@@ -37,10 +35,10 @@ impl Route {
             match segment {
                 Segment::Key(key) => keys.push(key.into()),
                 Segment::Index(_) => return None,
-                wild => return Some(Route { keys, in_object: wild == Segment::AnyKey }),
+                wild => return Some(ListPath { keys, in_object: wild == Segment::AnyKey }),
             }
         }
-        Some(Route { keys, in_object: false })
+        Some(ListPath { keys, in_object: false })
     }
 }
 
@@ -61,19 +59,19 @@ struct State {
 impl Document {
     /// With no `scout`, records inherit only what lies before them.
     pub fn new(
-        text: Reader,
-        scout: Option<Reader>,
-        route: Route,
+        text: ByteStream,
+        scout: Option<ByteStream>,
+        path: ListPath,
         framing: Arc<Framing>,
         block_bytes: usize,
         progress: Arc<AtomicU64>,
     ) -> Self {
-        let scout = scout.map(|scout| Walker::new(scout, route.clone()));
+        let scout = scout.map(|scout| Walker::new(scout, path.clone()));
         Document {
             framing,
             block_bytes,
             progress,
-            state: Mutex::new(State { walker: Walker::new(text, route), scout, around: None }),
+            state: Mutex::new(State { walker: Walker::new(text, path), scout, around: None }),
         }
     }
 
@@ -113,21 +111,21 @@ impl Part for Document {
         match line {
             Ok(Some(first_line)) => {
                 let text = Framed { first_line, framing: Arc::clone(&self.framing), too_long: None };
-                (Block::new(Body::Text(text), progress, None), false)
+                (Block::new(Payload::Text(text), progress, None), false)
             }
-            end => (Block::new(Body::Empty, progress, end.err()), true),
+            end => (Block::new(Payload::Empty, progress, end.err()), true),
         }
     }
 }
 
 /// Two readers of a stream that can be read only once, by way of a temporary file.
-pub(super) fn spool(stream: Reader) -> io::Result<(Reader, Reader)> {
+pub(super) fn spool(stream: ByteStream) -> io::Result<(ByteStream, ByteStream)> {
     let spool = Arc::new(Mutex::new((stream, tempfile::tempfile()?)));
     Ok((Box::new(Spooled(Arc::clone(&spool), 0)), Box::new(Spooled(spool, 0))))
 }
 
 /// The stream, what has been read of it, and this reader's position.
-struct Spooled(Arc<Mutex<(Reader, std::fs::File)>>, u64);
+struct Spooled(Arc<Mutex<(ByteStream, std::fs::File)>>, u64);
 
 impl Read for Spooled {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -145,8 +143,8 @@ impl Read for Spooled {
 
 /// Matches brackets and quotes, and leaves all other checks to the parser.
 struct Walker {
-    reader: BufReader<Reader>,
-    route: Route,
+    reader: BufReader<ByteStream>,
+    path: ListPath,
     line: u64,
     /// How many objects are open around the list.
     depth: usize,
@@ -154,8 +152,8 @@ struct Walker {
 }
 
 impl Walker {
-    fn new(reader: Reader, route: Route) -> Self {
-        Walker { reader: BufReader::with_capacity(128 << 10, reader), route, line: 1, depth: 0, is_in_list: false }
+    fn new(reader: ByteStream, path: ListPath) -> Self {
+        Walker { reader: BufReader::with_capacity(128 << 10, reader), path, line: 1, depth: 0, is_in_list: false }
     }
 
     /// Goes into the next document as far as its list. Gives its line, and what lies before the list, on one line.
@@ -164,7 +162,7 @@ impl Walker {
             return Ok(None);
         }
         let (line, mut out) = (self.line, Vec::new());
-        while self.depth < self.route.keys.len() && self.expect(b"")? == b'{' {
+        while self.depth < self.path.keys.len() && self.expect(b"")? == b'{' {
             self.reader.consume(1);
             out.push(b'{');
             if !self.members(&mut out, true)? {
@@ -172,8 +170,8 @@ impl Walker {
             }
             self.depth += 1;
         }
-        let opener = if self.route.in_object { b'{' } else { b'[' };
-        self.is_in_list = self.depth == self.route.keys.len() && self.expect(b"")? == opener;
+        let opener = if self.path.in_object { b'{' } else { b'[' };
+        self.is_in_list = self.depth == self.path.keys.len() && self.expect(b"")? == opener;
         if self.is_in_list {
             self.reader.consume(1);
             out.push(opener);
@@ -185,7 +183,7 @@ impl Walker {
 
     /// Copies elements, each on its own line, until `out` is this long, and closes the list there. Gives the line of the first.
     fn elements(&mut self, out: &mut Vec<u8>, length: usize) -> anyhow::Result<u64> {
-        let closer = if self.route.in_object { b'}' } else { b']' };
+        let closer = if self.path.in_object { b'}' } else { b']' };
         self.expect(b",")?;
         let (first_line, start) = (self.line, out.len());
         while self.is_in_list {
@@ -197,7 +195,7 @@ impl Walker {
                 break;
             } else {
                 out.extend((out.len() > start).then_some(b','));
-                if self.route.in_object {
+                if self.path.in_object {
                     self.key(out)?;
                     self.expect(b"")?;
                 }
@@ -228,14 +226,13 @@ impl Walker {
         self.leave()
     }
 
-    /// Copies the short members of an object, to its end or, if it `seeks`, to the route's next key. Says whether it found that.
+    /// Copies the short members of an object, to its end or, if it `seeks`, to the path's next key. Says whether it found that.
     fn members(&mut self, out: &mut Vec<u8>, seeks: bool) -> anyhow::Result<bool> {
         while self.expect(b",")? != b'}' {
             let start = out.len();
             out.extend((out.last() != Some(&b'{')).then_some(b','));
             let key = self.key(out)?;
-            if seeks && serde_json::from_slice::<String>(&out[key]).is_ok_and(|key| key == self.route.keys[self.depth])
-            {
+            if seeks && serde_json::from_slice::<String>(&out[key]).is_ok_and(|key| key == self.path.keys[self.depth]) {
                 return Ok(true);
             }
             let longest = if self.expect(b"")? == b'[' { LONGEST_LIST_BESIDE } else { LONGEST_BESIDE };
@@ -270,7 +267,7 @@ impl Walker {
     fn value(&mut self, out: &mut Vec<u8>, longest: usize) -> anyhow::Result<bool> {
         let (mut length, mut depth, mut in_string, mut is_escaped) = (0, 0_usize, false, false);
         loop {
-            let bytes = self.reader.fill_buf().map_err(format::explain)?;
+            let bytes = self.reader.fill_buf().map_err(encoding::explain)?;
             let end = bytes.iter().enumerate().find_map(|(at, &byte)| {
                 if in_string {
                     (in_string, is_escaped) = (byte != b'"' || is_escaped, byte == b'\\' && !is_escaped);
@@ -303,7 +300,7 @@ impl Walker {
 
     /// The next byte that is neither white space nor one of `skipped`, which is left to be read.
     fn peek(&mut self, skipped: &[u8]) -> anyhow::Result<Option<u8>> {
-        while let Some(&byte) = self.reader.fill_buf().map_err(format::explain)?.first() {
+        while let Some(&byte) = self.reader.fill_buf().map_err(encoding::explain)?.first() {
             if !byte.is_ascii_whitespace() && !skipped.contains(&byte) {
                 return Ok(Some(byte));
             }

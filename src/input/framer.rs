@@ -10,8 +10,8 @@ use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
 
 use super::MAX_RECORD_BYTES;
 use super::block::{Buffer, Framed, HEADROOM};
-use super::framing::{Framing, Syntax};
-use super::records::{self, Records, opens_a_line};
+use super::framing::{Framing, TextKind};
+use super::records::{self, JsonItems, opens_a_line};
 
 pub(super) struct Framer {
     framing: Arc<Framing>,
@@ -70,22 +70,22 @@ impl Framer {
     /// The length of the whole records with which `bytes` begin.
     fn cut(&mut self, bytes: &mut [u8]) -> usize {
         let last_before = |newline: usize| bytes[..newline].trim_ascii_end().last();
-        let newline = match &self.framing.syntax {
-            Syntax::Sheet(header) => return header.dialect.whole_rows(bytes),
-            Syntax::Container(runtime) => return runtime.whole_lines(bytes),
-            Syntax::Lines => return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1),
+        let newline = match &self.framing.kind {
+            TextKind::Sheet(header) => return header.dialect.whole_rows(bytes),
+            TextKind::Container(runtime) => return runtime.whole_lines(bytes),
+            TextKind::Lines => return memrchr(b'\n', bytes).map_or(0, |newline| newline + 1),
             // No JSON value goes on past a line that it could end, to one that could not continue it.
-            Syntax::Json | Syntax::Prefixed => memrchr_iter(b'\n', bytes).find(|&newline| {
+            TextKind::Json | TextKind::Prefixed => memrchr_iter(b'\n', bytes).find(|&newline| {
                 bytes.get(newline + 1).is_some_and(|&next| opens_a_line(next))
                     && !matches!(last_before(newline), Some(b'{' | b'[' | b',' | b':'))
             }),
-            Syntax::Array => memrchr_iter(b'\n', bytes)
+            TextKind::Array => memrchr_iter(b'\n', bytes)
                 .find(|&newline| bytes.get(newline + 1) == Some(&b'[') && last_before(newline) == Some(&b']')),
         };
         match newline {
             Some(newline) => newline + 1,
             // A block must begin with a whole prefix.
-            None if matches!(self.framing.syntax, Syntax::Prefixed) => 0,
+            None if matches!(self.framing.kind, TextKind::Prefixed) => 0,
             // An array, or records with no line break between: only parsing can tell where one ends.
             None => {
                 let whole_characters = bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
@@ -108,7 +108,7 @@ impl Framer {
     }
 
     fn parse(&mut self, bytes: &mut [u8], goes_on: bool) -> usize {
-        let settled = records::with_text(bytes, |text| Records::settled(text, &self.framing, goes_on));
+        let settled = records::with_text(bytes, |text| JsonItems::settled(text, &self.framing, goes_on));
         self.closed = settled.closed.unwrap_or(self.closed);
         settled.length
     }
@@ -116,7 +116,7 @@ impl Framer {
     /// Drops a line that has outgrown the limit, up to its end, and then returns its number.
     fn drop_long_line(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Option<u64>> {
         if self.carry.len() > LONGEST_CARRY {
-            if let Syntax::Sheet(_) = self.framing.syntax {
+            if let TextKind::Sheet(_) = self.framing.kind {
                 return Err(anyhow!(
                     "the row on line {} is over 64 MiB, or has a quote that is never closed",
                     self.line
@@ -128,7 +128,7 @@ impl Framer {
                 ));
             }
             let first_line = memchr(b'\n', &self.carry).unwrap_or(self.carry.len());
-            if !matches!(self.framing.syntax, Syntax::Lines)
+            if !matches!(self.framing.kind, TextKind::Lines)
                 && (self.mid_line || first_line <= MAX_RECORD_BYTES || self.carry.starts_with(b"["))
             {
                 return Err(anyhow!(

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::datatypes::SchemaRef;
 
-use super::block::{Block, Body, Buffer};
+use super::block::{Block, Buffer, Payload};
 use super::columns;
 use super::part::Part;
 use super::{InputOptions, lock};
@@ -50,11 +50,11 @@ impl Frames {
         let mut columns: Vec<_> = needed.into_iter().map(|leaf| leaves[leaf].column).collect();
         columns.dedup();
         let state = Mutex::new((batches.kept.iter().cloned().collect(), 1));
-        Arc::new(Rows { frames: self.clone(), columns, keeps, state })
+        Arc::new(FrameRows { frames: self.clone(), columns, keeps, state })
     }
 }
 
-struct Rows {
+struct FrameRows {
     frames: Frames,
     columns: Vec<usize>,
     keeps: bool,
@@ -62,7 +62,7 @@ struct Rows {
     state: Mutex<(VecDeque<RecordBatch>, u64)>,
 }
 
-impl Rows {
+impl FrameRows {
     fn next_batch(&self) -> anyhow::Result<Option<RecordBatch>> {
         let batches = &mut *lock(&self.frames.batches);
         if batches.error.is_none() {
@@ -74,7 +74,7 @@ impl Rows {
         anyhow::bail!("its rows cannot be read ({})", batches.error.as_deref().unwrap_or_default())
     }
 
-    fn next_block(&self) -> anyhow::Result<Option<Body>> {
+    fn next_block(&self) -> anyhow::Result<Option<Payload>> {
         let (waiting, next_row) = &mut *lock(&self.state);
         let Some(batch) = waiting.pop_front().map_or_else(|| self.next_batch(), |batch| Ok(Some(batch)))? else {
             return Ok(None);
@@ -84,15 +84,15 @@ impl Rows {
             waiting.push_front(batch.slice(rows, batch.num_rows() - rows));
         }
         let first_row = std::mem::replace(next_row, *next_row + rows as u64);
-        Ok(Some(Body::Rows { batch: batch.project(&self.columns)?.slice(0, rows), first_row }))
+        Ok(Some(Payload::Rows { batch: batch.project(&self.columns)?.slice(0, rows), first_row }))
     }
 }
 
-impl Part for Rows {
+impl Part for FrameRows {
     fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
         match self.next_block() {
             Ok(Some(body)) => (Block::new(body, 0, None), false),
-            end => (Block::new(Body::Empty, 0, end.err()), true),
+            end => (Block::new(Payload::Empty, 0, end.err()), true),
         }
     }
 }

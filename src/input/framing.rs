@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::bail;
 
 use super::container::Runtime;
-use super::content::Text;
+use super::decoded::DecodedText;
 use super::head::Head;
 use super::sheet::Header;
 use super::{InputOptions, lock, prefix};
@@ -13,12 +13,12 @@ use crate::json::{Arena, Node};
 
 /// Shared by the framer and the workers of one text.
 pub(super) struct Framing {
-    pub syntax: Syntax,
+    pub kind: TextKind,
     pub head: Arc<Head>,
     pub trouble: Trouble,
 }
 
-pub(super) enum Syntax {
+pub(super) enum TextKind {
     /// Each line stands for itself.
     Lines,
     /// Objects, one after another.
@@ -34,39 +34,39 @@ pub(super) enum Syntax {
 
 impl Framing {
     pub fn new(
-        Text { head, header, .. }: &Text,
+        DecodedText { head, header, .. }: &DecodedText,
         options: InputOptions<'_>,
         trouble: &Trouble,
     ) -> anyhow::Result<Arc<Self>> {
         let is_json = !head.keys.is_empty();
-        let syntax = match header {
-            Some(Ok(header)) => Syntax::Sheet(Arc::clone(header)),
+        let kind = match header {
+            Some(Ok(header)) => TextKind::Sheet(Arc::clone(header)),
             Some(Err(error)) => bail!("{error:#}"),
-            None if options.is_lines() => Syntax::Lines,
-            None if let Some(runtime) = Runtime::of(head) => Syntax::Container(runtime),
-            None if !is_json && let Some(header) = Header::guess(&head.text) => Syntax::Sheet(header.into()),
-            None if !is_json && prefix::is_usual(&head.text) => Syntax::Prefixed,
-            None if opens_an_array(&head.text) => Syntax::Array,
+            None if options.is_lines() => TextKind::Lines,
+            None if let Some(runtime) = Runtime::of(head) => TextKind::Container(runtime),
+            None if !is_json && let Some(header) = Header::guess(&head.text) => TextKind::Sheet(header.into()),
+            None if !is_json && prefix::is_usual(&head.text) => TextKind::Prefixed,
+            None if opens_an_array(&head.text) => TextKind::Array,
             None if options.records.is_none() && is_by_column(head) => bail!(
                 "it is one table that is not saved as records; in pandas, use `to_json(path, orient=\"records\", lines=True)`"
             ),
-            None => Syntax::Json,
+            None => TextKind::Json,
         };
-        Ok(Arc::new(Framing { syntax, head: Arc::clone(head), trouble: trouble.clone() }))
+        Ok(Arc::new(Framing { kind, head: Arc::clone(head), trouble: trouble.clone() }))
     }
 
     /// For the text that a logger's envelope holds.
     pub fn of_messages(trouble: &Trouble) -> Self {
-        Framing { syntax: Syntax::Prefixed, head: Arc::default(), trouble: trouble.clone() }
+        Framing { kind: TextKind::Prefixed, head: Arc::default(), trouble: trouble.clone() }
     }
 
     pub fn is_array(&self) -> bool {
-        matches!(self.syntax, Syntax::Array)
+        matches!(self.kind, TextKind::Array)
     }
 
     /// The byte by which lines are counted.
     pub fn newline(&self) -> u8 {
-        if let Syntax::Sheet(header) = &self.syntax { header.dialect.newline } else { b'\n' }
+        if let TextKind::Sheet(header) = &self.kind { header.dialect.newline } else { b'\n' }
     }
 }
 

@@ -25,21 +25,21 @@ pub(super) struct Head {
     pub is_large: bool,
     /// Where that object begins and ends, if it is sound.
     first: Option<(usize, usize)>,
-    style: OnceLock<Style>,
+    style: OnceLock<RecordStyle>,
 }
 
 /// What the first records show of the others. Only damage needs it.
-pub(super) struct Style {
+pub(super) struct RecordStyle {
     /// Of a record's opening brace, if records are pretty-printed.
     pub indent: Option<usize>,
     /// The sets of keys that they have, hashed.
     shapes: Vec<u64>,
 }
 
-impl Style {
+impl RecordStyle {
     fn of(text: &str) -> Self {
         let arena = Arena::new();
-        let (values, mut style) = (Sequence::new(text, &arena), Style { indent: None, shapes: Vec::new() });
+        let (values, mut style) = (Sequence::new(text, &arena), RecordStyle { indent: None, shapes: Vec::new() });
         let (mut at, mut indent, mut pretty) = (0, None, 0);
         while at < text.len() {
             let start = text.len() - text[at..].trim_start_matches(records::is_gap).len();
@@ -95,8 +95,8 @@ impl Head {
         Head { text, is_whole, keys, is_large, first, style: OnceLock::new() }
     }
 
-    pub fn style(&self) -> &Style {
-        self.style.get_or_init(|| Style::of(&self.text))
+    pub fn style(&self) -> &RecordStyle {
+        self.style.get_or_init(|| RecordStyle::of(&self.text))
     }
 
     pub fn has_keys(&self, keys: &[&str]) -> bool {

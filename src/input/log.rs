@@ -1,24 +1,23 @@
 //! A source that has been opened: what it is, its first records, and its parts.
 
 use std::io::{BufReader, Read};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 
 use super::blob::{Blob, BlobReader};
-use super::block::{Buffer, Item};
-use super::content::{Content, Text};
-use super::document::{self, Document, Reader, Route};
+use super::block::Item;
+use super::decoded::{Decoded, DecodedText};
+use super::document::{self, Document, ListPath};
 use super::framer::Framer;
-use super::framing::{Framing, Syntax, Trouble};
+use super::framing::{Framing, TextKind, Trouble};
 use super::identity::Edges;
 use super::nesting::Nesting;
-use super::part::{Part, Ranges, Stream};
+use super::part::{Part, Ranges, Stream, read_in_order};
 use super::records::is_gap;
-use super::replay::Watched;
+use super::replay::counted;
 use super::shard::Portion;
-use super::{Identity, Opening, Ours, Source, lock};
+use super::{ByteStream, Identity, MAX_RECORD_BYTES, Opening, Ours, Source, lock};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 
@@ -65,18 +64,17 @@ impl InputOptions<'_> {
     }
 }
 
-/// The most that [`Log::head`] gives, and the most blocks that it searches.
+/// The most that [`Log::head`] gives, and the size of the blocks in which it reads.
 const HEAD_RECORDS: usize = 64;
 const HEAD_BYTES: usize = 256 << 10;
 const HEAD_BLOCK_BYTES: usize = 32 << 10;
-const HEAD_BLOCKS: u64 = (super::MAX_RECORD_BYTES / HEAD_BLOCK_BYTES) as u64;
 
 /// Looking at it uses up nothing, not even of a pipe.
 pub struct Log<'s> {
     source: &'s Source,
     /// Those of a pipe grow as it is read.
     edges: Arc<Mutex<Edges>>,
-    content: anyhow::Result<Content>,
+    content: anyhow::Result<Decoded>,
 }
 
 /// A log, ready to be read.
@@ -92,7 +90,7 @@ impl Source {
     /// A log that cannot be opened has no records, and says why in its identity.
     pub fn open(&self) -> Log<'_> {
         let edges = Arc::default();
-        Log { source: self, content: Content::of(self, &edges), edges }
+        Log { source: self, content: Decoded::of(self, &edges), edges }
     }
 
     /// [`Log::head`], for a source that is not open yet.
@@ -116,10 +114,10 @@ impl Log<'_> {
     /// What it is, if tamis wrote it.
     pub fn ours(&self) -> Option<Ours> {
         match self.content.as_ref().ok()? {
-            Content::Text(text) => Ours::of_text(&text.head),
-            Content::Parquet(file) => file.has_metadata(super::ours::PARQUET_KEY).then_some(Ours::Rows),
-            Content::Ours(ours) => Some(*ours),
-            Content::Frames(_) => None,
+            Decoded::Text(text) => Ours::of_text(&text.head),
+            Decoded::Parquet(file) => file.has_metadata(super::ours::PARQUET_KEY).then_some(Ours::Rows),
+            Decoded::Ours(ours) => Some(*ours),
+            Decoded::Frames(_) => None,
         }
     }
 
@@ -133,26 +131,16 @@ impl Log<'_> {
     /// at any block size. A log that cannot be read gives fewer.
     pub fn head<'a>(&self, options: InputOptions<'_>, arena: &'a Arena) -> Vec<Node<'a>> {
         let options = InputOptions { block_bytes: HEAD_BLOCK_BYTES, lines: false, ..options };
-        let (mut records, mut bytes, mut blocks) = (Vec::new(), 0, 0..HEAD_BLOCKS);
-        let (mut buffer, mut scratch) = (Buffer::default(), Arena::new());
-        for part in self.parts(options, Purpose::Look, &Trouble::default()).unwrap_or_default() {
-            for (number, _) in (0..).zip(&mut blocks) {
-                let (block, last) = part.fetch(number, &mut buffer);
-                let read = block.for_each(&mut buffer, &mut scratch, |_, item, _| {
-                    if let Item::Record(record) = item {
-                        records.push(record.copied(arena));
-                        bytes += record.text_bytes();
-                    }
-                    // An error is the way out of a block.
-                    if records.len() < HEAD_RECORDS && bytes < HEAD_BYTES { Ok(()) } else { Err(Enough.into()) }
-                });
-                if read.is_err() || block.error.is_some() {
-                    return records;
-                } else if last {
-                    break;
-                }
+        let parts = self.parts(options, Purpose::Look, &Trouble::default()).unwrap_or_default();
+        let (mut records, mut bytes) = (Vec::new(), 0);
+        let _stopped = read_in_order(&parts, MAX_RECORD_BYTES / HEAD_BLOCK_BYTES, |_, item| {
+            if let Item::Record(record) = item {
+                records.push(record.copied(arena));
+                bytes += record.text_bytes();
             }
-        }
+            ensure!(records.len() < HEAD_RECORDS && bytes < HEAD_BYTES, "the head is complete");
+            Ok(())
+        });
         records
     }
 
@@ -166,9 +154,9 @@ impl Log<'_> {
         self.source.release();
         let mut identity = lock(&self.edges).identity(&self.source.name);
         identity.opening = match &self.content {
-            Ok(Content::Text(text)) => Opening::of_text(text),
-            Ok(Content::Parquet(file)) => file.is_distinctive().then(|| Opening::of_bytes(&identity)),
-            Ok(Content::Frames(_) | Content::Ours(_)) | Err(_) => None,
+            Ok(Decoded::Text(text)) => Opening::of_text(text),
+            Ok(Decoded::Parquet(file)) => file.is_distinctive().then(|| Opening::of_bytes(&identity)),
+            Ok(Decoded::Frames(_) | Decoded::Ours(_)) | Err(_) => None,
         };
         let growing = Some(self.edges).filter(|_| !self.source.is_rereadable());
         let identify = move || {
@@ -180,7 +168,7 @@ impl Log<'_> {
 
     /// The text without what lies between records, as far as it is worth comparing.
     fn bare_text(self) -> Option<impl Iterator<Item = u8> + use<>> {
-        let Ok(Content::Text(Text { stream, .. })) = self.content else { return None };
+        let Ok(Decoded::Text(DecodedText { stream, .. })) = self.content else { return None };
         let reader = BufReader::with_capacity(1 << 20, stream.last_reader().take(64 << 20));
         Some(reader.bytes().map_while(Result::ok).filter(|&byte| !is_gap(byte.into())))
     }
@@ -193,54 +181,52 @@ impl Log<'_> {
     ) -> anyhow::Result<Vec<Arc<dyn Part>>> {
         let portion = if purpose == Purpose::Read { &self.source.portion } else { &Portion::WHOLE };
         let content = self.content.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        let head = if let Content::Text(text) = content { Some(&*text.head) } else { None };
+        let head = if let Decoded::Text(text) = content { Some(&*text.head) } else { None };
         let nesting = Nesting::new(head, options, trouble);
         // What is needed is said of the records, and not of the columns around them.
         let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {
-            Content::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
-            Content::Parquet(file) => file.row_groups(options, portion),
-            Content::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
-            Content::Ours(_) => Vec::new(),
-            Content::Text(text) => {
+            Decoded::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
+            Decoded::Parquet(file) => file.row_groups(options, portion),
+            Decoded::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
+            Decoded::Ours(_) => Vec::new(),
+            Decoded::Text(text) => {
                 let framing = Framing::new(text, options, trouble)?;
-                let is_document = text.head.is_large && matches!(framing.syntax, Syntax::Json | Syntax::Array);
-                let route = nesting.as_ref().filter(|_| is_document).and_then(|nesting| Route::of(&nesting.steps));
-                self.text_part(text, framing, route, options.block_bytes, purpose)?.into_iter().collect()
+                let is_document = text.head.is_large && matches!(framing.kind, TextKind::Json | TextKind::Array);
+                let path = nesting.as_ref().filter(|_| is_document).and_then(|nesting| ListPath::of(&nesting.steps));
+                self.text_part(text, framing, path, options.block_bytes, purpose)?.into_iter().collect()
             }
         };
         Ok(parts.into_iter().map(|part| nesting.iter().fold(part, |part, nesting| nesting.inside(part))).collect())
     }
 
-    /// None if the text falls to other shards. With a `route` it is a document, to be read along that.
+    /// None if the text falls to other shards. With a `path` it is a document, to be read along that.
     fn text_part(
         &self,
-        text: &Text,
+        text: &DecodedText,
         framing: Arc<Framing>,
-        route: Option<Route>,
+        path: Option<ListPath>,
         block_bytes: usize,
         purpose: Purpose,
     ) -> anyhow::Result<Option<Arc<dyn Part>>> {
         let portion = &self.source.portion;
-        let (reader, scout, progress): (Reader, _, _) = match (purpose, &text.plain) {
+        let (reader, scout, progress): (ByteStream, _, _) = match (purpose, &text.plain) {
             (Purpose::Look, _) => (Box::new(text.stream.reader()), None, Arc::default()),
-            (Purpose::Read, Some(blob)) if route.is_none() => {
+            (Purpose::Read, Some(blob)) if path.is_none() => {
                 return Ok(Ranges::part(Arc::clone(blob), Framer::new(framing), block_bytes, portion));
             }
             _ if !portion.has_middle_of(0..lock(&self.edges).bytes) => return Ok(None),
             (Purpose::Read, Some(blob)) => {
                 let whole = || BlobReader { blob: Blob::stretch(Arc::clone(blob), 0..u64::MAX), offset: 0 };
-                let progress = Arc::new(AtomicU64::new(0));
-                let count = Arc::clone(&progress);
-                let count = move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-                (Box::new(Watched(whole(), count)), Some(Box::new(whole()) as Reader), progress)
+                let (reader, progress) = counted(whole());
+                (reader, Some(Box::new(whole()) as ByteStream), progress)
             }
             (Purpose::Read, None) => {
                 let (reader, progress) = (text.stream.last_reader(), Arc::clone(&text.progress));
-                if route.is_none() {
+                if path.is_none() {
                     (reader, None, progress)
                 } else if self.source.is_rereadable()
-                    && let Ok(Content::Text(again)) = self.source.open().content
+                    && let Ok(Decoded::Text(again)) = self.source.open().content
                 {
                     (reader, Some(again.stream.last_reader()), progress)
                 } else {
@@ -249,8 +235,8 @@ impl Log<'_> {
                 }
             }
         };
-        Ok(Some(match route {
-            Some(route) => Arc::new(Document::new(reader, scout, route, framing, block_bytes, progress)),
+        Ok(Some(match path {
+            Some(path) => Arc::new(Document::new(reader, scout, path, framing, block_bytes, progress)),
             None => Arc::new(Stream::new(reader, progress, Framer::new(framing), block_bytes)),
         }))
     }
@@ -262,7 +248,3 @@ enum Purpose {
     Look,
     Read,
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("the head is complete")]
-struct Enough;

@@ -6,11 +6,11 @@ mod blob;
 mod block;
 mod columns;
 mod container;
-mod content;
 mod damage;
+mod decoded;
 mod discover;
 mod document;
-mod format;
+mod encoding;
 mod framer;
 mod frames;
 mod framing;
@@ -51,6 +51,8 @@ pub use table::read_table;
 
 /// The longest record, in bytes. A longer one is unreadable, and is not held in memory.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+type ByteStream = Box<dyn std::io::Read + Send>;
 
 /// A panic elsewhere ends the run by itself, and need not be repeated here.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -11,7 +11,7 @@ use super::container::Runtime;
 use super::framing::{Framing, Trouble};
 use super::head::Head;
 use super::part::Part;
-use super::records::{NOT_AN_OBJECT, Records};
+use super::records::{JsonItems, NOT_AN_OBJECT};
 use crate::json::{Arena, Node};
 use crate::path::{FieldPath, Segment};
 
@@ -195,7 +195,8 @@ impl<'a> Search<'a> {
             Some(text) if nesting.is_answer => self.found.push((self.line, Item::Line(text))),
             None if nesting.is_answer => self.found.push((self.line, Item::Record(value))),
             Some(text) => {
-                let (mut records, before) = (Records::new(text, self.line, &nesting.messages, arena), self.found.len());
+                let (mut records, before) =
+                    (JsonItems::new(text, self.line, &nesting.messages, arena), self.found.len());
                 while let Some((_, item)) = records.next(arena) {
                     match item {
                         Item::Record(record) => self.record(record),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Identity;
-use super::content::Text;
+use super::decoded::DecodedText;
 use super::identity::EDGE_BYTES;
 use super::records::is_gap;
 use super::source::partition;
@@ -26,7 +26,7 @@ pub struct Opening {
 }
 
 impl Opening {
-    pub(super) fn of_text(Text { head, header, is_packed: packed, .. }: &Text) -> Option<Self> {
+    pub(super) fn of_text(DecodedText { head, header, is_packed: packed, .. }: &DecodedText) -> Option<Self> {
         // Different sheets may share a header.
         let header = header.as_ref().and_then(|header| header.as_ref().ok());
         let (skipped, newline) = header.map_or((0, '\n'), |header| (header.end, header.dialect.newline.into()));

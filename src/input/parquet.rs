@@ -17,7 +17,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::blob::{Blob, BlobReader, PIECE_BYTES};
-use super::block::{Block, Body, Buffer};
+use super::block::{Block, Buffer, Payload};
 use super::opening::is_stamp;
 use super::part::Part;
 use super::shard::Portion;
@@ -26,12 +26,12 @@ use super::{InputOptions, columns, lock};
 const MAX_BATCH_ROWS: u64 = 8192;
 
 #[derive(Clone)]
-pub(super) struct File {
+pub(super) struct ParquetFile {
     bytes: Pages,
     metadata: ArrowReaderMetadata,
 }
 
-impl File {
+impl ParquetFile {
     pub fn open(blob: Arc<dyn Blob>) -> anyhow::Result<Self> {
         // Without the writer's Arrow schema there is one type for each kind of column, and views
         // point into the decoded pages rather than copy them.
@@ -43,7 +43,7 @@ impl File {
         let metadata = guarded(|| Ok(ArrowReaderMetadata::load(&bytes, options)?)).map_err(|error| {
             anyhow!("its Parquet footer cannot be read ({error}); copy it again, or wait for its writer")
         })?;
-        Ok(File { bytes, metadata })
+        Ok(ParquetFile { bytes, metadata })
     }
 
     pub fn has_metadata(&self, key: &str) -> bool {
@@ -90,7 +90,7 @@ impl File {
             let (first_byte, stored_bytes) = (next_byte, group.compressed_size().unsigned_abs());
             next_byte = first_byte.saturating_add(stored_bytes).min(self.bytes.len() - 1);
             RowGroup {
-                file: File { bytes: self.bytes.narrowed(group, &needed), metadata: self.metadata.clone() },
+                file: ParquetFile { bytes: self.bytes.narrowed(group, &needed), metadata: self.metadata.clone() },
                 following: Vec::new(),
                 index,
                 columns: Arc::clone(&columns),
@@ -115,7 +115,7 @@ fn worth_prefetching(upcoming: &[RowGroup]) -> Vec<Weak<dyn Blob>> {
 }
 
 struct RowGroup {
-    file: File,
+    file: ParquetFile,
     /// The columns of the next row groups, to be fetched while this one is read.
     following: Vec<Weak<dyn Blob>>,
     index: usize,
@@ -154,18 +154,18 @@ impl Part for RowGroup {
         let (reader, next_row) = &mut *lock(&self.state);
         let (first_row, stored_bytes) = (*next_row, self.stored.end - self.stored.start);
         if self.rows.is_empty() {
-            return (Block::new(Body::Empty, stored_bytes, None), true);
+            return (Block::new(Payload::Empty, stored_bytes, None), true);
         }
         match guarded(|| self.next_batch(reader)) {
             Ok(batch) => {
                 *next_row += batch.num_rows() as u64;
                 let progress = stored_bytes.saturating_mul(batch.num_rows() as u64) / (self.rows.end - self.rows.start);
-                (Block::new(Body::Rows { batch, first_row }, progress, None), *next_row >= self.rows.end)
+                (Block::new(Payload::Rows { batch, first_row }, progress, None), *next_row >= self.rows.end)
             }
             Err(error) => {
                 let error =
                     anyhow!("rows {first_row} to {} cannot be read ({error}); copy it again", self.rows.end - 1);
-                (Block::new(Body::Empty, 0, Some(error)), true)
+                (Block::new(Payload::Empty, 0, Some(error)), true)
             }
         }
     }

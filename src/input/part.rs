@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::blob::Blob;
-use super::block::{Block, Body, Buffer};
+use super::block::{Block, Buffer, Item, Payload};
 use super::framer::Framer;
 use super::shard::Portion;
-use super::{format, lock};
+use super::{ByteStream, encoding, lock};
+use crate::json::Arena;
 
 /// A run of blocks, numbered from 0: a whole text, or a Parquet row group.
 pub trait Part: Send + Sync {
@@ -23,6 +24,28 @@ pub trait Part: Send + Sync {
     fn fetch(&self, number: u64, buffer: &mut Buffer) -> (Block, bool);
 }
 
+/// Shows `each` the items of `parts` in order, on this thread, from at most so many `blocks`.
+pub(super) fn read_in_order(
+    parts: &[Arc<dyn Part>],
+    blocks: usize,
+    mut each: impl FnMut(u64, Item<'_>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let (mut buffer, mut arena, mut blocks) = (Buffer::default(), Arena::new(), 0..blocks);
+    for part in parts {
+        for (number, _) in (0..).zip(&mut blocks) {
+            let (block, last) = part.fetch(number, &mut buffer);
+            block.batches(&mut buffer, &mut arena, |batch, _| {
+                batch.iter().try_for_each(|&(line, item)| each(line, item))
+            })?;
+            block.error.map_or(Ok(()), Err)?;
+            if last {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// A plain text file. Each worker reads its own range, then takes its turn at the framer.
 ///
 /// The blocks before a shard's own are framed too, but not parsed: nothing else can tell on which
@@ -32,11 +55,11 @@ pub(super) struct Ranges {
     size: u64,
     own_blocks: Range<u64>,
     block_bytes: u64,
-    turn: Mutex<Turn>,
+    turn: Mutex<FramerTurn>,
     turn_taken: Condvar,
 }
 
-struct Turn {
+struct FramerTurn {
     next: u64,
     /// None once the text has broken off.
     framer: Option<Framer>,
@@ -47,7 +70,7 @@ impl Ranges {
         let (size, block_bytes) = (blob.size(), block_bytes as u64);
         let own_blocks = Some(portion.blocks(size, block_bytes)).filter(|blocks| !blocks.is_empty())?;
         let blob = blob.stretch(0..own_blocks.end * block_bytes);
-        let turn = Mutex::new(Turn { next: 0, framer: Some(framer) });
+        let turn = Mutex::new(FramerTurn { next: 0, framer: Some(framer) });
         Some(Arc::new(Ranges { blob, size, own_blocks, block_bytes, turn, turn_taken: Condvar::new() }))
     }
 }
@@ -71,12 +94,12 @@ impl Part for Ranges {
             turn.framer.as_mut().map(|framer| read.map_err(Into::into).and_then(|()| framer.frame(buffer, last)));
         let is_own = self.own_blocks.contains(&number);
         let (body, error) = match framed {
-            Some(Ok(text)) if is_own => (Body::Text(text), None),
+            Some(Ok(text)) if is_own => (Payload::Text(text), None),
             Some(Err(error)) => {
                 turn.framer = None;
-                (Body::Empty, Some(error))
+                (Payload::Empty, Some(error))
             }
-            Some(Ok(_)) | None => (Body::Empty, None),
+            Some(Ok(_)) | None => (Payload::Empty, None),
         };
         (Block::new(body, if is_own { progress } else { 0 }, error), number + 1 == self.own_blocks.end)
     }
@@ -85,13 +108,13 @@ impl Part for Ranges {
 /// Text that can only be read in order: compressed, UTF-16 or piped.
 pub(super) struct Stream {
     block_bytes: usize,
-    state: Mutex<(Box<dyn Read + Send>, Framer)>,
+    state: Mutex<(ByteStream, Framer)>,
     /// The stored bytes that were read since the last block.
     progress: Arc<AtomicU64>,
 }
 
 impl Stream {
-    pub fn new(text: Box<dyn Read + Send>, progress: Arc<AtomicU64>, framer: Framer, block_bytes: usize) -> Self {
+    pub fn new(text: ByteStream, progress: Arc<AtomicU64>, framer: Framer, block_bytes: usize) -> Self {
         Stream { block_bytes, state: Mutex::new((text, framer)), progress }
     }
 }
@@ -106,15 +129,15 @@ impl Part for Stream {
                 Ok(0) => break,
                 Ok(count) => filled += count,
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => error = Some(format::explain(cause)),
+                Err(cause) => error = Some(encoding::explain(cause)),
             }
         }
         let last = filled < chunk.len();
         buffer.used.end = buffer.used.start + filled;
         let progress = self.progress.swap(0, Ordering::Relaxed);
         match framer.frame(buffer, last) {
-            Ok(text) => (Block::new(Body::Text(text), progress, error), last),
-            Err(error) => (Block::new(Body::Empty, progress, Some(error)), true),
+            Ok(text) => (Block::new(Payload::Text(text), progress, error), last),
+            Err(error) => (Block::new(Payload::Empty, progress, Some(error)), true),
         }
     }
 }

@@ -5,8 +5,8 @@
 
 use memchr::{memchr, memchr_iter};
 
-use super::damage::Damage;
-use super::framing::{Framing, Syntax};
+use super::damage::Recovery;
+use super::framing::{Framing, TextKind};
 use super::{Item, MAX_RECORD_BYTES, prefix};
 use crate::json::{Arena, Node, Problem, Sequence};
 
@@ -38,7 +38,7 @@ pub(super) fn with_text<T>(bytes: &mut [u8], then: impl FnOnce(&str) -> T) -> T 
     }
 }
 
-pub(super) struct Records<'t> {
+pub(super) struct JsonItems<'t> {
     text: &'t str,
     values: Sequence<'t>,
     framing: &'t Framing,
@@ -73,10 +73,10 @@ pub(super) struct Settled {
     pub closed: Option<bool>,
 }
 
-impl<'t> Records<'t> {
+impl<'t> JsonItems<'t> {
     pub fn new(text: &'t str, line: u64, framing: &'t Framing, arena: &'t Arena) -> Self {
         let (values, purpose) = (Sequence::new(text, arena), Purpose::Read);
-        Records {
+        JsonItems {
             text,
             values,
             framing,
@@ -86,14 +86,14 @@ impl<'t> Records<'t> {
             closed: None,
             met_the_end: false,
             horizon: 0,
-            is_prefixed: matches!(framing.syntax, Syntax::Prefixed),
+            is_prefixed: matches!(framing.kind, TextKind::Prefixed),
             purpose,
         }
     }
 
     pub fn settled(text: &str, framing: &Framing, goes_on: bool) -> Settled {
         let marks = Arena::new();
-        let mut records = Records { purpose: Purpose::Frame { goes_on }, ..Records::new(text, 0, framing, &marks) };
+        let mut records = JsonItems { purpose: Purpose::Frame { goes_on }, ..JsonItems::new(text, 0, framing, &marks) };
         let (mut arena, mut settled) = (Arena::new(), Settled::default());
         loop {
             let start = records.at;
@@ -221,8 +221,8 @@ impl<'t> Records<'t> {
             return Item::Unreadable(CUT_SHORT);
         }
         let line_end = self.end_of_line();
-        let Records { text, values, framing, .. } = *self;
-        let mut damage = Damage { text, values, framing, start, fault, horizon: start, is_doubtful: false };
+        let JsonItems { text, values, framing, .. } = *self;
+        let mut damage = Recovery { text, values, framing, start, fault, horizon: start, is_doubtful: false };
         let reach = damage.reach(line_end);
         let end = damage.sound_record(reach).unwrap_or(reach);
         self.horizon = damage.horizon;

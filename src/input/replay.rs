@@ -1,9 +1,10 @@
 //! Lets a stream be looked at before it is read.
 
 use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::lock;
+use super::{ByteStream, lock};
 
 /// A stream that keeps what is read from it until it is released, so that each reader begins at its first byte.
 #[derive(Clone)]
@@ -11,7 +12,7 @@ pub(super) struct Replay(Arc<Mutex<State>>);
 
 struct State {
     kept: Vec<u8>,
-    rest: Box<dyn Read + Send>,
+    rest: ByteStream,
     /// Every reader that gets as far must meet it.
     error: Option<(io::ErrorKind, String)>,
     is_released: bool,
@@ -25,11 +26,11 @@ impl Replay {
 
     /// A reader that is made after the release ends where the kept bytes do.
     pub fn reader(&self) -> impl Read + Send + use<> {
-        Reader { replay: self.clone(), at: 0, is_late: lock(&self.0).is_released }
+        Replayed { replay: self.clone(), at: 0, is_late: lock(&self.0).is_released }
     }
 
     /// A reader that goes on to the end, and keeps nothing.
-    pub fn last_reader(&self) -> Box<dyn Read + Send> {
+    pub fn last_reader(&self) -> ByteStream {
         let reader = Box::new(self.reader());
         self.release();
         reader
@@ -41,13 +42,13 @@ impl Replay {
     }
 }
 
-struct Reader {
+struct Replayed {
     replay: Replay,
     at: usize,
     is_late: bool,
 }
 
-impl Read for Reader {
+impl Read for Replayed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let state = &mut *lock(&self.replay.0);
         if self.at < state.kept.len() || self.is_late {
@@ -65,6 +66,13 @@ impl Read for Reader {
         }
         Ok(count)
     }
+}
+
+/// `reader`, and a count of the bytes that pass through it.
+pub(super) fn counted(reader: impl Read + Send + 'static) -> (ByteStream, Arc<AtomicU64>) {
+    let total = Arc::new(AtomicU64::new(0));
+    let count = Arc::clone(&total);
+    (Box::new(Watched(reader, move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed))), total)
 }
 
 /// A reader that shows what passes through it to a function.

@@ -17,26 +17,16 @@ use crate::testing::seeded;
 
 /// Each item as `LINE TEXT`, and the identity.
 fn read(source: &Source, options: InputOptions<'_>) -> (Vec<String>, Identity) {
-    let (mut items, mut buffer, mut arena, mut error) = (Vec::new(), Buffer::default(), Arena::new(), None);
-    let Opened { parts, identity } = source.open().into_parts(options);
-    for part in parts {
-        for number in 0.. {
-            let (mut block, last) = part.fetch(number, &mut buffer);
-            error = error.or(block.error.take().map(|error| error.to_string()));
-            let listed = block.for_each(&mut buffer, &mut arena, |line, item, _| {
-                items.push(match item {
-                    Item::Record(record) => format!("{line} {record}"),
-                    Item::Line(text) => format!("{line} {text}"),
-                    Item::Unreadable(reason) => format!("{line} ! {reason}"),
-                });
-                Ok(())
-            });
-            listed.unwrap();
-            if last {
-                break;
-            }
-        }
-    }
+    let (mut items, Opened { parts, identity }) = (Vec::new(), source.open().into_parts(options));
+    let read = part::read_in_order(&parts, usize::MAX, |line, item| {
+        items.push(match item {
+            Item::Record(record) => format!("{line} {record}"),
+            Item::Line(text) => format!("{line} {text}"),
+            Item::Unreadable(reason) => format!("{line} ! {reason}"),
+        });
+        Ok(())
+    });
+    let error = read.err().map(|error| error.to_string());
     let identity = identity();
     (items, Identity { error: identity.error.or(error), ..identity })
 }

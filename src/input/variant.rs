@@ -9,7 +9,7 @@ use arrow::datatypes::Fields;
 use bumpalo::collections::String;
 use parquet_variant::{Variant, VariantMetadata};
 
-use super::columns::{Column, Columns, Values, is_binary};
+use super::columns::{ArrowColumn, Columns, Values, is_binary};
 use crate::json::{self, Arena, Builder, Node, write_string};
 
 pub(super) fn is_variant(fields: &Fields) -> bool {
@@ -21,7 +21,7 @@ pub(super) fn is_variant(fields: &Fields) -> bool {
 /// None if its bytes are damaged.
 pub(super) fn read<'a>(parts: &'a Columns<'_>, row: usize, arena: &'a Arena) -> Option<Node<'a>> {
     let metadata = VariantMetadata::try_new(bytes(parts, "metadata", row)?).ok()?;
-    let mut writer = Writer { text: String::new_in(arena), metadata, arena };
+    let mut writer = VariantWriter { text: String::new_in(arena), metadata, arena };
     writer.shredded(parts, row).ok()?;
     json::parse_lenient(writer.text.into_bump_str(), arena).ok()
 }
@@ -33,13 +33,13 @@ fn bytes<'b>(parts: &Columns<'b>, name: &str, row: usize) -> Option<&'b [u8]> {
     }
 }
 
-struct Writer<'a> {
+struct VariantWriter<'a> {
     text: String<'a>,
     metadata: VariantMetadata<'a>,
     arena: &'a Arena,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> VariantWriter<'a> {
     /// A value that lies in a typed column, in bytes, or, if it is an object, partly in each.
     fn shredded(&mut self, parts: &'a Columns<'_>, row: usize) -> fmt::Result {
         let rest = bytes(parts, "value", row).map(|bytes| Variant::try_new_with_metadata(self.metadata.clone(), bytes));
@@ -76,7 +76,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The columns of a field or an element, unless it is absent from this row.
-    fn parts<'b>(column: &'a Column<'b>, row: usize) -> Option<&'a Columns<'b>> {
+    fn parts<'b>(column: &'a ArrowColumn<'b>, row: usize) -> Option<&'a Columns<'b>> {
         let Values::Struct(parts) = &column.values else { return None };
         let is_there = ["value", "typed_value"].iter().any(|name| parts.filled(name, row).is_some());
         (is_there && !column.is_null(row)).then_some(parts)

@@ -1,7 +1,7 @@
 //! The ways to parse a text.
 
 use super::parser::{Extent, Parser};
-use super::text::Text;
+use super::text::MarkedText;
 use super::{Arena, Fault, Node};
 
 /// The deepest nesting that an answer may have.
@@ -10,7 +10,7 @@ pub const MAX_DEPTH: usize = 128;
 /// Parses exactly one RFC 8259 value, with no repeated key and no lone surrogate.
 #[inline]
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
-    Parser::<true>::new(Text::new::<true>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
+    Parser::<true>::new(MarkedText::new::<true>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
 }
 
 /// [`parse`] for a text that may go on after its first value. Also gives where that value ends.
@@ -19,7 +19,7 @@ pub fn parse_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<(Node<'a>, us
     let mut length = 1024;
     loop {
         let head = &text[..text.floor_char_boundary(length)];
-        let parsed = Parser::<true>::new(Text::new::<true>(head, arena), arena).run(0, Extent::Prefix);
+        let parsed = Parser::<true>::new(MarkedText::new::<true>(head, arena), arena).run(0, Extent::Prefix);
         let reached = parsed.as_ref().map_or_else(|fault| fault.at, |prefix| prefix.end);
         if head.len() == text.len() || reached + "false".len() < head.len() {
             return parsed.map(|prefix| (prefix.value, prefix.end));
@@ -31,16 +31,16 @@ pub fn parse_prefix<'a>(text: &'a str, arena: &'a Arena) -> Result<(Node<'a>, us
 /// Parses one value as loggers write them: `NaN`, `Infinity`, repeated keys, lone surrogates, raw
 /// tabs and any nesting pass.
 pub fn parse_lenient<'a>(text: &'a str, arena: &'a Arena) -> Result<Node<'a>, Fault<'a>> {
-    Parser::<false>::new(Text::new::<false>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
+    Parser::<false>::new(MarkedText::new::<false>(text, arena), arena).run(0, Extent::Whole).map(|prefix| prefix.value)
 }
 
 /// A text that holds many values, any of which can be parsed as [`parse_lenient`] would.
 #[derive(Clone, Copy)]
-pub struct Sequence<'a>(Text<'a>);
+pub struct Sequence<'a>(MarkedText<'a>);
 
 impl<'a> Sequence<'a> {
     pub fn new(text: &'a str, arena: &'a Arena) -> Self {
-        Sequence(Text::new::<false>(text, arena))
+        Sequence(MarkedText::new::<false>(text, arena))
     }
 
     /// The value that begins at `start`. Positions count from the start of the whole text.

@@ -6,7 +6,7 @@ use bumpalo::collections::Vec;
 
 use super::repeat::first_repeat;
 use super::tape::{Members, Tag, Token, key_bit};
-use super::text::{Cursor, Text};
+use super::text::{Cursor, MarkedText};
 use super::{Arena, Fault, MAX_DEPTH, Node, Prefix, Problem, Step, string, unchecked};
 
 /// Keys included. Only a record of little but one-digit numbers gets there, and its tape would take gigabytes.
@@ -20,7 +20,7 @@ pub(super) enum Extent {
 
 /// Each step takes the position of its first byte and returns the position after its last.
 pub(super) struct Parser<'a, const STRICT: bool> {
-    text: Text<'a>,
+    text: MarkedText<'a>,
     arena: &'a Arena,
     tokens: Vec<'a, Token<'a>>,
     newlines: u64,
@@ -34,7 +34,7 @@ type Parsed = Result<usize, Stopped>;
 
 impl<'a, const STRICT: bool> Parser<'a, STRICT> {
     #[inline(always)]
-    pub fn new(text: Text<'a>, arena: &'a Arena) -> Self {
+    pub fn new(text: MarkedText<'a>, arena: &'a Arena) -> Self {
         let tokens = Vec::with_capacity_in((text.source.len() / 4 + 2).min(150), arena);
         let fault = Fault { problem: Problem::ExpectedValue, at: 0, token: 0, path: std::vec::Vec::new() };
         Self { text, arena, tokens, newlines: 0, fault }
@@ -69,7 +69,7 @@ impl<'a, const STRICT: bool> Parser<'a, STRICT> {
         Ok(end)
     }
 
-    /// Any value, and so one that is not [`Text::short_value`].
+    /// Any value, and so one that is not [`MarkedText::short_value`].
     #[inline(always)]
     fn value(&mut self, at: usize, depth: usize) -> Parsed {
         if self.text.byte(at) == b'{' { self.object(at, depth + 1) } else { self.other_value(at, depth) }

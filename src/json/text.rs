@@ -6,7 +6,7 @@ use super::tape::{Tag, Token};
 use super::unchecked::Window;
 
 #[derive(Clone, Copy)]
-pub(super) struct Text<'a> {
+pub(super) struct MarkedText<'a> {
     pub source: &'a str,
     pub marks: Marks<'a>,
 }
@@ -18,10 +18,10 @@ pub(super) struct Cursor {
     pub ahead: u16,
 }
 
-impl<'a> Text<'a> {
+impl<'a> MarkedText<'a> {
     #[inline]
     pub fn new<const STRICT: bool>(source: &'a str, arena: &'a Arena) -> Self {
-        Text { source, marks: Marks::of::<STRICT>(source, arena) }
+        MarkedText { source, marks: Marks::of::<STRICT>(source, arena) }
     }
 
     /// NUL past the end of the text, where it is as out of place as anywhere.
@@ -71,7 +71,7 @@ impl<'a> Text<'a> {
         Some((token, Cursor { at: at + token.text.len(), ahead }))
     }
 
-    /// A short whole number at `at`, where there is a digit, too near the end for [`Text::short_value`].
+    /// A short whole number at `at`, where there is a digit, too near the end for [`MarkedText::short_value`].
     #[inline(always)]
     pub fn last_integer(self, at: usize) -> Option<Token<'a>> {
         short_integer(Window::<10>::at(self.source, at)?).map(|(token, _)| token)

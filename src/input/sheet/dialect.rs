@@ -18,7 +18,7 @@ pub(in crate::input) struct Dialect {
 
 /// A cell as it is written, without the quotes around it.
 #[derive(Clone, Copy)]
-pub(super) struct Cell {
+pub(super) struct CellSpan {
     start: usize,
     end: usize,
     is_quoted: bool,
@@ -26,17 +26,17 @@ pub(super) struct Cell {
 
 /// How a row ends.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
+pub(super) enum RowEnd {
     Newline,
     EndOfText,
     /// The text ends inside quotes.
     InQuotes,
 }
 
-pub(super) struct Row {
+pub(super) struct RowSpan {
     /// Where the next row begins.
     pub end: usize,
-    pub ending: Ending,
+    pub ending: RowEnd,
     /// Some cell goes on after its closing quote.
     pub has_stray_quote: bool,
 }
@@ -44,7 +44,7 @@ pub(super) struct Row {
 impl Dialect {
     /// Shows `each` the cells of the row that begins at `at`.
     #[inline]
-    pub(super) fn row(self, bytes: &[u8], mut at: usize, mut each: impl FnMut(Cell)) -> Row {
+    pub(super) fn row(self, bytes: &[u8], mut at: usize, mut each: impl FnMut(CellSpan)) -> RowSpan {
         let after = |at: usize, blanks: &[u8]| at + bytes[at..].iter().take_while(|byte| blanks.contains(byte)).count();
         let end_of_cell = |at| memchr2(self.delimiter, self.newline, &bytes[at..]).map_or(bytes.len(), |end| at + end);
         let mut has_stray_quote = false;
@@ -53,29 +53,29 @@ impl Dialect {
             let open = after(at, b" ");
             let end = if bytes.get(open) == Some(&b'"') {
                 let Some(close) = closing_quote(bytes, open + 1) else {
-                    return Row { end: bytes.len(), ending: Ending::InQuotes, has_stray_quote };
+                    return RowSpan { end: bytes.len(), ending: RowEnd::InQuotes, has_stray_quote };
                 };
                 let is_last = bytes.get(close + 1).is_none_or(|&next| next == self.delimiter || next == self.newline);
                 let end = if is_last { close + 1 } else { end_of_cell(close) };
                 if bytes[close + 1..end].trim_ascii().is_empty() {
-                    each(Cell { start: open + 1, end: close, is_quoted: true });
+                    each(CellSpan { start: open + 1, end: close, is_quoted: true });
                 } else {
                     // Many writers of TSV quote nothing, and then a cell may well begin with a quote.
                     has_stray_quote |= self.delimiter != b'\t' || bytes[open..close].contains(&self.newline);
-                    each(Cell { start: at, end, is_quoted: false });
+                    each(CellSpan { start: at, end, is_quoted: false });
                 }
                 end
             } else {
                 let end = end_of_cell(at);
-                each(Cell { start: at, end, is_quoted: false });
+                each(CellSpan { start: at, end, is_quoted: false });
                 end
             };
             match bytes.get(end) {
                 Some(&byte) if byte == self.newline => {
-                    return Row { end: end + 1, ending: Ending::Newline, has_stray_quote };
+                    return RowSpan { end: end + 1, ending: RowEnd::Newline, has_stray_quote };
                 }
                 Some(_) => at = end + 1,
-                None => return Row { end, ending: Ending::EndOfText, has_stray_quote },
+                None => return RowSpan { end, ending: RowEnd::EndOfText, has_stray_quote },
             }
         }
     }
@@ -83,14 +83,14 @@ impl Dialect {
     /// The length of the whole rows with which `bytes` begin.
     pub fn whole_rows(self, bytes: &[u8]) -> usize {
         let mut at = 0;
-        while let Row { end, ending: Ending::Newline, .. } = self.row(bytes, at, |_| {}) {
+        while let RowSpan { end, ending: RowEnd::Newline, .. } = self.row(bytes, at, |_| {}) {
             at = end;
         }
         at
     }
 }
 
-impl Cell {
+impl CellSpan {
     /// Its value, in the `text` that it was found in. Blanks around a cell with no quotes are no part of it.
     #[inline]
     pub fn value<'a>(self, text: &'a str, arena: &'a Arena) -> &'a str {

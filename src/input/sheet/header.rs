@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, bail};
 
-use super::dialect::{Dialect, Ending, is_blank};
+use super::dialect::{Dialect, RowEnd, is_blank};
 use crate::json::{Arena, same_name};
 use crate::text::visible;
 
@@ -69,8 +69,8 @@ impl Header {
             let row = dialect.row(bytes, at, |cell| cells.push(cell.value(text, &arena).trim_matches(is_blank)));
             line += memchr::memchr_iter(dialect.newline, &bytes[at..row.end]).count() as u64;
             at = row.end;
-            if row.ending != Ending::InQuotes && cells.iter().any(|cell| !cell.is_empty()) {
-                rows.push((cells, row.end, line + u64::from(row.ending == Ending::EndOfText)));
+            if row.ending != RowEnd::InQuotes && cells.iter().any(|cell| !cell.is_empty()) {
+                rows.push((cells, row.end, line + u64::from(row.ending == RowEnd::EndOfText)));
             }
         }
         // JSON is data, and no header lies beneath it.

@@ -6,7 +6,7 @@ mod rows;
 pub(super) mod workbook;
 
 pub(super) use header::Header;
-pub(super) use rows::Rows;
+pub(super) use rows::SheetItems;
 
 /// Whether a file of this name is a sheet, whatever its first bytes look like.
 pub(super) fn is_named_so(name: &str) -> bool {

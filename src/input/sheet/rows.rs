@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use memchr::{memchr, memchr_iter};
 
-use super::dialect::{Cell, Ending, Row};
+use super::dialect::{CellSpan, RowEnd, RowSpan};
 use super::{Header, workbook};
 use crate::input::Item;
 use crate::input::framing::Trouble;
@@ -15,20 +15,20 @@ const MISQUOTED: &str = "the row is not valid CSV";
 
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
 
-pub(in crate::input) struct Rows<'t> {
+pub(in crate::input) struct SheetItems<'t> {
     text: &'t str,
     header: &'t Header,
     trouble: &'t Trouble,
     at: usize,
     line: u64,
-    cells: Vec<Cell>,
+    cells: Vec<CellSpan>,
     has_bad_bytes: bool,
 }
 
-impl<'t> Rows<'t> {
+impl<'t> SheetItems<'t> {
     pub fn new(text: &'t str, line: u64, header: &'t Header, trouble: &'t Trouble) -> Self {
         let has_bad_bytes = memchr(BAD_BYTE, text.as_bytes()).is_some();
-        Rows { text, header, trouble, at: 0, line, cells: Vec::new(), has_bad_bytes }
+        SheetItems { text, header, trouble, at: 0, line, cells: Vec::new(), has_bad_bytes }
     }
 
     /// The next row beneath the header, and the line on which it begins.
@@ -58,10 +58,10 @@ impl<'t> Rows<'t> {
     }
 
     /// A fault in one row is seldom alone, and the rows that escape it are no fair sample. So each spoils the sheet.
-    fn fault(&self, row: &Row, source: &[u8], line: u64) -> Option<(&'static str, String)> {
+    fn fault(&self, row: &RowSpan, source: &[u8], line: u64) -> Option<(&'static str, String)> {
         if self.has_bad_bytes && source.contains(&BAD_BYTE) {
             Some((NOT_UTF8, format!("line {line} is not UTF-8: save it as \"CSV UTF-8\"")))
-        } else if row.ending == Ending::InQuotes {
+        } else if row.ending == RowEnd::InQuotes {
             Some((CUT_SHORT, format!("a quote that opens on line {line} is never closed")))
         } else if row.has_stray_quote && line >= self.header.next_line {
             let mend = match source.windows(2).any(|pair| pair == br#"\""#) {

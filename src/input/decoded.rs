@@ -1,29 +1,29 @@
 //! From the stored bytes of a source to what can be read as records.
 
 use std::io::{Cursor, Read};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use super::blob::{Blob, BlobReader};
-use super::format::{self, Format};
+use super::encoding::{self, Encoding};
 use super::frames::Frames;
 use super::head::Head;
 use super::identity::{EDGE_BYTES, Edges};
-use super::replay::{Replay, Watched};
+use super::replay::{Replay, Watched, counted};
 use super::sheet::workbook::Workbook;
 use super::sheet::{self, Header};
-use super::source::Stored;
-use super::{Ours, Source, lock, parquet};
+use super::source::Raw;
+use super::{ByteStream, Ours, Source, lock, parquet};
 
-pub(super) enum Content {
-    Text(Text),
-    Parquet(parquet::File),
+pub(super) enum Decoded {
+    Text(DecodedText),
+    Parquet(parquet::ParquetFile),
     Frames(Frames),
     /// A workbook of ours that is not to be read.
     Ours(Ours),
 }
 
-pub(super) struct Text {
+pub(super) struct DecodedText {
     /// As UTF-8, whatever it is stored as.
     pub stream: Replay,
     pub head: Arc<Head>,
@@ -36,17 +36,17 @@ pub(super) struct Text {
     pub progress: Arc<AtomicU64>,
 }
 
-impl Content {
+impl Decoded {
     /// Leaves the ends of the source in `edges`, even if it is then refused.
-    pub fn of(source: &Source, edges: &Arc<Mutex<Edges>>) -> anyhow::Result<Content> {
+    pub fn of(source: &Source, edges: &Arc<Mutex<Edges>>) -> anyhow::Result<Decoded> {
         let after_head = |blob| Box::new(BlobReader { blob, offset: EDGE_BYTES as u64 });
-        let (rest, blob): (Box<dyn Read + Send>, _) = match source.stored()? {
-            Stored::Frames(frames) => return Ok(Content::Frames(frames)),
-            Stored::Blob(blob) => {
+        let (rest, blob): (ByteStream, _) = match source.stored()? {
+            Raw::Frames(frames) => return Ok(Decoded::Frames(frames)),
+            Raw::Blob(blob) => {
                 *lock(edges) = Edges::of(&*blob)?;
                 (after_head(Arc::clone(&blob)), Some(blob))
             }
-            Stored::Pipe(pipe) => {
+            Raw::Pipe(pipe) => {
                 let (mut head, mut rest, seen) = (Vec::new(), pipe.reader(), Arc::clone(edges));
                 rest.by_ref().take(EDGE_BYTES as u64).read_to_end(&mut head)?;
                 *lock(edges) = Edges::begin(head);
@@ -54,39 +54,38 @@ impl Content {
             }
         };
         let head = lock(edges).head.clone();
-        let format = Format::of(&head)?;
+        let format = Encoding::of(&head)?;
         let rest = match (format, &blob) {
-            (Format::Parquet, Some(blob)) => return parquet::File::open(Arc::clone(blob)).map(Content::Parquet),
-            (Format::Utf8, _) => rest,
+            (Encoding::Parquet, Some(blob)) => {
+                return parquet::ParquetFile::open(Arc::clone(blob)).map(Decoded::Parquet);
+            }
+            (Encoding::Utf8, _) => rest,
             // It will be read to its end, so it may be fetched ahead.
             (_, Some(blob)) if source.portion.has_middle_of(0..blob.size()) => {
                 after_head(Arc::clone(blob).stretch(0..u64::MAX))
             }
             _ => rest,
         };
-        let progress = Arc::new(AtomicU64::new(0));
-        let count = Arc::clone(&progress);
-        let count = move |bytes: &[u8]| _ = count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        let mut bytes = Box::new(Watched(Cursor::new(head).chain(rest), count));
+        let (mut bytes, progress) = counted(Cursor::new(head).chain(rest));
 
-        let (stream, header) = if format == Format::Workbook {
+        let (stream, header) = if format == Encoding::Workbook {
             let mut whole = Vec::new();
             bytes.read_to_end(&mut whole)?;
             let mut workbook = Workbook::open(&whole)?;
             if let Some(ours) = workbook.title().and_then(|title| Ours::of_workbook(&title)).filter(|_| !source.named) {
-                return Ok(Content::Ours(ours));
+                return Ok(Decoded::Ours(ours));
             }
             let (text, header) = workbook.sheet(source.sheet.as_deref(), source.key.as_deref())?;
             (Replay::new(Cursor::new(text)), Some(Ok(header)))
         } else {
-            (Replay::new(format::text(format, bytes)?), None)
+            (Replay::new(encoding::text(format, bytes)?), None)
         };
         let head = Head::of(&stream);
         let is_sheet =
             (source.key.is_some() || sheet::is_named_so(&source.name)) && head.keys.is_empty() && !head.text.is_empty();
         let header = header.or_else(|| is_sheet.then(|| Header::find(&head.text, source.key.as_deref())));
-        let (header, is_packed) = (header.map(|header| header.map(Arc::new)), format != Format::Utf8);
+        let (header, is_packed) = (header.map(|header| header.map(Arc::new)), format != Encoding::Utf8);
         let plain = blob.filter(|_| !is_packed);
-        Ok(Content::Text(Text { stream, head: head.into(), header, plain, is_packed, progress }))
+        Ok(Decoded::Text(DecodedText { stream, head: head.into(), header, plain, is_packed, progress }))
     }
 }
