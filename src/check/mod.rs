@@ -14,4 +14,4 @@ mod verdict;
 
 pub use feedback::feedback;
 pub use kind::{Kind, Kinds};
-pub use verdict::{Cause, Detail, Finding, Layer, Verdict};
+pub use verdict::{Cause, Detail, Finding, Layer, Verdict, span_in};

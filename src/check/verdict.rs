@@ -101,3 +101,10 @@ pub struct Finding<'a> {
     /// A rule or fact could not be evaluated.
     pub undecided: bool,
 }
+
+/// Where `piece` lies in `text`, with the quotes around it if it `is_quoted`. `None` if it is not a part of it.
+pub fn span_in(text: &str, piece: &str, is_quoted: bool) -> Option<Range<usize>> {
+    let start = piece.as_ptr().addr().checked_sub(text.as_ptr().addr() + usize::from(is_quoted))?;
+    let span = start..start + piece.len() + 2 * usize::from(is_quoted);
+    text.get(span.clone()).map(|_| span)
+}

@@ -6,19 +6,23 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::file::{CheckEntry, ContractFile, Text};
-use super::route::Check;
-use super::source::{Source, did_you_mean};
+use super::file::{CheckEntry, ContractFile, SpannedText};
+use super::route::CompiledCheck;
+use super::source::{ContractText, did_you_mean};
 use crate::check::Layer;
-use crate::check::rules::{CompileError, Condition, Environment, Table, TableBuilder, check_field};
+use crate::check::rules::{CompileError, Condition, Environment, LookupTable, TableBuilder, check_field};
 use crate::check::schema::{CallSchemas, Candidates, Schemas};
 use crate::input;
 use crate::path::{FieldPath, Segment, push_key};
 
-type NamedTable = (String, Arc<Table>);
+type NamedTable = (String, Arc<LookupTable>);
 
 /// Adds the path of each table to `files`.
-pub fn tables(source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>) -> anyhow::Result<Vec<NamedTable>> {
+pub fn tables(
+    source: ContractText<'_>,
+    file: &ContractFile,
+    files: &mut Vec<PathBuf>,
+) -> anyhow::Result<Vec<NamedTable>> {
     let mut tables = Vec::new();
     for (name, entry) in &file.table {
         if !is_free_name(name.get_ref()) {
@@ -38,18 +42,18 @@ pub fn tables(source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>)
     Ok(tables)
 }
 
-fn table(path: &Path, key: &str) -> anyhow::Result<Table> {
+fn table(path: &Path, key: &str) -> anyhow::Result<LookupTable> {
     let mut table = TableBuilder::new(key);
     let read = input::read_table(path, key, |line, row| table.push(line, row));
     read.and_then(|()| table.finish()).with_context(|| format!("cannot read the table {}", path.display()))
 }
 
 pub fn checks(
-    source: Source<'_>,
+    source: ContractText<'_>,
     file: &ContractFile,
     expected: &CallSchemas,
     tables: &[NamedTable],
-) -> anyhow::Result<Vec<Check>> {
+) -> anyhow::Result<Vec<CompiledCheck>> {
     const HINT: &str = "reports count each check under its own name";
     let rules = file.rule.iter().map(|entry| (Layer::Rules, entry));
     let facts = file.fact.iter().map(|entry| (Layer::Facts, entry));
@@ -73,9 +77,14 @@ pub fn checks(
     Ok(checks)
 }
 
-fn check(source: Source<'_>, layer: Layer, entry: &CheckEntry, environment: &Environment<'_>) -> anyhow::Result<Check> {
+fn check(
+    source: ContractText<'_>,
+    layer: Layer,
+    entry: &CheckEntry,
+    environment: &Environment<'_>,
+) -> anyhow::Result<CompiledCheck> {
     let name = entry.name.get_ref();
-    let refuse = |text: &Text, mut error: CompileError| {
+    let refuse = |text: &SpannedText, mut error: CompileError| {
         let noun = if layer == Layer::Facts { "fact" } else { "rule" };
         error.message = format!("{noun} `{name}`: {}", error.message);
         source.refuse_within(text, error)
@@ -87,7 +96,7 @@ fn check(source: Source<'_>, layer: Layer, entry: &CheckEntry, environment: &Env
         None => FieldPath::default(),
     };
     let keys = path.segments().map_while(|(segment, _)| if let Segment::Key(key) = segment { Some(key) } else { None });
-    Ok(Check {
+    Ok(CompiledCheck {
         layer,
         name: name.clone(),
         condition,
@@ -128,9 +137,9 @@ fn is_free_name(name: &str) -> bool {
 
 /// The schemas of the answers that a check will meet. A schema that names no tool serves every tool.
 fn candidates<'s>(
-    source: Source<'_>,
+    source: ContractText<'_>,
     schemas: Option<&'s Schemas>,
-    tool: Option<&Text>,
+    tool: Option<&SpannedText>,
 ) -> anyhow::Result<Candidates<'s>> {
     let all = || schemas.into_iter().flat_map(Schemas::iter);
     let tools: Vec<_> = all().filter_map(|(name, _)| name).collect();

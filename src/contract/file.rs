@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-pub type Text = Spanned<String>;
+pub type SpannedText = Spanned<String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ContractFile {
-    pub schema: Option<Text>,
-    pub schema_at: Option<Text>,
-    pub tools: Option<Text>,
+    pub schema: Option<SpannedText>,
+    pub schema_at: Option<SpannedText>,
+    pub tools: Option<SpannedText>,
     pub max_response_bytes: Option<Spanned<usize>>,
-    pub tolerate: Vec<Text>,
+    pub tolerate: Vec<SpannedText>,
     pub log: LogEntry,
-    pub table: BTreeMap<Text, TableEntry>,
+    pub table: BTreeMap<SpannedText, TableEntry>,
     pub rule: Vec<CheckEntry>,
     pub fact: Vec<CheckEntry>,
     pub route: Vec<RouteEntry>,
@@ -25,27 +25,27 @@ pub struct ContractFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [[route]] with a `name` and a `contract`")]
 pub struct RouteEntry {
-    pub name: Text,
-    pub when: Option<Text>,
-    pub contract: Text,
+    pub name: SpannedText,
+    pub when: Option<SpannedText>,
+    pub contract: SpannedText,
     pub min_acceptance: Option<Spanned<f64>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [log] table")]
 pub struct LogEntry {
-    pub response: Option<Text>,
-    pub id: Option<Text>,
-    pub time: Option<Text>,
-    pub finish: Option<Text>,
-    pub error: Option<Text>,
-    pub records: Option<Text>,
+    pub response: Option<SpannedText>,
+    pub id: Option<SpannedText>,
+    pub time: Option<SpannedText>,
+    pub finish: Option<SpannedText>,
+    pub error: Option<SpannedText>,
+    pub records: Option<SpannedText>,
     #[serde(default)]
     pub verbatim: bool,
 }
 
 impl LogEntry {
-    pub fn paths(&self) -> [Option<&Text>; 6] {
+    pub fn paths(&self) -> [Option<&SpannedText>; 6] {
         [&self.response, &self.id, &self.time, &self.finish, &self.error, &self.records].map(Option::as_ref)
     }
 }
@@ -53,16 +53,16 @@ impl LogEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [table.NAME] with a `path` and a `key`")]
 pub struct TableEntry {
-    pub path: Text,
-    pub key: Text,
+    pub path: SpannedText,
+    pub key: SpannedText,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [[rule]] or [[fact]] with a `name` and a `check`")]
 pub struct CheckEntry {
-    pub name: Text,
-    pub check: Text,
-    pub field: Option<Text>,
+    pub name: SpannedText,
+    pub check: SpannedText,
+    pub field: Option<SpannedText>,
     pub message: Option<String>,
-    pub tool: Option<Text>,
+    pub tool: Option<SpannedText>,
 }

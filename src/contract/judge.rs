@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Route;
-use super::route::Check;
-use crate::check::rules::{Decision, Subject};
+use super::route::CompiledCheck;
+use crate::check::rules::{Bindings, Decision};
 use crate::check::schema::{self, CallSchemas, Schema, Schemas};
 use crate::check::syntax::{self, Diagnosis, Parsed};
-use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict, validator};
+use crate::check::{Cause, Detail, Finding, Kind, Layer, Verdict, span_in, validator};
 use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Finish};
 
@@ -191,7 +191,7 @@ impl<'a> Case<'_, 'a> {
         } else if self.answer.malformed && self.expected.of(self.answer).is_some() {
             return self.reject_syntax(&Diagnosis::malformed());
         }
-        let (mut subject, mut has_defaults) = (Subject::new(root, self.record), false);
+        let (mut bindings, mut has_defaults) = (Bindings::new(root, self.record), false);
         for check in &self.route.checks {
             if verdict.layer.is_some_and(|failed| failed != check.layer) {
                 break;
@@ -199,11 +199,11 @@ impl<'a> Case<'_, 'a> {
             if !self.is_subject_to(check) {
                 continue;
             }
-            let mut decision = check.condition.decide(subject, self.detail, self.arena);
+            let mut decision = check.condition.decide(bindings, self.detail, self.arena);
             // A default can only settle what was undecided, so defaults are not sought until then.
             if let (Decision::Undecided(_), Some(schema), false) = (&decision, self.schema, has_defaults) {
-                (subject.defaults, has_defaults) = (schema.defaults(root, self.arena), true);
-                decision = check.condition.decide(subject, self.detail, self.arena);
+                (bindings.defaults, has_defaults) = (schema.defaults(root, self.arena), true);
+                decision = check.condition.decide(bindings, self.detail, self.arena);
             }
             match decision {
                 Decision::Holds => continue,
@@ -220,7 +220,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     #[inline]
-    fn is_subject_to(&self, check: &Check) -> bool {
+    fn is_subject_to(&self, check: &CompiledCheck) -> bool {
         match (&check.tool, &self.route.expected) {
             (Some(tool), _) => Some(tool.as_str()) == self.answer.tool,
             (None, CallSchemas { schema: Some(_), tools: Some(_), .. }) => self.answer.tool.is_none(),
@@ -229,7 +229,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     #[inline(never)]
-    fn finding(&self, check: &'a Check, root: Node<'a>, reason: &str, undecided: bool) -> Finding<'a> {
+    fn finding(&self, check: &'a CompiledCheck, root: Node<'a>, reason: &str, undecided: bool) -> Finding<'a> {
         let field = check.field.as_str();
         let mut finding =
             Finding { error: Cause::Check(&check.name), field, path: field, undecided, ..Finding::default() };
@@ -256,7 +256,7 @@ impl<'a> Case<'_, 'a> {
     }
 }
 
-impl Check {
+impl CompiledCheck {
     fn explain(&self, reason: &str, undecided: bool) -> String {
         let expression =
             || self.condition.source().lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned();
@@ -273,10 +273,6 @@ fn rejected(layer: Layer, finding: Finding<'_>) -> Verdict<'_> {
     Verdict { layer: Some(layer), findings: vec![finding], ..Verdict::default() }
 }
 
-/// Where `value` stands in `text`, quotes included, if it was parsed from there.
 fn span_of(value: Node<'_>, text: &str) -> Option<Range<usize>> {
-    let quote = usize::from(value.is_string());
-    let start = value.source().as_ptr().addr().checked_sub(text.as_ptr().addr() + quote)?;
-    let end = start + value.source().len() + 2 * quote;
-    (end <= text.len()).then_some(start..end)
+    span_in(text, value.source(), value.is_string())
 }

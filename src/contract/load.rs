@@ -7,9 +7,9 @@ use anyhow::{bail, ensure};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::file::{ContractFile, LogEntry, RouteEntry, Text};
+use super::file::{ContractFile, LogEntry, RouteEntry, SpannedText};
 use super::route::one_spelling;
-use super::source::{Source, did_you_mean};
+use super::source::{ContractText, did_you_mean};
 use super::{Contract, Route, checks};
 use crate::check::rules::Condition;
 use crate::check::schema::{LoggedSchemas, Schemas};
@@ -22,7 +22,7 @@ use crate::text;
 impl Contract {
     /// Reads a TOML contract or a bare schema file. `tolerate` adds to what the file tolerates.
     pub fn load(path: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let mut contract = read(path, |Source { name, text, folder }, is_toml| match is_toml {
+        let mut contract = read(path, |ContractText { name, text, folder }, is_toml| match is_toml {
             true => Contract::from_toml(text, name, folder, tolerate),
             false => Contract::from_schema(text, name, folder, tolerate),
         })?;
@@ -37,13 +37,13 @@ impl Contract {
     /// A contract that is one JSON Schema. `name` is for messages, and files are sought in `folder`.
     pub fn from_schema(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
         let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
-        route.set_schema(Source { name, text, folder }, &mut files)?;
+        route.set_schema(ContractText { name, text, folder }, &mut files)?;
         Ok(Contract::new(vec![route], Locations::default(), files))
     }
 
     /// A contract from the text of its file. `name` is for messages, and files are sought in `folder`.
     pub fn from_toml(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let source = Source { name, text, folder };
+        let source = ContractText { name, text, folder };
         let file = source.parse()?;
         let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
         let routes = if file.route.is_empty() {
@@ -90,14 +90,19 @@ impl Contract {
 
 /// Each of these adds the files that it reads to `files`.
 impl Route {
-    fn set_schema(&mut self, source: Source<'_>, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+    fn set_schema(&mut self, source: ContractText<'_>, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         let schemas = Schemas::parse(source.text, source.name, source.folder, self.tolerated)?;
         files.extend_from_slice(schemas.files());
         self.expected.schema = Some(schemas);
         Ok(())
     }
 
-    fn set_all(&mut self, source: Source<'_>, file: &ContractFile, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
+    fn set_all(
+        &mut self,
+        source: ContractText<'_>,
+        file: &ContractFile,
+        files: &mut Vec<PathBuf>,
+    ) -> anyhow::Result<()> {
         self.set_limits(source, file)?;
         if let Some(text) = &file.schema_at {
             if file.schema.is_some() || file.tools.is_some() {
@@ -131,7 +136,7 @@ impl Route {
     }
 
     /// The keys that a file of routes may set for all of them.
-    fn set_limits(&mut self, source: Source<'_>, file: &ContractFile) -> anyhow::Result<()> {
+    fn set_limits(&mut self, source: ContractText<'_>, file: &ContractFile) -> anyhow::Result<()> {
         for name in &file.tolerate {
             self.tolerated.insert(tolerable_kind(source, name)?);
         }
@@ -148,7 +153,7 @@ impl Route {
 
 /// The `[[route]]`s of `file`, each of which starts from the limits of `common`.
 fn routes(
-    source: Source<'_>,
+    source: ContractText<'_>,
     file: &ContractFile,
     common: &Route,
     files: &mut Vec<PathBuf>,
@@ -208,7 +213,7 @@ fn routes(
     Ok(routes)
 }
 
-fn when(source: Source<'_>, entry: &RouteEntry, earlier: &[Route]) -> anyhow::Result<Option<Condition>> {
+fn when(source: ContractText<'_>, entry: &RouteEntry, earlier: &[Route]) -> anyhow::Result<Option<Condition>> {
     let (name, Some(text)) = (entry.name.get_ref(), &entry.when) else { return Ok(None) };
     let when = Condition::compile_filter(text.get_ref()).map_err(|mut error| {
         error.message = format!("route `{name}`: {}", error.message);
@@ -223,7 +228,7 @@ fn when(source: Source<'_>, entry: &RouteEntry, earlier: &[Route]) -> anyhow::Re
     }
 }
 
-fn min_acceptance(source: Source<'_>, entry: &RouteEntry) -> anyhow::Result<Option<f64>> {
+fn min_acceptance(source: ContractText<'_>, entry: &RouteEntry) -> anyhow::Result<Option<f64>> {
     match &entry.min_acceptance {
         Some(share) if !(0.0..=1.0).contains(share.get_ref()) => {
             Err(source.refuse_at(share, "`min_acceptance` is a share from 0 to 1", "write 0.95 for 95%"))
@@ -233,7 +238,7 @@ fn min_acceptance(source: Source<'_>, entry: &RouteEntry) -> anyhow::Result<Opti
 }
 
 /// Calls `with` on the file at `path`, and whether it is TOML rather than a schema.
-fn read<T>(path: &Path, with: impl FnOnce(Source<'_>, bool) -> anyhow::Result<T>) -> anyhow::Result<T> {
+fn read<T>(path: &Path, with: impl FnOnce(ContractText<'_>, bool) -> anyhow::Result<T>) -> anyhow::Result<T> {
     let (text, name) = (text::read_file(path)?, path.display().to_string());
     // A failed export leaves an empty file, which would let any JSON through a gate.
     ensure!(!text.trim().is_empty(), "{name} is empty: it should hold a contract or a schema");
@@ -243,7 +248,7 @@ fn read<T>(path: &Path, with: impl FnOnce(Source<'_>, bool) -> anyhow::Result<T>
         // A pipe has no telling name.
         _ => !text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),
     };
-    with(Source { name: &name, text: &text, folder: path.parent().unwrap_or(Path::new("")) }, is_toml)
+    with(ContractText { name: &name, text: &text, folder: path.parent().unwrap_or(Path::new("")) }, is_toml)
 }
 
 fn tolerable(kinds: &[Kind]) -> anyhow::Result<Kinds> {
@@ -253,7 +258,7 @@ fn tolerable(kinds: &[Kind]) -> anyhow::Result<Kinds> {
     }
 }
 
-fn tolerable_kind(source: Source<'_>, name: &Text) -> anyhow::Result<Kind> {
+fn tolerable_kind(source: ContractText<'_>, name: &SpannedText) -> anyhow::Result<Kind> {
     let text = name.get_ref();
     Kind::from_name(text).filter(|&kind| Kinds::TOLERABLE.contains(kind)).ok_or_else(|| {
         let message = format!("`{text}` cannot be tolerated; these can: {}", Kinds::TOLERABLE);
@@ -261,9 +266,10 @@ fn tolerable_kind(source: Source<'_>, name: &Text) -> anyhow::Result<Kind> {
     })
 }
 
-fn locations(source: Source<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
-    let path = |text: &Option<Text>| {
-        let parse = |text: &Text| text.get_ref().parse().map_err(|error| source.refuse(error, text.span(), None));
+fn locations(source: ContractText<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
+    let path = |text: &Option<SpannedText>| {
+        let parse =
+            |text: &SpannedText| text.get_ref().parse().map_err(|error| source.refuse(error, text.span(), None));
         text.as_ref().map(parse).transpose()
     };
     Ok(Locations {

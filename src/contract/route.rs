@@ -26,13 +26,13 @@ pub struct Route {
     /// With its name.
     pub(super) validator: Option<(String, Arc<dyn Validator>)>,
     /// The rules, then the facts.
-    pub(super) checks: Vec<Check>,
+    pub(super) checks: Vec<CompiledCheck>,
     /// The name and fingerprint of each table.
     pub(super) tables: Vec<(String, u64)>,
 }
 
 /// A rule or a fact.
-pub(super) struct Check {
+pub(super) struct CompiledCheck {
     pub layer: Layer,
     pub name: String,
     pub condition: Condition,
@@ -108,15 +108,12 @@ impl Route {
 
     /// Whether a rule or a fact reads `record`.
     pub fn reads_record(&self) -> bool {
-        self.checks.iter().any(|check| !check.condition.record_paths().is_empty())
-    }
-
-    fn conditions(&self) -> impl Iterator<Item = &Condition> {
-        self.when.iter().chain(self.checks.iter().map(|check| &check.condition))
+        self.checks.iter().any(|check| check.condition.reads_record())
     }
 
     pub(super) fn needs(&self, column: &[&str]) -> bool {
-        self.conditions().any(|condition| condition.needs(column))
+        let mut conditions = self.when.iter().chain(self.checks.iter().map(|check| &check.condition));
+        conditions.any(|condition| condition.needs(column))
             || self.logged.as_ref().is_some_and(|logged| logged.needs(column))
     }
 

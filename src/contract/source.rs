@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::anyhow;
 use toml::Spanned;
 
-use super::file::{ContractFile, Text};
+use super::file::{ContractFile, SpannedText};
 use crate::check::rules::CompileError;
 use crate::text;
 
@@ -26,14 +26,14 @@ const PLAINER_WORDS: [(&str, &str); 6] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct ContractText<'a> {
     pub name: &'a str,
     pub text: &'a str,
     /// Where the files that it names are sought.
     pub folder: &'a Path,
 }
 
-impl Source<'_> {
+impl ContractText<'_> {
     pub fn parse(self) -> anyhow::Result<ContractFile> {
         toml::from_str(self.text).map_err(|error| {
             let span = error.span().unwrap_or_default();
@@ -73,7 +73,7 @@ impl Source<'_> {
     }
 
     /// The path of a file that the contract names.
-    pub fn existing(self, name: &Text) -> anyhow::Result<PathBuf> {
+    pub fn existing(self, name: &SpannedText) -> anyhow::Result<PathBuf> {
         let path = self.folder.join(name.get_ref());
         match path.metadata() {
             Ok(_) => Ok(path),
@@ -93,13 +93,13 @@ impl Source<'_> {
         anyhow!(Renderer::plain().render(&[report]))
     }
 
-    /// [`Source::refuse`] for a fault in the whole of a value.
+    /// [`ContractText::refuse`] for a fault in the whole of a value.
     pub fn refuse_at<T>(self, value: &Spanned<T>, message: impl Display, hint: &str) -> anyhow::Error {
         self.refuse(message, value.span(), Some(hint.into()))
     }
 
-    /// [`Source::refuse`] for a fault in a part of `string`'s value.
-    pub fn refuse_within(self, string: &Text, error: CompileError) -> anyhow::Error {
+    /// [`ContractText::refuse`] for a fault in a part of `string`'s value.
+    pub fn refuse_within(self, string: &SpannedText, error: CompileError) -> anyhow::Error {
         let place =
             |offset| string.span().start + offset_in_literal(&self.text[string.span()], string.get_ref(), offset);
         self.refuse(error.message, place(error.span.start)..place(error.span.end), error.hint)

@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::value::Value;
 use crate::json::Elements;
 
@@ -17,7 +17,7 @@ pub enum Items<'a> {
 
 impl<'a> Items<'a> {
     #[inline(always)]
-    pub fn of(collection: Value<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn of(collection: Value<'a>, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         match collection {
             Value::Json(node) if node.is_array() => Ok(Items::Tape(node.elements())),
             Value::List(items) => Ok(Items::Made(items)),
@@ -26,7 +26,7 @@ impl<'a> Items<'a> {
     }
 
     #[inline(always)]
-    pub fn next(&mut self, budget: &mut Budget<'a>) -> Result<Option<Value<'a>>, Problem> {
+    pub fn next(&mut self, budget: &mut Budget<'a>) -> Result<Option<Value<'a>>, Undecidable> {
         match self {
             Items::Tape(elements) => elements.next().map(|node| Value::read(node, budget)).transpose(),
             Items::Made(items) => Ok(items.split_off_first().copied()),
@@ -36,7 +36,7 @@ impl<'a> Items<'a> {
 
     /// [`Items::next`] for a loop's variable, which spares each object a copy. False at the end.
     #[inline(always)]
-    pub fn next_into(&mut self, item: &mut Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
+    pub fn next_into(&mut self, item: &mut Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Undecidable> {
         if let Items::Tape(elements) = self {
             match elements.next() {
                 Some(node) if node.is_object() => *item = Value::Json(node),
@@ -52,8 +52,8 @@ impl<'a> Items<'a> {
 /// Gathers values in the arena, and pays for them.
 pub fn gather<'a, T>(
     budget: &mut Budget<'a>,
-    mut next: impl FnMut(&mut Budget<'a>) -> Result<Option<T>, Problem>,
-) -> Result<&'a [T], Problem> {
+    mut next: impl FnMut(&mut Budget<'a>) -> Result<Option<T>, Undecidable>,
+) -> Result<&'a [T], Undecidable> {
     let mut gathered = ArenaVec::new_in(budget.arena);
     while let Some(item) = next(budget)? {
         budget.store(size_of::<T>())?;
@@ -62,7 +62,7 @@ pub fn gather<'a, T>(
     Ok(gathered.into_bump_slice())
 }
 
-pub fn elements<'a>(list: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [Value<'a>], Problem> {
+pub fn elements<'a>(list: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [Value<'a>], Undecidable> {
     match Items::of(list, budget)? {
         Items::Made(items) => Ok(items),
         Items::Keys(_) => Err(list.wrong_type()),
@@ -70,7 +70,7 @@ pub fn elements<'a>(list: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [Val
     }
 }
 
-pub fn entries<'a>(map: Value<'a>, budget: &mut Budget<'a>) -> Result<Entries<'a>, Problem> {
+pub fn entries<'a>(map: Value<'a>, budget: &mut Budget<'a>) -> Result<Entries<'a>, Undecidable> {
     match map {
         Value::Map(entries) => Ok(entries),
         Value::Json(node) if node.is_object() => {

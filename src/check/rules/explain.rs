@@ -3,9 +3,9 @@
 use std::fmt::{self, Write};
 
 use super::evaluate::{EvalError, Evaluated, Evaluator, Variables};
-use super::expr::{Expr, Fold, Loop, Op, Span};
+use super::expr::{Expr, Fold, Loop, Op, SourceSpan};
 use super::search::first_repeat;
-use super::types::Type;
+use super::types::ValueType;
 use super::value::Value;
 
 /// The most characters shown of one value or one piece of source.
@@ -25,7 +25,7 @@ impl<'a> Explainer<'_, 'a> {
     }
 
     /// Why `expr` has no value.
-    pub fn trouble(&mut self, expr: &'a Expr, error: EvalError) -> String {
+    pub fn undecided(&mut self, expr: &'a Expr, error: EvalError) -> String {
         let place = match &expr.op {
             Op::Loop(each) if each.fold == Fold::All => self.first_turn(each, None, |this, inner| {
                 Ok(this.evaluator.test(&each.body, inner).err().map(|_| "".into()))
@@ -128,20 +128,22 @@ impl<'a> Explainer<'_, 'a> {
         format!("{} is {outcome}", self.quote(expr.span))
     }
 
-    fn quote(&self, span: Span) -> String {
+    fn quote(&self, span: SourceSpan) -> String {
         format!("`{}`", excerpt(self.source, span))
     }
 }
 
 /// A piece of source on one line.
-fn excerpt(source: &str, span: Span) -> String {
+fn excerpt(source: &str, span: SourceSpan) -> String {
     clip_to(2 * WIDTH, span.of(source).lines().map(str::trim).collect::<Vec<_>>().join(" "))
 }
 
 /// A string that is compared as a number is shown as one.
 fn beside(value: Value<'_>, other: Value<'_>) -> String {
     match value {
-        Value::Cell(text, _) | Value::Decimal(text) if matches!(other.type_of(), Type::Number | Type::Decimal) => {
+        Value::Cell(text, _) | Value::Decimal(text)
+            if matches!(other.type_of(), ValueType::Number | ValueType::Decimal) =>
+        {
             clip(text)
         }
         _ => clip(value),

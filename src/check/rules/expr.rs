@@ -8,19 +8,19 @@ use regex::Regex;
 
 use super::functions::Function;
 use super::number::Arithmetic;
-use super::table::Table;
+use super::table::LookupTable;
 use super::value::Value;
 use crate::json::Key;
 use crate::path::FieldPath;
 
 /// Bytes of the source, whose length is capped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct SourceSpan {
     pub start: u16,
     pub end: u16,
 }
 
-impl Span {
+impl SourceSpan {
     pub fn range(self) -> Range<usize> {
         self.start.into()..self.end.into()
     }
@@ -30,15 +30,15 @@ impl Span {
     }
 }
 
-impl From<Span> for Range<usize> {
-    fn from(span: Span) -> Self {
+impl From<SourceSpan> for Range<usize> {
+    fn from(span: SourceSpan) -> Self {
         span.range()
     }
 }
 
 pub struct Expr {
     pub op: Op,
-    pub span: Span,
+    pub span: SourceSpan,
 }
 
 #[repr(u8)]
@@ -47,7 +47,7 @@ pub enum Op {
     Constant(Value<'static>),
     Text(Box<str>),
     LongNumber(Box<str>),
-    Table(Arc<Table>),
+    Table(Arc<LookupTable>),
     Path(Root, Vec<Key>),
     /// A value of the log record, found as `--by` finds it.
     Record(Box<FieldPath>),
@@ -69,7 +69,7 @@ pub enum Op {
         operands: Box<[Expr; 2]>,
     },
     Conditional(Box<[Expr; 3]>),
-    Compare(Comparison, Box<[Expr; 2]>),
+    Compare(Relation, Box<[Expr; 2]>),
     In(Box<[Expr; 2]>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Call(&'static Function, Vec<Expr>),
@@ -113,7 +113,7 @@ pub enum Fold {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
+pub enum Relation {
     Equal,
     NotEqual,
     Less,
@@ -122,32 +122,32 @@ pub enum Comparison {
     GreaterOrEqual,
 }
 
-impl Comparison {
+impl Relation {
     #[inline(always)]
     pub fn holds(self, ordering: Ordering) -> bool {
         match self {
-            Comparison::Equal => ordering.is_eq(),
-            Comparison::NotEqual => ordering.is_ne(),
-            Comparison::Less => ordering.is_lt(),
-            Comparison::LessOrEqual => ordering.is_le(),
-            Comparison::Greater => ordering.is_gt(),
-            Comparison::GreaterOrEqual => ordering.is_ge(),
+            Relation::Equal => ordering.is_eq(),
+            Relation::NotEqual => ordering.is_ne(),
+            Relation::Less => ordering.is_lt(),
+            Relation::LessOrEqual => ordering.is_le(),
+            Relation::Greater => ordering.is_gt(),
+            Relation::GreaterOrEqual => ordering.is_ge(),
         }
     }
 
     pub fn is_equality(self) -> bool {
-        matches!(self, Comparison::Equal | Comparison::NotEqual)
+        matches!(self, Relation::Equal | Relation::NotEqual)
     }
 
     /// The operator that is true of the two sides when this one comes out as `outcome`.
     pub fn symbol(self, outcome: bool) -> &'static str {
         let [if_true, if_false] = match self {
-            Comparison::Equal => ["==", "!="],
-            Comparison::NotEqual => ["!=", "=="],
-            Comparison::Less => ["<", ">="],
-            Comparison::LessOrEqual => ["<=", ">"],
-            Comparison::Greater => [">", "<="],
-            Comparison::GreaterOrEqual => [">=", "<"],
+            Relation::Equal => ["==", "!="],
+            Relation::NotEqual => ["!=", "=="],
+            Relation::Less => ["<", ">="],
+            Relation::LessOrEqual => ["<=", ">"],
+            Relation::Greater => [">", "<="],
+            Relation::GreaterOrEqual => [">=", "<"],
         };
         if outcome { if_true } else { if_false }
     }

@@ -1,7 +1,7 @@
 //! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
 
 use super::compile::CALL_NAMES;
-use super::{Condition, Decision, Subject};
+use super::{Bindings, Condition, Decision};
 use crate::check::Detail;
 use crate::json::{Arena, Builder, Node};
 use crate::record::{Answer, Call, Outcome, Reason};
@@ -49,7 +49,7 @@ impl Condition {
         arena: &'a Arena,
     ) -> Decision<'a> {
         let answer = if self.program.reads.call { call_names(record, model, answer, arena) } else { Node::NULL };
-        self.decide(Subject::new(answer, record), Detail::Count, arena)
+        self.decide(Bindings::new(answer, record), Detail::Count, arena)
     }
 }
 

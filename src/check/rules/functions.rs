@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use regex::{Regex, RegexBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::collections::{elements, gather};
 use super::number::{Number, Rounding};
 use super::time::{Instant, leading_date};
@@ -15,7 +15,7 @@ use super::value::Value;
 
 pub const MOST_ARGUMENTS: usize = 3;
 
-type Returned<'a> = Result<Value<'a>, Problem>;
+type Returned<'a> = Result<Value<'a>, Undecidable>;
 type Run = for<'a> fn(&[Value<'a>], &mut Budget<'a>) -> Returned<'a>;
 
 pub struct Function {
@@ -75,7 +75,7 @@ functions! {
     "isDate"(STRING) -> BOOL = is_date;
     "date"(INSTANT) -> TIMESTAMP = date;
     "timestamp"(SCALAR) -> TIMESTAMP = timestamp;
-    "duration"(STRING) -> DURATION = |args, _| crate::time::parse_duration(args[0].text()?).map(Value::Duration).ok_or(Problem::NotADuration);
+    "duration"(STRING) -> DURATION = |args, _| crate::time::parse_duration(args[0].text()?).map(Value::Duration).ok_or(Undecidable::NotADuration);
     "getFullYear"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.year());
     "getMonth"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.month() - 1);
     "getDate"(INSTANT; STRING) -> NUMBER = |args, _| part(args, |time| time.day());
@@ -109,18 +109,18 @@ fn string<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
         }
         Value::Duration(duration) => {
             let nanoseconds = format!("{}e-9", duration.as_nanos());
-            format!("{}s", Number::parse(&nanoseconds).ok_or(Problem::OutOfRange)?)
+            format!("{}s", Number::parse(&nanoseconds).ok_or(Undecidable::OutOfRange)?)
         }
         value @ (Value::Bool(_) | Value::Number(_) | Value::Timestamp(_)) => value.to_string(),
         other => return Err(other.wrong_type()),
     };
     budget.spend(50)?;
-    if text.ends_with('…') { Err(Problem::TooPrecise) } else { budget.keep(&text).map(Value::Text) }
+    if text.ends_with('…') { Err(Undecidable::TooPrecise) } else { budget.keep(&text).map(Value::Text) }
 }
 
-fn number<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
+fn number<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Number<'a>, Undecidable> {
     match value {
-        Value::Text(text) => Number::parse(text.trim()).ok_or(Problem::NotANumber),
+        Value::Text(text) => Number::parse(text.trim()).ok_or(Undecidable::NotANumber),
         _ => value.number(budget),
     }
 }
@@ -141,14 +141,14 @@ fn round<'a>(args: &[Value<'a>], rounding: Rounding, budget: &mut Budget<'a>) ->
 fn matches<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
     let (text, source) = (args[0].text()?, args[1].text()?);
     budget.spend(100_000 + source.len() * 100 + text.len())?;
-    Ok(Value::Bool(pattern(source).map_err(|_| Problem::NotAPattern)?.is_match(text)))
+    Ok(Value::Bool(pattern(source).map_err(|_| Undecidable::NotAPattern)?.is_match(text)))
 }
 
 /// The byte at which the character at `position` begins, or the end of `text` just past the last.
-fn offset<'a>(text: &str, position: Value<'a>, budget: &mut Budget<'a>) -> Result<usize, Problem> {
-    let position = usize::try_from(position.whole(budget)?).map_err(|_| Problem::OutOfRange)?;
+fn offset<'a>(text: &str, position: Value<'a>, budget: &mut Budget<'a>) -> Result<usize, Undecidable> {
+    let position = usize::try_from(position.whole(budget)?).map_err(|_| Undecidable::OutOfRange)?;
     budget.store(position.min(text.len()))?;
-    text.char_indices().map(|(at, _)| at).chain([text.len()]).nth(position).ok_or(Problem::OutOfRange)
+    text.char_indices().map(|(at, _)| at).chain([text.len()]).nth(position).ok_or(Undecidable::OutOfRange)
 }
 
 fn position<'a>(text: &str, offset: Option<usize>) -> Returned<'a> {
@@ -170,7 +170,7 @@ fn char_at<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
 fn substring<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
     let text = args[0].text()?;
     let end = args.get(2).map_or(Ok(text.len()), |&end| offset(text, end, budget))?;
-    text.get(offset(text, args[1], budget)?..end).map(Value::Text).ok_or(Problem::OutOfRange)
+    text.get(offset(text, args[1], budget)?..end).map(Value::Text).ok_or(Undecidable::OutOfRange)
 }
 
 fn recase<'a>(
@@ -220,7 +220,7 @@ fn join<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
 }
 
 fn joined<'a>(
-    pieces: impl Iterator<Item = Result<&'a str, Problem>>,
+    pieces: impl Iterator<Item = Result<&'a str, Undecidable>>,
     separator: &str,
     budget: &mut Budget<'a>,
 ) -> Returned<'a> {
@@ -264,7 +264,7 @@ fn timestamp<'a>(args: &[Value<'a>], budget: &mut Budget<'a>) -> Returned<'a> {
         Value::Number(number) => match number.as_i64() {
             // Seconds, up to the year 9999. As in a log, the size of any other number tells its unit.
             Some(seconds @ ..=253_402_300_799) => Instant(SignedDuration::from_secs(seconds)),
-            _ => budget.spend(50).and(Instant::parse(&number.to_string()).ok_or(Problem::OutOfRange))?,
+            _ => budget.spend(50).and(Instant::parse(&number.to_string()).ok_or(Undecidable::OutOfRange))?,
         },
         value => value.instant()?,
     }))

@@ -23,10 +23,10 @@ mod value;
 
 use self::compile::Program;
 pub use self::compile::{CompileError, Environment, Revisions, check_field};
-pub use self::evaluate::Subject;
+pub use self::evaluate::Bindings;
 use self::evaluate::{EvalError, Evaluator};
 use self::explain::Explainer;
-pub use self::table::{Table, TableBuilder};
+pub use self::table::{LookupTable, TableBuilder};
 use super::Detail;
 use crate::json::Arena;
 use crate::path::FieldPath;
@@ -56,19 +56,14 @@ impl Condition {
         Ok(Condition { source: source.into(), program: compile::compile(source, None)? })
     }
 
-    /// The paths beneath `record` that the condition reads, so that Parquet decodes no more.
-    /// An empty path is the whole record.
-    pub fn record_paths(&self) -> &[Vec<String>] {
-        &self.program.reads.record_paths
+    pub fn reads_record(&self) -> bool {
+        !self.program.reads.record_paths.is_empty()
     }
 
     /// Whether the condition can touch the Parquet column with these names.
     pub fn needs(&self, column: &[&str]) -> bool {
-        self.program
-            .reads
-            .record_paths
-            .iter()
-            .any(|keys| FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
+        let mut paths = self.program.reads.record_paths.iter();
+        paths.any(|keys| keys.is_empty() || FieldPath::of_keys(keys.iter().map(String::as_str)).needs(column))
     }
 
     /// What its verdicts depend on beside its source, the schema's assertions and the tables.
@@ -81,18 +76,18 @@ impl Condition {
     }
 
     #[inline]
-    pub fn decide<'a>(&'a self, subject: Subject<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
-        match Evaluator::new(subject, arena).test(&self.program.root, None) {
+    pub fn decide<'a>(&'a self, bindings: Bindings<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
+        match Evaluator::new(bindings, arena).test(&self.program.root, None) {
             Ok(true) => Decision::Holds,
-            Ok(false) => Decision::Fails(self.reason(subject, None, detail, arena)),
-            Err(error) => Decision::Undecided(self.reason(subject, Some(error), detail, arena)),
+            Ok(false) => Decision::Fails(self.reason(bindings, None, detail, arena)),
+            Err(error) => Decision::Undecided(self.reason(bindings, Some(error), detail, arena)),
         }
     }
 
     #[inline(never)]
     fn reason<'a>(
         &'a self,
-        subject: Subject<'a>,
+        bindings: Bindings<'a>,
         error: Option<EvalError>,
         detail: Detail,
         arena: &'a Arena,
@@ -100,10 +95,10 @@ impl Condition {
         if detail == Detail::Count {
             return "";
         }
-        let evaluator = &mut Evaluator::new(subject, arena);
+        let evaluator = &mut Evaluator::new(bindings, arena);
         let mut explainer = Explainer { evaluator, source: &self.source, values: detail == Detail::Full };
         arena.alloc_str(&match error {
-            Some(error) => explainer.trouble(&self.program.root, error),
+            Some(error) => explainer.undecided(&self.program.root, error),
             None => explainer.failure(&self.program.root),
         })
     }

@@ -5,29 +5,29 @@ use std::fmt::Write;
 
 use bumpalo::collections::String as ArenaString;
 
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::collections::{Items, elements, entries, gather};
 use super::number::Arithmetic;
 use super::table::tidy;
 use super::time::Instant;
-use super::types::{Type, Types};
+use super::types::{Types, ValueType};
 use super::value::Value;
 use crate::check::decimal::Decimal;
 
 /// Values of different types are unequal, unless one counts as the other's type.
-pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
+pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Undecidable> {
     budget.spend(1)?;
     match (a.type_of(), b.type_of()) {
-        (Type::Null, Type::Null) => Ok(true),
-        (Type::Text | Type::Cell, Type::Text | Type::Cell)
-        | (Type::Text, Type::Decimal)
-        | (Type::Decimal, Type::Text) => {
-            let has_cell = a.type_of() == Type::Cell || b.type_of() == Type::Cell;
+        (ValueType::Null, ValueType::Null) => Ok(true),
+        (ValueType::Text | ValueType::Cell, ValueType::Text | ValueType::Cell)
+        | (ValueType::Text, ValueType::Decimal)
+        | (ValueType::Decimal, ValueType::Text) => {
+            let has_cell = a.type_of() == ValueType::Cell || b.type_of() == ValueType::Cell;
             let (a, b) = (a.text()?, b.text()?);
             budget.read(if has_cell { 4 * (a.len() + b.len()) } else { a.len().min(b.len()) })?;
             Ok(a == b || has_cell && tidy(a) == tidy(b))
         }
-        (Type::List, Type::List) if a.size()? == b.size()? => {
+        (ValueType::List, ValueType::List) if a.size()? == b.size()? => {
             let (mut mine, mut theirs) = (Items::of(a, budget)?, Items::of(b, budget)?);
             while let (Some(a), Some(b)) = (mine.next(budget)?, theirs.next(budget)?) {
                 if !equal(a, b, budget)? {
@@ -36,7 +36,7 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
             }
             Ok(true)
         }
-        (Type::Map, Type::Map) => {
+        (ValueType::Map, ValueType::Map) => {
             let (mine, theirs) = (sorted_entries(a, budget)?, sorted_entries(b, budget)?);
             for (&(my_key, a), &(their_key, b)) in mine.iter().zip(theirs) {
                 if my_key != their_key || !equal(a, b, budget)? {
@@ -47,8 +47,8 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
         }
         _ => match order(a, b, budget) {
             Ok(ordering) => Ok(ordering.is_eq()),
-            Err(Problem::Mismatch(..)) => Ok(false),
-            Err(Problem::NotADate) if a.text().is_ok() && b.text().is_ok() => {
+            Err(Undecidable::Mismatch(..)) => Ok(false),
+            Err(Undecidable::NotADate) if a.text().is_ok() && b.text().is_ok() => {
                 equal(Value::Text(a.text()?), Value::Text(b.text()?), budget)
             }
             Err(problem) => Err(problem),
@@ -56,7 +56,7 @@ pub fn equal<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
     }
 }
 
-pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<Ordering, Problem> {
+pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<Ordering, Undecidable> {
     match (a, b) {
         (Value::Number(_) | Value::Decimal(_), Value::Number(_) | Value::Decimal(_) | Value::Cell(..))
         | (Value::Cell(..), Value::Number(_) | Value::Decimal(_)) => {
@@ -68,7 +68,7 @@ pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
             budget.read(a.len().min(b.len())).and(order_texts(a, b))
         }
         (Value::Cell(mine, _), Value::Cell(theirs, _)) => match (a.number(budget), b.number(budget)) {
-            (Ok(a), Ok(b)) if a.compare(b, budget)? != mine.cmp(theirs) => Err(Problem::AmbiguousOrder),
+            (Ok(a), Ok(b)) if a.compare(b, budget)? != mine.cmp(theirs) => Err(Undecidable::AmbiguousOrder),
             _ => Ok(mine.cmp(theirs)),
         },
         (Value::Bool(_), Value::Bool(_) | Value::Cell(..)) | (Value::Cell(..), Value::Bool(_)) => {
@@ -76,47 +76,53 @@ pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
         }
         (Value::Duration(a), Value::Duration(b)) => Ok(a.cmp(&b)),
         _ if are_instants(a.type_of(), b.type_of()) => Ok(instant(a, budget)?.cmp(&instant(b, budget)?)),
-        _ => Err(Problem::Mismatch(a.type_of(), b.type_of())),
+        _ => Err(Undecidable::Mismatch(a.type_of(), b.type_of())),
     }
 }
 
 /// Strings are ordered by code point, unless they spell numbers whose order is another.
 #[inline]
-pub fn order_texts(a: &str, b: &str) -> Result<Ordering, Problem> {
+pub fn order_texts(a: &str, b: &str) -> Result<Ordering, Undecidable> {
     let as_text = a.cmp(b);
     match Decimal::parse(a).and_then(|a| Some(a.compare(&Decimal::parse(b)?))) {
-        Some(as_numbers) if as_numbers != as_text => Err(Problem::AmbiguousOrder),
+        Some(as_numbers) if as_numbers != as_text => Err(Undecidable::AmbiguousOrder),
         _ => Ok(as_text),
     }
 }
 
 /// Whether one is an instant and the other can be read as one.
-pub fn are_instants(a: Type, b: Type) -> bool {
-    may_be_instant(a) && may_be_instant(b) && [a, b].iter().any(|ty| matches!(ty, Type::DateTime | Type::Timestamp))
+pub fn are_instants(a: ValueType, b: ValueType) -> bool {
+    may_be_instant(a)
+        && may_be_instant(b)
+        && [a, b].iter().any(|ty| matches!(ty, ValueType::DateTime | ValueType::Timestamp))
 }
 
-pub fn may_be_instant(ty: Type) -> bool {
-    matches!(ty, Type::Text | Type::DateTime | Type::Cell | Type::Timestamp)
+pub fn may_be_instant(ty: ValueType) -> bool {
+    matches!(ty, ValueType::Text | ValueType::DateTime | ValueType::Cell | ValueType::Timestamp)
 }
 
-fn instant<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Instant, Problem> {
+fn instant<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<Instant, Undecidable> {
     budget.store(value.text().map_or(0, str::len))?;
     value.instant()
 }
 
 /// The type that `a OP b` has, if it has one. The compiler checks rules with it.
-pub fn arithmetic_type(a: Type, operation: Arithmetic, b: Type) -> Option<Type> {
+pub fn arithmetic_type(a: ValueType, operation: Arithmetic, b: ValueType) -> Option<ValueType> {
     use Arithmetic::{Add, Subtract};
     Some(match (a, operation, b) {
         // Either a sum or a concatenation.
-        (Type::Cell, Add, Type::Cell) => return None,
-        (Type::Number | Type::Decimal | Type::Cell, _, Type::Number | Type::Decimal | Type::Cell) => Type::Number,
-        (_, Add, _) if Types::STRING.meets(a.into()) && Types::STRING.meets(b.into()) => Type::Text,
-        (Type::List, Add, Type::List) => Type::List,
-        (Type::Duration, Add | Subtract, Type::Duration) => Type::Duration,
-        (_, Add | Subtract, Type::Duration) if may_be_instant(a) => Type::Timestamp,
-        (Type::Duration, Add, _) if may_be_instant(b) => Type::Timestamp,
-        (_, Subtract, _) if are_instants(a, b) => Type::Duration,
+        (ValueType::Cell, Add, ValueType::Cell) => return None,
+        (
+            ValueType::Number | ValueType::Decimal | ValueType::Cell,
+            _,
+            ValueType::Number | ValueType::Decimal | ValueType::Cell,
+        ) => ValueType::Number,
+        (_, Add, _) if Types::STRING.meets(a.into()) && Types::STRING.meets(b.into()) => ValueType::Text,
+        (ValueType::List, Add, ValueType::List) => ValueType::List,
+        (ValueType::Duration, Add | Subtract, ValueType::Duration) => ValueType::Duration,
+        (_, Add | Subtract, ValueType::Duration) if may_be_instant(a) => ValueType::Timestamp,
+        (ValueType::Duration, Add, _) if may_be_instant(b) => ValueType::Timestamp,
+        (_, Subtract, _) if are_instants(a, b) => ValueType::Duration,
         _ => return None,
     })
 }
@@ -126,17 +132,17 @@ pub fn arithmetic<'a>(
     operation: Arithmetic,
     b: Value<'a>,
     budget: &mut Budget<'a>,
-) -> Result<Value<'a>, Problem> {
-    match arithmetic_type(a.type_of(), operation, b.type_of()).ok_or(Problem::Mismatch(a.type_of(), b.type_of()))? {
-        Type::Number => a.number(budget)?.apply(operation, b.number(budget)?, budget).map(Value::Number),
-        Type::Text => {
+) -> Result<Value<'a>, Undecidable> {
+    match arithmetic_type(a.type_of(), operation, b.type_of()).ok_or(Undecidable::Mismatch(a.type_of(), b.type_of()))? {
+        ValueType::Number => a.number(budget)?.apply(operation, b.number(budget)?, budget).map(Value::Number),
+        ValueType::Text => {
             let (a, b) = (a.text()?, b.text()?);
             budget.store(a.len() + b.len())?;
             let mut joined = ArenaString::with_capacity_in(a.len() + b.len(), budget.arena);
             joined.extend([a, b]);
             Ok(Value::Text(joined.into_bump_str()))
         }
-        Type::List => {
+        ValueType::List => {
             let mut items = elements(a, budget)?.iter().chain(elements(b, budget)?).copied();
             gather(budget, |_| Ok(items.next())).map(Value::List)
         }
@@ -147,8 +153,8 @@ pub fn arithmetic<'a>(
             };
             let (a, b) = (length(a)?, length(b)?);
             let result = if operation == Arithmetic::Add { a.checked_add(b) } else { a.checked_sub(b) };
-            let result = result.ok_or(Problem::OutOfRange)?;
-            Ok(if ty == Type::Timestamp { Value::Timestamp(Instant(result)) } else { Value::Duration(result) })
+            let result = result.ok_or(Undecidable::OutOfRange)?;
+            Ok(if ty == ValueType::Timestamp { Value::Timestamp(Instant(result)) } else { Value::Duration(result) })
         }
     }
 }
@@ -158,20 +164,20 @@ pub fn write_canonical<'a>(
     out: &mut ArenaString<'a>,
     value: Value<'a>,
     budget: &mut Budget<'a>,
-) -> Result<(), Problem> {
+) -> Result<(), Undecidable> {
     budget.spend(8)?;
     let written = match (value, value.type_of()) {
-        (_, Type::Number | Type::Decimal) => {
+        (_, ValueType::Number | ValueType::Decimal) => {
             value.number(budget)?.write_canonical(out, budget).map(|()| out.write_char(';'))?
         }
-        (_, Type::DateTime | Type::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
+        (_, ValueType::DateTime | ValueType::Timestamp) if let Ok(Instant(time)) = instant(value, budget) => {
             write!(out, "@{};", time.as_nanos())
         }
         (Value::Text(text) | Value::DateTime(text) | Value::Cell(text, _), _) => {
             budget.store(text.len())?;
             write!(out, "'{}:{text}", text.len())
         }
-        (_, Type::List) => {
+        (_, ValueType::List) => {
             out.push('[');
             let mut items = Items::of(value, budget)?;
             while let Some(item) = items.next(budget)? {
@@ -179,7 +185,7 @@ pub fn write_canonical<'a>(
             }
             out.write_char(']')
         }
-        (_, Type::Map) => {
+        (_, ValueType::Map) => {
             out.push('{');
             for &(key, member) in sorted_entries(value, budget)? {
                 out.push_str(key);
@@ -189,11 +195,11 @@ pub fn write_canonical<'a>(
         }
         _ => write!(out, "{value};"),
     };
-    written.map_err(|_| Problem::TooCostly)
+    written.map_err(|_| Undecidable::TooCostly)
 }
 
 /// A map's entries in the order of their keys' canonical texts.
-fn sorted_entries<'a>(map: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [(&'a str, Value<'a>)], Problem> {
+fn sorted_entries<'a>(map: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a [(&'a str, Value<'a>)], Undecidable> {
     let entries = entries(map, budget)?;
     budget.store(size_of_val(entries))?;
     let sorted = budget.arena.alloc_slice_fill_copy(entries.len(), ("", Value::Null));

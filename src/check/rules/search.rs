@@ -5,10 +5,10 @@ use std::collections::hash_map::Entry;
 use bumpalo::collections::String as ArenaString;
 use foldhash::{HashMap, HashSet};
 
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::collections::{Items, elements};
 use super::operators::{equal, write_canonical};
-use super::types::Type;
+use super::types::ValueType;
 use super::value::Value;
 use crate::json::Node;
 
@@ -19,7 +19,11 @@ const SHORT: usize = 16;
 const HASHING: usize = 8;
 
 /// `collection[key]`, by scanning.
-pub fn get<'a>(collection: Value<'a>, key: Value<'a>, budget: &mut Budget<'a>) -> Result<Option<Value<'a>>, Problem> {
+pub fn get<'a>(
+    collection: Value<'a>,
+    key: Value<'a>,
+    budget: &mut Budget<'a>,
+) -> Result<Option<Value<'a>>, Undecidable> {
     let node = match collection {
         Value::List(items) => return Ok(items.get(position(key, budget)?).copied()),
         Value::Table(table) => {
@@ -55,16 +59,16 @@ pub fn get<'a>(collection: Value<'a>, key: Value<'a>, budget: &mut Budget<'a>) -
 }
 
 /// A negative position is past the end of every list.
-fn position<'a>(key: Value<'a>, budget: &mut Budget<'a>) -> Result<usize, Problem> {
+fn position<'a>(key: Value<'a>, budget: &mut Budget<'a>) -> Result<usize, Undecidable> {
     Ok(usize::try_from(key.whole(budget)?).unwrap_or(usize::MAX))
 }
 
 /// `item in collection`, by scanning.
-pub fn contains<'a>(collection: Value<'a>, item: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Problem> {
-    if collection.type_of() != Type::List {
+pub fn contains<'a>(collection: Value<'a>, item: Value<'a>, budget: &mut Budget<'a>) -> Result<bool, Undecidable> {
+    if collection.type_of() != ValueType::List {
         return match get(collection, item, budget) {
             // No key is of that type.
-            Err(Problem::WrongType(_)) if collection.type_of() == Type::Map => Ok(false),
+            Err(Undecidable::WrongType(_)) if collection.type_of() == ValueType::Map => Ok(false),
             found => Ok(found?.is_some()),
         };
     }
@@ -82,7 +86,7 @@ pub fn contains<'a>(collection: Value<'a>, item: Value<'a>, budget: &mut Budget<
 }
 
 /// The first element that equals an earlier one.
-pub fn first_repeat<'a>(items: &[Value<'a>], budget: &mut Budget<'a>) -> Result<Option<Value<'a>>, Problem> {
+pub fn first_repeat<'a>(items: &[Value<'a>], budget: &mut Budget<'a>) -> Result<Option<Value<'a>>, Undecidable> {
     let mut seen = HashSet::default();
     for (position, &item) in items.iter().enumerate() {
         if items.len() > SHORT {
@@ -100,7 +104,7 @@ pub fn first_repeat<'a>(items: &[Value<'a>], budget: &mut Budget<'a>) -> Result<
     Ok(None)
 }
 
-fn canonical<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a str, Problem> {
+fn canonical<'a>(value: Value<'a>, budget: &mut Budget<'a>) -> Result<&'a str, Undecidable> {
     budget.spend(HASHING)?;
     let mut text = ArenaString::new_in(budget.arena);
     write_canonical(&mut text, value, budget)?;
@@ -134,7 +138,7 @@ impl<'a> Indexes<'a> {
         collection: Value<'a>,
         key: Value<'a>,
         budget: &mut Budget<'a>,
-    ) -> Result<Option<Value<'a>>, Problem> {
+    ) -> Result<Option<Value<'a>>, Undecidable> {
         let Value::Json(node) = collection else { return get(collection, key, budget) };
         if node.is_object() {
             return self.member(node, key.text()?, budget)?.map(|node| Value::read(node, budget)).transpose();
@@ -153,9 +157,9 @@ impl<'a> Indexes<'a> {
         collection: Value<'a>,
         item: Value<'a>,
         budget: &mut Budget<'a>,
-    ) -> Result<bool, Problem> {
+    ) -> Result<bool, Undecidable> {
         let changes_type = |value: &Value<'_>| {
-            matches!(value.type_of(), Type::Cell | Type::Decimal | Type::DateTime | Type::Timestamp)
+            matches!(value.type_of(), ValueType::Cell | ValueType::Decimal | ValueType::DateTime | ValueType::Timestamp)
         };
         let address = match (collection, item.text()) {
             (Value::Json(node), Ok(key)) if node.is_object() => return Ok(self.member(node, key, budget)?.is_some()),
@@ -175,7 +179,12 @@ impl<'a> Indexes<'a> {
         }
     }
 
-    fn member(&mut self, object: Node<'a>, key: &str, budget: &mut Budget<'a>) -> Result<Option<Node<'a>>, Problem> {
+    fn member(
+        &mut self,
+        object: Node<'a>,
+        key: &str,
+        budget: &mut Budget<'a>,
+    ) -> Result<Option<Node<'a>>, Undecidable> {
         if let Entry::Vacant(slot) = self.members.entry(object.address()) {
             budget.spend(object.len() * HASHING)?;
             slot.insert(object.members().collect());

@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime, date};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
 
-use super::budget::Problem;
+use super::budget::Undecidable;
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
@@ -22,12 +22,12 @@ impl Instant {
     }
 
     /// What clocks show at this instant in `zone`, or in UTC.
-    pub fn civil(self, zone: Option<&str>) -> Result<DateTime, Problem> {
+    pub fn civil(self, zone: Option<&str>) -> Result<DateTime, Undecidable> {
         let Some(zone) = zone else {
-            return EPOCH.checked_add(self.0).map_err(|_| Problem::OutOfRange);
+            return EPOCH.checked_add(self.0).map_err(|_| Undecidable::OutOfRange);
         };
-        let zone = DateTimeParser::new().parse_time_zone(zone).map_err(|_| Problem::NotAZone)?;
-        Ok(zone.to_datetime(Timestamp::from_duration(self.0).map_err(|_| Problem::OutOfRange)?))
+        let zone = DateTimeParser::new().parse_time_zone(zone).map_err(|_| Undecidable::NotAZone)?;
+        Ok(zone.to_datetime(Timestamp::from_duration(self.0).map_err(|_| Undecidable::OutOfRange)?))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::json;
 
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
+pub enum ValueType {
     Null,
     Bool,
     Number,
@@ -21,52 +21,52 @@ pub enum Type {
     Map,
 }
 
-impl Type {
-    pub const ALL: [Type; 11] = {
-        use Type::*;
+impl ValueType {
+    pub const ALL: [ValueType; 11] = {
+        use ValueType::*;
         [Null, Bool, Number, Text, DateTime, Decimal, Cell, Timestamp, Duration, List, Map]
     };
 
     pub fn described(self) -> &'static str {
         match self {
-            Type::Null => "null",
-            Type::Bool => "a boolean",
-            Type::Number => "a number",
-            Type::Text => "a string",
-            Type::DateTime => "a date-time string",
-            Type::Decimal => "a number in a string",
-            Type::Cell => "a CSV cell",
-            Type::Timestamp => "a timestamp",
-            Type::Duration => "a duration",
-            Type::List => "a list",
-            Type::Map => "a map",
+            ValueType::Null => "null",
+            ValueType::Bool => "a boolean",
+            ValueType::Number => "a number",
+            ValueType::Text => "a string",
+            ValueType::DateTime => "a date-time string",
+            ValueType::Decimal => "a number in a string",
+            ValueType::Cell => "a CSV cell",
+            ValueType::Timestamp => "a timestamp",
+            ValueType::Duration => "a duration",
+            ValueType::List => "a list",
+            ValueType::Map => "a map",
         }
     }
 
     /// What `type(x)` gives.
     pub fn name(self) -> &'static str {
         match self {
-            Type::Null => "null",
-            Type::Bool => "bool",
-            Type::Number => "number",
-            Type::Text | Type::DateTime | Type::Decimal | Type::Cell => "string",
-            Type::Timestamp => "timestamp",
-            Type::Duration => "duration",
-            Type::List => "list",
-            Type::Map => "map",
+            ValueType::Null => "null",
+            ValueType::Bool => "bool",
+            ValueType::Number => "number",
+            ValueType::Text | ValueType::DateTime | ValueType::Decimal | ValueType::Cell => "string",
+            ValueType::Timestamp => "timestamp",
+            ValueType::Duration => "duration",
+            ValueType::List => "list",
+            ValueType::Map => "map",
         }
     }
 }
 
-impl From<json::Type> for Type {
+impl From<json::Type> for ValueType {
     fn from(kind: json::Type) -> Self {
         match kind {
-            json::Type::Null => Type::Null,
-            json::Type::Boolean => Type::Bool,
-            json::Type::Number => Type::Number,
-            json::Type::String => Type::Text,
-            json::Type::Array => Type::List,
-            json::Type::Object => Type::Map,
+            json::Type::Null => ValueType::Null,
+            json::Type::Boolean => ValueType::Bool,
+            json::Type::Number => ValueType::Number,
+            json::Type::String => ValueType::Text,
+            json::Type::Array => ValueType::List,
+            json::Type::Object => ValueType::Map,
         }
     }
 }
@@ -77,30 +77,38 @@ pub struct Types(u16);
 
 impl Types {
     pub const NONE: Types = Types(0);
-    pub const NULL: Types = Types::of(&[Type::Null]);
-    pub const BOOL: Types = Types::of(&[Type::Bool]);
-    pub const NUMBER: Types = Types::of(&[Type::Number]);
-    pub const TEXT: Types = Types::of(&[Type::Text]);
-    pub const DATE_TIME: Types = Types::of(&[Type::DateTime]);
-    pub const DECIMAL: Types = Types::of(&[Type::Decimal]);
-    pub const CELL: Types = Types::of(&[Type::Cell]);
-    pub const TIMESTAMP: Types = Types::of(&[Type::Timestamp]);
-    pub const DURATION: Types = Types::of(&[Type::Duration]);
-    pub const LIST: Types = Types::of(&[Type::List]);
-    pub const MAP: Types = Types::of(&[Type::Map]);
+    pub const NULL: Types = Types::of(&[ValueType::Null]);
+    pub const BOOL: Types = Types::of(&[ValueType::Bool]);
+    pub const NUMBER: Types = Types::of(&[ValueType::Number]);
+    pub const TEXT: Types = Types::of(&[ValueType::Text]);
+    pub const DATE_TIME: Types = Types::of(&[ValueType::DateTime]);
+    pub const DECIMAL: Types = Types::of(&[ValueType::Decimal]);
+    pub const CELL: Types = Types::of(&[ValueType::Cell]);
+    pub const TIMESTAMP: Types = Types::of(&[ValueType::Timestamp]);
+    pub const DURATION: Types = Types::of(&[ValueType::Duration]);
+    pub const LIST: Types = Types::of(&[ValueType::List]);
+    pub const MAP: Types = Types::of(&[ValueType::Map]);
 
-    pub const ANY: Types = Types::of(&Type::ALL);
-    pub const JSON: Types = Types::of(&[Type::Null, Type::Bool, Type::Number, Type::Text, Type::List, Type::Map]);
-    pub const STRING: Types = Types::of(&[Type::Text, Type::DateTime, Type::Decimal, Type::Cell]);
-    pub const NUMERIC: Types = Types::of(&[Type::Number, Type::Decimal, Type::Cell]);
-    pub const NUMBER_OR_STRING: Types = Types::of(&[Type::Number, Type::Text, Type::Decimal, Type::Cell]);
-    pub const COLLECTION: Types = Types::of(&[Type::List, Type::Map]);
+    pub const ANY: Types = Types::of(&ValueType::ALL);
+    pub const JSON: Types = Types::of(&[
+        ValueType::Null,
+        ValueType::Bool,
+        ValueType::Number,
+        ValueType::Text,
+        ValueType::List,
+        ValueType::Map,
+    ]);
+    pub const STRING: Types = Types::of(&[ValueType::Text, ValueType::DateTime, ValueType::Decimal, ValueType::Cell]);
+    pub const NUMERIC: Types = Types::of(&[ValueType::Number, ValueType::Decimal, ValueType::Cell]);
+    pub const NUMBER_OR_STRING: Types =
+        Types::of(&[ValueType::Number, ValueType::Text, ValueType::Decimal, ValueType::Cell]);
+    pub const COLLECTION: Types = Types::of(&[ValueType::List, ValueType::Map]);
     pub const SIZED: Types = Types(Types::STRING.0 | Types::COLLECTION.0);
     pub const INSTANT: Types = Types(Types::STRING.0 | Types::TIMESTAMP.0);
     pub const TEMPORAL: Types = Types(Types::INSTANT.0 | Types::DURATION.0);
     pub const SCALAR: Types = Types(Types::TEMPORAL.0 | Types::NUMBER.0 | Types::BOOL.0);
 
-    pub const fn of(mut types: &[Type]) -> Self {
+    pub const fn of(mut types: &[ValueType]) -> Self {
         let mut bits = 0;
         while let [first, rest @ ..] = types {
             bits |= 1 << *first as u16;
@@ -122,18 +130,18 @@ impl Types {
         self.meets(other) && self.without(other | Types::NULL) == Types::NONE
     }
 
-    pub fn iter(self) -> impl Iterator<Item = Type> + Clone {
-        Type::ALL.into_iter().filter(move |&ty| self.meets(ty.into()))
+    pub fn iter(self) -> impl Iterator<Item = ValueType> + Clone {
+        ValueType::ALL.into_iter().filter(move |&ty| self.meets(ty.into()))
     }
 
     /// Every way to take one type from each.
-    pub fn pairs(self, other: Types) -> impl Iterator<Item = (Type, Type)> {
+    pub fn pairs(self, other: Types) -> impl Iterator<Item = (ValueType, ValueType)> {
         self.iter().flat_map(move |a| other.iter().map(move |b| (a, b)))
     }
 }
 
-impl From<Type> for Types {
-    fn from(ty: Type) -> Self {
+impl From<ValueType> for Types {
+    fn from(ty: ValueType) -> Self {
         Types::of(&[ty])
     }
 }
@@ -172,6 +180,6 @@ impl fmt::Display for Types {
             (_, true) => Types::NULL | Types::DECIMAL | Types::CELL,
             _ => Types::NONE,
         };
-        f.write_str(&self.without(implied).iter().map(Type::described).collect::<Vec<_>>().join(" or "))
+        f.write_str(&self.without(implied).iter().map(ValueType::described).collect::<Vec<_>>().join(" or "))
     }
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use jiff::SignedDuration;
 
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::number::Number;
-use super::table::{Notation, Storage, Table};
+use super::table::{LookupTable, Notation, Storage};
 use super::time::Instant;
-use super::types::Type;
+use super::types::ValueType;
 use crate::json::{self, Node, write_string};
 
 #[derive(Clone, Copy)]
@@ -29,8 +29,8 @@ pub enum Value<'a> {
     Json(Node<'a>),
     List(&'a [Value<'a>]),
     Map(&'a [(Value<'a>, Value<'a>)]),
-    Table(&'a Table),
-    Row(&'a Table, usize),
+    Table(&'a LookupTable),
+    Row(&'a LookupTable, usize),
 }
 
 impl<'a> Value<'a> {
@@ -44,7 +44,7 @@ impl<'a> Value<'a> {
     }
 
     #[inline(always)]
-    pub fn read(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn read(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         if let Some(value) = node.as_i64() {
             Ok(Value::integer(value))
         } else if let Some(text) = node.plain_str() {
@@ -56,24 +56,29 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn decode(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    fn decode(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         budget.store(node.source().len())?;
         match node.kind() {
-            json::Type::Number => Number::parse(node.source()).map(Value::Number).ok_or(Problem::NotANumber),
+            json::Type::Number => Number::parse(node.source()).map(Value::Number).ok_or(Undecidable::NotANumber),
             json::Type::String => Ok(Value::Text(node.str_in(budget.arena).unwrap_or_default())),
             _ => Ok(node.as_bool().map_or(Value::Null, Value::Bool)),
         }
     }
 
     /// [`Value::read`] for a value of a log record, which may be the cell of a sheet.
-    pub fn logged(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn logged(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         match node.cell() {
             Some(semicolons) => Ok(Value::Cell(node.source(), Notation::of_lone(node.source(), semicolons))),
             None => Value::read(node, budget),
         }
     }
 
-    pub fn cell(table: &'a Table, row: usize, column: usize, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn cell(
+        table: &'a LookupTable,
+        row: usize,
+        column: usize,
+        budget: &mut Budget<'a>,
+    ) -> Result<Self, Undecidable> {
         let text = table.cell(row, column);
         match table.columns()[column].storage {
             Storage::Cell(notation) => Ok(Value::Cell(text, notation)),
@@ -83,34 +88,34 @@ impl<'a> Value<'a> {
             Storage::Typed if let Some(number) = Number::parse(text) => Ok(Value::Number(number)),
             Storage::Typed => {
                 budget.spend(100 + text.len())?;
-                Value::read(json::parse_lenient(text, budget.arena).map_err(|_| Problem::OutOfRange)?, budget)
+                Value::read(json::parse_lenient(text, budget.arena).map_err(|_| Undecidable::OutOfRange)?, budget)
             }
         }
     }
 
-    pub fn type_of(self) -> Type {
+    pub fn type_of(self) -> ValueType {
         match self {
-            Value::Null => Type::Null,
-            Value::Bool(_) => Type::Bool,
-            Value::Number(_) => Type::Number,
-            Value::Text(_) => Type::Text,
-            Value::DateTime(_) => Type::DateTime,
-            Value::Decimal(_) => Type::Decimal,
-            Value::Cell(..) => Type::Cell,
-            Value::Timestamp(_) => Type::Timestamp,
-            Value::Duration(_) => Type::Duration,
-            Value::Json(node) if node.is_array() => Type::List,
-            Value::List(_) => Type::List,
-            Value::Json(_) | Value::Map(_) | Value::Table(_) | Value::Row(..) => Type::Map,
+            Value::Null => ValueType::Null,
+            Value::Bool(_) => ValueType::Bool,
+            Value::Number(_) => ValueType::Number,
+            Value::Text(_) => ValueType::Text,
+            Value::DateTime(_) => ValueType::DateTime,
+            Value::Decimal(_) => ValueType::Decimal,
+            Value::Cell(..) => ValueType::Cell,
+            Value::Timestamp(_) => ValueType::Timestamp,
+            Value::Duration(_) => ValueType::Duration,
+            Value::Json(node) if node.is_array() => ValueType::List,
+            Value::List(_) => ValueType::List,
+            Value::Json(_) | Value::Map(_) | Value::Table(_) | Value::Row(..) => ValueType::Map,
         }
     }
 
-    pub fn wrong_type(self) -> Problem {
-        Problem::WrongType(self.type_of())
+    pub fn wrong_type(self) -> Undecidable {
+        Undecidable::WrongType(self.type_of())
     }
 
     #[inline]
-    pub fn text(self) -> Result<&'a str, Problem> {
+    pub fn text(self) -> Result<&'a str, Undecidable> {
         match self {
             Value::Text(text) | Value::DateTime(text) | Value::Decimal(text) | Value::Cell(text, _) => Ok(text),
             _ => Err(self.wrong_type()),
@@ -118,39 +123,41 @@ impl<'a> Value<'a> {
     }
 
     #[inline]
-    pub fn number(self, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
+    pub fn number(self, budget: &mut Budget<'a>) -> Result<Number<'a>, Undecidable> {
         match self {
             Value::Number(number) => Ok(number),
-            Value::Decimal(text) => budget.read(text.len()).and(Number::parse(text.trim()).ok_or(Problem::NotANumber)),
+            Value::Decimal(text) => {
+                budget.read(text.len()).and(Number::parse(text.trim()).ok_or(Undecidable::NotANumber))
+            }
             Value::Cell(text, notation) => notation.read(text, budget),
             _ => Err(self.wrong_type()),
         }
     }
 
-    pub fn boolean(self) -> Result<bool, Problem> {
+    pub fn boolean(self) -> Result<bool, Undecidable> {
         match self {
             Value::Bool(value) => Ok(value),
             Value::Cell(text, _) if text.eq_ignore_ascii_case("true") => Ok(true),
             Value::Cell(text, _) if text.eq_ignore_ascii_case("false") => Ok(false),
-            Value::Null => Err(Problem::Null),
+            Value::Null => Err(Undecidable::Null),
             _ => Err(self.wrong_type()),
         }
     }
 
     /// A whole number, as positions and counts are.
-    pub fn whole(self, budget: &mut Budget<'a>) -> Result<i64, Problem> {
-        self.number(budget)?.as_i64().ok_or(Problem::OutOfRange)
+    pub fn whole(self, budget: &mut Budget<'a>) -> Result<i64, Undecidable> {
+        self.number(budget)?.as_i64().ok_or(Undecidable::OutOfRange)
     }
 
-    pub fn instant(self) -> Result<Instant, Problem> {
+    pub fn instant(self) -> Result<Instant, Undecidable> {
         match self {
             Value::Timestamp(instant) => Ok(instant),
-            _ => Instant::parse(self.text()?).ok_or(Problem::NotADate),
+            _ => Instant::parse(self.text()?).ok_or(Undecidable::NotADate),
         }
     }
 
     /// The number of elements, members or characters.
-    pub fn size(self) -> Result<usize, Problem> {
+    pub fn size(self) -> Result<usize, Undecidable> {
         Ok(match self {
             Value::Json(node) => node.len(),
             Value::List(items) => items.len(),

@@ -24,9 +24,9 @@ use serde_json::Value;
 pub use self::defaults::Defaults;
 pub use self::graph::Candidates;
 use self::graph::Graph;
-use self::load::File;
-pub use self::load::{Declaration, LoggedSchemas, declarations};
-use self::validate::{Leniency, Validator};
+use self::load::SchemaFile;
+pub use self::load::{Declaration, LoggedSchemas, declarations, forces_call, is_schema};
+use self::validate::{Leniency, SchemaValidator};
 pub use self::walk::{ANNOTATIONS, EXACT, children, resolve};
 use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{self, Arena, Node, Step};
@@ -76,24 +76,24 @@ pub struct Schema {
     completed: Value,
     tolerated: Kinds,
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
-    validators: [OnceLock<Validator>; 4],
+    validators: [OnceLock<SchemaValidator>; 4],
     graphs: [OnceLock<Graph>; 4],
 }
 
 impl Schemas {
     /// Reads a schema file, in any wrapper or dialect, and the local files that it refers to.
     pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        File::read(path)?.schemas(tolerate)
+        SchemaFile::read(path)?.schemas(tolerate)
     }
 
     /// The tools in a file, even if it is a request that also has a response format. `None` if it names none.
     pub fn load_tools(path: &Path, tolerate: Kinds) -> anyhow::Result<Option<Self>> {
-        File::read(path)?.tools(tolerate)
+        SchemaFile::read(path)?.tools(tolerate)
     }
 
     /// [`Schemas::load`] from text; `name` is for messages, and `$ref` files are sought in `folder`.
     pub fn parse(text: &str, name: &str, folder: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        File::parse(text, name, Some(folder))?.schemas(tolerate)
+        SchemaFile::parse(text, name, Some(folder))?.schemas(tolerate)
     }
 
     /// Whether every schema says that the answer is an object.
@@ -291,7 +291,7 @@ impl Schema {
     }
 
     #[inline]
-    fn validator(&self, leniency: Leniency) -> &Validator {
+    fn validator(&self, leniency: Leniency) -> &SchemaValidator {
         self.validators[leniency.index()].get_or_init(|| {
             validate::compile(&self.completed, leniency).expect("the schema compiled when it was loaded")
         })

@@ -6,18 +6,18 @@ use serde_json::{Map, Value};
 pub const ANNOTATIONS: &[&str] =
     &["title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "propertyOrdering"];
 
-/// Holds, by keyword, the JSON text of values whose numbers `serde_json` can only approximate.
+/// Nesting, by keyword, the JSON text of values whose numbers `serde_json` can only approximate.
 pub const EXACT: &str = "x-exact";
 
 /// How a keyword holds its subschemas.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum Nesting {
     One,
     List,
     Map,
 }
 
-pub fn holds(keyword: &str) -> Option<Holds> {
+pub fn holds(keyword: &str) -> Option<Nesting> {
     match keyword {
         "additionalProperties"
         | "unevaluatedProperties"
@@ -28,9 +28,9 @@ pub fn holds(keyword: &str) -> Option<Holds> {
         | "not"
         | "if"
         | "then"
-        | "else" => Some(Holds::One),
-        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Some(Holds::List),
-        "properties" | "patternProperties" | "dependentSchemas" | "$defs" => Some(Holds::Map),
+        | "else" => Some(Nesting::One),
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Some(Nesting::List),
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" => Some(Nesting::Map),
         _ => None,
     }
 }
@@ -41,11 +41,11 @@ pub fn children(schema: &Value) -> Vec<(&str, Option<String>, &Value)> {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         let mut add = |name, child| found.push((keyword.as_str(), name, child));
         match (holds(keyword), value) {
-            (Some(Holds::One), _) => add(None, value),
-            (Some(Holds::List), Value::Array(list)) => {
+            (Some(Nesting::One), _) => add(None, value),
+            (Some(Nesting::List), Value::Array(list)) => {
                 list.iter().enumerate().for_each(|(index, child)| add(Some(index.to_string()), child));
             }
-            (Some(Holds::Map), Value::Object(map)) => {
+            (Some(Nesting::Map), Value::Object(map)) => {
                 map.iter().for_each(|(name, child)| add(Some(name.clone()), child))
             }
             _ => {}
@@ -65,9 +65,9 @@ pub fn children_mut(schema: &mut Map<String, Value>) -> Vec<&mut Value> {
     let mut found = Vec::new();
     for (keyword, value) in schema {
         match (holds(keyword), value) {
-            (Some(Holds::One), value) => found.push(value),
-            (Some(Holds::List), Value::Array(list)) => found.extend(list),
-            (Some(Holds::Map), Value::Object(map)) => found.extend(map.values_mut()),
+            (Some(Nesting::One), value) => found.push(value),
+            (Some(Nesting::List), Value::Array(list)) => found.extend(list),
+            (Some(Nesting::Map), Value::Object(map)) => found.extend(map.values_mut()),
             _ => {}
         }
     }

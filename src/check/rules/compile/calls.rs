@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::CompileError;
 use super::inferred::Inferred;
 use super::operators::{comparable, mismatch};
-use super::parse::{Form, Syntax};
+use super::parse::{Ast, Form};
 use super::{Compiled, Compiler, Typed};
 use crate::check::rules::expr::{Expr, Fold, Loop, Op, Root};
 use crate::check::rules::functions::{FUNCTIONS, Function, pattern};
@@ -41,7 +41,7 @@ const FOREIGN: [(&str, &str); 9] = [
 ];
 
 impl<'s> Compiler<'s> {
-    pub(super) fn call(&mut self, name: &str, arguments: &[Syntax], whole: &Syntax) -> Compiled<'s> {
+    pub(super) fn call(&mut self, name: &str, arguments: &[Ast], whole: &Ast) -> Compiled<'s> {
         let quantifier = match name {
             "all" => Some(Fold::All),
             "exists" => Some(Fold::Exists),
@@ -72,7 +72,7 @@ impl<'s> Compiler<'s> {
         }
     }
 
-    fn has(&mut self, field: &Syntax, whole: &Syntax) -> Compiled<'s> {
+    fn has(&mut self, field: &Ast, whole: &Ast) -> Compiled<'s> {
         let names_field = match &field.form {
             Form::Name(_) | Form::Field(..) => true,
             Form::Call(name, _) => name == cel::common::ast::operators::INDEX,
@@ -85,7 +85,7 @@ impl<'s> Compiler<'s> {
         Ok(Typed::new(Op::Has(Box::new(field.expr)), whole.span, Types::BOOL))
     }
 
-    fn function(&mut self, function: &'static Function, arguments: &[Syntax], whole: &Syntax) -> Compiled<'s> {
+    fn function(&mut self, function: &'static Function, arguments: &[Ast], whole: &Ast) -> Compiled<'s> {
         let Function { name, parameters, required, result, .. } = *function;
         if !(required..=parameters.len()).contains(&arguments.len()) {
             let optional = |at| if at < required { "" } else { "optionally " };
@@ -135,11 +135,11 @@ impl<'s> Compiler<'s> {
 
     fn collect(
         &mut self,
-        over: &Syntax,
-        names: &[Syntax],
-        filter: Option<&Syntax>,
-        body: Option<&Syntax>,
-        whole: &Syntax,
+        over: &Ast,
+        names: &[Ast],
+        filter: Option<&Ast>,
+        body: Option<&Ast>,
+        whole: &Ast,
     ) -> Compiled<'s> {
         let over = self.operand(over)?;
         let mut typed = self.each(over, names, filter, body, Fold::Collect, whole)?;
@@ -158,11 +158,11 @@ impl<'s> Compiler<'s> {
     pub(super) fn each(
         &mut self,
         over: Typed<'s>,
-        names: &[Syntax],
-        filter: Option<&Syntax>,
-        body: Option<&Syntax>,
+        names: &[Ast],
+        filter: Option<&Ast>,
+        body: Option<&Ast>,
         fold: Fold,
-        whole: &Syntax,
+        whole: &Ast,
     ) -> Compiled<'s> {
         let over = self.collection(over)?;
         let (depth, nodes, paired) = (self.variables.len(), self.nodes, names.len() == 2);
@@ -174,7 +174,7 @@ impl<'s> Compiler<'s> {
         };
         for (at, inferred) in inferred.into_iter().enumerate() {
             let name = match names.get(at) {
-                Some(Syntax { form: Form::Name(name), .. }) => name.clone(),
+                Some(Ast { form: Form::Name(name), .. }) => name.clone(),
                 Some(other) => {
                     return Err(CompileError::new("expected a name for each element, such as `x`", other.span));
                 }
@@ -196,7 +196,7 @@ impl<'s> Compiler<'s> {
     }
 
     /// Takes over the loop that makes `list`, or else makes one.
-    fn aggregate(&mut self, mut list: Typed<'s>, fold: Fold, whole: &Syntax) -> Compiled<'s> {
+    fn aggregate(&mut self, mut list: Typed<'s>, fold: Fold, whole: &Ast) -> Compiled<'s> {
         self.expect(&list, Types::LIST)?;
         let item = list.inferred.contents();
         let inferred = match fold {
@@ -235,7 +235,7 @@ fn is_own_variable(expr: &Expr) -> bool {
     matches!(&expr.op, Op::Path(Root::Variable(0), keys) if keys.is_empty())
 }
 
-fn unknown(name: &str, whole: &Syntax) -> CompileError {
+fn unknown(name: &str, whole: &Ast) -> CompileError {
     if let Some((_, usage)) = MACROS.iter().find(|(known, _)| *known == name) {
         return CompileError::new(format!("wrong number of arguments for `{name}`"), whole.focus)
             .hint(format!("write `{usage}`"));

@@ -1,32 +1,32 @@
 //! What the compiler knows of a value: its possible types, and what it holds.
 
 use super::CompileError;
-use crate::check::rules::table::{Column, Table};
-use crate::check::rules::types::{Type, Types};
+use crate::check::rules::table::{LookupColumn, LookupTable};
+use crate::check::rules::types::{Types, ValueType};
 use crate::check::schema::Candidates;
 use crate::json;
 
 #[derive(Clone)]
 pub struct Inferred<'s> {
     pub types: Types,
-    pub source: Source<'s>,
+    pub source: Provenance<'s>,
 }
 
 /// Where a value comes from, which tells what it holds.
 #[derive(Clone)]
-pub enum Source<'s> {
+pub enum Provenance<'s> {
     Unknown,
     Schema(Candidates<'s>),
     /// A list or map that the expression made, and what is known of its elements or values.
     Made(Box<Inferred<'s>>),
-    Table(&'s Table),
-    Row(&'s Table),
-    Column(&'s Column),
+    Table(&'s LookupTable),
+    Row(&'s LookupTable),
+    Column(&'s LookupColumn),
 }
 
 impl From<Types> for Inferred<'_> {
     fn from(types: Types) -> Self {
-        Inferred { types, source: Source::Unknown }
+        Inferred { types, source: Provenance::Unknown }
     }
 }
 
@@ -35,36 +35,36 @@ impl<'s> From<Candidates<'s>> for Inferred<'s> {
         use json::Type::{Array, Boolean, Null, Number, Object, String};
         let allowed = schemas.types();
         let kinds = [Null, Boolean, Number, String, Array, Object].into_iter().filter(|&kind| allowed.admits(kind));
-        let mut types: Types = kinds.map(|kind| Type::from(kind).into()).collect();
+        let mut types: Types = kinds.map(|kind| ValueType::from(kind).into()).collect();
         if types.meets(Types::TEXT) && schemas.has_format("date-time") {
             types = types.without(Types::TEXT) | Types::DATE_TIME;
         } else if types.meets(Types::TEXT) && schemas.is_decimal() {
             types = types | Types::DECIMAL;
         }
-        Inferred { types, source: Source::Schema(schemas) }
+        Inferred { types, source: Provenance::Schema(schemas) }
     }
 }
 
-impl<'s> From<&'s Column> for Inferred<'s> {
-    fn from(column: &'s Column) -> Self {
-        Inferred { types: column.types, source: Source::Column(column) }
+impl<'s> From<&'s LookupColumn> for Inferred<'s> {
+    fn from(column: &'s LookupColumn) -> Self {
+        Inferred { types: column.types, source: Provenance::Column(column) }
     }
 }
 
 impl<'s> Inferred<'s> {
     pub fn holding(types: Types, contents: Inferred<'s>) -> Self {
-        Inferred { types, source: Source::Made(Box::new(contents)) }
+        Inferred { types, source: Provenance::Made(Box::new(contents)) }
     }
 
     /// What is known of a value that may be any of these.
     pub fn union(inferred: impl IntoIterator<Item = Self>) -> Self {
         let either = |a: Self, b: Self| {
             let source = match (a.source, b.source) {
-                (Source::Schema(a), Source::Schema(b)) => Source::Schema([a, b].into_iter().collect()),
-                (Source::Made(a), Source::Made(b)) => Source::Made(Box::new(Inferred::union([*a, *b]))),
+                (Provenance::Schema(a), Provenance::Schema(b)) => Provenance::Schema([a, b].into_iter().collect()),
+                (Provenance::Made(a), Provenance::Made(b)) => Provenance::Made(Box::new(Inferred::union([*a, *b]))),
                 (source, _) if b.types == Types::NULL => source,
                 (_, source) if a.types == Types::NULL => source,
-                _ => Source::Unknown,
+                _ => Provenance::Unknown,
             };
             Inferred { types: a.types | b.types, source }
         };
@@ -73,14 +73,14 @@ impl<'s> Inferred<'s> {
 
     pub fn is_date(&self) -> bool {
         self.types.is(Types::DATE_TIME | Types::TIMESTAMP)
-            || matches!(&self.source, Source::Schema(schemas) if schemas.has_format("date"))
+            || matches!(&self.source, Provenance::Schema(schemas) if schemas.has_format("date"))
     }
 
     /// The names of the fields, where they are all known.
     pub fn names(&self) -> Option<Vec<&'s str>> {
         match &self.source {
-            Source::Schema(schemas) => schemas.names(),
-            Source::Row(table) => Some(table.columns().iter().map(|column| column.name.as_str()).collect()),
+            Provenance::Schema(schemas) => schemas.names(),
+            Provenance::Row(table) => Some(table.columns().iter().map(|column| column.name.as_str()).collect()),
             _ => None,
         }
     }
@@ -96,7 +96,7 @@ impl<'s> Inferred<'s> {
     /// may also reach the additional properties that a schema allows in so many words.
     pub fn field(&self, name: &str, quoted: bool) -> Option<Self> {
         match &self.source {
-            Source::Schema(schemas) => {
+            Provenance::Schema(schemas) => {
                 let (own, additional) = (schemas.property(name), schemas.additional());
                 if !own.is_empty() {
                     return Some(own.into());
@@ -104,7 +104,7 @@ impl<'s> Inferred<'s> {
                 let listed = schemas.names().is_none_or(|names| names.contains(&name));
                 (listed || quoted && !additional.is_empty()).then(|| additional.into())
             }
-            Source::Row(table) => table.column(name).map(|at| (&table.columns()[at]).into()),
+            Provenance::Row(table) => table.column(name).map(|at| (&table.columns()[at]).into()),
             _ => Some(self.contents()),
         }
     }
@@ -112,19 +112,19 @@ impl<'s> Inferred<'s> {
     /// What is known of a list's elements or a map's values.
     pub fn contents(&self) -> Self {
         match &self.source {
-            Source::Schema(schemas) => schemas.contents().into(),
-            Source::Made(contents) => (**contents).clone(),
-            Source::Table(table) => Inferred { types: Types::MAP, source: Source::Row(table) },
-            Source::Row(table) => Inferred::union(table.columns().iter().map(Inferred::from)),
-            Source::Unknown | Source::Column(_) => Types::JSON.into(),
+            Provenance::Schema(schemas) => schemas.contents().into(),
+            Provenance::Made(contents) => (**contents).clone(),
+            Provenance::Table(table) => Inferred { types: Types::MAP, source: Provenance::Row(table) },
+            Provenance::Row(table) => Inferred::union(table.columns().iter().map(Inferred::from)),
+            Provenance::Unknown | Provenance::Column(_) => Types::JSON.into(),
         }
     }
 
     /// What is known of a map's keys.
     pub fn keys(&self) -> Self {
         match &self.source {
-            Source::Table(table) => table.key_column().into(),
-            Source::Schema(_) | Source::Row(_) => Types::TEXT.into(),
+            Provenance::Table(table) => table.key_column().into(),
+            Provenance::Schema(_) | Provenance::Row(_) => Types::TEXT.into(),
             _ => Types::JSON.into(),
         }
     }

@@ -10,13 +10,13 @@ mod revisions;
 use std::sync::Arc;
 
 pub use self::error::CompileError;
-use self::inferred::{Inferred, Source};
-use self::parse::{Form, Syntax};
+use self::inferred::{Inferred, Provenance};
+use self::parse::{Ast, Form};
 pub use self::revisions::Revisions;
-use super::evaluate::{Evaluator, Subject};
-use super::expr::{Expr, Op, Root, Span};
+use super::evaluate::{Bindings, Evaluator};
+use super::expr::{Expr, Op, Root, SourceSpan};
 use super::number::Number;
-use super::table::{Doubts, Table};
+use super::table::{Doubts, LookupTable};
 use super::types::Types;
 use super::value::Value;
 use crate::check::schema::Candidates;
@@ -30,7 +30,7 @@ pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
 pub struct Environment<'s> {
     /// The schemas of the answers that it will meet; none if any value may come.
     pub answer: Candidates<'s>,
-    pub tables: &'s [(String, Arc<Table>)],
+    pub tables: &'s [(String, Arc<LookupTable>)],
 }
 
 pub struct Program {
@@ -87,7 +87,7 @@ pub fn check_field(path: &FieldPath, environment: &Environment<'_>) -> Result<()
 struct Compiler<'s> {
     source: &'s str,
     answer: Option<Inferred<'s>>,
-    tables: &'s [(String, Arc<Table>)],
+    tables: &'s [(String, Arc<LookupTable>)],
     /// Those of the enclosing loops, outermost first.
     variables: Vec<(String, Inferred<'s>)>,
     /// The first of `variables` that the expression being compiled has read.
@@ -109,13 +109,13 @@ struct Typed<'s> {
 type Compiled<'s> = Result<Typed<'s>, CompileError>;
 
 impl<'s> Typed<'s> {
-    fn new(op: Op, span: Span, inferred: impl Into<Inferred<'s>>) -> Self {
+    fn new(op: Op, span: SourceSpan, inferred: impl Into<Inferred<'s>>) -> Self {
         Typed { expr: Expr { op, span }, inferred: inferred.into() }
     }
 
     fn refuse_doubt(&self, pick: fn(&Doubts) -> &Option<String>, mend: &str) -> Result<(), CompileError> {
         match self.inferred.source {
-            Source::Column(column) if let Some(doubt) = pick(&column.doubts) => {
+            Provenance::Column(column) if let Some(doubt) = pick(&column.doubts) => {
                 Err(CompileError::new(doubt, self.expr.span).hint(mend))
             }
             _ => Ok(()),
@@ -135,13 +135,13 @@ impl<'s> Typed<'s> {
 }
 
 impl<'s> Compiler<'s> {
-    fn condition(&mut self, syntax: &Syntax) -> Result<Expr, CompileError> {
+    fn condition(&mut self, syntax: &Ast) -> Result<Expr, CompileError> {
         let typed = self.expr(syntax)?;
         self.expect(&typed, Types::BOOL).map_err(|error| error.hint("compare it with something"))?;
         Ok(typed.expr)
     }
 
-    fn expr(&mut self, syntax: &Syntax) -> Compiled<'s> {
+    fn expr(&mut self, syntax: &Ast) -> Compiled<'s> {
         let mut typed = self.operand(syntax)?;
         // The lookup may parse a string of JSON, which a loop should not repeat.
         if matches!(typed.expr.op, Op::Record(_)) {
@@ -151,7 +151,7 @@ impl<'s> Compiler<'s> {
     }
 
     /// [`Compiler::expr`], but a path is left open to further steps.
-    fn operand(&mut self, syntax: &Syntax) -> Compiled<'s> {
+    fn operand(&mut self, syntax: &Ast) -> Compiled<'s> {
         let used_before = std::mem::replace(&mut self.outermost_used, usize::MAX);
         self.nodes += 1;
         let typed = self.form(syntax)?;
@@ -167,7 +167,7 @@ impl<'s> Compiler<'s> {
         Ok(typed)
     }
 
-    fn form(&mut self, syntax: &Syntax) -> Compiled<'s> {
+    fn form(&mut self, syntax: &Ast) -> Compiled<'s> {
         let span = syntax.span;
         Ok(match &syntax.form {
             Form::Null => Typed::new(Op::Constant(Value::Null), span, Types::NULL),
@@ -211,13 +211,13 @@ impl<'s> Compiler<'s> {
         })
     }
 
-    fn list(&mut self, items: &[Syntax], span: Span) -> Compiled<'s> {
+    fn list(&mut self, items: &[Ast], span: SourceSpan) -> Compiled<'s> {
         let items = items.iter().map(|item| self.expr(item).map(|typed| (typed.expr, typed.inferred)));
         let (items, inferred): (Vec<_>, Vec<_>) = items.collect::<Result<_, _>>()?;
         Ok(Typed::new(Op::List(items), span, Inferred::holding(Types::LIST, Inferred::union(inferred))))
     }
 
-    fn name(&mut self, name: &str, span: Span) -> Compiled<'s> {
+    fn name(&mut self, name: &str, span: SourceSpan) -> Compiled<'s> {
         if let Some(at) = self.variables.iter().rposition(|(variable, _)| variable == name) {
             return Ok(self.variable(at, span));
         }
@@ -235,7 +235,7 @@ impl<'s> Compiler<'s> {
                 .hint(format!("write `self.{name}` for the field, or `.{name}` for the {other}")));
             }
             if let Some(table) = table {
-                let inferred = Inferred { types: Types::MAP, source: Source::Table(table) };
+                let inferred = Inferred { types: Types::MAP, source: Provenance::Table(table) };
                 return Ok(Typed::new(Op::Table(table.clone()), span, inferred));
             }
             self.reads.record_paths.push(Vec::new());
@@ -272,13 +272,20 @@ impl<'s> Compiler<'s> {
         self.answer.as_ref().and_then(Inferred::names).is_some_and(|fields| fields.contains(&name))
     }
 
-    fn variable(&mut self, at: usize, span: Span) -> Typed<'s> {
+    fn variable(&mut self, at: usize, span: SourceSpan) -> Typed<'s> {
         self.outermost_used = self.outermost_used.min(at);
         let root = Root::Variable(self.variables.len() - 1 - at);
         Typed::new(Op::Path(root, Vec::new()), span, self.variables[at].1.clone()).marked()
     }
 
-    fn field(&mut self, operand: Typed<'s>, name: &str, quoted: bool, focus: Span, span: Span) -> Compiled<'s> {
+    fn field(
+        &mut self,
+        operand: Typed<'s>,
+        name: &str,
+        quoted: bool,
+        focus: SourceSpan,
+        span: SourceSpan,
+    ) -> Compiled<'s> {
         self.expect(&operand, Types::MAP).map_err(|error| match name {
             "length" | "len" | "size" | "count" => error.hint("write `size(x)`"),
             _ if operand.inferred.types.meets(Types::LIST) => {
@@ -288,7 +295,7 @@ impl<'s> Compiler<'s> {
         })?;
         let Some(inferred) = operand.inferred.field(name, quoted) else {
             let message = match operand.inferred.source {
-                Source::Row(_) => format!("the table has no column `{name}`"),
+                Provenance::Row(_) => format!("the table has no column `{name}`"),
                 _ => format!("the schema has no field `{name}`"),
             };
             return Err(operand.inferred.suggest(CompileError::new(message, focus), name));
@@ -342,7 +349,7 @@ impl<'s> Compiler<'s> {
             return Ok(typed);
         }
         let arena = Arena::new();
-        let value = Evaluator::new(Subject::new(Node::NULL, Node::NULL), &arena)
+        let value = Evaluator::new(Bindings::new(Node::NULL, Node::NULL), &arena)
             .value(&typed.expr, None)
             .map_err(|error| CompileError::new(format!("`{}` {}", self.text(error.span), error.problem), error.span))?;
         Ok(match constant(value) {
@@ -376,7 +383,7 @@ impl<'s> Compiler<'s> {
         typed.refuse_doubt(|doubts| &doubts.date, "format the column as YYYY-MM-DD, and save the table again")
     }
 
-    fn text(&self, span: Span) -> &'s str {
+    fn text(&self, span: SourceSpan) -> &'s str {
         span.of(self.source)
     }
 }

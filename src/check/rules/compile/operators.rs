@@ -3,14 +3,14 @@
 use cel::common::ast::operators as cel;
 
 use super::CompileError;
-use super::inferred::{Inferred, Source};
-use super::parse::{Form, Syntax};
+use super::inferred::{Inferred, Provenance};
+use super::parse::{Ast, Form};
 use super::{Compiled, Compiler, Typed};
-use crate::check::rules::expr::{Comparison, Fold, Op, Span};
+use crate::check::rules::expr::{Fold, Op, Relation, SourceSpan};
 use crate::check::rules::number::Arithmetic;
 use crate::check::rules::operators::{are_instants, arithmetic_type};
 use crate::check::rules::time::Instant;
-use crate::check::rules::types::{Type, Types};
+use crate::check::rules::types::{Types, ValueType};
 use crate::record::Finish;
 
 impl<'s> Compiler<'s> {
@@ -18,8 +18,8 @@ impl<'s> Compiler<'s> {
     pub(super) fn operator(
         &mut self,
         name: &str,
-        operands: &[Syntax],
-        whole: &Syntax,
+        operands: &[Ast],
+        whole: &Ast,
     ) -> Result<Option<Typed<'s>>, CompileError> {
         let span = whole.span;
         let typed = match (name, operands) {
@@ -47,12 +47,12 @@ impl<'s> Compiler<'s> {
             }
             (cel::INDEX, [a, b]) => self.index(a, b, span)?,
             (cel::IN, [a, b]) => self.membership(a, b, whole)?,
-            (cel::EQUALS, [a, b]) => self.comparison(a, Comparison::Equal, b, whole)?,
-            (cel::NOT_EQUALS, [a, b]) => self.comparison(a, Comparison::NotEqual, b, whole)?,
-            (cel::LESS, [a, b]) => self.comparison(a, Comparison::Less, b, whole)?,
-            (cel::LESS_EQUALS, [a, b]) => self.comparison(a, Comparison::LessOrEqual, b, whole)?,
-            (cel::GREATER, [a, b]) => self.comparison(a, Comparison::Greater, b, whole)?,
-            (cel::GREATER_EQUALS, [a, b]) => self.comparison(a, Comparison::GreaterOrEqual, b, whole)?,
+            (cel::EQUALS, [a, b]) => self.comparison(a, Relation::Equal, b, whole)?,
+            (cel::NOT_EQUALS, [a, b]) => self.comparison(a, Relation::NotEqual, b, whole)?,
+            (cel::LESS, [a, b]) => self.comparison(a, Relation::Less, b, whole)?,
+            (cel::LESS_EQUALS, [a, b]) => self.comparison(a, Relation::LessOrEqual, b, whole)?,
+            (cel::GREATER, [a, b]) => self.comparison(a, Relation::Greater, b, whole)?,
+            (cel::GREATER_EQUALS, [a, b]) => self.comparison(a, Relation::GreaterOrEqual, b, whole)?,
             (cel::ADD, [a, b]) => self.arithmetic(a, Arithmetic::Add, b, whole)?,
             (cel::SUBSTRACT, [a, b]) => self.arithmetic(a, Arithmetic::Subtract, b, whole)?,
             (cel::MULTIPLY, [a, b]) => self.arithmetic(a, Arithmetic::Multiply, b, whole)?,
@@ -63,7 +63,7 @@ impl<'s> Compiler<'s> {
         Ok(Some(typed))
     }
 
-    fn index(&mut self, collection: &Syntax, key: &Syntax, span: Span) -> Compiled<'s> {
+    fn index(&mut self, collection: &Ast, key: &Ast, span: SourceSpan) -> Compiled<'s> {
         let collection = self.operand(collection)?;
         match (&key.form, &collection.expr.op) {
             (Form::Text(name), _) => return self.field(collection, name, true, key.span, span),
@@ -87,7 +87,7 @@ impl<'s> Compiler<'s> {
         Ok(Typed::new(Op::Index(Box::new([collection.expr, key.expr])), span, inferred).marked())
     }
 
-    fn membership(&mut self, item: &Syntax, collection: &Syntax, whole: &Syntax) -> Compiled<'s> {
+    fn membership(&mut self, item: &Ast, collection: &Ast, whole: &Ast) -> Compiled<'s> {
         let (mut item, collection) = (self.expr(item)?, self.operand(collection)?);
         let is_string = collection.inferred.types.meets(Types::STRING);
         let collection = self.collection(collection).map_err(|error| match is_string {
@@ -97,7 +97,7 @@ impl<'s> Compiler<'s> {
         let collection = self.with_decimals_marked(collection, whole)?;
         let candidates = collection.inferred.items();
         self.note_comparison(item.inferred.types, candidates.types);
-        let found_by_text = matches!(collection.inferred.source, Source::Table(_))
+        let found_by_text = matches!(collection.inferred.source, Provenance::Table(_))
             && item.inferred.types.meets(Types::NUMBER_OR_STRING);
         if !found_by_text && !comparable(item.inferred.types, true, candidates.types) {
             return Err(mismatch(
@@ -115,7 +115,7 @@ impl<'s> Compiler<'s> {
         Ok(Typed::new(Op::In(Box::new([item.expr, collection.expr])), whole.span, Types::BOOL))
     }
 
-    fn comparison(&mut self, a: &Syntax, comparison: Comparison, b: &Syntax, whole: &Syntax) -> Compiled<'s> {
+    fn comparison(&mut self, a: &Ast, comparison: Relation, b: &Ast, whole: &Ast) -> Compiled<'s> {
         let (a, b) = (self.side(a, b)?, self.side(b, a)?);
         if !comparable(a.inferred.types, comparison.is_equality(), b.inferred.types) {
             let verb = if comparison.is_equality() { "compare" } else { "order" };
@@ -158,10 +158,10 @@ impl<'s> Compiler<'s> {
     }
 
     /// A list that is compared or searched as a whole is not read element by element, so it gets a loop that does.
-    fn with_decimals_marked(&mut self, list: Typed<'s>, whole: &Syntax) -> Compiled<'s> {
+    fn with_decimals_marked(&mut self, list: Typed<'s>, whole: &Ast) -> Compiled<'s> {
         let Inferred { types, source } = &list.inferred;
         if !types.is(Types::LIST)
-            || !matches!(source, Source::Schema(_))
+            || !matches!(source, Provenance::Schema(_))
             || !list.inferred.contents().types.meets(Types::DECIMAL)
         {
             return Ok(list);
@@ -173,18 +173,18 @@ impl<'s> Compiler<'s> {
     }
 
     /// Opposite `type(x)`, the name of a type stands for itself.
-    fn side(&mut self, side: &Syntax, other: &Syntax) -> Compiled<'s> {
+    fn side(&mut self, side: &Ast, other: &Ast) -> Compiled<'s> {
         let is_type = matches!(&other.form, Form::Call(function, _) if function == "type");
         let (true, Form::Name(name) | Form::Text(name)) = (is_type, &side.form) else { return self.expr(side) };
         let name = if name == "null_type" { "null" } else { name };
-        if Type::ALL.iter().any(|ty| ty.name() == name) {
+        if ValueType::ALL.iter().any(|ty| ty.name() == name) {
             return Ok(Typed::new(Op::Text(name.into()), side.span, Types::TEXT));
         }
         Err(CompileError::new(format!("there is no type `{name}`"), side.span)
             .hint("the types are null_type, bool, number, string, list, map, timestamp and duration"))
     }
 
-    fn arithmetic(&mut self, a: &Syntax, operation: Arithmetic, b: &Syntax, whole: &Syntax) -> Compiled<'s> {
+    fn arithmetic(&mut self, a: &Ast, operation: Arithmetic, b: &Ast, whole: &Ast) -> Compiled<'s> {
         let (a, b) = (self.expr(a)?, self.expr(b)?);
         let results = a.inferred.types.pairs(b.inferred.types).filter_map(|(a, b)| arithmetic_type(a, operation, b));
         let types: Types = results.map(Types::from).collect();
@@ -211,15 +211,19 @@ pub(super) fn comparable(a: Types, equality: bool, b: Types) -> bool {
     // Testing for null is harmless, but two nulls do not make a number comparable with a string.
     equality && (a == Types::NULL || b == Types::NULL)
         || a.pairs(b).any(|pair| match pair {
-            (Type::Null, _) | (_, Type::Null) => false,
-            (Type::Cell, Type::Number | Type::Text) | (Type::Number | Type::Text, Type::Cell) => true,
-            (Type::Decimal, Type::Number | Type::Cell) | (Type::Number | Type::Cell, Type::Decimal) => true,
-            (Type::Cell, Type::Cell) | (Type::List, Type::List) | (Type::Map, Type::Map) => equality,
+            (ValueType::Null, _) | (_, ValueType::Null) => false,
+            (ValueType::Cell, ValueType::Number | ValueType::Text)
+            | (ValueType::Number | ValueType::Text, ValueType::Cell) => true,
+            (ValueType::Decimal, ValueType::Number | ValueType::Cell)
+            | (ValueType::Number | ValueType::Cell, ValueType::Decimal) => true,
+            (ValueType::Cell, ValueType::Cell)
+            | (ValueType::List, ValueType::List)
+            | (ValueType::Map, ValueType::Map) => equality,
             (a, b) => a == b || are_instants(a, b),
         })
 }
 
-pub(super) fn mismatch(verb: &str, a: Types, link: &str, b: Types, whole: &Syntax) -> CompileError {
+pub(super) fn mismatch(verb: &str, a: Types, link: &str, b: Types, whole: &Ast) -> CompileError {
     let error = CompileError::new(format!("cannot {verb} {a} {link} {b}"), whole.span);
     let are = |x, y| a.is(x) && b.is(y) || a.is(y) && b.is(x);
     error.hint(if are(Types::CELL, Types::CELL) {

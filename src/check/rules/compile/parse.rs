@@ -7,7 +7,7 @@ use cel::common::ast::{EntryExpr, Expr as Cel, LiteralValue, SourceInfo};
 use cel::{Env, IdedExpr, ParseError};
 
 use super::CompileError;
-use crate::check::rules::expr::Span;
+use crate::check::rules::expr::SourceSpan;
 
 const MAX_LENGTH: usize = 32 * 1024;
 const MAX_DEPTH: u16 = 64;
@@ -15,11 +15,11 @@ const MAX_DEPTH: u16 = 64;
 /// The generated parser recurses through a dozen large frames for each level of nesting.
 const PARSER_STACK: usize = 64 << 20;
 
-pub struct Syntax {
+pub struct Ast {
     pub form: Form,
-    pub span: Span,
+    pub span: SourceSpan,
     /// The name of a field or function, the operator, or else the whole.
-    pub focus: Span,
+    pub focus: SourceSpan,
 }
 
 pub enum Form {
@@ -29,14 +29,14 @@ pub enum Form {
     Number(String),
     Text(String),
     Name(String),
-    Field(Box<Syntax>, String),
-    List(Vec<Syntax>),
-    Map(Vec<[Syntax; 2]>),
+    Field(Box<Ast>, String),
+    List(Vec<Ast>),
+    Map(Vec<[Ast; 2]>),
     /// Operators have CEL's names, such as `_+_`. A method's receiver is the first argument.
-    Call(String, Vec<Syntax>),
+    Call(String, Vec<Ast>),
 }
 
-pub fn parse(source: &str) -> Result<Syntax, CompileError> {
+pub fn parse(source: &str) -> Result<Ast, CompileError> {
     if source.len() > MAX_LENGTH {
         let message = format!("the expression is longer than {MAX_LENGTH} bytes");
         return Err(
@@ -129,7 +129,7 @@ impl<'s> Converter<'s> {
         Converter { source, info, brackets }
     }
 
-    fn convert(&self, node: &IdedExpr, depth: u16) -> Result<Syntax, CompileError> {
+    fn convert(&self, node: &IdedExpr, depth: u16) -> Result<Ast, CompileError> {
         let (start, stop) = self.info.offset_for(node.id).unwrap_or_default();
         let token = self.source.floor_char_boundary(start as usize)..self.source.ceil_char_boundary(stop as usize + 1);
         if depth > MAX_DEPTH {
@@ -179,7 +179,7 @@ impl<'s> Converter<'s> {
             }
             _ => return Err(CompileError::new("JSON has no bytes or messages, so rules have none", token)),
         };
-        Ok(Syntax { form, span: span(self.balanced(cover(&whole, &focus))), focus: span(focus) })
+        Ok(Ast { form, span: span(self.balanced(cover(&whole, &focus))), focus: span(focus) })
     }
 
     /// `range`, grown to hold the partner of each bracket in it.
@@ -193,6 +193,6 @@ fn cover(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
     a.start.min(b.start)..a.end.max(b.end)
 }
 
-fn span(range: Range<usize>) -> Span {
-    Span { start: range.start as u16, end: range.end as u16 }
+fn span(range: Range<usize>) -> SourceSpan {
+    SourceSpan { start: range.start as u16, end: range.end as u16 }
 }

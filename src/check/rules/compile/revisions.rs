@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 
 use cel::common::ast::operators::{LOGICAL_AND, LOGICAL_NOT, LOGICAL_OR};
 
-use super::inferred::{Inferred, Source};
-use super::parse::{Form, Syntax};
+use super::inferred::{Inferred, Provenance};
+use super::parse::{Ast, Form};
 use super::{Compiler, Typed};
-use crate::check::rules::expr::{Op, Span};
+use crate::check::rules::expr::{Op, SourceSpan};
 use crate::check::rules::operators::order_texts;
 use crate::check::rules::types::Types;
 
@@ -33,7 +33,7 @@ impl Revisions {
 }
 
 impl<'s> Compiler<'s> {
-    pub(super) fn note_dates(&mut self, whole: &Syntax) {
+    pub(super) fn note_dates(&mut self, whole: &Ast) {
         self.reads.revisions.dates = self.implied("isDate", whole, true);
     }
 
@@ -61,9 +61,9 @@ impl<'s> Compiler<'s> {
     }
 
     /// Notes the default of the field `name` of `object`, which is read at `span`, unless `has` guards it.
-    pub(super) fn note_default(&mut self, object: &Inferred<'s>, name: &str, span: Span) {
+    pub(super) fn note_default(&mut self, object: &Inferred<'s>, name: &str, span: SourceSpan) {
         let path = self.path_text(span);
-        if let Source::Schema(schemas) = &object.source
+        if let Provenance::Schema(schemas) = &object.source
             && !self.guards.iter().any(|guard| guard.starts_with(&path))
         {
             self.reads.revisions.notes.extend(schemas.defaults(name).map(|default| format!("{path} = {default}")));
@@ -71,7 +71,7 @@ impl<'s> Compiler<'s> {
     }
 
     /// Calls `compile` for a part that matters only when `condition` comes out as `outcome`.
-    pub(super) fn guarded<T>(&mut self, condition: &Syntax, outcome: bool, compile: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn guarded<T>(&mut self, condition: &Ast, outcome: bool, compile: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.guards.len();
         self.guards.extend(self.implied("has", condition, outcome));
         let compiled = compile(self);
@@ -80,9 +80,9 @@ impl<'s> Compiler<'s> {
     }
 
     /// The paths of which `test` must be true for `condition` to come out as `outcome`.
-    fn implied(&self, test: &str, condition: &Syntax, outcome: bool) -> Vec<String> {
+    fn implied(&self, test: &str, condition: &Ast, outcome: bool) -> Vec<String> {
         let Form::Call(name, operands) = &condition.form else { return Vec::new() };
-        let paths = |operand: &Syntax| match (name.as_str(), outcome) {
+        let paths = |operand: &Ast| match (name.as_str(), outcome) {
             (name, true) if name == test => vec![self.path_text(operand.span)],
             (LOGICAL_NOT, _) => self.implied(test, operand, !outcome),
             (LOGICAL_AND, true) | (LOGICAL_OR, false) => self.implied(test, operand, outcome),
@@ -92,7 +92,7 @@ impl<'s> Compiler<'s> {
     }
 
     /// A path with a dot after its last step, so that it begins only the paths that lead through it.
-    fn path_text(&self, span: Span) -> String {
+    fn path_text(&self, span: SourceSpan) -> String {
         format!("{}.", self.text(span).trim_start_matches("self."))
     }
 }
@@ -105,7 +105,7 @@ fn digit_strings(typed: &Typed<'_>) -> Vec<String> {
     match (&typed.expr.op, &typed.inferred.source) {
         (Op::Text(text), _) => vec![text.to_string()],
         _ if !typed.inferred.types.meets(Types::TEXT | Types::CELL) => Vec::new(),
-        (_, Source::Schema(schemas)) => {
+        (_, Provenance::Schema(schemas)) => {
             let listed = schemas.listed().map(|json| json.trim_matches('"').to_owned());
             samples.chain(listed).filter(|text| schemas.accepts_text(text)).collect()
         }

@@ -3,7 +3,7 @@
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::{Evaluated, Evaluator, Integer, Locate, Variable, Variables};
-use crate::check::rules::budget::Problem;
+use crate::check::rules::budget::Undecidable;
 use crate::check::rules::collections::Items;
 use crate::check::rules::expr::{Expr, Fold, Loop};
 use crate::check::rules::number::Arithmetic;
@@ -13,7 +13,7 @@ use crate::check::rules::value::Value;
 
 /// How far a loop has come.
 #[derive(Clone, Copy)]
-pub struct Turn {
+pub struct Iteration {
     pub position: usize,
     /// How many earlier turns passed the filter.
     taken: usize,
@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
                     }
                     Ok(None::<()>)
                 })?;
-                best.ok_or(Problem::EmptyList).at(expr)
+                best.ok_or(Undecidable::EmptyList).at(expr)
             }
             Fold::Collect => self.collect(each, variables).map(Value::List),
             Fold::Unique => {
@@ -121,14 +121,14 @@ impl<'a> Evaluator<'a> {
         &mut self,
         each: &'a Loop,
         outer: Variables<'_, 'a>,
-        mut visit: impl FnMut(&mut Self, Turn, Variables<'_, 'a>) -> Evaluated<Option<T>>,
+        mut visit: impl FnMut(&mut Self, Iteration, Variables<'_, 'a>) -> Evaluated<Option<T>>,
     ) -> Evaluated<Option<T>> {
         let mut items = match self.value(&each.over, outer) {
             Ok(Value::Json(list)) if list.is_array() => Items::Tape(list.elements()),
             over => Items::of(over?, &mut self.budget).among(&each.over, std::slice::from_ref(&each.over), &[over?])?,
         };
         let entries = if let Items::Keys(entries) = items { Some(entries) } else { None };
-        let mut turn = Turn { position: 0, taken: 0, keyed: entries.is_some() };
+        let mut turn = Iteration { position: 0, taken: 0, keyed: entries.is_some() };
         let mut innermost = Variable { value: Value::Null, outer };
         while items.next_into(&mut innermost.value, &mut self.budget).at(&each.over)? {
             self.budget.spend(each.weight).at(&each.body)?;

@@ -4,13 +4,13 @@ mod loops;
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::budget::{Budget, Problem};
-use super::expr::{Comparison, Expr, Fold, Op, Root, Span};
+use super::budget::{Budget, Undecidable};
+use super::expr::{Expr, Fold, Op, Relation, Root, SourceSpan};
 use super::functions::{Function, MOST_ARGUMENTS};
 use super::number::{Arithmetic, Number};
 use super::operators::{arithmetic, equal, order, order_texts};
 use super::search::{self, Indexes};
-use super::types::Type;
+use super::types::ValueType;
 use super::value::Value;
 use crate::check::schema::Defaults;
 use crate::json::{Arena, Key, Node};
@@ -18,25 +18,25 @@ use crate::path::FieldPath;
 
 /// What an expression is evaluated on. Hive folder values are already members of `record`.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct Bindings<'a> {
     pub answer: Node<'a>,
     pub record: Node<'a>,
     /// Read in place of the answer's absent keys.
     pub defaults: Defaults<'a>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Bindings<'a> {
     #[inline]
     pub fn new(answer: Node<'a>, record: Node<'a>) -> Self {
-        Subject { answer, record, defaults: Defaults::default() }
+        Bindings { answer, record, defaults: Defaults::default() }
     }
 }
 
 /// A problem, and the part of the expression that has it.
 #[derive(Clone, Copy, Debug)]
 pub struct EvalError {
-    pub problem: Problem,
-    pub span: Span,
+    pub problem: Undecidable,
+    pub span: SourceSpan,
 }
 
 pub type Evaluated<T> = Result<T, EvalError>;
@@ -55,7 +55,7 @@ trait Locate<T> {
     fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Evaluated<T>;
 }
 
-impl<T> Locate<T> for Result<T, Problem> {
+impl<T> Locate<T> for Result<T, Undecidable> {
     #[inline(always)]
     fn at(self, expr: &Expr) -> Evaluated<T> {
         self.map_err(|problem| EvalError { problem, span: expr.span })
@@ -64,8 +64,8 @@ impl<T> Locate<T> for Result<T, Problem> {
     #[inline(always)]
     fn among(self, expr: &Expr, operands: &[Expr], values: &[Value<'_>]) -> Evaluated<T> {
         self.map_err(|problem| match operands.iter().zip(values).find(|(_, value)| matches!(value, Value::Null)) {
-            Some((operand, _)) if problem != Problem::TooCostly => {
-                EvalError { problem: Problem::Null, span: operand.span }
+            Some((operand, _)) if problem != Undecidable::TooCostly => {
+                EvalError { problem: Undecidable::Null, span: operand.span }
             }
             _ => EvalError { problem, span: expr.span },
         })
@@ -81,7 +81,7 @@ pub struct Variable<'v, 'a> {
 pub type Variables<'v, 'a> = Option<&'v Variable<'v, 'a>>;
 
 pub struct Evaluator<'a> {
-    subject: Subject<'a>,
+    bindings: Bindings<'a>,
     pub budget: Budget<'a>,
     /// The last result that was not an [`Integer`].
     other: Evaluated<Value<'a>>,
@@ -92,8 +92,8 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     #[inline]
-    pub fn new(subject: Subject<'a>, arena: &'a Arena) -> Self {
-        Evaluator { subject, budget: Budget::new(arena), other: Ok(Value::Null), remembered: None, indexes: None }
+    pub fn new(bindings: Bindings<'a>, arena: &'a Arena) -> Self {
+        Evaluator { bindings, budget: Budget::new(arena), other: Ok(Value::Null), remembered: None, indexes: None }
     }
 
     /// Evaluates a condition.
@@ -251,11 +251,11 @@ impl<'a> Evaluator<'a> {
                 match (found.among(expr, &**operands, &values)?, collection, key) {
                     (Some(value), ..) => value,
                     (None, Value::Json(object), Value::Text(key))
-                        if let Some(node) = self.subject.defaults.get(object, key) =>
+                        if let Some(node) = self.bindings.defaults.get(object, key) =>
                     {
                         Value::read(node, &mut self.budget).at(expr)?
                     }
-                    (None, ..) => return Err(Problem::Absent).at(expr),
+                    (None, ..) => return Err(Undecidable::Absent).at(expr),
                 }
             }
             Op::In(operands) => {
@@ -267,12 +267,12 @@ impl<'a> Evaluator<'a> {
                 Value::Bool(found.among(expr, &operands[1..], &[collection])?)
             }
             Op::Has(operand) => {
-                let defaults = std::mem::take(&mut self.subject.defaults);
+                let defaults = std::mem::take(&mut self.bindings.defaults);
                 let written = self.compound(operand, variables);
-                self.subject.defaults = defaults;
+                self.bindings.defaults = defaults;
                 match written {
                     Ok(_) => Value::Bool(true),
-                    Err(EvalError { problem: Problem::Absent | Problem::Null, .. }) => Value::Bool(false),
+                    Err(EvalError { problem: Undecidable::Absent | Undecidable::Null, .. }) => Value::Bool(false),
                     Err(error) => return Err(error),
                 }
             }
@@ -290,7 +290,9 @@ impl<'a> Evaluator<'a> {
             Op::Negate(operand) => {
                 let value = self.compound(operand, variables)?;
                 let negated = match value {
-                    Value::Duration(duration) => duration.checked_neg().map(Value::Duration).ok_or(Problem::OutOfRange),
+                    Value::Duration(duration) => {
+                        duration.checked_neg().map(Value::Duration).ok_or(Undecidable::OutOfRange)
+                    }
                     _ => value.number(&mut self.budget).and_then(|n| n.negate(&mut self.budget)).map(Value::Number),
                 };
                 negated.among(expr, std::slice::from_ref(operand), &[value])?
@@ -316,23 +318,23 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(always)]
-    fn path(&mut self, root: Root, keys: &'a [Key], variables: Variables<'_, 'a>) -> Result<Value<'a>, Problem> {
+    fn path(&mut self, root: Root, keys: &'a [Key], variables: Variables<'_, 'a>) -> Result<Value<'a>, Undecidable> {
         match (self.tape(root, variables), root) {
             (Some(start), _) => Value::read(self.follow(start, keys, variables)?, &mut self.budget),
-            (None, Root::Variable(depth)) => self.fields(*variable(variables, depth).ok_or(Problem::Absent)?, keys),
-            (None, _) => Err(Problem::Absent),
+            (None, Root::Variable(depth)) => self.fields(*variable(variables, depth).ok_or(Undecidable::Absent)?, keys),
+            (None, _) => Err(Undecidable::Absent),
         }
     }
 
-    fn record(&self, path: &FieldPath) -> Result<Node<'a>, Problem> {
-        path.find(self.subject.record, self.budget.arena).ok_or(Problem::Absent)
+    fn record(&self, path: &FieldPath) -> Result<Node<'a>, Undecidable> {
+        path.find(self.bindings.record, self.budget.arena).ok_or(Undecidable::Absent)
     }
 
     /// What `root` stands for, if that is on a tape.
     #[inline(always)]
     fn tape(&self, root: Root, variables: Variables<'_, 'a>) -> Option<Node<'a>> {
         match root {
-            Root::Answer => Some(self.subject.answer),
+            Root::Answer => Some(self.bindings.answer),
             Root::Variable(depth) => match variable(variables, depth) {
                 Some(&Value::Json(node)) => Some(node),
                 _ => None,
@@ -346,23 +348,27 @@ impl<'a> Evaluator<'a> {
         mut node: Node<'a>,
         keys: &'a [Key],
         variables: Variables<'_, 'a>,
-    ) -> Result<Node<'a>, Problem> {
+    ) -> Result<Node<'a>, Undecidable> {
         for key in keys {
             // A lookup scans the object, which matters only when a loop repeats it.
             if variables.is_some() && node.extent() > FREE_EXTENT && node.is_object() {
                 self.budget.spend(node.len() / 4)?;
             }
-            node =
-                node.get_key(key).or_else(|| self.subject.defaults.get(node, key.as_str())).ok_or(Problem::Absent)?;
+            node = node
+                .get_key(key)
+                .or_else(|| self.bindings.defaults.get(node, key.as_str()))
+                .ok_or(Undecidable::Absent)?;
         }
         Ok(node)
     }
 
     /// Follows `keys` from a value that is not on a tape.
-    fn fields(&mut self, start: Value<'a>, keys: &'a [Key]) -> Result<Value<'a>, Problem> {
+    fn fields(&mut self, start: Value<'a>, keys: &'a [Key]) -> Result<Value<'a>, Undecidable> {
         keys.iter().try_fold(start, |value, key| match value.type_of() {
-            Type::Map => search::get(value, Value::Text(key.as_str()), &mut self.budget)?.ok_or(Problem::Absent),
-            _ => Err(Problem::Absent),
+            ValueType::Map => {
+                search::get(value, Value::Text(key.as_str()), &mut self.budget)?.ok_or(Undecidable::Absent)
+            }
+            _ => Err(Undecidable::Absent),
         })
     }
 
@@ -370,7 +376,7 @@ impl<'a> Evaluator<'a> {
     fn compare(
         &mut self,
         expr: &'a Expr,
-        comparison: Comparison,
+        comparison: Relation,
         operands: &'a [Expr; 2],
         variables: Variables<'_, 'a>,
     ) -> Evaluated<bool> {
@@ -382,7 +388,7 @@ impl<'a> Evaluator<'a> {
                 Ok(comparison.holds(ordering))
             }
             (&a, &b) if comparison.is_equality() => {
-                Ok(equal(a?, b?, &mut this.budget).at(expr)? == (comparison == Comparison::Equal))
+                Ok(equal(a?, b?, &mut this.budget).at(expr)? == (comparison == Relation::Equal))
             }
             (&a, &b) => Ok(comparison.holds(order(a?, b?, &mut this.budget).among(expr, operands, &[a?, b?])?)),
         })

@@ -6,7 +6,7 @@ use std::fmt;
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
-use super::{Arithmetic, Budget, Fraction, LIMIT, Number, Problem};
+use super::{Arithmetic, Budget, Fraction, LIMIT, Number, Undecidable};
 use crate::check::decimal::Decimal;
 
 /// The most places that an operand may be written with, and the most bits in a result's denominator.
@@ -28,7 +28,7 @@ pub fn apply<'a>(
     operation: Arithmetic,
     b: Number<'a>,
     budget: &mut Budget<'a>,
-) -> Result<Number<'a>, Problem> {
+) -> Result<Number<'a>, Undecidable> {
     let (a, b) = (Big::operand(a, budget)?, Big::operand(b, budget)?);
     let (left, right) = (&a.numerator * &b.denominator, &b.numerator * &a.denominator);
     let common = a.denominator * b.denominator;
@@ -42,7 +42,7 @@ pub fn apply<'a>(
     };
     let result = Big { numerator, denominator }.within_limit()?.reduced(budget)?;
     if result.denominator.bits() > PRECISION.into() {
-        return Err(Problem::TooPrecise);
+        return Err(Undecidable::TooPrecise);
     }
     let short = i128::try_from(&result.numerator).ok().zip(i128::try_from(&result.denominator).ok());
     match short.and_then(|(numerator, denominator)| Fraction::new(numerator, denominator)) {
@@ -52,20 +52,20 @@ pub fn apply<'a>(
 }
 
 #[cold]
-pub fn compare(a: Number<'_>, b: Number<'_>, budget: &mut Budget<'_>) -> Result<Ordering, Problem> {
+pub fn compare(a: Number<'_>, b: Number<'_>, budget: &mut Budget<'_>) -> Result<Ordering, Undecidable> {
     if a.sign() != b.sign() {
         return Ok(a.sign().cmp(&b.sign()));
     }
     budget.spend(cost(a) + cost(b))?;
     match (written(a), written(b)) {
         (Some(a), Some(b)) => Ok(a.compare(&b)),
-        (Some(a), None) => compare_written(&a, &Big::new(b).ok_or(Problem::TooPrecise)?, budget),
+        (Some(a), None) => compare_written(&a, &Big::new(b).ok_or(Undecidable::TooPrecise)?, budget),
         (None, Some(_)) => compare(b, a, budget).map(Ordering::reverse),
-        (None, None) => Big::new(a).zip(Big::new(b)).map(|(a, b)| a.compare(&b)).ok_or(Problem::TooPrecise),
+        (None, None) => Big::new(a).zip(Big::new(b)).map(|(a, b)| a.compare(&b)).ok_or(Undecidable::TooPrecise),
     }
 }
 
-fn compare_written(digits: &Decimal<'_>, fraction: &Big, budget: &mut Budget<'_>) -> Result<Ordering, Problem> {
+fn compare_written(digits: &Decimal<'_>, fraction: &Big, budget: &mut Budget<'_>) -> Result<Ordering, Undecidable> {
     if let Some(big) = Big::from_digits(digits) {
         return Ok(big.compare(fraction));
     }
@@ -74,7 +74,7 @@ fn compare_written(digits: &Decimal<'_>, fraction: &Big, budget: &mut Budget<'_>
     let scaled = &fraction.numerator * power_of_ten(PRECISION);
     let [below, above] = [scaled.div_floor(&fraction.denominator), scaled.div_ceil(&fraction.denominator)]
         .map(|bound| Decimal::parse(&format!("{bound}e-{PRECISION}")).map(|bound| digits.compare(&bound)));
-    below.filter(|_| below == above).ok_or(Problem::TooPrecise)
+    below.filter(|_| below == above).ok_or(Undecidable::TooPrecise)
 }
 
 fn written(number: Number<'_>) -> Option<Decimal<'_>> {
@@ -118,21 +118,21 @@ impl Big {
         })
     }
 
-    fn operand(number: Number<'_>, budget: &mut Budget<'_>) -> Result<Self, Problem> {
+    fn operand(number: Number<'_>, budget: &mut Budget<'_>) -> Result<Self, Undecidable> {
         budget.spend(cost(number))?;
         match Big::new(number) {
             Some(big) => big.within_limit(),
-            None if written(number).is_some_and(|digits| digits.magnitude() > 28) => Err(Problem::TooLarge),
-            None => Err(Problem::TooPrecise),
+            None if written(number).is_some_and(|digits| digits.magnitude() > 28) => Err(Undecidable::TooLarge),
+            None => Err(Undecidable::TooPrecise),
         }
     }
 
-    fn within_limit(self) -> Result<Self, Problem> {
+    fn within_limit(self) -> Result<Self, Undecidable> {
         let within = *self.numerator.magnitude() < self.denominator.magnitude() * LIMIT;
-        if within { Ok(self) } else { Err(Problem::TooLarge) }
+        if within { Ok(self) } else { Err(Undecidable::TooLarge) }
     }
 
-    pub fn reduced(self, budget: &mut Budget<'_>) -> Result<Self, Problem> {
+    pub fn reduced(self, budget: &mut Budget<'_>) -> Result<Self, Undecidable> {
         budget.spend((self.numerator.bits() + self.denominator.bits()) as usize * 4)?;
         let common = self.numerator.gcd(&self.denominator);
         Ok(Big { numerator: self.numerator / &common, denominator: self.denominator / common })

@@ -10,7 +10,7 @@ use std::fmt::{self, Write};
 use num_integer::Integer;
 
 use self::big::Big;
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use crate::check::decimal::Decimal;
 
 /// Arithmetic takes and gives numbers below this.
@@ -94,14 +94,14 @@ impl<'a> Number<'a> {
         i64::try_from(whole).map(Number::Integer).ok().or_else(|| Fraction::new(whole, 1).map(Number::Fraction))
     }
 
-    pub fn apply(self, operation: Arithmetic, other: Self, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn apply(self, operation: Arithmetic, other: Self, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         if let (Number::Integer(a), Number::Integer(b)) = (self, other)
             && let Some(result) = operation.on_integers(a, b)
         {
             return Ok(Number::Integer(result));
         }
         if matches!(operation, Arithmetic::Divide | Arithmetic::Remainder) && other.sign().is_eq() {
-            return Err(Problem::DivisionByZero);
+            return Err(Undecidable::DivisionByZero);
         }
         match self.fraction().zip(other.fraction()).and_then(|(a, b)| a.apply(operation, b)) {
             Some(result) => Ok(Number::Fraction(result)),
@@ -110,7 +110,7 @@ impl<'a> Number<'a> {
     }
 
     /// Works at any size.
-    pub fn compare(self, other: Self, budget: &mut Budget<'a>) -> Result<Ordering, Problem> {
+    pub fn compare(self, other: Self, budget: &mut Budget<'a>) -> Result<Ordering, Undecidable> {
         match self.fraction().zip(other.fraction()).and_then(|(a, b)| a.over_one_denominator(b)) {
             Some((a, b, _)) => Ok(a.cmp(&b)),
             None => big::compare(self, other, budget),
@@ -128,7 +128,7 @@ impl<'a> Number<'a> {
         }
     }
 
-    pub fn negate(self, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn negate(self, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         match self {
             Number::Long(text) => Ok(Number::Long(match text.strip_prefix('-') {
                 Some(magnitude) => magnitude,
@@ -138,15 +138,15 @@ impl<'a> Number<'a> {
         }
     }
 
-    pub fn abs(self, budget: &mut Budget<'a>) -> Result<Self, Problem> {
+    pub fn abs(self, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         if self.sign().is_lt() { self.negate(budget) } else { Ok(self) }
     }
 
     /// Keeps `places` digits after the point; a negative count rounds to tens, hundreds and so on.
-    pub fn round(self, places: i64, rounding: Rounding, budget: &mut Budget<'a>) -> Result<Self, Problem> {
-        let power = *POWERS_OF_TEN.get(places.unsigned_abs() as usize).ok_or(Problem::OutOfRange)?;
+    pub fn round(self, places: i64, rounding: Rounding, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
+        let power = *POWERS_OF_TEN.get(places.unsigned_abs() as usize).ok_or(Undecidable::OutOfRange)?;
         let unit = if places < 0 { Fraction::new(power, 1) } else { Fraction::new(1, power) };
-        let unit = Number::Fraction(unit.ok_or(Problem::TooLarge)?);
+        let unit = Number::Fraction(unit.ok_or(Undecidable::TooLarge)?);
         let excess = self.apply(Arithmetic::Remainder, unit, budget)?;
         let towards_zero = self.apply(Arithmetic::Subtract, excess, budget)?;
         let away = match rounding {
@@ -173,7 +173,7 @@ impl<'a> Number<'a> {
     }
 
     /// Writes a text that equal numbers, and only they, share. A whole number's is its digits.
-    pub fn write_canonical(self, out: &mut impl Write, budget: &mut Budget<'_>) -> Result<(), Problem> {
+    pub fn write_canonical(self, out: &mut impl Write, budget: &mut Budget<'_>) -> Result<(), Undecidable> {
         let written = match self {
             Number::Integer(value) => out.write_str(itoa::Buffer::new().format(value)),
             Number::Fraction(Fraction { numerator, denominator }) => match numerator.gcd(&denominator) {
@@ -182,10 +182,10 @@ impl<'a> Number<'a> {
             },
             Number::Long(text) => match Big::new(self) {
                 Some(big) => write!(out, "{}", big.reduced(budget)?),
-                None => write!(out, "{}", Decimal::parse(text).ok_or(Problem::NotANumber)?),
+                None => write!(out, "{}", Decimal::parse(text).ok_or(Undecidable::NotANumber)?),
             },
         };
-        written.map_err(|_| Problem::TooCostly)
+        written.map_err(|_| Undecidable::TooCostly)
     }
 
     #[inline]

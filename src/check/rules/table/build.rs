@@ -2,16 +2,16 @@
 
 use anyhow::{anyhow, bail, ensure};
 
-use super::survey::Survey;
-use super::{Cells, Column, Doubts, Storage, Table, tidy};
-use crate::check::rules::types::{Type, Types};
+use super::survey::ColumnSurvey;
+use super::{Cells, Doubts, LookupColumn, LookupTable, Storage, tidy};
+use crate::check::rules::types::{Types, ValueType};
 use crate::json::{Node, same_name, write_compact};
 use crate::text::{closest, visible};
 
 #[derive(Default)]
 pub struct TableBuilder {
     key: String,
-    columns: Vec<Column>,
+    columns: Vec<LookupColumn>,
     /// Their names as the file spells them.
     headers: Vec<String>,
     cells: Cells,
@@ -56,7 +56,7 @@ impl TableBuilder {
                 (None, _) if value.is_null() && (self.sheet.is_some() || same_name(&column.name, &self.key)) => {}
                 (None, _) => write_compact(text, value)?,
             }
-            column.types = column.types | Type::from(value.kind()).into();
+            column.types = column.types | ValueType::from(value.kind()).into();
             self.cells.close()?;
         }
         self.rows.push((u32::try_from(line)?, self.columns.len()));
@@ -69,11 +69,11 @@ impl TableBuilder {
             None if same_name(header, &self.key) && first.is_string() => (header.into(), Storage::Text),
             None => (header.into(), Storage::Typed),
         };
-        self.columns.push(Column { name: name.into(), types: Types::NULL, doubts: Doubts::default(), storage });
+        self.columns.push(LookupColumn { name: name.into(), types: Types::NULL, doubts: Doubts::default(), storage });
         self.headers.push(header.into());
     }
 
-    pub fn finish(self) -> anyhow::Result<Table> {
+    pub fn finish(self) -> anyhow::Result<LookupTable> {
         let TableBuilder { key, mut columns, mut cells, rows, sheet, .. } = self;
         ensure!(!rows.is_empty(), "it has no rows");
         let key = super::position(&columns, &key).ok_or_else(|| no_key_column(&key, &columns))?;
@@ -88,15 +88,16 @@ impl TableBuilder {
         cells.text.shrink_to_fit();
 
         if let Some(semicolons) = sheet {
-            let survey =
-                |at| Survey::new(rows.iter().enumerate().map(|(row, &(line, _))| (line, cells.get(row * width + at))));
+            let survey = |at| {
+                ColumnSurvey::new(rows.iter().enumerate().map(|(row, &(line, _))| (line, cells.get(row * width + at))))
+            };
             let surveys: Vec<_> = (0..width).map(survey).collect();
             for (column, survey) in columns.iter_mut().zip(&surveys) {
                 *column = survey.column(&column.name, &surveys, semicolons);
             }
         }
 
-        let mut table = Table::new(columns, key, cells);
+        let mut table = LookupTable::new(columns, key, cells);
         let place = |row: usize| format!("{} {}", if sheet.is_some() { "line" } else { "row" }, rows[row].0);
         for row in 0..rows.len() {
             let name = &table.key_column().name;
@@ -114,7 +115,7 @@ fn unpadded(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
 }
 
-fn no_key_column(key: &str, columns: &[Column]) -> anyhow::Error {
+fn no_key_column(key: &str, columns: &[LookupColumn]) -> anyhow::Error {
     let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
     let mend = match closest(key, names.iter().copied()) {
         Some(name) => format!("did you mean `{name}`?"),

@@ -18,14 +18,14 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub use self::build::TableBuilder;
 pub use self::notation::Notation;
-use super::budget::{Budget, Problem};
+use super::budget::{Budget, Undecidable};
 use super::number::Number;
 use super::types::Types;
 use crate::json::{Arena, same_name};
 
 /// A catalogue that facts look things up in.
-pub struct Table {
-    columns: Vec<Column>,
+pub struct LookupTable {
+    columns: Vec<LookupColumn>,
     key: usize,
     cells: Cells,
     rows_by_key: HashTable<u32>,
@@ -35,7 +35,7 @@ pub struct Table {
     rows_by_number: OnceLock<HashMap<Box<str>, Option<usize>>>,
 }
 
-pub struct Column {
+pub struct LookupColumn {
     pub name: String,
     pub types: Types,
     pub doubts: Doubts,
@@ -78,11 +78,18 @@ impl Cells {
     }
 }
 
-impl Table {
+impl LookupTable {
     /// A table whose rows are yet to be indexed.
-    fn new(columns: Vec<Column>, key: usize, cells: Cells) -> Self {
+    fn new(columns: Vec<LookupColumn>, key: usize, cells: Cells) -> Self {
         let rows_by_key = HashTable::with_capacity(cells.ends.len() / columns.len());
-        Table { columns, key, cells, rows_by_key, hasher: RandomState::default(), rows_by_number: OnceLock::new() }
+        LookupTable {
+            columns,
+            key,
+            cells,
+            rows_by_key,
+            hasher: RandomState::default(),
+            rows_by_number: OnceLock::new(),
+        }
     }
 
     /// Makes `row` found by its key, or gives the earlier row that has the same.
@@ -117,7 +124,7 @@ impl Table {
         self.rows_by_key.len()
     }
 
-    pub(super) fn columns(&self) -> &[Column] {
+    pub(super) fn columns(&self) -> &[LookupColumn] {
         &self.columns
     }
 
@@ -125,7 +132,7 @@ impl Table {
         position(&self.columns, name)
     }
 
-    pub(super) fn key_column(&self) -> &Column {
+    pub(super) fn key_column(&self) -> &LookupColumn {
         &self.columns[self.key]
     }
 
@@ -140,14 +147,18 @@ impl Table {
     }
 
     /// The row whose key is this number, however it is spelt.
-    pub(super) fn find_number(&self, number: Number<'_>, budget: &mut Budget<'_>) -> Result<Option<usize>, Problem> {
+    pub(super) fn find_number(
+        &self,
+        number: Number<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Option<usize>, Undecidable> {
         let mut text = ArenaString::new_in(budget.arena);
         number.write_canonical(&mut text, budget)?;
         if let Some(row) = self.find_text(&text).filter(|_| !text.contains('/')) {
             return Ok(Some(row));
         }
         let found = self.rows_by_number.get_or_init(|| self.respelt_keys()).get(text.as_str());
-        found.map(|row| row.ok_or(Problem::AmbiguousNumber)).transpose()
+        found.map(|row| row.ok_or(Undecidable::AmbiguousNumber)).transpose()
     }
 
     fn find_text(&self, key: &str) -> Option<usize> {
@@ -190,7 +201,7 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
 }
 
 /// The column of this name, or else of the same name in another letter case.
-fn position(columns: &[Column], name: &str) -> Option<usize> {
+fn position(columns: &[LookupColumn], name: &str) -> Option<usize> {
     let exact = columns.iter().position(|column| column.name == name);
     exact.or_else(|| columns.iter().position(|column| same_name(&column.name, name)))
 }

@@ -3,7 +3,7 @@
 use bumpalo::collections::String as ArenaString;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::check::rules::budget::{Budget, Problem};
+use crate::check::rules::budget::{Budget, Undecidable};
 use crate::check::rules::number::Number;
 
 /// How a column writes its numbers.
@@ -16,7 +16,7 @@ pub enum Notation {
 }
 
 /// What one cell tells of its column's notation.
-pub enum Evidence {
+pub enum NotationClue {
     None,
     For(Notation),
     /// Such as `1,234`: it is a number in both, and not the same one. The mark that it holds.
@@ -33,7 +33,7 @@ impl Notation {
         }
     }
 
-    pub fn read<'a>(self, cell: &'a str, budget: &mut Budget<'a>) -> Result<Number<'a>, Problem> {
+    pub fn read<'a>(self, cell: &'a str, budget: &mut Budget<'a>) -> Result<Number<'a>, Undecidable> {
         budget.store(cell.len())?;
         let is_full_width = |c: char| ('，'..='９').contains(&c);
         if cell.contains(is_full_width) {
@@ -46,13 +46,13 @@ impl Notation {
             return Ok(number);
         }
         let notation = match (self, evidence(cell)) {
-            (_, Evidence::For(only)) => only,
-            (Notation::Unknown, Evidence::Ambiguous(_)) => return Err(Problem::AmbiguousNumber),
+            (_, NotationClue::For(only)) => only,
+            (Notation::Unknown, NotationClue::Ambiguous(_)) => return Err(Undecidable::AmbiguousNumber),
             _ => self,
         };
         let mut plain = ArenaString::new_in(budget.arena);
-        notation.spell(cell, |piece| plain.push_str(piece)).ok_or(Problem::NotANumber)?;
-        Number::parse(plain.into_bump_str()).ok_or(Problem::NotANumber)
+        notation.spell(cell, |piece| plain.push_str(piece)).ok_or(Undecidable::NotANumber)?;
+        Number::parse(plain.into_bump_str()).ok_or(Undecidable::NotANumber)
     }
 
     /// Passes on the pieces of the plain number that `cell` is in this notation, if it is one.
@@ -80,19 +80,19 @@ impl Notation {
     }
 }
 
-pub fn evidence(cell: &str) -> Evidence {
-    let Some(at) = cell.bytes().position(|byte| matches!(byte, b'.' | b',')) else { return Evidence::None };
+pub fn evidence(cell: &str) -> NotationClue {
+    let Some(at) = cell.bytes().position(|byte| matches!(byte, b'.' | b',')) else { return NotationClue::None };
     let (whole, mark, rest) = (&cell[..at], cell.as_bytes()[at], &cell[at + 1..]);
     // Most prices, without reading them twice: thousands come in threes.
     if matches!(rest.len(), 1 | 2) && are_digits(whole) && are_digits(rest) {
-        return Evidence::For(if mark == b',' { Notation::DecimalComma } else { Notation::DecimalPoint });
+        return NotationClue::For(if mark == b',' { Notation::DecimalComma } else { Notation::DecimalPoint });
     }
     let reads = |notation: Notation| cell.len() > 1 && notation.spell(cell, |_| ()).is_some();
     match (reads(Notation::DecimalPoint), reads(Notation::DecimalComma)) {
-        (true, true) => Evidence::Ambiguous(mark.into()),
-        (true, false) => Evidence::For(Notation::DecimalPoint),
-        (false, true) => Evidence::For(Notation::DecimalComma),
-        (false, false) => Evidence::None,
+        (true, true) => NotationClue::Ambiguous(mark.into()),
+        (true, false) => NotationClue::For(Notation::DecimalPoint),
+        (false, true) => NotationClue::For(Notation::DecimalComma),
+        (false, false) => NotationClue::None,
     }
 }
 

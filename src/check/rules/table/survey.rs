@@ -1,7 +1,7 @@
 //! What the cells of a CSV column show of how it writes numbers and dates.
 
-use super::notation::{Evidence, Notation, evidence};
-use super::{Column, Doubts, Storage};
+use super::notation::{Notation, NotationClue, evidence};
+use super::{Doubts, LookupColumn, Storage};
 use crate::check::rules::time::{Instant, leading_date};
 use crate::check::rules::types::Types;
 use crate::text::visible;
@@ -10,7 +10,7 @@ use crate::text::visible;
 type Sample<'c> = Option<(u32, &'c str)>;
 
 #[derive(Default)]
-pub struct Survey<'c> {
+pub struct ColumnSurvey<'c> {
     decimal_point: bool,
     decimal_comma: bool,
     /// The first like `1.234`.
@@ -21,16 +21,16 @@ pub struct Survey<'c> {
     no_date: Sample<'c>,
 }
 
-impl<'c> Survey<'c> {
+impl<'c> ColumnSurvey<'c> {
     pub fn new(cells: impl Iterator<Item = (u32, &'c str)>) -> Self {
-        let mut survey = Survey::default();
+        let mut survey = ColumnSurvey::default();
         for sample @ (_, cell) in cells {
             match evidence(cell) {
-                Evidence::For(Notation::DecimalComma) => survey.decimal_comma = true,
-                Evidence::For(_) => survey.decimal_point = true,
-                Evidence::Ambiguous('.') => survey.ambiguous_point = survey.ambiguous_point.or(Some(sample)),
-                Evidence::Ambiguous(_) => survey.ambiguous_comma = survey.ambiguous_comma.or(Some(sample)),
-                Evidence::None => {}
+                NotationClue::For(Notation::DecimalComma) => survey.decimal_comma = true,
+                NotationClue::For(_) => survey.decimal_point = true,
+                NotationClue::Ambiguous('.') => survey.ambiguous_point = survey.ambiguous_point.or(Some(sample)),
+                NotationClue::Ambiguous(_) => survey.ambiguous_comma = survey.ambiguous_comma.or(Some(sample)),
+                NotationClue::None => {}
             }
             if survey.no_date.is_none()
                 && cell.contains(char::is_numeric)
@@ -44,7 +44,7 @@ impl<'c> Survey<'c> {
 
     /// The notation is what the column shows. Failing that, the rest of `table` and the delimiter each
     /// have a say: one is enough to take a mark for decimals, and both are needed to take it for thousands.
-    pub fn column(&self, name: &str, table: &[Survey<'_>], semicolons: bool) -> Column {
+    pub fn column(&self, name: &str, table: &[ColumnSurvey<'_>], semicolons: bool) -> LookupColumn {
         let others = (table.iter().any(|it| it.decimal_point), table.iter().any(|it| it.decimal_comma));
         let marks = (self.ambiguous_point.is_some(), self.ambiguous_comma.is_some());
         let notation = match ((self.decimal_point, self.decimal_comma), others, marks, semicolons) {
@@ -64,6 +64,6 @@ impl<'c> Survey<'c> {
                 .map(|cell| format!("the separator in {} may mark either decimals or thousands", shown(cell))),
             date: self.no_date.map(|cell| format!("{} is not a date such as 2026-10-21", shown(cell))),
         };
-        Column { name: name.into(), types: Types::CELL, doubts, storage: Storage::Cell(notation) }
+        LookupColumn { name: name.into(), types: Types::CELL, doubts, storage: Storage::Cell(notation) }
     }
 }

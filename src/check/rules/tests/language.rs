@@ -223,8 +223,9 @@ fn cost_is_bounded() {
 #[test]
 fn a_filter_says_what_it_reads() {
     let filter = Condition::compile_filter("record.a['b c'] == record.m[record.k].x && record.l.all(x, x.y)").unwrap();
-    assert_eq!(filter.record_paths(), [vec!["a", "b c"], vec!["m"], vec!["k"], vec!["l"]]);
-    assert_eq!(Condition::compile_filter("'a' in record").unwrap().record_paths(), [[""; 0]]);
+    let columns: [&[&str]; 6] = [&["a", "b c"], &["m", "z"], &["k"], &["l", "y"], &["a", "d"], &["prompt"]];
+    assert_eq!(columns.map(|column| filter.needs(column)), [true, true, true, true, false, false]);
+    assert!(Condition::compile_filter("'a' in record").unwrap().needs(&["prompt"]));
     let error = Condition::compile_filter("team == 'x'").err().unwrap();
     assert_eq!(error.hint.unwrap(), "the names are record, model, tool and finish: did you mean `record.team`?");
 }

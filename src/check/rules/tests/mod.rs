@@ -5,7 +5,7 @@ mod tables;
 
 use std::sync::Arc;
 
-use super::{Condition, Decision, Environment, Subject, Table};
+use super::{Bindings, Condition, Decision, Environment, LookupTable};
 use crate::check::schema::Schemas;
 use crate::check::{Detail, Kinds};
 use crate::json::{self, Arena};
@@ -16,7 +16,7 @@ const RECORD: &str = r#"{"input": {"text": "Le  Règlement entre en vigueur lund
 #[derive(Default)]
 struct Setting {
     schema: serde_json::Value,
-    tables: Vec<(String, Arc<Table>)>,
+    tables: Vec<(String, Arc<LookupTable>)>,
 }
 
 impl Setting {
@@ -46,8 +46,8 @@ impl Setting {
         let arena = Arena::new();
         let answer = json::parse(answer, &arena).unwrap();
         let record = json::parse_lenient(RECORD, &arena).unwrap();
-        let subject = Subject { answer, record, defaults: schema.defaults(answer, &arena) };
-        match condition.decide(subject, detail, &arena) {
+        let bindings = Bindings { answer, record, defaults: schema.defaults(answer, &arena) };
+        match condition.decide(bindings, detail, &arena) {
             Decision::Holds => "holds".into(),
             Decision::Fails(reason) => format!("fails: {reason}"),
             Decision::Undecided(reason) => format!("undecided: {reason}"),

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, RecordBatch, StringArray};
 use arrow::datatypes::Int32Type;
 
-use super::{Setting, Table};
+use super::{LookupTable, Setting};
 use crate::check::rules::TableBuilder;
 
-fn load(content: impl AsRef<[u8]>) -> Result<Table, String> {
+fn load(content: impl AsRef<[u8]>) -> Result<LookupTable, String> {
     let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
     std::fs::write(&file, content).unwrap();
     let mut table = TableBuilder::new("item");

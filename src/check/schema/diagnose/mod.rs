@@ -8,17 +8,15 @@ mod meant;
 mod place;
 mod rename;
 
-use std::ops::Range;
-
 use bumpalo::collections::Vec as ArenaVec;
 
 use self::meant::{Edit, Edits};
-use self::place::Segment;
+use self::place::PlaceStep;
 pub use self::place::locate;
 use self::rename::Absent;
 use super::graph::{Applied, Graph, Id, JsonTypes, Literal, ROOT};
 use super::words::{self, alternatives, quoted};
-use crate::check::{Detail, Finding, Kind, Kinds};
+use crate::check::{Detail, Finding, Kind, Kinds, span_in};
 use crate::json::{Arena, Node};
 
 /// An answer with more faulty fields than this is reported by the first of them, so that its memory is bounded.
@@ -52,13 +50,13 @@ struct Diagnosis<'g, 'a> {
     text: &'a str,
     detail: Detail,
     arena: &'a Arena,
-    path: ArenaVec<'g, Segment<'g>>,
+    path: ArenaVec<'g, PlaceStep<'g>>,
     findings: Vec<Finding<'a>>,
     edits: Edits<'a>,
 }
 
 impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
-    fn visit(&mut self, segment: Segment<'g>, ids: &[Id], node: Node<'a>) {
+    fn visit(&mut self, segment: PlaceStep<'g>, ids: &[Id], node: Node<'a>) {
         if self.findings.len() < MOST_FINDINGS && !self.graph.accepts(ids, node) {
             self.path.push(segment);
             self.explain(ids, node);
@@ -174,11 +172,16 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         }
         let tag = applied.unmatched_tag.map(|tag| {
             let value = object.get_key(&tag.key);
-            self.report(Kind::UnknownVariant, Some(Segment::Named(tag.key.as_str())), value.unwrap_or(object), || {
-                let found =
-                    value.map_or("no such key".into(), |value| words::found(Kind::UnknownVariant, value, detail));
-                (alternatives(tag.values.iter().map(|literal| &literal.text)), found)
-            });
+            self.report(
+                Kind::UnknownVariant,
+                Some(PlaceStep::Named(tag.key.as_str())),
+                value.unwrap_or(object),
+                || {
+                    let found =
+                        value.map_or("no such key".into(), |value| words::found(Kind::UnknownVariant, value, detail));
+                    (alternatives(tag.values.iter().map(|literal| &literal.text)), found)
+                },
+            );
             value.inspect(|&value| self.blame_value(value));
             tag.key.as_str()
         });
@@ -186,7 +189,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         let mut undeclared = ArenaVec::new_in(self.arena);
         for (key, value) in object.members().filter(|&(key, _)| Some(key) != tag) {
             if let Some(subschema) = applied.sole_property(key) {
-                self.visit(Segment::Named(key), &[subschema], value);
+                self.visit(PlaceStep::Named(key), &[subschema], value);
                 continue;
             }
             let mut member = applied.member(key);
@@ -195,9 +198,9 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             if !member.is_named && !applied.names(key) {
                 undeclared.push((key, value, member));
             } else if member.is_forbidden {
-                self.report_extra(Segment::Named(key), key, value, applied);
+                self.report_extra(PlaceStep::Named(key), key, value, applied);
             } else {
-                self.visit(Segment::Named(key), &member.ids, value);
+                self.visit(PlaceStep::Named(key), &member.ids, value);
             }
         }
 
@@ -219,7 +222,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             rename::pair(&mut absent, undeclared.iter().map(|&(key, ..)| key), self.arena);
         }
         for lacking in &absent {
-            let (at, expected) = (Some(Segment::Named(lacking.key)), || format!("the key {}", quoted(lacking.key)));
+            let (at, expected) = (Some(PlaceStep::Named(lacking.key)), || format!("the key {}", quoted(lacking.key)));
             if let Some((key, value, member)) = lacking.renamed_to.map(|position| &mut undeclared[position]) {
                 let key_words = self.key_words(key, "a similar key");
                 self.report_key(Kind::RenamedField, at, key, *value, || (expected(), key_words()));
@@ -245,12 +248,12 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             applied.element(index, &mut ids);
             // An element too many is a fault of the list.
             if !ids.iter().any(|&id| self.graph[id].forbids) {
-                self.visit(Segment::Index(index), &ids, element);
+                self.visit(PlaceStep::Index(index), &ids, element);
             }
         }
     }
 
-    fn report_extra(&mut self, segment: Segment<'g>, key: &'a str, value: Node<'a>, applied: &Applied<'g>) {
+    fn report_extra(&mut self, segment: PlaceStep<'g>, key: &'a str, value: Node<'a>, applied: &Applied<'g>) {
         if self.excuse_extra(value) {
             return;
         }
@@ -289,13 +292,13 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
     fn report_key(
         &mut self,
         kind: Kind,
-        at: Option<Segment<'g>>,
+        at: Option<PlaceStep<'g>>,
         key: &str,
         value: Node<'a>,
         words: impl FnOnce() -> (String, String),
     ) {
         self.report(kind, at, value, words);
-        if let (Some(span), Some(finding)) = (self.span(key, true), self.findings.last_mut()) {
+        if let (Some(span), Some(finding)) = (span_in(self.text, key, true), self.findings.last_mut()) {
             finding.span = Some(span);
         }
     }
@@ -304,7 +307,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
     fn report(
         &mut self,
         kind: Kind,
-        at: Option<Segment<'g>>,
+        at: Option<PlaceStep<'g>>,
         marked: Node<'a>,
         words: impl FnOnce() -> (String, String),
     ) {
@@ -319,15 +322,8 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         if self.detail != Detail::Count {
             let (expected, found) = words();
             finding.message = bumpalo::format!(in self.arena, "expected {}, found {}", expected, found).into_bump_str();
-            finding.span = self.span(marked.source(), marked.is_string());
+            finding.span = span_in(self.text, marked.source(), marked.is_string());
         }
         self.findings.push(finding);
-    }
-
-    /// Where `piece` lies in the text, if it is a part of it.
-    fn span(&self, piece: &str, with_quotes: bool) -> Option<Range<usize>> {
-        let start = piece.as_ptr().addr().checked_sub(self.text.as_ptr().addr() + usize::from(with_quotes))?;
-        let span = start..start + piece.len() + 2 * usize::from(with_quotes);
-        self.text.get(span.clone()).map(|_| span)
     }
 }

@@ -14,7 +14,7 @@ use crate::text::head;
 const MAX_KEY: usize = 100;
 
 #[derive(Clone, Copy)]
-pub enum Segment<'k> {
+pub enum PlaceStep<'k> {
     /// A key that the schema names.
     Named(&'k str),
     /// One of the keys of an open map.
@@ -25,25 +25,25 @@ pub enum Segment<'k> {
 }
 
 /// A finding that has only its place.
-pub fn place<'a>(segments: &[Segment<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+pub fn place<'a>(segments: &[PlaceStep<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
     let spell = |map_keys: bool, invented: bool, indices: bool| {
         let mut text = String::with_capacity_in(48, arena);
         text.push('$');
         for &segment in segments {
             match segment {
-                Segment::Named(key) => push_key(&mut text, key),
-                Segment::MapKey(key) if map_keys => push_key(&mut text, &head(key, MAX_KEY)),
-                Segment::Invented(key) if invented => push_key(&mut text, &head(key, MAX_KEY)),
-                Segment::MapKey(_) | Segment::Invented(_) => text.push_str(".*"),
+                PlaceStep::Named(key) => push_key(&mut text, key),
+                PlaceStep::MapKey(key) if map_keys => push_key(&mut text, &head(key, MAX_KEY)),
+                PlaceStep::Invented(key) if invented => push_key(&mut text, &head(key, MAX_KEY)),
+                PlaceStep::MapKey(_) | PlaceStep::Invented(_) => text.push_str(".*"),
                 // Writing to memory cannot fail.
-                Segment::Index(index) if indices => drop(write!(text, "[{index}]")),
-                Segment::Index(_) => text.push_str("[*]"),
+                PlaceStep::Index(index) if indices => drop(write!(text, "[{index}]")),
+                PlaceStep::Index(_) => text.push_str("[*]"),
             }
         }
         text.into_bump_str()
     };
     let with_text = detail != Detail::NoText;
-    let has_invented = segments.iter().any(|segment| matches!(segment, Segment::Invented(_)));
+    let has_invented = segments.iter().any(|segment| matches!(segment, PlaceStep::Invented(_)));
     Finding {
         field: spell(false, with_text, false),
         anonymous_field: (has_invented && with_text).then(|| spell(false, false, false)),
@@ -61,9 +61,9 @@ pub fn locate<'a>(graph: Option<&Graph>, steps: &[Step<'_>], detail: Detail, are
         segments.push(match (step, applied) {
             (Step::Index(index), applied) => {
                 applied.inspect(|applied| applied.element(index, &mut ids));
-                Segment::Index(index)
+                PlaceStep::Index(index)
             }
-            (Step::Key(key), None) => Segment::Invented(key),
+            (Step::Key(key), None) => PlaceStep::Invented(key),
             (Step::Key(key), Some(applied)) => {
                 let member = applied.member(key);
                 let segment = member.segment(key);
@@ -76,11 +76,11 @@ pub fn locate<'a>(graph: Option<&Graph>, steps: &[Step<'_>], detail: Detail, are
 }
 
 impl Member<'_> {
-    pub fn segment<'k>(&self, key: &'k str) -> Segment<'k> {
+    pub fn segment<'k>(&self, key: &'k str) -> PlaceStep<'k> {
         match (self.is_named, self.is_map_key) {
-            (true, _) => Segment::Named(key),
-            (_, true) => Segment::MapKey(key),
-            _ => Segment::Invented(key),
+            (true, _) => PlaceStep::Named(key),
+            (_, true) => PlaceStep::MapKey(key),
+            _ => PlaceStep::Invented(key),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec;
 
-use super::union::{Choice, Tag};
+use super::union::{Choice, Discriminator};
 use super::{Graph, Id, Subschema};
 use crate::json::{Arena, Key, Node};
 
@@ -12,7 +12,7 @@ pub struct Applied<'g> {
     arena: &'g Arena,
     parts: Vec<'g, Id>,
     /// The tag of a union in which the value selects no branch.
-    pub unmatched_tag: Option<&'g Tag>,
+    pub unmatched_tag: Option<&'g Discriminator>,
 }
 
 /// What the subschemas of an object say about one key.

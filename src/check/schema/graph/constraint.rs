@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::check::Kind;
 use crate::check::schema::pydantic::{IN_STRING, MAX_DIGITS, MAX_PLACES, MAX_WHOLE_DIGITS};
-use crate::check::schema::validate::{self, Leniency, Validator};
+use crate::check::schema::validate::{self, Leniency, SchemaValidator};
 use crate::check::schema::walk::{EXACT, exact_text};
 use crate::json::Node;
 
@@ -83,7 +83,7 @@ fn example(format: &str) -> Option<&'static str> {
 pub struct Probe {
     schema: Value,
     leniency: Leniency,
-    validator: OnceLock<Option<Validator>>,
+    validator: OnceLock<Option<SchemaValidator>>,
 }
 
 impl Probe {

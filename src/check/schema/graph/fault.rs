@@ -9,7 +9,7 @@ use crate::check::schema::validate::{Leniency, digest};
 use crate::check::schema::words::alternatives;
 use crate::json::{self, Arena, Node};
 
-pub struct Fault<'g> {
+pub struct Violation<'g> {
     pub kind: Kind,
     pub expected: Expected<'g>,
 }
@@ -32,7 +32,7 @@ impl Expected<'_> {
     }
 }
 
-impl Fault<'_> {
+impl Violation<'_> {
     /// Whether the value is so unlike what was asked for that its content is beside the point.
     pub fn hides_content(&self) -> bool {
         self.kind <= Kind::NotInEnum
@@ -41,7 +41,13 @@ impl Fault<'_> {
 
 impl Graph {
     /// The first kind that applies to `node`, which the subschemas `ids` refuse.
-    pub fn fault<'g>(&'g self, ids: &[Id], applied: &Applied<'g>, node: Node<'_>, arena: &Arena) -> Option<Fault<'g>> {
+    pub fn fault<'g>(
+        &'g self,
+        ids: &[Id],
+        applied: &Applied<'g>,
+        node: Node<'_>,
+        arena: &Arena,
+    ) -> Option<Violation<'g>> {
         let types = applied.parts().fold(JsonTypes::default(), |types, part| types.and(part.types));
         let declared = ids.iter().fold(JsonTypes::default(), |types, &id| types.and(self[id].types));
         let unlisted = || {
@@ -51,7 +57,7 @@ impl Graph {
         };
         let of_type = |kind| {
             let wanted = if declared.admits(node.kind()) && kind == Kind::WrongType { types } else { declared };
-            Some(Fault { kind, expected: unlisted().map_or(Expected::Types(wanted), Expected::Among) })
+            Some(Violation { kind, expected: unlisted().map_or(Expected::Types(wanted), Expected::Among) })
         };
 
         if let Some(kind) = self.quoting(ids, types, node, arena) {
@@ -69,27 +75,27 @@ impl Graph {
             }
             if !self.leniency.includes(Leniency::FLOATS) {
                 let expected = Expected::Words("an integer written without a point or an exponent");
-                return Some(Fault { kind: Kind::FloatForInteger, expected });
+                return Some(Violation { kind: Kind::FloatForInteger, expected });
             }
         }
         if let Some(literals) = unlisted() {
             let lowercase = node.as_str().map(|text| text.to_lowercase());
             let same = literals.iter().find(|literal| lowercase.is_some() && literal.lowercase == lowercase);
             return Some(match same {
-                Some(literal) => Fault { kind: Kind::EnumCase, expected: Expected::Words(&literal.text) },
-                None => Fault { kind: Kind::NotInEnum, expected: Expected::Among(literals) },
+                Some(literal) => Violation { kind: Kind::EnumCase, expected: Expected::Words(&literal.text) },
+                None => Violation { kind: Kind::NotInEnum, expected: Expected::Among(literals) },
             });
         }
         let closed_tuples = applied.parts().filter(|part| part.items.is_some_and(|rest| self[rest].forbids));
         let too_long = closed_tuples
             .map(|part| part.prefix_items.len())
             .filter(|&most| node.is_array() && node.len() > most)
-            .map(|most| Fault { kind: Kind::WrongLength, expected: Expected::AtMostItems(most) });
+            .map(|most| Violation { kind: Kind::WrongLength, expected: Expected::AtMostItems(most) });
         let failed = applied.parts().flat_map(|part| &part.constraints).filter_map(|constraint| {
-            Some(Fault { kind: constraint.fault(node)?, expected: Expected::Words(&constraint.expected) })
+            Some(Violation { kind: constraint.fault(node)?, expected: Expected::Words(&constraint.expected) })
         });
         let other = applied.parts().filter_map(|part| self.unmet(part, node));
-        let other = other.map(|words| Fault { kind: Kind::OtherConstraint, expected: Expected::Words(words) });
+        let other = other.map(|words| Violation { kind: Kind::OtherConstraint, expected: Expected::Words(words) });
         failed.chain(too_long).chain(other).min_by_key(|fault| fault.kind)
     }
 

@@ -20,7 +20,7 @@ use self::constraint::{Constraint, Probe};
 pub use self::fault::unquote;
 pub use self::types::JsonTypes;
 use self::union::Union;
-use crate::check::schema::validate::{self, Leniency, Validator, digest};
+use crate::check::schema::validate::{self, Leniency, SchemaValidator, digest};
 use crate::check::schema::{pydantic, walk};
 use crate::json::{self, Arena, Key, Node, same_text};
 
@@ -35,7 +35,7 @@ pub struct Graph {
 
 #[derive(Default)]
 pub struct Subschema {
-    validator: Option<Validator>,
+    validator: Option<SchemaValidator>,
     /// Whether this is the schema `false`.
     pub forbids: bool,
 

@@ -10,11 +10,11 @@ use crate::json::{Arena, Key, Node, Type};
 
 pub struct Union {
     pub branches: Vec<Id>,
-    pub tag: Option<Tag>,
+    pub tag: Option<Discriminator>,
 }
 
 /// A key whose value tells the object branches of a union apart.
-pub struct Tag {
+pub struct Discriminator {
     pub key: Key,
     pub values: Vec<Literal>,
     branches: HashMap<u128, Vec<Id>>,
@@ -23,7 +23,7 @@ pub struct Tag {
 pub enum Choice<'g> {
     /// Those that accept the value, or else the closest; none if its type fits none.
     Branches(bumpalo::collections::Vec<'g, Id>),
-    Unmatched(&'g Tag),
+    Unmatched(&'g Discriminator),
 }
 
 impl Union {
@@ -94,14 +94,14 @@ impl Graph {
     }
 
     /// The key, if any, that every object branch limits to values of its own.
-    pub(super) fn find_tag(&self, union: &Union, declared: Option<&str>) -> Option<Tag> {
+    pub(super) fn find_tag(&self, union: &Union, declared: Option<&str>) -> Option<Discriminator> {
         let arena = Arena::new();
         let objects: Vec<Id> =
             union.branches.iter().copied().filter(|&branch| self.admits(branch, Type::Object)).collect();
         let applied: Vec<_> = objects.iter().map(|&branch| Applied::new(self, &[branch], None, &arena)).collect();
         let keys = applied.first()?.parts().flat_map(|part| &part.properties).map(|(key, _)| key.as_str());
         let tag = |key: &str| {
-            let mut tag = Tag { key: Key::new(key), values: Vec::new(), branches: HashMap::default() };
+            let mut tag = Discriminator { key: Key::new(key), values: Vec::new(), branches: HashMap::default() };
             for (&branch, applied) in objects.iter().zip(&applied) {
                 let limits = applied.parts().filter_map(|part| self[part.property(key)?].literals.as_ref());
                 // A branch's own constant is narrower than the list of all tags that it may inherit.
@@ -125,7 +125,7 @@ impl Graph {
             let tells_apart = tag.branches.values().all(|branches| branches.len() < objects.len());
             (tells_apart || declared == Some(key)).then_some(tag)
         };
-        let ambiguity = |tag: &Tag| tag.branches.values().map(Vec::len).max();
+        let ambiguity = |tag: &Discriminator| tag.branches.values().map(Vec::len).max();
         declared.and_then(tag).or_else(|| keys.filter_map(tag).min_by_key(ambiguity))
     }
 }

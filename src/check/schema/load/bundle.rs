@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::files::Files;
 use super::source::{MARK, Mark, Sources, settle};
 use super::{dialect, vocabulary};
-use crate::check::schema::walk::{self, EXACT, Holds};
+use crate::check::schema::walk::{self, EXACT, Nesting};
 
 /// How many `$ref`s and combinations may follow each other on one value.
 const MAX_CHAIN: usize = 64;
@@ -119,7 +119,7 @@ fn clean(schema: &mut Map<String, Value>, draft: Draft) -> Result<Vec<Reference>
     let mut exact = Map::new();
     for (keyword, value) in schema.iter_mut() {
         match (walk::holds(keyword), value) {
-            (Some(Holds::Map), Value::Object(map)) => drop(map.shift_remove(MARK)),
+            (Some(Nesting::Map), Value::Object(map)) => drop(map.shift_remove(MARK)),
             (Some(_), _) => {}
             (None, value) => {
                 let (text, rounded) = (settle(value), value.to_string());

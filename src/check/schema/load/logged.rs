@@ -7,7 +7,7 @@ use bumpalo::collections::String as ArenaString;
 use super::cache::Cache;
 use super::dialect::same_name;
 use super::wrapper::{self, Declaration};
-use super::{File, cost, source, vocabulary};
+use super::{SchemaFile, cost, source, vocabulary};
 use crate::check::Kinds;
 use crate::check::schema::{CallSchemas, Schema, Schemas};
 use crate::json::{self, Arena, Node};
@@ -51,7 +51,7 @@ impl LoggedSchemas {
     }
 
     fn compile_all(&self, text: &str, is_bare: bool) -> Result<CallSchemas, Reason> {
-        let file = File::parse(text, "the record", None).map_err(|_| Reason::UnusableSchema)?;
+        let file = SchemaFile::parse(text, "the record", None).map_err(|_| Reason::UnusableSchema)?;
         let format = match &file.root {
             root if is_bare => Some(Declaration::bare(root)),
             root if root.is_array() => None,
@@ -76,7 +76,7 @@ impl LoggedSchemas {
         }
     }
 
-    fn compile(&self, file: &File, declaration: &Declaration<'_>) -> Result<Arc<Schema>, Reason> {
+    fn compile(&self, file: &SchemaFile, declaration: &Declaration<'_>) -> Result<Arc<Schema>, Reason> {
         let text = declaration.schema.map(|schema| source::settle(&mut schema.clone())).unwrap_or_default();
         self.schemas.get(&format!("{:?}{text}", declaration.name), || {
             let bundle = file.bundle(declaration).map_err(|_| Reason::UnusableSchema)?;

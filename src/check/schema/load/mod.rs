@@ -20,13 +20,13 @@ use self::bundle::Bundle;
 pub use self::logged::LoggedSchemas;
 use self::source::{Mark, Sources};
 pub use self::vocabulary::is_type_name;
-pub use self::wrapper::{Declaration, declarations};
+pub use self::wrapper::{Declaration, declarations, forces_call, is_schema};
 use super::validate::{self, Leniency};
 use super::{Schema, Schemas, pydantic};
 use crate::check::Kinds;
 
 /// A schema file, parsed.
-pub struct File {
+pub struct SchemaFile {
     name: String,
     root: Value,
     sources: Sources,
@@ -34,17 +34,17 @@ pub struct File {
     path: Option<PathBuf>,
 }
 
-impl File {
+impl SchemaFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let (name, sources) = (path.display().to_string(), Sources::default());
         let root = sources.add(&name, Some(path), crate::text::read_file(path)?)?;
-        Ok(File { name, root, sources, path: Some(path.into()) })
+        Ok(SchemaFile { name, root, sources, path: Some(path.into()) })
     }
 
     pub fn parse(text: &str, name: &str, folder: Option<&Path>) -> anyhow::Result<Self> {
         let sources = Sources::default();
         let root = sources.add(name, None, text.into())?;
-        Ok(File { name: name.into(), root, sources, path: folder.map(|folder| folder.join("-")) })
+        Ok(SchemaFile { name: name.into(), root, sources, path: folder.map(|folder| folder.join("-")) })
     }
 
     /// The file's one schema, or else its tools.
@@ -81,7 +81,7 @@ impl File {
     }
 
     fn bundle(&self, declaration: &Declaration<'_>) -> anyhow::Result<Bundle> {
-        let File { name, root, sources, path } = self;
+        let SchemaFile { name, root, sources, path } = self;
         let schema = match declaration.schema {
             Some(Value::String(text)) if text.trim_start().starts_with('{') => {
                 sources.add(&format!("{name} (in the schema's string)"), None, text.clone())?

@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use serde_json::{Map, Value, json};
 
 use crate::check::decimal::Decimal;
+use crate::check::span_in;
 use crate::json::{self, Arena, Node, Problem, Type};
 use crate::text::visible;
 
@@ -77,8 +78,7 @@ impl Sources {
 
 impl File {
     fn offset(&self, node: Node<'_>) -> usize {
-        let inside = node.source().as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        if inside > self.text.len() { 0 } else { inside.saturating_sub(node.is_string().into()) }
+        span_in(&self.text, node.source(), node.is_string()).map_or(0, |span| span.start)
     }
 
     fn error(&self, offset: usize, problem: &str) -> anyhow::Error {

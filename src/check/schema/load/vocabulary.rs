@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::source::{MARK, number_text};
 use crate::check::decimal::{Decimal, MAX_SIGNIFICAND_DIGITS};
-use crate::check::schema::walk::{ANNOTATIONS, Holds, holds};
+use crate::check::schema::walk::{ANNOTATIONS, Nesting, holds};
 
 const TYPES: &[&str] = &["object", "array", "string", "integer", "number", "boolean", "null"];
 
@@ -72,9 +72,11 @@ pub fn check_keyword(keyword: &str, value: &Value, schema: &Map<String, Value>) 
     };
     let (fits, wanted) = match (keyword, holds(keyword)) {
         ("$defs", _) => return Ok(()),
-        (_, Some(Holds::One)) => (is_schema(value), "a schema, such as {\"type\": \"string\"}"),
-        (_, Some(Holds::Map)) => (each(&is_schema), "an object of schemas, such as {\"name\": {\"type\": \"string\"}}"),
-        (_, Some(Holds::List)) => (
+        (_, Some(Nesting::One)) => (is_schema(value), "a schema, such as {\"type\": \"string\"}"),
+        (_, Some(Nesting::Map)) => {
+            (each(&is_schema), "an object of schemas, such as {\"name\": {\"type\": \"string\"}}")
+        }
+        (_, Some(Nesting::List)) => (
             value.as_array().is_some_and(|list| !list.is_empty() && list.iter().all(is_schema)),
             "a list of one or more schemas",
         ),

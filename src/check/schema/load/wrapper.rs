@@ -149,7 +149,7 @@ fn named<'a>(wrapper: &'a Value, schema: Option<&'a Value>) -> Declaration<'a> {
 }
 
 /// Whether `value` has a keyword that no wrapper has.
-fn is_schema(value: &Value) -> bool {
+pub fn is_schema(value: &Value) -> bool {
     value["type"].as_str().is_some_and(super::is_type_name)
         || value["type"].is_array()
         || ["$schema", "$ref", "properties", "anyOf", "oneOf", "allOf"].iter().any(|key| get(value, key).is_some())

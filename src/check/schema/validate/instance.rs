@@ -33,7 +33,7 @@ impl traits::Json for Tape {
 impl<'a> traits::Node<'a, Tape> for Node<'a> {
     type Object = Self;
     type Array = Self;
-    type Number = Number<'a>;
+    type Number = TapeNumber<'a>;
 
     #[inline]
     fn as_object(&self) -> Option<Self> {
@@ -51,8 +51,8 @@ impl<'a> traits::Node<'a, Tape> for Node<'a> {
     }
 
     #[inline]
-    fn as_number(&self) -> Option<Number<'a>> {
-        Node::is_number(*self).then_some(Number(*self))
+    fn as_number(&self) -> Option<TapeNumber<'a>> {
+        Node::is_number(*self).then_some(TapeNumber(*self))
     }
 
     #[inline]
@@ -156,9 +156,9 @@ impl<'a> traits::Array<'a, Tape> for Node<'a> {
 }
 
 /// The crate only asks a number for its type: whatever depends on its value is in `keywords`.
-pub struct Number<'a>(Node<'a>);
+pub struct TapeNumber<'a>(Node<'a>);
 
-impl traits::JsonNumber for Number<'_> {
+impl traits::JsonNumber for TapeNumber<'_> {
     fn as_u64(&self) -> Option<u64> {
         self.0.source().parse().ok()
     }

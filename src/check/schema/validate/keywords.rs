@@ -71,7 +71,7 @@ fn holds_number(value: &Value) -> bool {
 }
 
 /// A number's type, range and divisor.
-pub struct Number {
+pub struct NumberKeyword {
     /// The range again, for the integers that the tape holds ready.
     integers: Range<i128>,
     lower: Vec<Bound>,
@@ -93,14 +93,14 @@ struct Bound {
     inclusive: bool,
 }
 
-impl Number {
+impl NumberKeyword {
     pub fn new(settings: &Value) -> Self {
         let exact = |keyword: &str| settings[keyword].as_str();
         let bounds = |inclusive, exclusive| -> Vec<Bound> {
             let bound = |(keyword, inclusive)| Some(Bound { limit: exact(keyword)?.into(), inclusive });
             [(inclusive, true), (exclusive, false)].into_iter().filter_map(bound).collect()
         };
-        let mut number = Number {
+        let mut number = NumberKeyword {
             integers: 0..0,
             lower: bounds("minimum", "exclusiveMinimum"),
             upper: bounds("maximum", "exclusiveMaximum"),
@@ -174,7 +174,7 @@ fn first_integer(holds: impl Fn(&Decimal<'_>) -> bool) -> i128 {
     low
 }
 
-impl<'i> Keyword<'i, Tape> for Number {
+impl<'i> Keyword<'i, Tape> for NumberKeyword {
     #[inline]
     fn is_valid(&self, node: Node<'i>) -> bool {
         match node.as_i64() {

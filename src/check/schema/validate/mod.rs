@@ -15,7 +15,7 @@ use self::instance::Tape;
 use super::walk;
 use crate::check::{Kind, Kinds};
 
-pub type Validator = jsonschema::Validator<Tape>;
+pub type SchemaValidator = jsonschema::Validator<Tape>;
 
 /// A validator for every subschema, by its pointer.
 pub type Validators = ValidatorMap<Tape>;
@@ -63,7 +63,7 @@ impl Leniency {
     }
 }
 
-pub fn compile(document: &Value, leniency: Leniency) -> Result<Validator, ValidationError<'static>> {
+pub fn compile(document: &Value, leniency: Leniency) -> Result<SchemaValidator, ValidationError<'static>> {
     options(leniency).build(&lower(streamline::streamline(document), leniency))
 }
 
@@ -92,7 +92,7 @@ fn options(leniency: Leniency) -> ValidationOptions<'static, std::sync::Arc<dyn 
         .with_draft(Draft::Draft202012)
         .offline()
         .should_validate_formats(true)
-        .with_keyword(keywords::NUMBER, |_, value, _| Ok(Box::new(keywords::Number::new(value))))
+        .with_keyword(keywords::NUMBER, |_, value, _| Ok(Box::new(keywords::NumberKeyword::new(value))))
         .with_keyword(keywords::AMONG, |_, value, _| Ok(Box::new(keywords::Among::new(value))));
     format::own_checks(leniency).into_iter().fold(options, |options, (name, check)| options.with_format(name, check))
 }
