@@ -20,8 +20,8 @@ const CALL: &str = r"(?x)
 
 /// Markup that gives each argument its own tag, or a call in Python. JSON after it is one argument, not the answer.
 const ARGUMENT: &str = r"(?x)
-    < [^<>\s]{0,24} (param(eter)? (= | \x20name=) | arg_key>)
-    | (^|>) \s* \[? [a-z_][0-9A-Za-z_.]* \( [0-9A-Za-z_]+ =";
+    < [^<>\s]{0,24} (parameter (= | \x20name=) | arg_key>)
+    | (^|\|>) \s* \[? [a-z_][0-9A-Za-z_.]* \( [0-9A-Za-z_]+ =";
 
 /// The key that names the tool, in a call that is written as JSON.
 const NAME: &str = r#"["'](?:name|tool|tool_name|function|action|recipient_name)["']\s*:\s*["']([^"'\n]{1,80})["']"#;

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::candidate::interrupts;
 use super::cause::{ESCAPED_QUOTE, MISSING_QUOTE};
 use super::trail::Trail;
@@ -68,7 +66,8 @@ pub fn restart<'a>(text: &'a str, json: Range<usize>, fault: &Fault<'a>, arena: 
         let opening = text[json.start..text.len() - token::after_key(first_key)?.len()].trim_ascii_end();
         let from = if fault.at == text.len() { 0 } else { fault.at.saturating_sub(opening.len()) }.max(json.start + 1);
         let window = text.as_bytes().get(from..text.len().min(json.end + opening.len()))?;
-        memmem::find_iter(window, opening).take(4).map(|at| from + at).find(|&start| {
+        let starts = memchr::memchr_iter(opening.as_bytes()[0], window).map(|at| from + at);
+        starts.filter(|&start| text[start..].starts_with(opening)).take(4).find(|&start| {
             let (first, second) = (text[json.start..start].trim_ascii_end(), &text[start..]);
             // Where it could be a value of the first attempt, or the next object, it must say the same again.
             let is_restart = match fault.problem {

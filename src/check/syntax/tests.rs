@@ -131,6 +131,8 @@ fn where_tools_are_expected_a_call_in_any_form_has_leaked() {
     }
     for text in [
         "Shall I book (or hold) the room?",
+        "Like so:\n>>> sorted(key=len)",
+        "Document it with <param name=\"town\">.",
         "Try this:\nprint(total)",
         "<think>book(town='Brest') or <tool_call>?</think>Which town?",
         r#"{"name": "Ann", "input": "book"}"#,
