@@ -61,7 +61,8 @@ pub fn run(scan: &Scan, output: &Path) -> anyhow::Result<String> {
         }
         None => {
             let draft = schemas::draft(&answers.iter().collect::<Vec<_>>(), &*scan.monitor, &arena)?;
-            if split::is_mixed(&answers) {
+            let is_union = draft.schema.as_ref().is_some_and(|schema| schema.value["anyOf"].is_array());
+            if !is_union && split::is_mixed(&answers) {
                 scan.monitor.warn(summary::MIXED);
             }
             (draft.files(stem, &log_table), summary::task(&draft))

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ParsedAnswer;
+use crate::record::Words;
 
 /// A field with more values names users or inputs, not tasks.
 const MOST_VALUES: usize = 64;
@@ -48,18 +49,22 @@ pub fn find<'a>(answers: &[ParsedAnswer<'a>]) -> Option<Split<'a>> {
     // Of fields that do about as well, the plainest is the likeliest to go on doing so.
     let enough = splits.iter().map(|split| split.distance).reduce(f64::min)? + answers.len() as f64 / 1000.0;
     let plainness = |split: &Split<'_>| {
-        let is_named_so = ["feature", "task", "route"].iter().any(|word| split.field.contains(word));
+        let is_named_so = Words(split.field).any_of("feature route task");
+        let is_numbered = split.tasks.iter().flatten().flatten().all(|value| !value.contains(char::is_alphabetic));
         let is_makeshift = split.field.ends_with("model") || split.field.ends_with("required");
-        (!is_named_so, split.tasks.iter().flatten().count(), is_makeshift, split.field.len())
+        (!is_named_so, is_numbered, split.tasks.iter().flatten().count(), is_makeshift, split.field.len())
     };
     splits.into_iter().filter(|split| split.distance <= enough).min_by_key(plainness)
 }
 
-/// Whether a tenth of the answers have one shape, and another tenth a shape that is nothing like it.
+/// Whether a tenth of the answers in text have one shape, and another tenth a different one.
 pub fn is_mixed(answers: &[ParsedAnswer<'_>]) -> bool {
-    let shapes = Shapes::of(answers.iter());
-    let common: Vec<_> = shapes.0.iter().filter(|(_, count)| super::is_common(**count, shapes.total())).collect();
-    common.iter().any(|(one, _)| common.iter().any(|(other, _)| one.likeness(other) == 0.0))
+    let shapes = Shapes::of(answers.iter().filter(|answer| answer.example.tool.is_none() && answer.root.is_some()));
+    let total = shapes.total();
+    let common = || shapes.0.iter().filter(|(_, count)| super::is_common(**count, total)).map(|(&shape, _)| shape);
+    // Optional keys make one shape part of another.
+    let is_part = |one: &Shape<'_>, other: &Shape<'_>| one.format == other.format && one.keys.is_subset(&other.keys);
+    common().any(|a| common().any(|b| a.likeness(b) <= 0.5 && !is_part(a, b) && !is_part(b, a)))
 }
 
 fn split_by<'a>(field: &'a str, answers: &[ParsedAnswer<'a>]) -> Option<Split<'a>> {

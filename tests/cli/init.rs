@@ -170,6 +170,19 @@ fn each_task_gets_a_route_by_the_format_that_it_requests() {
 }
 
 #[test]
+fn shapes_that_nothing_tells_apart_earn_a_warning_unless_one_schema_suits_them() {
+    for (shapes, warns) in [
+        ([json!({"why": 1, "label": 1}), json!({"why": 1, "score": 1})], true),
+        ([json!({"why": 1}), json!({"why": 1, "label": 1, "score": 1})], false),
+        ([json!({"kind": "a", "label": 1}), json!({"kind": "b", "score": 1})], false),
+    ] {
+        let dir = Workdir::new();
+        dir.write("log.jsonl", flat_log((0..100).map(|number| shapes[number % 2].to_string())));
+        assert_eq!(dir.run(&["init", "log.jsonl"]).stderr.contains("several tasks"), warns, "{shapes:?}");
+    }
+}
+
+#[test]
 fn a_version_that_fails_is_no_task_of_its_own() {
     let answer = |number: usize| match number % 3 {
         0 => json!({"label": "bug"}),
