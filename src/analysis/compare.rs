@@ -88,12 +88,13 @@ impl Report {
     }
 }
 
-/// The records that name no version, damaged ones included.
+/// The records that name no version, damaged ones included, and those that a time window could not place.
 fn without_version(audit: &Audit, versions: &[Version], baseline: usize) -> Version {
     let keyless = audit.tally.keys.all().iter().position(|key| key.iter().all(Option::is_none));
     let mut unnamed = keyless.filter(|&id| id != baseline).map(|id| versions[id].clone()).unwrap_or_default();
     let placed: u64 = versions.iter().map(|version| version.logged.records.unreadable).sum();
     unnamed.logged.records.unreadable += audit.tally.records.unreadable - placed;
+    unnamed.logged.breakdown.unjudged += audit.tally.reasons.untimed();
     unnamed
 }
 

@@ -26,7 +26,7 @@ impl Report {
     /// Applies the gate and those of the routes, and keeps the results in the report. `None` if there is no gate.
     pub fn apply_minimum(&mut self, minimum: &Minimum) -> Option<Gate> {
         let result = |route: Option<&String>, counts: &Counts, threshold| {
-            let (outcome, reason) = acceptance(counts, threshold, minimum.allow_provider_errors, self.complete);
+            let (outcome, reason) = self.acceptance_gate(counts, threshold, minimum.allow_provider_errors);
             let reason = route.map(|name| format!("in {name}, {reason}")).unwrap_or(reason);
             GateResult { route: route.cloned(), option: "min-acceptance".into(), threshold, outcome, reason }
         };
@@ -51,31 +51,32 @@ impl Report {
         self.gate = gates.iter().rev().max_by_key(|gate| gate.outcome).cloned();
         self.gates = gates;
     }
-}
 
-fn acceptance(counts: &Counts, rate: f64, allow_provider_errors: bool, complete: bool) -> (Gate, String) {
-    let (accepted, least) = (counts.share().passed(), format!("{}%", threshold(rate)));
-    let errors = if allow_provider_errors { 0 } else { counts.records.provider_error };
-    let left_out = (counts.lost() + errors) as f64 * counts.responses_per_call();
-    let worst = accepted as f64 / (counts.responses as f64 + left_out);
-    match ratio(accepted, counts.responses) {
-        None => (Gate::Inconclusive, "there is no response.".into()),
-        Some(seen) if seen < rate => (Gate::Failed, format!("{} accepted is under {least}.", apart(seen, rate))),
-        Some(_) if !complete => (Gate::Inconclusive, INCOMPLETE.into()),
-        Some(_) if counts.nothing_checked() => (Gate::Inconclusive, NOTHING_CHECKED.into()),
-        Some(seen) if worst < rate => {
-            let against = listed(&[
-                (errors, "provider error", ""),
-                (counts.records.unreadable, "unreadable record", ""),
-                (counts.records.no_output, "record", " with no output"),
-                (counts.breakdown.unjudged, "record", " with no route or schema"),
-            ]);
-            let (seen, worst, mend) = (percent(seen), apart(worst, rate), if errors > 0 { ALLOW } else { "" });
-            let reason =
-                format!("{seen} accepted reaches {least}, but counting {against} as rejected gives {worst}.{mend}");
-            (Gate::Inconclusive, reason)
+    fn acceptance_gate(&self, counts: &Counts, rate: f64, allow_provider_errors: bool) -> (Gate, String) {
+        let (accepted, least) = (counts.share().passed(), format!("{}%", threshold(rate)));
+        let errors = if allow_provider_errors { 0 } else { counts.records.provider_error };
+        let left_out = (counts.lost() + errors + self.untimed) as f64 * counts.responses_per_call();
+        let worst = accepted as f64 / (counts.responses as f64 + left_out);
+        match ratio(accepted, counts.responses) {
+            None => (Gate::Inconclusive, "there is no response.".into()),
+            Some(seen) if seen < rate => (Gate::Failed, format!("{} accepted is under {least}.", apart(seen, rate))),
+            Some(_) if !self.complete => (Gate::Inconclusive, INCOMPLETE.into()),
+            Some(_) if counts.nothing_checked() => (Gate::Inconclusive, NOTHING_CHECKED.into()),
+            Some(seen) if worst < rate => {
+                let against = listed(&[
+                    (errors, "provider error", ""),
+                    (counts.records.unreadable, "unreadable record", ""),
+                    (counts.records.no_output, "record", " with no output"),
+                    (counts.breakdown.unjudged, "record", " with no route or schema"),
+                    (self.untimed, "record", " with no time"),
+                ]);
+                let (seen, worst, mend) = (percent(seen), apart(worst, rate), if errors > 0 { ALLOW } else { "" });
+                let reason =
+                    format!("{seen} accepted reaches {least}, but counting {against} as rejected gives {worst}.{mend}");
+                (Gate::Inconclusive, reason)
+            }
+            Some(seen) => (Gate::Passed, format!("{} accepted reaches {least}.", percent(seen))),
         }
-        Some(seen) => (Gate::Passed, format!("{} accepted reaches {least}.", percent(seen))),
     }
 }
 

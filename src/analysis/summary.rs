@@ -34,6 +34,7 @@ impl Report {
             let share = tally.tolerated.get(&kind).copied().unwrap_or_default();
             Tolerated { error: kind.name().into(), responses: share.total, accepted: share.passed() }
         });
+        let untimed = tally.reasons.untimed();
         let set_aside = tally.reasons.into_rows().map(|(outcome, reason, counts)| SetAside {
             outcome,
             reason,
@@ -73,6 +74,7 @@ impl Report {
             why: None,
             dropped: audit.dropped,
             windows: audit.windows,
+            untimed,
             counts: whole,
             settings: Settings {
                 contract: format!("{:016x}", audit.contract_fingerprint),

@@ -67,7 +67,7 @@ impl Groups {
         let (group, counts) = (KeyId::try_from(self.groups.len()).context("the groups are too many")?, counts(totals)?);
         self.sums.extend((routes.is_empty() && counts.records.answered > 0).then(|| (group, None, sums.clone())));
         let mut in_routes = Vec::new();
-        for route in routes.iter().filter(|route| route.totals.records.read + route.totals.responses > 0) {
+        for route in routes.iter().filter(|route| route.totals.records.read > 0 || route.totals.responses > 0) {
             let (id, counts) = (self.route(&route.name), self::counts(&route.totals)?);
             in_routes.push((&route.name, counts));
             self.routed.push((group, id, counts));

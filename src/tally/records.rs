@@ -226,6 +226,11 @@ impl Reasons {
         rows.filter(biases).max_by_key(|row| row.1.records)
     }
 
+    /// The records that a time window could not place. Failed calls often have no time, so a gate allows for them.
+    pub fn untimed(&self) -> u64 {
+        self.0[NoResponse::Skipped as usize].get(Reason::NoTime.text()).map_or(0, |counted| counted.records)
+    }
+
     /// Lists the records of one reason under another, which names no place.
     pub fn rename(&mut self, outcome: NoResponse, from: &str, to: &str) {
         if let Some(ReasonCount { records, .. }) = self.0[outcome as usize].remove(from) {

@@ -111,6 +111,15 @@ fn errors_count_in_the_stratum_where_they_fall() {
 }
 
 #[test]
+fn a_time_window_cannot_hide_calls_that_have_no_time() {
+    let timed = with("timestamp", 1_800_000_000.into(), [side("v1", 10, 1000), side("v2", 0, 1000)].concat());
+    let (dir, since) = (log(&[timed, errors("v2", 0..900, 400)]), &["--since", "2027-01-01"]);
+    assert_inconclusive(gate(&dir, &[AUDIT, since, &["--min-acceptance", "99%"]]), "900 records with no time");
+    assert_inconclusive(gate(&dir, &[COMPARE, since, MARGIN]), "900 records that could not be judged");
+    assert_eq!(gate(&dir, &[COMPARE, since, NO_REGRESSION]).0, 3);
+}
+
+#[test]
 fn a_few_flawless_units_never_pass() {
     let dir = log(&vec![[side("v1", 0, 3), side("v2", 0, 3)].concat(); 200]);
     assert_eq!(gate(&dir, &[COMPARE, MARGIN, PAIR]).0, 3);

@@ -82,6 +82,8 @@ pub struct Report {
     /// Set if the records were cut by time.
     pub windows: Option<Windows>,
     pub settings: Settings,
+    /// Records that were skipped because they have no time to hold against a window.
+    pub untimed: u64,
     /// What the figures above are made from.
     pub counts: Counts,
     /// The rows that others name in `folds_into`. Only merging needs them.
