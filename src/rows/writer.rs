@@ -10,7 +10,7 @@ use super::column::RowColumn;
 use super::dialect::{BOM, Csv};
 use super::encoder::{Encoded, Shared};
 use super::parquet::ParquetWriter;
-use super::xlsx::XlsxWriter;
+use super::xlsx::{self, XlsxWriter};
 use super::{Destination, RowBlock, RowEncoder, RowFormat, RowStyle, Selection, csv};
 use crate::staged::Staged;
 
@@ -57,7 +57,7 @@ impl RowWriter {
                     output.write_all(&[BOM.as_bytes(), &header.take()].concat())?;
                     Sink::Text(output)
                 }
-                RowFormat::Xlsx => Sink::Xlsx(XlsxWriter::new(output, &columns)?.into()),
+                RowFormat::Xlsx => Sink::Xlsx(XlsxWriter::new(output, &columns).map_err(xlsx::failed)?.into()),
                 RowFormat::Parquet => Sink::Parquet(ParquetWriter::new(output, no_rows.schema())?.into()),
             });
         }
@@ -73,7 +73,7 @@ impl RowWriter {
             match pair {
                 (Sink::Text(output), Encoded::Text(text)) => output.write_all(&text)?,
                 (Sink::Parquet(writer), Encoded::Parquet(block)) => writer.append(block)?,
-                (Sink::Xlsx(writer), Encoded::Xlsx(cells)) => writer.append(&cells)?,
+                (Sink::Xlsx(writer), Encoded::Xlsx(cells)) => writer.append(&cells).map_err(xlsx::failed)?,
                 (Sink::Batches(_), Encoded::Batch(batch)) if batch.num_rows() == 0 => {}
                 (Sink::Batches(receive), Encoded::Batch(batch)) => receive(batch),
                 _ => unreachable!("encoders share the formats of their writer"),
@@ -89,7 +89,7 @@ impl RowWriter {
             let output = match sink {
                 Sink::Text(output) => output,
                 Sink::Parquet(writer) => writer.finish()?,
-                Sink::Xlsx(writer) => writer.finish()?,
+                Sink::Xlsx(writer) => writer.finish().map_err(xlsx::failed)?,
                 Sink::Batches(_) => continue,
             };
             match output {

@@ -79,6 +79,11 @@ pub(super) fn push(cells: &mut Vec<SheetCell>, row: &Row<'_>, columns: &[RowColu
     }
 }
 
+/// The library's errors do not say what was being written.
+pub(super) fn failed(error: XlsxError) -> anyhow::Error {
+    anyhow::anyhow!("cannot write the .xlsx rows, which wait in {}: {error}", std::env::temp_dir().display())
+}
+
 pub(super) struct XlsxWriter {
     output: Output,
     workbook: Workbook,
@@ -118,7 +123,7 @@ impl XlsxWriter {
         Ok(())
     }
 
-    pub fn finish(mut self) -> anyhow::Result<Output> {
+    pub fn finish(mut self) -> Result<Output, XlsxError> {
         self.end_sheet(Worksheet::new())?;
         self.workbook.save_to_writer(&mut self.output)?;
         Ok(self.output)

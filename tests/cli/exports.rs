@@ -189,6 +189,13 @@ fn values_sums_slices_and_days_are_in_every_format() {
 }
 
 #[test]
+fn a_comparison_gives_the_sums_of_each_version() {
+    let table = three_days().stdout(&["compare", "log.jsonl", "-c", "label.json", "--by", "language", "--sum", "cost"]);
+    let row = table.lines().find(|line| line.starts_with("de ") && line.ends_with("not_in_enum"));
+    assert!(row.is_some_and(|row| row.contains(" 1.80 ") && row.contains(" 1.20 ")), "{table}");
+}
+
+#[test]
 fn a_shift_suggests_why_but_not_in_the_summary() {
     let dir = three_days();
     assert!(audit(&dir, &["-o", "r.xlsx"]).contains("`--why`") && !audit(&dir, &["--why"]).contains("--why"));

@@ -7,18 +7,17 @@ use crate::analysis::{Amount, Failure, MOST_VALUES, Report, Slice};
 use crate::text;
 
 impl Report {
-    /// The slices in which one failure concentrates.
-    pub fn slices_of(&self, failure: &Failure) -> impl Iterator<Item = &Slice> {
-        self.why.iter().flatten().filter(|slice| {
+    /// A sentence for each slice in which one failure concentrates; empty if there is none.
+    pub fn who_is_hit(&self, failure: &Failure) -> String {
+        let slices = self.why.iter().flatten().filter(|slice| {
             (&slice.route, slice.layer, &slice.field, &slice.error)
                 == (&failure.route, failure.layer, &failure.field, &failure.error)
-        })
-    }
-
-    /// Who one failure hits; empty unless that was asked.
-    pub fn who_is_hit(&self, failure: &Failure) -> String {
-        let found: Vec<_> = self.slices_of(failure).map(|slice| format!("Where {}.", slice.finding())).collect();
-        if found.is_empty() && self.why.is_some() { "No one in particular was found.".into() } else { found.join(" ") }
+        });
+        let sentence = |slice: &Slice| match &slice.candidate {
+            Some(candidate) => format!("Under `{candidate}`, where {}.", slice.finding()),
+            None => format!("Where {}.", slice.finding()),
+        };
+        slices.map(sentence).collect::<Vec<_>>().join(" ")
     }
 
     /// A sentence for each slice, which names its failure.

@@ -1,7 +1,7 @@
 //! Words for one row of a table, or one gate.
 
 use super::{count, counted, percent};
-use crate::analysis::{Change, Failure, GateResult, Trend, Unanswered};
+use crate::analysis::{Change, Failure, Gate, GateResult, Trend, Unanswered};
 
 /// `` `truncated` ``, or `` `missing_field` at `$.total` in `invoice` ``.
 pub fn failure_name(error: &str, field: &str, route: Option<&str>) -> String {
@@ -86,8 +86,8 @@ impl GateResult {
             "no-regression" => "no kind of failure may have become clearly more frequent",
             _ => "at least this share of the responses must be accepted",
         };
-        format!(
-            "A gate is a pass mark that was set for this run: {mark}. Inconclusive means that the data cannot tell."
-        )
+        let doubt =
+            if self.outcome == Gate::Inconclusive { " Inconclusive means that the data cannot tell." } else { "" };
+        format!("A gate is a pass mark that was set for this run: {mark}.{doubt}")
     }
 }

@@ -38,7 +38,7 @@ fn failures(mut all: impl Iterator<Item = Failure>, responses: u64, most: usize)
 }
 
 fn explanation(failure: &Failure, report: &Report) -> Markup {
-    let who = report.slices_of(failure).next().map(|_| report.who_is_hit(failure)).unwrap_or_default();
+    let who = report.who_is_hit(failure);
     let values = failure.wrong_values(15);
     let terms =
         [("Meaning", &failure.meaning), ("Wrong values", &values), ("Who is hit", &who), ("Usual cure", &failure.cure)];

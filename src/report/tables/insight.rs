@@ -8,7 +8,10 @@ pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
     TableBuilder::first("Main problems", report.main_problems(), room)
         .column("What goes wrong", |row| Cell::text(row.problem()))
         .column("How many", |row| Cell::text(report.size_of(row)))
-        .column("Who is hit", |row| Cell::text(report.who_is_hit(row)))
+        .column("Who is hit", |row| match report.who_is_hit(row) {
+            who if who.is_empty() && report.why.is_some() => Cell::text("No one in particular was found."),
+            who => Cell::text(who),
+        })
         .column("Cost", |row| Cell::text(report.cost_of(row)))
         .column("What to do", |row| Cell::text(&row.cure))
         .finish()

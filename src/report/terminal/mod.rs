@@ -62,6 +62,8 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
         drawn.extend(tables);
     }
     room.cap("first", candidates, all.len()).iter().for_each(|cap| screen.paragraph(0, cap, DIM));
+    screen.gap();
+    tables::of_audit(report, room, false).iter().for_each(|table| table::draw(screen, table, report));
     screen.paragraphs(&report.notes());
     screen.paragraph(0, &super::caveat(report), DIM);
     drawn
