@@ -178,7 +178,9 @@ impl FieldPath {
             let shared = path.iter().zip(column).take_while(|(step, name)| step == name).count();
             shared == path.len() || column.get(shared).is_none_or(|name| name == "key" || name == "value")
         };
-        touches(&column) || (column.first().is_some_and(|name| name == "attributes") && touches(&column[1..]))
+        self.is_root()
+            || touches(&column)
+            || (column.first().is_some_and(|name| name == "attributes") && touches(&column[1..]))
     }
 }
 
@@ -258,6 +260,7 @@ mod tests {
         for column in [&["a"][..], &["a", "b", "c"], &["a.0.b"], &["attributes", "key"], &["attributes", "a.b"]] {
             assert!(path.needs(column), "{column:?}");
         }
+        assert!("$".parse::<FieldPath>().unwrap().needs(&["a"]));
         for column in [&["ab"][..], &["a", "c"], &["attributes", "c"]] {
             assert!(!path.needs(column), "{column:?}");
         }

@@ -9,7 +9,7 @@ use crate::input::Shard;
 use crate::pipeline::Inputs;
 use crate::rows::{Destination, RowStyle, Selection};
 use crate::tally::Tracking;
-use crate::why::Sample;
+use crate::why::CallSample;
 
 /// Judges every answer in some logs, as `tamis audit` does. Each field is the command's option of that name.
 ///
@@ -86,7 +86,7 @@ impl Audit {
         let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
-        let mut logs = Counting { scan, contract, tracking, sample: self.why.then(Sample::default), version: None };
+        let mut logs = Counting { scan, contract, tracking, sample: self.why.then(CallSample::default), version: None };
         let mut report = Report::new(logs.count(outputs.rows.as_mut())?).about(ErrorKind::Input)?;
         explain(&mut report, vec![logs])?;
         let gate = report.apply_minimum(&Minimum {

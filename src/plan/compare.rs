@@ -11,7 +11,7 @@ use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
 use crate::saved::Saved;
 use crate::tally::Tracking;
-use crate::why::Sample;
+use crate::why::CallSample;
 
 /// Tells whether one version is better than another, as `tamis compare` does. Each field is the command's option
 /// of that name.
@@ -112,7 +112,7 @@ impl Compare {
                         scan: *scan,
                         contract: contract.unwrap_or(&syntax_only),
                         tracking: tracking.clone(),
-                        sample: self.why.then(Sample::default),
+                        sample: self.why.then(CallSample::default),
                         version: separate_logs.then(|| name.clone()),
                     });
                     counting.count(None)?

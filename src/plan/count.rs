@@ -11,7 +11,7 @@ use crate::json::Arena;
 use crate::pipeline::{self, Scan};
 use crate::rows::RowWriter;
 use crate::tally::Tracking;
-use crate::why::Sample;
+use crate::why::CallSample;
 use crate::{record, retry};
 
 /// Some logs, and what to count in them.
@@ -20,7 +20,7 @@ pub(super) struct Counting<'c> {
     pub contract: &'c Contract,
     pub tracking: Tracking,
     /// Set if slices are to be sought.
-    pub sample: Option<Sample>,
+    pub sample: Option<CallSample>,
     /// The version that these logs are, when two logs are compared.
     pub version: Option<String>,
 }
@@ -57,7 +57,7 @@ impl Counting<'_> {
     }
 
     fn pass(&mut self, tracking: Tracking, rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
-        self.sample = self.sample.take().map(|_| Sample::new(self.version.as_deref()));
+        self.sample = self.sample.take().map(|_| CallSample::new(self.version.as_deref()));
         pipeline::audit(&self.scan, self.contract, tracking, rows, self.sample.as_ref().map(|sample| sample as _))
     }
 
@@ -68,7 +68,7 @@ impl Counting<'_> {
 
 /// Adds to `report` the slices of the logs that it counts, if they were asked for.
 pub(super) fn explain(report: &mut Report, mut logs: Vec<Counting<'_>>) -> Result<(), Error> {
-    let Some(sample) = logs.iter_mut().filter_map(|log| log.sample.take()).reduce(Sample::merged) else {
+    let Some(sample) = logs.iter_mut().filter_map(|log| log.sample.take()).reduce(CallSample::merged) else {
         return Ok(());
     };
     let mut counter = sample.search(report);

@@ -13,6 +13,8 @@ use crate::tally::{Hours, PeriodCounts, Share, label};
 
 pub struct SliceCounter {
     found: Vec<Found>,
+    /// The positions in `found` of those with the same conditions, which are tested once.
+    alike: Vec<Vec<usize>>,
     /// From the sample, until a pass over the logs replaces them. `None` if they are exact already.
     estimates: Option<Vec<Inside>>,
     counts: PerThread<Vec<Inside>>,
@@ -25,14 +27,29 @@ struct Inside {
     responses: f64,
     failed: f64,
     hours: Hours,
+    /// The hour of the latest call, which is mostly that of the next, and what is not yet in `hours`.
+    latest: Option<(Timestamp, Share)>,
 }
 
 impl Inside {
     fn add(&mut self, time: Option<Timestamp>, responses: usize, failed: u64, weight: f64) {
         self.responses += responses as f64 * weight;
         self.failed += failed as f64 * weight;
-        let counts = PeriodCounts { share: Share::new(failed, responses as u64), ..PeriodCounts::default() };
-        self.hours.add(1, time.map(|time| (time, counts)));
+        let Some(time) = time else { return };
+        let hour = |time: Timestamp| time.as_second().div_euclid(3600);
+        if self.latest.is_some_and(|(latest, _)| hour(latest) != hour(time)) {
+            self.close_hour();
+        }
+        self.latest.get_or_insert((time, Share::default())).1 += Share::new(failed, responses as u64);
+    }
+
+    fn close_hour(&mut self) {
+        self.hours.add(1, self.latest.take().map(|(time, share)| (time, PeriodCounts { share, errors: Vec::new() })));
+    }
+
+    fn into_hours(mut self) -> Hours {
+        self.close_hour();
+        self.hours
     }
 }
 
@@ -51,7 +68,14 @@ impl SliceCounter {
             counts
         };
         let sampled: Vec<_> = found.iter().map(in_sample).collect();
-        let mut counter = SliceCounter { found, estimates: None, counts: PerThread::default(), log: None };
+        let mut alike = Vec::<Vec<usize>>::new();
+        for (position, one) in found.iter().enumerate() {
+            match alike.iter_mut().find(|alike| found[alike[0]].conditions == one.conditions) {
+                Some(alike) => alike.push(position),
+                None => alike.push(vec![position]),
+            }
+        }
+        let mut counter = SliceCounter { found, alike, estimates: None, counts: PerThread::default(), log: None };
         if calls.is_whole() {
             *counter.counts.own() = sampled;
         } else if !sampled.is_empty() {
@@ -70,7 +94,8 @@ impl SliceCounter {
         let mut exact = self.counts.into_all().filter(|counts| !counts.is_empty()).reduce(|mut sum, counts| {
             for (sum, counts) in sum.iter_mut().zip(counts) {
                 (sum.responses, sum.failed) = (sum.responses + counts.responses, sum.failed + counts.failed);
-                sum.hours.add(counts.hours.step(), counts.hours.into_periods());
+                let hours = counts.into_hours();
+                sum.hours.add(hours.step(), hours.into_periods());
             }
             sum
         });
@@ -86,7 +111,7 @@ impl SliceCounter {
                 failed,
                 rate: rate(failed, responses),
                 rate_elsewhere: rate(target.failed - failed, target.responses - responses),
-                since: lasting_rise(counts.hours),
+                since: lasting_rise(counts.into_hours()),
                 estimated,
                 candidate: target.versions.map(|(candidate, _)| candidate),
                 route: target.route,
@@ -105,15 +130,16 @@ impl Watcher for SliceCounter {
     }
 
     fn wants<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> bool {
-        self.found.iter().any(|found| found.holds(call, arena))
+        self.alike.iter().any(|alike| self.found[alike[0]].holds(call, arena))
     }
 
     fn watch<'a>(&self, judged: &JudgedCall<'_, 'a>, arena: &'a Arena) {
         let mut counts = self.counts.own();
         counts.resize_with(self.found.len(), Inside::default);
         let version = || self.log.clone().unwrap_or_else(|| label(judged.group.iter().copied()));
-        for (found, counts) in self.found.iter().zip(&mut *counts) {
-            if found.target.is_about(judged.route, version) && found.holds(judged.call, arena) {
+        for &position in self.alike.iter().filter(|alike| self.found[alike[0]].holds(judged.call, arena)).flatten() {
+            let (found, counts) = (&self.found[position], &mut counts[position]);
+            if found.target.is_about(judged.route, version) {
                 let has = |verdict: &&Verdict<'_>| {
                     (verdict.findings.iter())
                         .any(|it| found.target.covers(verdict.layer, it.error.name(), it.field, it.anonymous_field))

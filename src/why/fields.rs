@@ -10,7 +10,7 @@ use crate::record::{Call, Words};
 use crate::time;
 
 /// Shallow fields come first, so these limits drop what lies deep in a tracer's metadata.
-const MOST_FIELDS: usize = 400;
+const MOST_FIELDS: usize = 4000;
 const MOST_ELEMENTS: usize = 20;
 const DEEPEST: usize = 5;
 /// A longer value is a text, not a label.
@@ -55,7 +55,8 @@ impl Walker {
                 }
                 let value = value.decoded(arena);
                 if let Some(label) = label(value, arena) {
-                    if time::of(value, arena).is_none() && !(value.is_string() && Words(key).ends_in("token")) {
+                    let may_be_time = label.len() >= "20261021".len() && label.as_bytes()[0].is_ascii_digit();
+                    if !(may_be_time && time::of(value, arena).is_some()) {
                         each(name, label);
                     }
                 } else if value.is_object() || path::attributes(value).next().is_some() {
@@ -77,16 +78,21 @@ impl Walker {
         if let Some(&known) = self.left_out.get(key) {
             return known;
         }
+        // Some logs use ids as keys.
+        if key.bytes().filter(u8::is_ascii_digit).count() > 5 {
+            return true;
+        }
         let words = Words(key);
         let left_out = key.len() > LONGEST_VALUE
             || key.split('.').any(|name| Words(name).name_model_text())
             || (words.any_of(CONSEQUENCES) && !words.any_of(SETTINGS))
             || words.ends_in(TIMES)
             || words.any_of(SECRETS)
+            // As in `access_token`, and not in `input_tokens`.
+            || key.to_ascii_lowercase().ends_with("token")
             // The schema of a request, which is large and says what its name does.
             || matches!(key, "schema" | "properties");
-        // Some logs use ids as keys.
-        if self.left_out.len() < 10 * MOST_FIELDS {
+        if self.left_out.len() < 2 * MOST_FIELDS {
             self.left_out.insert(key.into(), left_out);
         }
         left_out
@@ -103,8 +109,8 @@ pub fn number(label: &str) -> Option<f64> {
     label.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-#[derive(Clone, Debug)]
-pub struct Condition {
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldTest {
     pub path: FieldPath,
     pub test: Test,
 }
@@ -117,10 +123,13 @@ pub enum Test {
     Absent,
 }
 
-impl Condition {
+impl FieldTest {
     pub fn holds<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> bool {
         if let (Some(model), "model") = (call.model, self.path.as_str()) {
             return self.test.passes([model]);
+        }
+        if !self.path.as_str().ends_with("[*]") {
+            return self.test.passes(self.path.find(call.record, arena).and_then(|value| label(value, arena)));
         }
         let mut labels = bumpalo::collections::Vec::new_in(arena);
         self.path.find_all(call.record, arena, &mut |value| labels.extend(label(value, arena)));

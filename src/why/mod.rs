@@ -1,24 +1,24 @@
 //! Finds the slices of a log in which a failure concentrates.
 //!
-//! The audit keeps a bounded [`Sample`] of calls with their fields. The slices are sought in that, and then counted
+//! The audit keeps a bounded [`CallSample`] of calls with their fields. The slices are sought in that, and then counted
 //! exactly in a second pass, which judges only the calls inside them.
 
 mod count;
 mod fields;
+mod grid;
 mod sample;
 mod search;
-mod table;
 #[cfg(test)]
 mod tests;
 
 pub use count::SliceCounter;
-pub use sample::Sample;
+pub use sample::CallSample;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::analysis::{Comparison, Failure, Report, Route, Trend};
 use crate::check::Layer;
-use fields::Condition;
+use fields::FieldTest;
 
 /// How many failure rows are looked into.
 const MOST_ROWS: usize = 10;
@@ -40,18 +40,18 @@ struct Target {
 /// Where a target concentrates.
 struct Found {
     target: Target,
-    conditions: Vec<Condition>,
+    conditions: Vec<FieldTest>,
     /// The log of the likelihood ratio.
     evidence: f64,
 }
 
-impl Sample {
+impl CallSample {
     /// Seeks the slices of the largest failures of `report` or, if it is a comparison, of those that grew.
     pub fn search(self, report: &Report) -> SliceCounter {
         let (calls, targets) = (self.into_calls(), targets(report));
-        let table = table::Table::new(&calls.all);
+        let grid = grid::Grid::new(&calls.all);
         let mut found: Vec<_> =
-            targets.iter().flat_map(|target| search::slices(&table, &calls, target, targets.len())).collect();
+            targets.iter().flat_map(|target| search::slices(&grid, &calls, target, targets.len())).collect();
         found.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
         SliceCounter::new(found, &calls)
     }

@@ -17,14 +17,14 @@ use crate::record::Call;
 use crate::tally::label;
 
 /// The limits of each half of the sample.
-const MOST_CALLS: usize = 16_000;
+const MOST_CALLS: usize = 10_000;
 const MOST_BYTES: usize = 20 << 20;
 /// What a field takes during the search, beyond its text.
 const BYTES_A_FIELD: usize = 40;
 const MOST_FINDINGS: usize = 32;
 
 #[derive(Default)]
-pub struct Sample {
+pub struct CallSample {
     /// The accepted calls, and the others.
     halves: [Half; 2],
     walkers: PerThread<Walker>,
@@ -71,7 +71,7 @@ impl Default for Half {
     }
 }
 
-impl Watcher for Sample {
+impl Watcher for CallSample {
     fn needs(&self, column: &[&str]) -> bool {
         let mut walker = self.walkers.own();
         !column.iter().any(|name| walker.leaves_out(name))
@@ -92,14 +92,14 @@ impl Watcher for Sample {
     }
 }
 
-impl Sample {
+impl CallSample {
     /// `log` names the version, when each is a log of its own.
     pub fn new(log: Option<&str>) -> Self {
-        Sample { log: log.map(Into::into), ..Sample::default() }
+        CallSample { log: log.map(Into::into), ..CallSample::default() }
     }
 
     /// The sample of both logs.
-    pub fn merged(self, other: Sample) -> Sample {
+    pub fn merged(self, other: CallSample) -> CallSample {
         self.is_cut.fetch_or(other.is_cut.into_inner(), Relaxed);
         for (ours, theirs) in self.halves.iter().zip(other.halves) {
             ours.ceiling.fetch_min(theirs.ceiling.into_inner(), Relaxed);

@@ -3,9 +3,9 @@
 //! Calls with the failure and calls without are sampled at different rates, as in a case-control study. That leaves a
 //! likelihood-ratio test valid. A slice must beat a bound that allows for every slice tried in the whole run.
 
-use super::fields::Condition;
+use super::fields::FieldTest;
+use super::grid::{Cut, Grid};
 use super::sample::Calls;
-use super::table::{Cut, Table};
 use super::{Found, Target};
 use crate::analysis::deviance;
 use crate::path::FieldPath;
@@ -24,7 +24,7 @@ const FIRST_FIELDS: usize = 3;
 type Case = (usize, bool);
 
 struct Search<'s> {
-    table: &'s Table<'s>,
+    grid: &'s Grid<'s>,
     /// The evidence that the best of all cuts must have.
     needed: f64,
     /// How many calls without the failure each sampled one stands for, for each one with it.
@@ -32,7 +32,7 @@ struct Search<'s> {
 }
 
 #[derive(Clone)]
-struct Candidate {
+struct Contender {
     /// With the position of each one's column.
     cuts: Vec<(usize, Cut)>,
     inside: Share,
@@ -40,13 +40,12 @@ struct Candidate {
 }
 
 /// The slices of `target`, which is one of `targets` that are looked into. Each is sought outside those before it.
-pub fn slices(table: &Table<'_>, calls: &Calls, target: &Target, targets: usize) -> Vec<Found> {
+pub fn slices(grid: &Grid<'_>, calls: &Calls, target: &Target, targets: usize) -> Vec<Found> {
     let versions = target.versions.as_ref();
     let mut cases = calls.cases(target, versions.map(|(candidate, _)| candidate));
     let baseline = versions.map(|(_, baseline)| calls.cases(target, Some(baseline)));
-    let cuts: usize = table.columns.iter().map(|column| column.cuts().count()).sum();
-    let search =
-        Search { table, needed: ((cuts * targets) as f64 / FALSE_SLICES).ln(), weight: calls.control_weight() };
+    let cuts: usize = grid.columns.iter().map(|column| column.cuts().count()).sum();
+    let search = Search { grid, needed: ((cuts * targets) as f64 / FALSE_SLICES).ln(), weight: calls.control_weight() };
 
     let least_failed = share(&cases).failed as f64 * LEAST_SHARE;
     let mut found = Vec::new();
@@ -59,8 +58,8 @@ pub fn slices(table: &Table<'_>, calls: &Calls, target: &Target, targets: usize)
         };
         if baseline.as_ref().is_none_or(grew) {
             let condition = |(column, cut): &(usize, Cut)| {
-                let column = &table.columns[*column];
-                Some(Condition { path: FieldPath::pattern(column.path).ok()?, test: column.test(cut) })
+                let column = &grid.columns[*column];
+                Some(FieldTest { path: FieldPath::pattern(column.path).ok()?, test: column.test(cut) })
             };
             let conditions = best.cuts.iter().map(condition).collect::<Option<_>>();
             found.extend(conditions.map(|conditions| Found {
@@ -76,7 +75,7 @@ pub fn slices(table: &Table<'_>, calls: &Calls, target: &Target, targets: usize)
 
 impl Search<'_> {
     /// The slice, by one field or two, that stands out most, if any stands out enough.
-    fn best(&self, cases: &[Case], least_failed: f64) -> Option<Candidate> {
+    fn best(&self, cases: &[Case], least_failed: f64) -> Option<Contender> {
         let all = share(cases);
         let mut singles = self.best_of_each_column(cases, least_failed);
         singles.truncate(FIRST_FIELDS);
@@ -87,7 +86,7 @@ impl Search<'_> {
                 .into_iter()
                 .find(|second| second.cuts[0].0 != first.cuts[0].0 && second.evidence >= self.needed)?;
             let evidence = evidence(second.inside, without(all, second.inside));
-            let pair = Candidate { cuts: [&first.cuts[..], &second.cuts].concat(), inside: second.inside, evidence };
+            let pair = Contender { cuts: [&first.cuts[..], &second.cuts].concat(), inside: second.inside, evidence };
             (evidence >= singles[0].evidence + self.needed / 2.0).then_some(pair)
         });
         let candidates = singles.first().cloned().into_iter().chain(pairs);
@@ -96,24 +95,24 @@ impl Search<'_> {
     }
 
     /// Strongest first, and of equals the shorter path.
-    fn best_of_each_column(&self, cases: &[Case], least_failed: f64) -> Vec<Candidate> {
+    fn best_of_each_column(&self, cases: &[Case], least_failed: f64) -> Vec<Contender> {
         // Each entry is the sum over the cells before it, so that any run of cells is a difference.
-        let mut sums = vec![Share::default(); self.table.cells + 1];
+        let mut sums = vec![Share::default(); self.grid.cells + 1];
         for &(row, failed) in cases {
-            self.table.rows[row].iter().for_each(|&cell| sums[cell as usize + 1] += Share::new(failed.into(), 1));
+            self.grid.rows[row].iter().for_each(|&cell| sums[cell as usize + 1] += Share::new(failed.into(), 1));
         }
         for cell in 1..sums.len() {
             let before = sums[cell - 1];
             sums[cell] += before;
         }
         let all = share(cases);
-        let best = self.table.columns.iter().enumerate().filter_map(|(position, column)| {
+        let best = self.grid.columns.iter().enumerate().filter_map(|(position, column)| {
             let candidates = column.cuts().filter_map(|cut| {
                 let having = without(sums[cut.cells.end as usize], sums[cut.cells.start as usize]);
                 let inside = if cut.is_inverted { without(all, having) } else { having };
                 let evidence =
                     (inside.failed as f64 >= least_failed).then(|| evidence(inside, without(all, inside)))?;
-                (evidence > 0.0).then(|| Candidate { cuts: vec![(position, cut)], inside, evidence })
+                (evidence > 0.0).then(|| Contender { cuts: vec![(position, cut)], inside, evidence })
             });
             candidates.reduce(stronger)
         });
@@ -122,11 +121,11 @@ impl Search<'_> {
         best
     }
 
-    fn holds(&self, (row, _): Case, slice: &Candidate) -> bool {
-        slice.cuts.iter().all(|(_, cut)| cut.holds(&self.table.rows[row]))
+    fn holds(&self, (row, _): Case, slice: &Contender) -> bool {
+        slice.cuts.iter().all(|(_, cut)| cut.holds(&self.grid.rows[row]))
     }
 
-    fn within(&self, cases: &[Case], slice: &Candidate) -> Vec<Case> {
+    fn within(&self, cases: &[Case], slice: &Contender) -> Vec<Case> {
         cases.iter().copied().filter(|&case| self.holds(case, slice)).collect()
     }
 
@@ -138,7 +137,7 @@ impl Search<'_> {
 }
 
 /// Of equals, the first.
-fn stronger(first: Candidate, second: Candidate) -> Candidate {
+fn stronger(first: Contender, second: Contender) -> Contender {
     if second.evidence > first.evidence { second } else { first }
 }
 

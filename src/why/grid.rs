@@ -8,50 +8,58 @@ use super::fields::{self, Test};
 use super::sample::SampledCall;
 use crate::record::Words;
 
+/// A rarer field could never stand out, and some logs have a new key in every record.
+const LEAST_SEEN: u32 = 3;
 /// Numbers with more values than this are sliced by range alone.
 const MOST_NUMBERS_AS_LABELS: usize = 20;
 /// Numbers that name a thing, and have no order.
 const NAMES: &str = "id no number port seed zip";
 
 /// A cell is a value of a field, a range of its numbers, or the fact that the field is there.
-pub type Cell = u32;
+pub type CellId = u32;
 
-pub struct Table<'c> {
+pub struct Grid<'c> {
     /// The shortest paths first, so that of two fields that say the same the shorter is met first.
-    pub columns: Vec<Column<'c>>,
+    pub columns: Vec<GridColumn<'c>>,
     pub cells: usize,
     /// The cells of each call.
-    pub rows: Vec<Vec<Cell>>,
+    pub rows: Vec<Vec<CellId>>,
 }
 
-pub struct Column<'c> {
+pub struct GridColumn<'c> {
     pub path: &'c str,
     /// The cell of every call that has the field. Those of `labels` follow it, and then those of `floors`.
-    present: Cell,
+    present: CellId,
     labels: Vec<&'c str>,
     /// Where each range begins, in order.
     floors: Vec<f64>,
 }
 
-impl<'c> Table<'c> {
+impl<'c> Grid<'c> {
     /// `calls` are in the order of the log.
     pub fn new(calls: &'c [SampledCall]) -> Self {
-        let mut values = HashMap::<&str, Vec<(u32, &str)>>::default();
+        let mut seen = HashMap::<&str, u32>::default();
+        calls.iter().flat_map(SampledCall::fields).for_each(|(path, _)| *seen.entry(path).or_default() += 1);
+        let common = seen.into_iter().filter(|&(_, times)| times >= LEAST_SEEN);
+        let mut values: HashMap<_, _> =
+            common.map(|(path, times)| (path, Vec::with_capacity(times as usize))).collect();
         for (row, call) in (0..).zip(calls) {
-            call.fields().for_each(|(path, label)| values.entry(path).or_default().push((row, label)));
+            call.fields().for_each(|(path, label)| {
+                values.get_mut(path).into_iter().for_each(|values| values.push((row, label)))
+            });
         }
         let mut values = Vec::from_iter(values);
         values.sort_unstable_by_key(|&(path, _)| (path.matches(['.', '[']).count(), path.len(), path));
 
-        let mut table = Table { columns: Vec::new(), cells: 0, rows: vec![Vec::new(); calls.len()] };
+        let mut grid = Grid { columns: Vec::new(), cells: 0, rows: vec![Vec::new(); calls.len()] };
         for (path, values) in values {
-            table.add_column(path, &values);
+            grid.add_column(path, &values);
         }
-        table
+        grid
     }
 
     fn add_column(&mut self, path: &'c str, values: &[(u32, &'c str)]) {
-        let mut positions: HashMap<&str, Cell> = values.iter().map(|&(_, label)| (label, 0)).collect();
+        let mut positions: HashMap<&str, CellId> = values.iter().map(|&(_, label)| (label, 0)).collect();
         let is_unique = positions.len() * 10 > values.len() * 9;
         let is_constant = positions.len() == 1 && values.len() == self.rows.len();
         let has_order = positions.len() > 2 && !path.ends_with("[*]") && !Words(path).ends_in(NAMES);
@@ -66,12 +74,12 @@ impl<'c> Table<'c> {
         labels.sort_unstable();
         positions.extend(labels.iter().copied().zip(0..));
         let floors = floors(&numbers, as_labels);
-        let column = Column { path, present: self.cells as Cell, labels, floors };
+        let column = GridColumn { path, present: self.cells as CellId, labels, floors };
         for (index, &(row, label)) in values.iter().enumerate() {
             let cells = &mut self.rows[row as usize];
             let range = numbers.get(index).map(|&number| column.floors.partition_point(|&floor| floor <= number) - 1);
             let label = as_labels.then(|| column.label_cells().start + positions[label]);
-            let range = range.map(|range| column.range_cells().start + range as Cell);
+            let range = range.map(|range| column.range_cells().start + range as CellId);
             // A list may hold a value twice.
             let own = cells.iter().rposition(|&cell| cell < column.present).map_or(0, |before| before + 1);
             for cell in [Some(column.present), label, range].into_iter().flatten() {
@@ -88,23 +96,23 @@ impl<'c> Table<'c> {
 /// A slice by one field: the calls that have any of some cells or, for an absent field, that lack its one cell.
 #[derive(Clone)]
 pub struct Cut {
-    pub cells: Range<Cell>,
+    pub cells: Range<CellId>,
     pub is_inverted: bool,
 }
 
 impl Cut {
-    pub fn holds(&self, row: &[Cell]) -> bool {
+    pub fn holds(&self, row: &[CellId]) -> bool {
         row.iter().any(|cell| self.cells.contains(cell)) != self.is_inverted
     }
 }
 
-impl Column<'_> {
-    fn label_cells(&self) -> Range<Cell> {
-        self.present + 1..self.present + 1 + self.labels.len() as Cell
+impl GridColumn<'_> {
+    fn label_cells(&self) -> Range<CellId> {
+        self.present + 1..self.present + 1 + self.labels.len() as CellId
     }
 
-    fn range_cells(&self) -> Range<Cell> {
-        self.label_cells().end..self.label_cells().end + self.floors.len() as Cell
+    fn range_cells(&self) -> Range<CellId> {
+        self.label_cells().end..self.label_cells().end + self.floors.len() as CellId
     }
 
     /// Every slice by this field, the plainest first.
