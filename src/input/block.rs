@@ -32,6 +32,8 @@ pub struct Buffer {
     pub(super) bytes: Vec<u8>,
     /// The part of `bytes` in use. What lies before it is room for the end of the previous chunk.
     pub(super) used: Range<usize>,
+    /// How much of that room may be used. It depends on the chunk's length alone, so that every shard cuts a text alike.
+    pub(super) headroom: usize,
     /// For what the parser notes about the whole text.
     marks: Arena,
 }
@@ -44,15 +46,16 @@ const CACHE_LINE: usize = 64;
 impl Buffer {
     /// Room for the next `length` bytes of a log.
     pub(super) fn chunk(&mut self, length: usize) -> &mut [u8] {
-        let needed = HEADROOM + CACHE_LINE + length;
-        if self.bytes.len() > 32 * needed {
+        self.headroom = HEADROOM.min(length.next_multiple_of(CACHE_LINE));
+        let needed = self.headroom + CACHE_LINE + length;
+        if self.bytes.len() > 32 * needed.max(HEADROOM) {
             (self.bytes, self.marks) = Default::default();
         }
         if self.bytes.len() < needed {
             self.bytes.resize(needed, 0);
         }
         // On some processors the kernel copies four times as fast to an aligned address.
-        let start = HEADROOM + self.bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        let start = self.headroom + self.bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         self.used = start..start + length;
         &mut self.bytes[self.used.clone()]
     }

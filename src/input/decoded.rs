@@ -80,7 +80,7 @@ impl Decoded {
         } else {
             (Replay::new(encoding::text(format, bytes)?), None)
         };
-        let head = Head::of(&stream);
+        let head = Head::of(&stream, (format == Encoding::Utf8).then(|| lock(edges).head.clone()));
         let is_sheet =
             (source.key.is_some() || sheet::is_named_so(&source.name)) && head.keys.is_empty() && !head.text.is_empty();
         let header = header.or_else(|| is_sheet.then(|| Header::find(&head.text, source.key.as_deref())));

@@ -268,21 +268,28 @@ impl Walker {
         let (mut length, mut depth, mut in_string, mut is_escaped) = (0, 0_usize, false, false);
         loop {
             let bytes = self.reader.fill_buf().map_err(encoding::explain)?;
-            let end = bytes.iter().enumerate().find_map(|(at, &byte)| {
-                if in_string {
-                    (in_string, is_escaped) = (byte != b'"' || is_escaped, byte == b'\\' && !is_escaped);
-                    return (!in_string && depth == 0).then_some(at + 1);
+            // An escape may have ended the last buffer.
+            let mut at = usize::from(is_escaped);
+            let end = loop {
+                while in_string
+                    && let Some(&byte) = bytes.get(at)
+                    && byte != b'"'
+                {
+                    at += if byte == b'\\' { 2 } else { 1 };
                 }
+                let Some(&byte) = bytes.get(at) else { break None };
                 match byte {
-                    b'"' => in_string = true,
+                    b'"' if in_string && depth == 0 => break Some(at + 1),
+                    b'"' => in_string = !in_string,
                     b'[' | b'{' => depth += 1,
-                    b']' | b'}' | b',' | ..=b' ' if depth == 0 => return Some(at),
-                    b']' | b'}' if depth == 1 => return Some(at + 1),
+                    b']' | b'}' | b',' | ..=b' ' if depth == 0 => break Some(at),
+                    b']' | b'}' if depth == 1 => break Some(at + 1),
                     b']' | b'}' => depth -= 1,
                     _ => {}
                 }
-                None
-            });
+                at += 1;
+            };
+            is_escaped = at > bytes.len();
             let taken = &bytes[..end.unwrap_or(bytes.len())];
             length += taken.len();
             out.extend_from_slice(if length <= longest { taken } else { &[] });

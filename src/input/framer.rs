@@ -37,7 +37,7 @@ impl Framer {
     pub fn frame(&mut self, buffer: &mut Buffer, last: bool) -> anyhow::Result<Framed> {
         let too_long = self.drop_long_line(buffer, last)?;
         let text = Framed { first_line: self.line, framing: Arc::clone(&self.framing), too_long };
-        if self.carry.len() <= HEADROOM {
+        if self.carry.len() <= buffer.headroom {
             buffer.used.start -= self.carry.len();
             buffer.bytes[buffer.used.start..][..self.carry.len()].copy_from_slice(&self.carry);
             self.carry.clear();

@@ -71,24 +71,33 @@ fn shape(object: Node<'_>) -> u64 {
 }
 
 impl Head {
-    pub fn of(text: &Replay) -> Self {
-        let head = Head::read(text, EDGE_BYTES);
-        if head.is_large { Head::read(text, LONGEST_HEAD) } else { head }
+    /// `first` are the first 64 KiB of `text`, if they are at hand.
+    pub fn of(text: &Replay, first: Option<Vec<u8>>) -> Self {
+        let read = |length: usize| {
+            let mut bytes = Vec::with_capacity(length);
+            // Whoever reads the text meets the error again, and reports it.
+            let is_whole = text.reader().take(length as u64).read_to_end(&mut bytes).is_ok_and(|count| count < length);
+            Head::new(bytes, is_whole)
+        };
+        let head = match first {
+            Some(bytes) if bytes.len() < EDGE_BYTES => Head::new(bytes, true),
+            Some(bytes) => Head::new(bytes, false),
+            None => read(EDGE_BYTES),
+        };
+        if head.is_large { read(LONGEST_HEAD) } else { head }
     }
 
-    fn read(text: &Replay, length: usize) -> Self {
-        let mut bytes = Vec::with_capacity(length);
-        // Whoever reads the text meets the error again, and reports it.
-        let is_whole = text.reader().take(length as u64).read_to_end(&mut bytes).is_ok_and(|count| count < length);
+    fn new(mut bytes: Vec<u8>, is_whole: bool) -> Self {
         let text = records::with_text(&mut bytes, str::to_owned);
         let start = text.len() - text.trim_start_matches(records::is_gap).len();
-
         let arena = Arena::new();
-        let values = Sequence::new(&text, &arena);
-        let (keys, first, is_large) = match values.value_at(start, &arena) {
+        // The first line is mostly enough, and a folder may have many thousands of heads.
+        let line = &text[..text[start..].find('\n').map_or(text.len(), |newline| start + newline)];
+        let first = Sequence::new(line, &arena).value_at(start, &arena);
+        let (keys, first, is_large) = match first.or_else(|_| Sequence::new(&text, &arena).value_at(start, &arena)) {
             Ok(first) => (first.value.members().map(|(key, _)| key.into()).collect(), Some((start, first.end)), false),
             Err(fault) => {
-                let keys = values.keys_before_fault(start, &arena).map(String::from).collect();
+                let keys = Sequence::new(&text, &arena).keys_before_fault(start, &arena).map(String::from).collect();
                 (keys, None, !is_whole && records::is_near_end(fault.at, &text))
             }
         };

@@ -31,6 +31,8 @@ pub struct InputOptions<'a> {
     pub needs: Needs<'a>,
     /// Which other columns to decode too, unless they are raw bytes such as images, which no record can hold.
     pub other_columns: &'a (dyn Fn(&[&str]) -> bool + Sync),
+    /// The most that [`Log::head`] gives.
+    pub head_records: usize,
     /// Where the records are in each JSON value.
     pub records: Option<&'a FieldPath>,
     /// Where the user says that the answer is. If that is in a logger's envelope, the envelope is the record.
@@ -50,6 +52,7 @@ impl Default for InputOptions<'_> {
             lines: false,
             needs: &|_, _| true,
             other_columns: &|_| false,
+            head_records: 32,
             records: None,
             response: None,
             inherits: |_| true,
@@ -64,10 +67,9 @@ impl InputOptions<'_> {
     }
 }
 
-/// The most that [`Log::head`] gives, and the size of the blocks in which it reads.
-const HEAD_RECORDS: usize = 64;
+/// The most text that [`Log::head`] gives, and the size of the blocks in which it reads.
 const HEAD_BYTES: usize = 256 << 10;
-const HEAD_BLOCK_BYTES: usize = 32 << 10;
+const HEAD_BLOCK_BYTES: usize = 12 << 10;
 
 /// Looking at it uses up nothing, not even of a pipe.
 pub struct Log<'s> {
@@ -138,7 +140,7 @@ impl Log<'_> {
                 records.push(record.copied(arena));
                 bytes += record.text_bytes();
             }
-            ensure!(records.len() < HEAD_RECORDS && bytes < HEAD_BYTES, "the head is complete");
+            ensure!(records.len() < options.head_records && bytes < HEAD_BYTES, "the head is complete");
             Ok(())
         });
         records
@@ -186,7 +188,9 @@ impl Log<'_> {
         // What is needed is said of the records, and not of the columns around them.
         let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {
-            Decoded::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
+            Decoded::Parquet(file) if purpose == Purpose::Look => {
+                file.first_row_groups(options, options.head_records as u64)
+            }
             Decoded::Parquet(file) => file.row_groups(options, portion),
             Decoded::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
             Decoded::Ours(_) => Vec::new(),

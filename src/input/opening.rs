@@ -36,8 +36,10 @@ impl Opening {
         let text = if is_whole { text.trim_end_matches(is_gap) } else { text };
         let (mut hash, mut hashes) = (0, Vec::new());
         let (mut prefixes, mut next) = (String::new(), 1);
-        let mut lines =
-            text.split(newline).map(|line| line.trim_matches(is_gap)).filter(|line| !line.is_empty()).peekable();
+        let mut start = 0;
+        let ends = memchr::memchr_iter(newline as u8, text.as_bytes()).chain([text.len()]);
+        let lines = ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]);
+        let mut lines = lines.map(|line| line.trim_matches(is_gap)).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
             hashes.push((xxh3_64(line.as_bytes()), line.len()));
             hash = xxh3_64_with_seed(&hashes[hashes.len() - 1].0.to_le_bytes(), hash);

@@ -41,11 +41,11 @@ fn a_look_at_the_head_of_a_pipe_uses_up_nothing() {
     for bytes in [text.clone().into_bytes(), zstd(&text)] {
         let (pipe, arena) = (Source::reader("log", Cursor::new(bytes.clone())), Arena::new());
         let head = || pipe.head(InputOptions::default(), &arena).iter().map(ToString::to_string).collect::<Vec<_>>();
-        assert_eq!(head(), text.lines().take(64).collect::<Vec<_>>());
+        assert_eq!(head(), text.lines().take(32).collect::<Vec<_>>());
         let piped = read(&pipe, InputOptions::default());
         assert_eq!(piped.0.len(), 3000);
         assert_eq!(piped, read(&Source::memory("log", bytes), InputOptions::default()));
-        assert_eq!(head().len(), 64);
+        assert_eq!(head().len(), 32);
     }
 }
 
@@ -210,7 +210,7 @@ fn a_large_document_reads_as_a_small_one_does() {
         assert_eq!(expected.len(), 2 * count);
         let pipe = Source::reader("log", Cursor::new(text.clone()));
         for source in [Source::memory("log", text.clone()), Source::memory("log", zstd(&text)), pipe] {
-            assert_eq!(source.head(options, &Arena::new()).len(), 64.min(2 * count));
+            assert_eq!(source.head(options, &Arena::new()).len(), 32.min(2 * count));
             let (items, identity) = read(&source, options);
             assert!(items == expected && identity.error.is_none(), "{:?} {identity:?}", items.first());
         }

@@ -3,8 +3,7 @@
 //! The `csv` crate cannot be used here: a block must be cut at the end of a row without parsing it
 //! twice, and a stray quote, which it lets swallow the rows after it, must be noticed.
 
-use bumpalo::collections::String;
-use memchr::memchr2;
+use memchr::{memchr, memchr2};
 use wide::u8x16;
 
 use crate::json::Arena;
@@ -98,18 +97,31 @@ impl CellSpan {
         if !self.is_quoted {
             return text.trim_matches(is_blank);
         }
-        let mut quotes = Quotes::from(text.as_bytes(), 0).step_by(2).peekable();
-        if quotes.peek().is_none() {
-            return text;
-        }
-        let (mut value, mut from) = (String::with_capacity_in(text.len(), arena), 0);
-        for quote in quotes {
-            value.push_str(&text[from..quote]);
-            from = quote + 1;
-        }
-        value.push_str(&text[from..]);
-        value.into_bump_str()
+        if memchr(b'"', text.as_bytes()).is_none() { text } else { undoubled(text.as_bytes(), arena) }
     }
+}
+
+/// The text between a cell's own quotes, with each pair of quotes as one.
+fn undoubled<'a>(bytes: &[u8], arena: &'a Arena) -> &'a str {
+    let (out, mut written, mut from) = (arena.alloc_slice_fill_copy(bytes.len() + 32, 0), 0, 0);
+    let mut copy = |start: usize, end: usize| {
+        // Most pieces are short, and a copy of fixed size needs no call.
+        match bytes[start..].first_chunk::<32>().filter(|_| end - start <= 32) {
+            Some(piece) => out[written..written + 32].copy_from_slice(piece),
+            None => out[written..written + end - start].copy_from_slice(&bytes[start..end]),
+        }
+        written += end - start;
+    };
+    for (start, quotes, is_odd) in windows(bytes, 0) {
+        let mut firsts = quotes & is_odd;
+        while firsts != 0 {
+            let quote = start + firsts.trailing_zeros() as usize;
+            copy(from, quote);
+            (from, firsts) = (quote + 1, firsts & (firsts - 1));
+        }
+    }
+    copy(from, bytes.len());
+    simdutf8::basic::from_utf8(&out[..written]).expect("only quotes were taken out of a text")
 }
 
 pub(super) fn is_blank(character: char) -> bool {
@@ -119,39 +131,22 @@ pub(super) fn is_blank(character: char) -> bool {
 /// The first quote from `at` that is not doubled.
 #[inline]
 fn closing_quote(bytes: &[u8], at: usize) -> Option<usize> {
-    Quotes::from(bytes, at).step_by(2).find(|quote| bytes.get(quote + 1) != Some(&b'"'))
+    let mut ends = windows(bytes, at).map(|(start, quotes, is_odd)| (start, is_odd & !quotes));
+    ends.find(|&(_, ends)| ends != 0).map(|(start, ends)| start + ends.trailing_zeros() as usize - 1)
 }
 
-/// The positions of the quotes. JSON in a cell has one every few bytes, too many for a call to `memchr` each.
-struct Quotes<'b> {
-    bytes: &'b [u8],
-    /// The end of the window that `mask` covers.
-    end: usize,
-    mask: u64,
-}
-
-impl<'b> Quotes<'b> {
-    fn from(bytes: &'b [u8], at: usize) -> Self {
-        Quotes { bytes, end: at, mask: 0 }
-    }
-}
-
-impl Iterator for Quotes<'_> {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.mask == 0 {
-            let rest = self.bytes.get(self.end..)?;
-            let quotes = |part: &[u8; 16]| u8x16::from_array(*part).simd_eq(u8x16::splat(b'"')).to_bitmask() as u64;
-            self.mask = match rest.first_chunk::<64>() {
-                Some(window) => window.as_chunks().0.iter().rfold(0, |mask, part| mask << 16 | quotes(part)),
-                None => rest.iter().rfold(0, |mask, &byte| mask << 1 | u64::from(byte == b'"')),
-            };
-            self.end += 64;
-        }
-        let quote = self.end - 64 + self.mask.trailing_zeros() as usize;
-        self.mask &= self.mask - 1;
-        Some(quote)
-    }
+/// For each 64 bytes from `at`, to beyond the end: where they start, a bit for each quote, and a bit for each byte
+/// up to which the quotes are odd in number. JSON in a cell has a quote every few bytes, too many to seek one by one.
+#[inline(always)]
+fn windows(bytes: &[u8], at: usize) -> impl Iterator<Item = (usize, u64, u64)> {
+    let mut carry = 0;
+    (at..bytes.len() + 1).step_by(64).map(move |start| {
+        let in_part = |part: &[u8; 16]| u8x16::from_array(*part).simd_eq(u8x16::splat(b'"')).to_bitmask() as u64;
+        let (parts, rest) = bytes[start..bytes.len().min(start + 64)].as_chunks();
+        let quotes = rest.iter().rfold(0, |mask, &byte| mask << 1 | u64::from(byte == b'"'));
+        let quotes = parts.iter().rfold(quotes, |mask, part| mask << 16 | in_part(part));
+        let is_odd = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, shift| odd ^ odd << shift) ^ carry;
+        carry = (is_odd >> 63).wrapping_neg();
+        (start, quotes, is_odd)
+    })
 }
