@@ -3,7 +3,7 @@
 use super::sides::Sides;
 use super::statistics::{EffectiveShare, fisher, newcombe, quantile, ratio};
 use super::version::Version;
-use super::words::{counted, hundredths, percent, points};
+use super::words::{counted, hundredths, list, percent, points};
 use super::worst_case::WorstCase;
 use super::{Comparison, Gate, GateResult, Question, Report, Trend};
 use crate::tally::{Counts, Gap, Share};
@@ -212,26 +212,16 @@ impl Gating<'_> {
         let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
         let gaps =
             sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.significant && row.difference > 0.0);
-        let mut rows = failures.chain(gaps.map(|(_, row)| (row.kind, row.baseline_rate, row.candidate_rate)));
-        let named = rows.by_ref().take(NAMED);
-        let named: Vec<_> =
-            named.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after))).collect();
-        (!named.is_empty()).then(|| match rows.count() {
-            0 => named.join(", "),
-            more => format!("{} and {}", named.join(", "), counted(more as u64, "other row")),
-        })
+        let rows = failures.chain(gaps.map(|(_, row)| (row.kind, row.baseline_rate, row.candidate_rate)));
+        let rows = rows.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after)));
+        Some(list(rows, NAMED)).filter(|rows| !rows.is_empty())
     }
 }
 
 /// `3 provider errors and 1 record with no output`, leaving out what there is none of.
 fn listed(items: &[(u64, &str, &str)]) -> String {
-    let items = items.iter().filter(|item| item.0 > 0);
-    let items: Vec<_> = items.map(|(number, noun, rest)| counted(*number, noun) + rest).collect();
-    match items.split_last() {
-        Some((last, [])) => last.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-        None => "the calls with no answer".into(),
-    }
+    let some = items.iter().filter(|item| item.0 > 0);
+    list(some.map(|(number, noun, rest)| counted(*number, noun) + rest), items.len())
 }
 
 /// In hundredths, with the digits that the user typed.

@@ -11,7 +11,7 @@ use super::{
     order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{Counts, FailedPairs, FailureRow, KeyId, RowId, WrongValues};
+use crate::tally::{ByGroup, Counts, FailedPairs, FailureRow, KeyId, RowId, WrongValues};
 
 impl Report {
     pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
@@ -98,8 +98,8 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
     if audit.tracking.by.is_empty() {
         return Vec::new();
     }
-    let mut shown = by_group(audit.tally.failures.shown().map(|(id, _)| id).collect(), audit);
-    let mut folds = by_group(audit.tally.failures.covers().map(|(id, _)| id).collect(), audit);
+    let shown = take_rows(audit.tally.failures.shown().map(|(id, _)| id).collect(), audit);
+    let folds = take_rows(audit.tally.failures.covers().map(|(id, _)| id).collect(), audit);
     let Audit { tally, tracking, layers, .. } = &*audit;
     let keys = tally.keys.all();
     let mut ids: Vec<usize> = (0..keys.len()).collect();
@@ -117,28 +117,20 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
             sums: audit.sums_of(id as KeyId),
             retries: followed.groups.get(id).cloned().flatten(),
             counts: *counts,
-            shown: std::mem::take(&mut shown[id]),
-            folds: std::mem::take(&mut folds[id]),
+            shown: Rows::new(shown.clone(), id as KeyId),
+            folds: Rows::new(folds.clone(), id as KeyId),
         }
     };
     ids.into_iter().map(group).collect()
 }
 
-fn by_group(mut ids: Vec<RowId>, audit: &mut Audit) -> Vec<Rows> {
-    let failures = &audit.tally.failures;
-    let mut sizes = vec![0; audit.tally.groups.len()];
-    ids.iter().flat_map(|&id| failures.row(id).groups.iter()).for_each(|(group, _)| sizes[usize::from(group)] += 1);
-    ids.sort_by_cached_key(|&id| name(&uncounted(audit, failures.row(id))));
-    let names: Arc<[Failure]> = ids.iter().map(|&id| uncounted(audit, failures.row(id))).collect();
-    let mut groups: Vec<_> =
-        sizes.into_iter().map(|size| Rows { names: names.clone(), counts: Vec::with_capacity(size) }).collect();
-    for (name, id) in (0..).zip(ids) {
-        for (group, counts) in std::mem::take(&mut audit.tally.failures.row_mut(id).groups).iter() {
-            groups[usize::from(group)].counts.push((name, counts));
-        }
-    }
-    groups.iter_mut().for_each(|rows| rows.counts.sort_by_key(|(_, counts)| Reverse(counts.responses)));
-    groups
+fn take_rows(ids: Vec<RowId>, audit: &mut Audit) -> Arc<[(Failure, ByGroup)]> {
+    let take = |id| {
+        (uncounted(audit, audit.tally.failures.row(id)), std::mem::take(&mut audit.tally.failures.row_mut(id).groups))
+    };
+    let mut rows: Vec<_> = ids.into_iter().map(take).collect();
+    rows.sort_by_cached_key(|row| name(&row.0));
+    rows.into()
 }
 
 pub(super) fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {

@@ -61,7 +61,7 @@ impl Sides<'_> {
         let rejected = unnamed.counts.share().failed;
         let mut case = WorstCase {
             high: 1.0,
-            provider_errors: (failed_calls - (after.lost() + unnamed.logged.lost()) as f64).round() as u64,
+            provider_errors: (failed_calls - (after.lost() + unnamed.logged.lost()) as f64 - 1e-6).ceil() as u64,
             lost: before.lost() + after.lost() + unnamed.logged.lost(),
             never_answered: 0,
             rejected_alone: rejected,

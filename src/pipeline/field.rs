@@ -24,6 +24,8 @@ pub(super) struct Fields {
     sums: Vec<Field>,
     keep: Vec<Field>,
     follows_retries: bool,
+    /// Whether there is any field but those of `by`.
+    has_others: bool,
     /// For each route, whether it has no schema and no rule.
     syntax_only: Vec<bool>,
 }
@@ -44,7 +46,8 @@ impl Fields {
         let field = |name: &String| Field::new(name, contract.is_routed());
         let optional = |name: &Option<String>| name.as_ref().map(field).transpose();
         let each = |names: &[String]| names.iter().map(field).collect::<anyhow::Result<_>>();
-        Ok(Fields {
+        let mut fields = Fields {
+            has_others: false,
             by: each(&tracking.by)?,
             pair: optional(&tracking.pair)?,
             stratum: optional(&tracking.stratify)?,
@@ -54,7 +57,9 @@ impl Fields {
             keep: each(&tracking.keep)?,
             follows_retries: tracking.follows_retries,
             syntax_only: contract.routes().iter().map(|route| route.layers() == [Layer::Syntax]).collect(),
-        })
+        };
+        fields.has_others = fields.iter().count() > fields.by.len();
+        Ok(fields)
     }
 
     fn iter(&self) -> impl Iterator<Item = &Field> {
@@ -77,37 +82,50 @@ impl Fields {
 
     #[inline(always)]
     pub fn observe<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Observation<'a> {
-        let Routed { place, logged, call, route } = *routed;
-        let value = |field: &Field| field.value(routed, answer, arena);
-        let number = |attempt: Attempt<'_>| &*arena.alloc_str(itoa::Buffer::new().format(attempt.number));
-        let (request, attempt) = match &self.attempt {
-            _ if self.follows_retries => {
-                let attempt = Attempt::of(logged, place, arena);
-                (Some(attempt.request), Some(number(attempt)))
-            }
-            // A retry's result has the fields of the record that it retries, but is a later attempt.
-            Some(field) => (
-                self.request.as_ref().and_then(value),
-                call.retry.map(|retry| number(retry.attempt)).or_else(|| value(field)),
-            ),
-            None => (None, None),
-        };
-        let named = route.filter(|route| route.name().is_some());
-        Observation {
+        let Routed { place, call, route, .. } = *routed;
+        let named = route.and_then(|route| Some((route.name()?, route.index() as RouteId)));
+        let mut seen = Observation {
             place,
             call,
-            route: named.and_then(Route::name),
-            route_id: named.map(|route| route.index() as RouteId),
-            group: each(&self.by, value, arena),
-            // What a retry cost is in its own record, and not in the one that it retries.
-            amounts: each(&self.sums, |field| field.text_in(call.own_record(), arena), arena),
-            kept: each(&self.keep, |field| field.node(routed, answer, arena), arena),
-            pair: self.pair.as_ref().and_then(value),
-            stratum: self.stratum.as_ref().and_then(value),
-            request,
-            attempt,
+            route: named.map(|route| route.0),
+            route_id: named.map(|route| route.1),
+            group: each(&self.by, |field| field.value(routed, answer, arena), arena),
+            pair: None,
+            stratum: None,
+            request: None,
+            attempt: None,
+            amounts: &[],
+            kept: &[],
             syntax_only: route.is_some_and(|route| self.syntax_only[route.index()]),
+        };
+        if self.has_others {
+            self.observe_others(&mut seen, routed, answer, arena);
         }
+        seen
+    }
+
+    #[inline(never)]
+    fn observe_others<'a>(
+        &self,
+        seen: &mut Observation<'a>,
+        routed: &Routed<'a>,
+        answer: Option<&Answer<'a>>,
+        arena: &'a Arena,
+    ) {
+        let value = |field: &Option<Field>| field.as_ref()?.value(routed, answer, arena);
+        let number = |attempt: Attempt<'_>| &*arena.alloc_str(itoa::Buffer::new().format(attempt.number));
+        (seen.pair, seen.stratum) = (value(&self.pair), value(&self.stratum));
+        if self.follows_retries {
+            let attempt = Attempt::of(routed.logged, routed.place, arena);
+            (seen.request, seen.attempt) = (Some(attempt.request), Some(number(attempt)));
+        } else if self.request.is_some() {
+            // A retry's result has the fields of the record that it retries, but is a later attempt.
+            let later = routed.call.retry.map(|retry| number(retry.attempt));
+            (seen.request, seen.attempt) = (value(&self.request), later.or_else(|| value(&self.attempt)));
+        }
+        // What a retry cost is in its own record, and not in the one that it retries.
+        seen.amounts = each(&self.sums, |field| field.text_in(routed.call.own_record(), arena), arena);
+        seen.kept = each(&self.keep, |field| field.node(routed, answer, arena), arena);
     }
 }
 

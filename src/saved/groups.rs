@@ -87,7 +87,11 @@ impl Groups {
             let in_order = [row.undecided.max(row.sole_cause), row.responses, most, largest, LARGEST_COUNT].is_sorted();
             let id = self.row(failure, folds)?;
             let groups = &mut self.failures.row_mut(id).groups;
-            ensure!(in_order && !groups.contains(group), "the counts of a row of `{}` do not add up", failure.error);
+            ensure!(
+                in_order && groups.get(group).is_none(),
+                "the counts of a row of `{}` do not add up",
+                failure.error
+            );
             groups.add(group, row);
             in_rows[failure.layer as usize] += row.responses;
         }

@@ -40,11 +40,16 @@ impl Keys {
     }
 
     /// The number of a key as a record has it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn observe(&mut self, values: &[Option<&str>]) -> anyhow::Result<KeyId> {
         if values.is_empty() && !self.keys.is_empty() {
             return Ok(0);
         }
+        self.shortened_id(values)
+    }
+
+    #[inline(never)]
+    fn shortened_id(&mut self, values: &[Option<&str>]) -> anyhow::Result<KeyId> {
         if values.iter().flatten().all(|value| value.len() <= LONGEST_VALUE) {
             return self.id(values);
         }

@@ -53,16 +53,18 @@ impl ByGroup {
         }
     }
 
-    pub fn contains(&self, group: KeyId) -> bool {
-        self.low.contains_key(&group)
+    pub fn get(&self, group: KeyId) -> Option<RowCounts> {
+        self.low.get(&group).map(|low| self.whole(group, low))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (KeyId, RowCounts)> {
-        self.low.iter().map(|(&group, low)| {
-            let mut counts = self.overflow.get(&group).copied().unwrap_or_default();
-            counts += RowCounts::from_array(low.map(u64::from));
-            (group, counts)
-        })
+        self.low.iter().map(|(&group, low)| (group, self.whole(group, low)))
+    }
+
+    fn whole(&self, group: KeyId, low: &[u32; 6]) -> RowCounts {
+        let mut counts = self.overflow.get(&group).copied().unwrap_or_default();
+        counts += RowCounts::from_array(low.map(u64::from));
+        counts
     }
 
     /// Replaces the pairs of each group, given its responses.

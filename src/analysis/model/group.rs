@@ -1,6 +1,7 @@
 //! The records that agree in the fields of `--by`.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{Failure, LayerRow, Rate, Records, Report, Retries, Route, Sum};
 use crate::analysis::statistics::ratio;
-use crate::tally::{Counts, RowCounts};
+use crate::tally::{ByGroup, Counts, KeyId, RowCounts};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Group {
@@ -30,13 +31,36 @@ pub struct Group {
     pub(in crate::analysis) folds: Rows,
 }
 
-/// The failure rows of one group. All groups together may have millions, so they share the names.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The failure rows of one group. All groups together may have millions, so each is made when it is asked for.
+#[derive(Clone, Debug, Default)]
 pub(in crate::analysis) struct Rows {
-    /// Rows with no counts.
-    pub names: Arc<[Failure]>,
-    /// By position in `names`, in rank order.
-    pub counts: Vec<(u32, RowCounts)>,
+    /// Every row, uncounted, with its counts in every group.
+    all: Arc<[(Failure, ByGroup)]>,
+    group: KeyId,
+    /// The positions of the rows that this group has, most responses first.
+    ranked: Vec<u32>,
+}
+
+impl Rows {
+    /// Rows with as many responses keep the order of `all`.
+    pub fn new(all: Arc<[(Failure, ByGroup)]>, group: KeyId) -> Rows {
+        let own = (0..).zip(&*all).filter_map(|(position, row)| Some((Reverse(row.1.get(group)?.responses), position)));
+        let mut ranked: Vec<_> = own.collect();
+        ranked.sort_unstable();
+        Rows { ranked: ranked.iter().map(|row| row.1).collect(), all, group }
+    }
+
+    fn iter(&self) -> impl ExactSizeIterator<Item = (&Failure, RowCounts)> {
+        let rows = self.ranked.iter().map(|&position| &self.all[position as usize]);
+        rows.map(|(row, groups)| (row, groups.get(self.group).unwrap_or_default()))
+    }
+}
+
+/// A group's number depends on the order of the records, and plays no part.
+impl PartialEq for Rows {
+    fn eq(&self, other: &Rows) -> bool {
+        self.iter().eq(other.iter())
+    }
 }
 
 impl Group {
@@ -61,9 +85,7 @@ impl Group {
     }
 
     fn rows(&self, rows: &Rows) -> impl ExactSizeIterator<Item = Failure> {
-        rows.counts
-            .iter()
-            .map(|&(name, counts)| rows.names[name as usize].clone().counted(counts, &self.counts, &self.routes))
+        rows.iter().map(|(row, counts)| row.clone().counted(counts, &self.counts, &self.routes))
     }
 }
 
@@ -89,10 +111,12 @@ impl Report {
         if !self.by.is_empty() {
             return Cow::Borrowed(&self.groups);
         }
-        let rows = |rows: &[Failure]| Rows {
-            names: rows.into(),
-            counts: (0..).zip(rows.iter().map(Failure::counts)).collect(),
+        let alone = |row: &Failure| {
+            let mut groups = ByGroup::default();
+            groups.add(0, row.counts());
+            (row.clone(), groups)
         };
+        let rows = |rows: &[Failure]| Rows::new(rows.iter().map(alone).collect(), 0);
         Cow::Owned(vec![Group {
             key: Map::new(),
             records: self.records,
