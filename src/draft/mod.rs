@@ -19,7 +19,7 @@ use self::infer::is_common;
 use self::sample::{AnswerSample, SampledAnswer};
 use self::schemas::Draft;
 use self::split::{Shape, Split};
-use crate::check::{Kinds, syntax};
+use crate::check::{Kinds, schema, syntax};
 use crate::contract::Contract;
 use crate::input::Identity;
 use crate::json::{Arena, Node};
@@ -33,6 +33,7 @@ struct ParsedAnswer<'a> {
     example: &'a SampledAnswer,
     root: Option<Node<'a>>,
     wrappers: Kinds,
+    forces_call: bool,
     shape: Shape<'a>,
 }
 
@@ -97,9 +98,12 @@ fn parse<'a>(examples: &'a [SampledAnswer], arena: &'a Arena) -> Vec<ParsedAnswe
             syntax::Parsed::Broken(_) => (None, Kinds::default()),
         };
         let request = (example.format.as_deref(), example.tools.as_deref());
-        let format = *formats.entry(request).or_insert_with(|| requested::hash(request.0, request.1));
+        let (format, forces_call) = *formats.entry(request).or_insert_with(|| {
+            let tools = serde_json::from_str(request.1.unwrap_or_default()).unwrap_or_default();
+            (requested::hash(request.0, request.1), schema::forces_call(&tools))
+        });
         let keys = if example.tool.is_some() { ["a tool call"].into() } else { root.map(keys).unwrap_or_default() };
-        ParsedAnswer { example, root, wrappers, shape: Shape { format, keys } }
+        ParsedAnswer { example, root, wrappers, forces_call, shape: Shape { format, keys } }
     };
     examples.iter().map(parse).collect()
 }

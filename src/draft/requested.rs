@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::schemas::{Basis, Drafted};
-use crate::check::schema::{Declaration, declarations};
+use crate::check::schema::{Declaration, declarations, is_schema};
 use crate::json::{Arena, Node};
 use crate::record::{Value as _, logged_request};
 
 /// The members of a record's request that declare its tools, or else its response format, as JSON.
 pub fn schema_fields<'a>(record: Node<'a>, as_tools: bool, arena: &'a Arena) -> Option<String> {
-    let words: &[&str] = if as_tools { &["tool", "functions", "config"] } else { &["format", "text", "config"] };
+    let words: &[&str] = if as_tools { &["tool", "function", "config"] } else { &["format", "text", "config"] };
     let is_relevant = |key: &str| {
         let key = key.to_ascii_lowercase();
         words.iter().any(|word| key.contains(word)) && (as_tools || !key.contains("tool"))
@@ -22,19 +22,11 @@ pub fn schema_fields<'a>(record: Node<'a>, as_tools: bool, arena: &'a Arena) -> 
         [record.at("model_parameters"), record.at("extra").at("invocation_params"), record.at("response"), record];
     logged_request(record, arena).into_iter().chain(apart).find_map(|request| {
         let members: Vec<_> = (request.members())
-            .filter(|&(key, value)| (value.is_object() || value.is_array()) && is_relevant(key))
+            .filter(|&(key, value)| (value.is_object() || value.is_array() || key == "tool_choice") && is_relevant(key))
             .map(|(key, value)| format!("{}:{value}", json!(key)))
             .collect();
         (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
     })
-}
-
-/// Whether a record's request demands a tool call.
-pub fn forces_call<'a>(record: Node<'a>, arena: &'a Arena) -> bool {
-    let request = logged_request(record, arena).unwrap_or(record);
-    let choice = request.at("tool_choice");
-    let mode = choice.at("mode").or_else(|| choice.at("type")).or_else(|| choice).word();
-    matches!(mode, "required" | "any" | "tool" | "function") || request.at("function_call").is_object()
 }
 
 /// Equal for requests with the same response format or, if they have none, tools of the same names.
@@ -56,7 +48,8 @@ pub fn requested<'r>(fields: impl Iterator<Item = &'r str>, as_tools: bool) -> O
         let request = serde_json::from_str(request).unwrap_or_default();
         let Some((declared, _)) = declarations(&request).filter(|&(_, is_list)| is_list == as_tools) else { continue };
         // A client's settings can sit under the same keys as a schema, with credentials among them.
-        let declared: Vec<_> = declared.into_iter().filter(|&declaration| is_schema(&schema(declaration))).collect();
+        let is_usable = |value: Value| is_schema(&value) || value == json!({}) || value["enum"].is_array();
+        let declared: Vec<_> = declared.into_iter().filter(|&declaration| is_usable(schema(declaration))).collect();
         answers += if declared.is_empty() { 0 } else { count };
         for declaration in declared {
             let name = declaration.name.filter(|_| as_tools).unwrap_or_default();
@@ -87,12 +80,4 @@ fn schema(declaration: Declaration<'_>) -> Value {
         Some(schema) => schema.clone(),
         None => json!({"type": "object"}),
     }
-}
-
-fn is_schema(value: &Value) -> bool {
-    let is_type = |name: &str| ["object", "array", "string", "number", "integer", "boolean"].contains(&name);
-    value.as_object().is_some_and(|keywords| keywords.is_empty())
-        || value["type"].as_str().is_some_and(|name| is_type(&name.to_ascii_lowercase()))
-        || value["type"].is_array()
-        || ["properties", "$ref", "anyOf", "oneOf", "allOf", "enum"].iter().any(|key| value.get(key).is_some())
 }

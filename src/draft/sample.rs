@@ -21,7 +21,6 @@ pub struct SampledAnswer {
     pub format: Option<String>,
     /// Those that can hold tools.
     pub tools: Option<String>,
-    pub forces_call: bool,
     pub from_columns: bool,
     labels: String,
 }
@@ -108,7 +107,6 @@ impl Visitor for AnswerSample {
                     tool: answer.tool.map(str::to_owned),
                     format: requested::schema_fields(call.record, false, arena),
                     tools: requested::schema_fields(call.record, true, arena),
-                    forces_call: requested::forces_call(call.record, arena),
                     from_columns: answer.origin == Origin::Columns,
                     labels: labels::labels(call, arena),
                 };

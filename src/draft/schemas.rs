@@ -43,7 +43,7 @@ pub fn draft<'a>(answers: &[&ParsedAnswer<'a>], monitor: &dyn Monitor, arena: &'
         among.iter().filter(|answer| is(answer)).count()
     };
     let is_offered = count(answers, |answer| answer.example.tools.is_some()) * 2 > answers.len();
-    let is_forced = count(answers, |answer| answer.example.forces_call) * 2 > answers.len();
+    let is_forced = count(answers, |answer| answer.forces_call) * 2 > answers.len();
     let has_calls = is_common(calls.len(), answers.len()) || is_offered && !calls.is_empty();
     // Among calls, a few turns in text are faults, unless the requests left the model the choice.
     let has_texts = !is_forced && (is_common(texts.len(), answers.len()) || is_offered && !texts.is_empty());

@@ -183,6 +183,20 @@ fn shapes_that_nothing_tells_apart_earn_a_warning_unless_one_schema_suits_them()
 }
 
 #[test]
+fn prose_is_a_fault_only_where_the_request_forces_a_call() {
+    let call = json!({"tool_calls": [{"function": {"name": "f", "arguments": "{}"}}]});
+    for (choice, responses) in [("auto", 1), ("required", 2)] {
+        let tools = json!([{"type": "function", "function": {"name": "f", "parameters": {}}}]);
+        let request = json!({"messages": [], "tools": tools, "tool_choice": choice});
+        let record = |message| json!({"request": request, "response": {"choices": [{"message": message}]}});
+        let dir = Workdir::new();
+        dir.write("log.jsonl", jsonl([record(call.clone()), record(json!({"content": "Hello."}))]));
+        dir.stdout(&["init", "log.jsonl"]);
+        assert_eq!(dir.report(&["audit", "log.jsonl"])["responses"], responses, "{choice}");
+    }
+}
+
+#[test]
 fn a_version_that_fails_is_no_task_of_its_own() {
     let answer = |number: usize| match number % 3 {
         0 => json!({"label": "bug"}),

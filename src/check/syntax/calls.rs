@@ -47,7 +47,9 @@ pub(super) fn in_markup(pieces: &TextPieces<'_>, answer: Option<&JsonSpan<'_>>) 
     });
     let outside = after_reasoning(pieces, json.map_or(pieces.text.len(), |json| json.span.start));
     let text = &pieces.text[outside.clone()];
-    if text.len() <= "```json\n".len() && !text.contains(['<', '[']) {
+    // Most text before an answer has none of the signs that the patterns need, and they are slow to compile.
+    let has_sign = memchr::memchr3(b'<', b'[', b'=', text.as_bytes()).is_some();
+    if !has_sign && !text.contains("call:") && !text.contains("tool_c") {
         return None;
     }
     let is_wrapped = answer.is_some_and(|answer| answer.is_intact() && answer.rank != Rank::Scalar);
