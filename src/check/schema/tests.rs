@@ -293,6 +293,14 @@ fn the_rest_of_the_schema_sees_the_value_that_was_meant() {
         (checked.root.to_string(), checked.findings.len())
     });
     assert_eq!(read, (r#"{"kind":"cash","change":2}"#.to_owned(), 0));
+    let alike = r#"{"anyOf": [{"properties": {"a": {"type": "integer"}, "b": {"required": ["x"]}}},
+        {"properties": {"a": {"type": "boolean"}, "b": {"required": ["y"], "properties": {"y": {"type": "integer"}}}}}]}"#;
+    check_with(
+        alike,
+        &all,
+        Origin::Text,
+        &[(r#"{"a": "true"}"#, "(quoted_scalar)"), (r#"{"b": {"y": "1"}}"#, "(quoted_scalar)")],
+    );
     check_with(PAYMENT, &all, Origin::Text, &[(r#"{"kind": "cash", "chnage": 2}"#, "renamed_field $.change")]);
 }
 

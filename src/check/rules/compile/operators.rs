@@ -83,7 +83,12 @@ impl<'s> Compiler<'s> {
                 CompileError::new("a position cannot be negative", key.expr.span).hint("the last is `x[size(x) - 1]`")
             );
         }
-        let inferred = collection.inferred.contents();
+        let inferred = match (&collection.inferred.source, &key.expr.op) {
+            (Provenance::Schema(schemas), Op::Constant(at)) if let Ok(at) = at.to_string().parse() => {
+                schemas.element(at).into()
+            }
+            _ => collection.inferred.contents(),
+        };
         Ok(Typed::new(Op::Index(Box::new([collection.expr, key.expr])), span, inferred).marked())
     }
 

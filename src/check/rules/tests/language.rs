@@ -125,13 +125,14 @@ fn a_decimal_in_a_string_is_a_number() {
     let decimal = json!({"anyOf": [{"type": "number"}, {"type": "string"}, {"type": "null"}]});
     let serialized = json!({"type": "string", "pattern": r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$"});
     let schema = json!({"properties": {"a": decimal, "b": decimal, "n": decimal, "word": decimal, "s": serialized,
-        "all": {"type": "array", "items": decimal}}});
+        "all": {"type": "array", "items": decimal}, "pair": {"prefixItems": [decimal, {"type": "string"}]}}});
     Setting::with_schema(schema).check(
-        r#"{"a": "100.00", "b": "20.0", "n": 20, "word": "none", "s": "+3.", "all": ["9.5", 20, "100", "20.00"]}"#,
+        r#"{"a": "100.00", "b": "20.0", "n": 20, "word": "none", "s": "+3.", "all": ["9.5", 20, "100", "20.00"], "pair": ["9", "9"]}"#,
         "b < a && b == n && n == b && a + b == 120 && a - n == 80 && -a < 0 && abs(a) == 100 && round(b) == 20 && s * 2 == 6
          a == 100 && a > '99' && a == '100.00' && a != '100' && a + ' EUR' == '100.00 EUR' && size(a) == 6 && a.endsWith('.00')
          all.sum() == 149.5 && all.max() == a && all.min() == 9.5 && !all.unique() && max(a, b) == 100 && all[0] < all[3]
          9.5 in all && a in all && b in [20] && all == [9.5, 20, 100, 20] && all != null && type(a) == string && word != 0
+         pair[0] + pair[0] == 18 && pair[1] + pair[1] == '99'
          a <= b => fails: 100.00 > 20.0
          word < a => undecided: `word < a` meets text that is not a number",
     );

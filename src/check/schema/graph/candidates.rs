@@ -86,6 +86,11 @@ impl<'g> Candidates<'g> {
         given
     }
 
+    /// The subschemas for a list's element at `index`.
+    pub fn element(&self, index: usize) -> Self {
+        self.children(|part| part.prefix_items.get(index).copied().or(part.items).into_iter().collect())
+    }
+
     /// The subschemas for whatever a list or an object holds.
     pub fn contents(&self) -> Self {
         self.children(|part| {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::applied::Applied;
+use super::fault::unquote;
 use super::{Graph, Id, Literal};
 use crate::check::Kind;
 use crate::check::schema::validate::digest;
@@ -63,7 +64,13 @@ impl Graph {
     fn closeness(&self, branch: Id, node: Node<'_>, arena: &Arena) -> isize {
         let applied = Applied::new(self, &[branch], Some(node), arena);
         let fit = |ids: &[Id], value: Node<'_>| {
-            isize::from(ids.iter().all(|&id| self.admits(id, value.kind()))) + isize::from(self.accepts(ids, value))
+            // A quoted `"2"` is closer to an integer than to a boolean.
+            let meant = unquote(value, arena).unwrap_or(value);
+            let has_type = ids.iter().all(|&id| self.admits(id, value.kind()) || self.admits(id, meant.kind()));
+            let parts = ids.iter().flat_map(|id| self[*id].all.iter().chain([id]));
+            let has_keys =
+                !value.is_object() || parts.flat_map(|&id| &self[id].required).all(|key| value.get_key(key).is_some());
+            isize::from(has_type && has_keys) + isize::from(self.accepts(ids, value))
         };
         match node.kind() {
             Type::Object => {
