@@ -1,9 +1,10 @@
 //! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
 
 use super::compile::CALL_NAMES;
+use super::expr::{Op, Relation};
 use super::{Bindings, Condition, Decision};
 use crate::check::Detail;
-use crate::json::{Arena, Builder, Node};
+use crate::json::{Arena, Builder, Node, same_text};
 use crate::record::{Answer, Call, Outcome, Reason};
 
 impl Condition {
@@ -48,6 +49,14 @@ impl Condition {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Decision<'a> {
+        // Nearly every `when` is `record.field == 'name'`, and a record meets several of them.
+        if let Op::Compare(Relation::Equal, operands) = &self.program.root.op
+            && let [Op::Record(path), Op::Text(wanted)] = operands.each_ref().map(|operand| &operand.op)
+            && let Some(found) =
+                path.find(record, arena).filter(|found| found.cell().is_none()).and_then(Node::plain_str)
+        {
+            return if same_text(found, wanted) { Decision::Holds } else { Decision::Fails("") };
+        }
         let answer = if self.program.reads.call { call_names(record, model, answer, arena) } else { Node::NULL };
         self.decide(Bindings::new(answer, record), Detail::Count, arena)
     }

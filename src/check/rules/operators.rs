@@ -84,6 +84,10 @@ pub fn order<'a>(a: Value<'a>, b: Value<'a>, budget: &mut Budget<'a>) -> Result<
 #[inline]
 pub fn order_texts(a: &str, b: &str) -> Result<Ordering, Undecidable> {
     let as_text = a.cmp(b);
+    // Most strings that are ordered are dates, which no number resembles.
+    if matches!(a.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..]) {
+        return Ok(as_text);
+    }
     match Decimal::parse(a).and_then(|a| Some(a.compare(&Decimal::parse(b)?))) {
         Some(as_numbers) if as_numbers != as_text => Err(Undecidable::AmbiguousOrder),
         _ => Ok(as_text),

@@ -198,43 +198,35 @@ impl Schema {
         self.description.as_deref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check<'a>(&self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
-        // Whoever stored the value chose between `2` and `2.0`, so the model is not blamed for it.
-        let base = if answer.origin == Origin::Text { Leniency::STRICT } else { Leniency::FLOATS };
-        let text = answer.text.unwrap_or_default();
-        if answer.origin == Origin::Columns && text.contains("null") {
-            return self.check_columns(root, text, detail, arena);
+        match answer.origin {
+            Origin::Text if self.validator(Leniency::STRICT).is_valid(root) => Checked::passed(root),
+            Origin::Text => self.diagnose(root, Leniency::STRICT, answer.text.unwrap_or_default(), detail, arena),
+            _ => self.check_stored(root, answer, detail, arena),
         }
-        self.check_value(root, base, text, detail, arena)
     }
 
+    /// For an answer that the log holds as a value. The logger chose between `2` and `2.0`, so the model is not
+    /// blamed for it.
     #[inline(never)]
-    fn check_columns<'a>(&self, root: Node<'a>, text: &'a str, detail: Detail, arena: &'a Arena) -> Checked<'a> {
-        let graph = self.graph(self.widest(Leniency::FLOATS));
-        let (root, dropped_fault) = match self.validator(Leniency::FLOATS).is_valid(root) {
-            true => (root, false),
-            false => graph.without_absent_keys(root, arena),
+    fn check_stored<'a>(&self, root: Node<'a>, answer: &Answer<'a>, detail: Detail, arena: &'a Arena) -> Checked<'a> {
+        let (text, is_valid) =
+            (answer.text.unwrap_or_default(), |root| self.validator(Leniency::FLOATS).is_valid(root));
+        let graph = (answer.origin == Origin::Columns && text.contains("null"))
+            .then(|| self.graph(self.widest(Leniency::FLOATS)));
+        let (root, dropped_fault, is_valid) = match (is_valid(root), graph) {
+            (false, Some(graph)) => {
+                let (root, dropped_fault) = graph.without_absent_keys(root, arena);
+                (root, dropped_fault, is_valid(root))
+            }
+            (is_valid, _) => (root, false, is_valid),
         };
-        let mut checked = self.check_value(root, Leniency::FLOATS, text, detail, arena);
-        checked.ambiguous_null = checked.findings.is_empty() && (dropped_fault || graph.has_required_null(root, arena));
+        let mut checked =
+            if is_valid { Checked::passed(root) } else { self.diagnose(root, Leniency::FLOATS, text, detail, arena) };
+        checked.ambiguous_null = checked.findings.is_empty()
+            && (dropped_fault || graph.is_some_and(|graph| graph.has_required_null(root, arena)));
         checked
-    }
-
-    #[inline]
-    fn check_value<'a>(
-        &self,
-        root: Node<'a>,
-        base: Leniency,
-        text: &'a str,
-        detail: Detail,
-        arena: &'a Arena,
-    ) -> Checked<'a> {
-        if self.validator(base).is_valid(root) {
-            Checked::passed(root)
-        } else {
-            self.diagnose(root, base, text, detail, arena)
-        }
     }
 
     /// For a value that `base` refuses.

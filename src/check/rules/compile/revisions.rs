@@ -54,7 +54,8 @@ impl<'s> Compiler<'s> {
     /// Notes an ordering that may meet two strings of digits which come the other way round as numbers.
     pub(super) fn note_order(&mut self, a: &Typed<'s>, b: &Typed<'s>) {
         let paths = [a, b].map(|side| self.path_text(side.expr.span));
-        let (a, b) = (digit_strings(a), digit_strings(b));
+        let a = digit_strings(a);
+        let b = if a.is_empty() { Vec::new() } else { digit_strings(b) };
         if a.iter().any(|a| b.iter().any(|b| order_texts(a, b).is_err())) {
             self.reads.revisions.orders.push(paths);
         }
@@ -105,6 +106,7 @@ fn digit_strings(typed: &Typed<'_>) -> Vec<String> {
     match (&typed.expr.op, &typed.inferred.source) {
         (Op::Text(text), _) => vec![text.to_string()],
         _ if !typed.inferred.types.meets(Types::TEXT | Types::CELL) => Vec::new(),
+        _ if typed.inferred.is_date() => Vec::new(),
         (_, Provenance::Schema(schemas)) => {
             let listed = schemas.listed().map(|json| json.trim_matches('"').to_owned());
             samples.chain(listed).filter(|text| schemas.accepts_text(text)).collect()
