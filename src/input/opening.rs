@@ -8,11 +8,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Identity;
 use super::decoded::DecodedText;
-use super::identity::EDGE_BYTES;
 use super::records::is_gap;
 use super::source::partition;
 
-/// How a log begins, in the first 64 KiB of its text. A log whose like could arise by chance has none.
+/// How a log begins, in the head of its text. A log whose like could arise by chance has none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Opening {
     /// Hashes of ever more lines, end to end. Those of a log begin those of the log that it grows into.
@@ -30,8 +29,8 @@ impl Opening {
         // Different sheets may share a header.
         let header = header.as_ref().and_then(|header| header.as_ref().ok());
         let (skipped, newline) = header.map_or((0, '\n'), |header| (header.end, header.dialect.newline.into()));
-        let (header, text) = head.text[..head.text.floor_char_boundary(EDGE_BYTES)].split_at_checked(skipped)?;
-        let is_whole = head.is_whole && head.text.len() < EDGE_BYTES;
+        let (header, text) = head.text.split_at_checked(skipped)?;
+        let is_whole = head.is_whole;
         let is_last_whole = text.ends_with(newline) || is_whole && text.trim_end_matches(is_gap).ends_with('}');
         let text = if is_whole { text.trim_end_matches(is_gap) } else { text };
         let (mut hash, mut hashes) = (0, Vec::new());

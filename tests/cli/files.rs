@@ -155,15 +155,22 @@ fn the_same_records_are_never_counted_twice() {
         assert!(dir.trouble(&["audit", "logs"]).contains("logs/a and logs/b hold the same records"));
     }
 
+    let call = |id| pretty(&json!({"user_id": 1, "prompt": "p".repeat(100_000), "id": id, "response": GOOD}));
     let plain = jsonl([json!({"response": GOOD}), json!({"response": BAD})]);
     for (a, b, responses) in [
         (day(1, 3), day(2, 3), 6),
         (plain.clone(), plain, 4),
+        (call("a"), call("b"), 2),
         (day(1, 3000) + &day(2, 1), day(1, 3000) + &day(3, 2), 6003),
     ] {
         dir.write("logs/a", a);
         dir.write("logs/b", b);
         assert_eq!(dir.report(&["audit", "logs"])["responses"], responses);
+        if responses < 10 {
+            dir.stdout(&["audit", "logs/a", "-o", "a.json"]);
+            dir.stdout(&["audit", "logs/b", "-o", "b.json"]);
+            assert_eq!(dir.report(&["merge", "a.json", "b.json"])["responses"], responses);
+        }
     }
 }
 
