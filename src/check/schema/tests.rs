@@ -154,6 +154,7 @@ fn types_and_values() {
         r#"{"anyOf": [{"const": "all"}, {"type": "integer"}]}"#,
         &[("true", "wrong_type $"), (r#""ALL""#, "enum_case $")],
     );
+    check(r#"{"type": "array"}"#, &[(r#""[ {\"a\": 1 ]""#, "double_encoded $"), (r#""[see above]""#, "wrong_type $")]);
     check(r#"{"pattern": "^x"}"#, &[(r#""null""#, "pattern_mismatch $")]);
     check(
         r#"{"contains": {"const": 1}, "items": {"type": "integer"}}"#,

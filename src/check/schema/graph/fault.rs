@@ -7,7 +7,7 @@ use crate::check::Kind;
 use crate::check::decimal::Decimal;
 use crate::check::schema::validate::{Leniency, digest};
 use crate::check::schema::words::alternatives;
-use crate::json::{self, Arena, Node};
+use crate::json::{self, Arena, Node, Type};
 
 pub struct Violation<'g> {
     pub kind: Kind,
@@ -110,9 +110,12 @@ impl Graph {
         is_off.then_some("a list with as many items of one sort as `contains` asks for")
     }
 
-    /// Whether `node` is a string that holds the JSON of what was asked for.
+    /// Whether `node` is a string that holds the JSON of what was asked for, or sets out to.
     fn quoting(&self, ids: &[Id], types: JsonTypes, node: Node<'_>, arena: &Arena) -> Option<Kind> {
-        let inner = unquote(node, arena)?;
+        let Some(inner) = unquote(node, arena) else {
+            let is_broken = !types.admits(Type::String) && types.admits(opened_container(node.str_in(arena)?)?);
+            return is_broken.then_some(Kind::DoubleEncoded);
+        };
         let is_asked = if types.admits(node.kind()) {
             // A schema that says nothing of types accepts the content without having asked for it.
             let is_specific = |&id: &Id| self[id].types != JsonTypes::default() || self[id].literals.is_some();
@@ -121,6 +124,16 @@ impl Graph {
             ids.iter().all(|&id| self[id].types.admits(inner.kind()))
         };
         is_asked.then_some(if inner.is_object() || inner.is_array() { Kind::DoubleEncoded } else { Kind::QuotedScalar })
+    }
+}
+
+/// The list or object that a text begins as. A bracket before a word, as in `[see above]`, begins none.
+fn opened_container(text: &str) -> Option<Type> {
+    let mut marks = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    match (marks.next()?, marks.next()?) {
+        (b'{', b'"' | b'\'') => Some(Type::Object),
+        (b'[', b'"' | b'\'' | b'{' | b'[' | b'0'..=b'9') => Some(Type::Array),
+        _ => None,
     }
 }
 
