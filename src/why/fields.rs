@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::json::{Arena, Node};
 use crate::path::{self, FieldPath};
-use crate::record::{Call, Words};
+use crate::record::{Call, Words, is_credential};
 use crate::time;
 
 /// Shallow fields come first, so these limits drop what lies deep in a tracer's metadata.
@@ -23,7 +23,6 @@ const CONSEQUENCES: &str = "accepted attempt completion correct cost done durati
 /// Names for what is set before the call, even beside such a word: `max_output_tokens`.
 const SETTINGS: &str = "budget effort format limit max prompt";
 const TIMES: &str = "at created date day hour ms time timestamp ts";
-const SECRETS: &str = "apikey auth authorization cookie credential header key pass password secret signature";
 
 /// Finds the fields of records. It remembers what it made of each name.
 #[derive(Default)]
@@ -87,9 +86,8 @@ impl Walker {
             || key.split('.').any(|name| Words(name).name_model_text())
             || (words.any_of(CONSEQUENCES) && !words.any_of(SETTINGS))
             || words.ends_in(TIMES)
-            || words.any_of(SECRETS)
-            // As in `access_token`, and not in `input_tokens`.
-            || key.to_ascii_lowercase().ends_with("token")
+            || is_credential(key, "")
+            || words.any_of("header")
             // The schema of a request, which is large and says what its name does.
             || matches!(key, "schema" | "properties");
         if self.left_out.len() < 2 * MOST_FIELDS {

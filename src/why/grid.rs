@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::fields::{self, Test};
 use super::sample::SampledCall;
-use crate::record::Words;
+use crate::record::{Words, is_credential};
 
 /// A rarer field could never stand out, and some logs have a new key in every record.
 const LEAST_SEEN: u32 = 3;
@@ -65,7 +65,8 @@ impl<'c> Grid<'c> {
         let has_order = positions.len() > 2 && !path.ends_with("[*]") && !Words(path).ends_in(NAMES);
         let numbers = values.iter().map(|(_, label)| fields::number(label).filter(|_| has_order));
         let numbers: Vec<f64> = numbers.collect::<Option<_>>().unwrap_or_default();
-        if is_constant || (is_unique && (numbers.is_empty() || counts_the_records(&numbers))) {
+        let is_secret = || positions.keys().any(|label| is_credential("", label));
+        if is_constant || (is_unique && (numbers.is_empty() || counts_the_records(&numbers))) || is_secret() {
             return;
         }
 

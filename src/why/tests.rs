@@ -74,6 +74,14 @@ fn a_second_field_or_slice_is_added_where_it_explains_more() {
 }
 
 #[test]
+fn a_credential_is_never_a_slice() {
+    let log = log(1, 3000, |_, record| hit(record["model"] == "m1"));
+    for field in [r#""apiKey":"m"#, r#""tenant":"sk-0123456789abc"#] {
+        assert_eq!(slices(Input::bytes("log", log.replace(r#""model":"m"#, field)), 1), [] as [Value; 0]);
+    }
+}
+
+#[test]
 fn time_is_no_slice_but_says_when_one_began() {
     check(|number, _| hit(number >= 1500), json!([]));
     let found =
