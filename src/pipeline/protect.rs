@@ -39,7 +39,7 @@ impl Inputs<'_> {
             ensure!(
                 !may_be_a_log(output),
                 "writing {} would overwrite a file that tamis did not write, and that may be a log: \
-                 name the output before the logs, or delete that file first",
+                 give the output a name of its own, or delete that file first",
                 output.display()
             );
         }
