@@ -4,21 +4,21 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::profile::Holds;
+use super::profile::ResponseForm;
 use super::value::Value;
 use super::{Answer, Call, Origin, Outcome, Reason, layout};
 use crate::json::{self, Arena, Node};
 
 /// The call that `value` tells of if it is a body, inline or in a string. `answer` is what it is otherwise.
 #[inline(always)]
-pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, holds: Holds, arena: &'a Arena) -> Option<Call<'a>> {
+pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, form: ResponseForm, arena: &'a Arena) -> Option<Call<'a>> {
     let text = answer.text?;
     if answer.origin != Origin::Text {
         return layout::read_body(value, arena);
     }
     // Most strings are answers, and must not be parsed twice, nor even searched.
     match first_key(text.as_bytes()) {
-        Some(key) if holds == Holds::Answers && !opens_body(key) => None,
+        Some(key) if form == ResponseForm::Answers && !opens_body(key) => None,
         Some(_) => encoded(text, arena),
         None => printed(text, arena),
     }
@@ -27,7 +27,7 @@ pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, holds: Holds, arena: &'a Ar
 /// The call that `value` tells of if it is a body; else the answer that it is.
 pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
     let answer = Answer::of(value, arena);
-    find(value, answer, Holds::Either, arena).ok_or(answer)
+    find(value, answer, ResponseForm::Either, arena).ok_or(answer)
 }
 
 pub fn is_body<'a>(value: Node<'a>, arena: &'a Arena) -> bool {

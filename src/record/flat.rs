@@ -6,7 +6,7 @@ use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
 use super::names::{self, Claim, Role};
-use super::profile::{Holds, NO_PROFILE, Profile};
+use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
 use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, body, layout};
 use crate::json::{Arena, Node};
@@ -178,11 +178,11 @@ impl<'a> Flat<'a> {
             return self.without_response(Outcome::NoOutput(Reason::NotLogged), arena);
         }
         let answer = Answer::of(value, arena);
-        let body = if self.verbatim { None } else { body::find(value, answer, profile.holds, arena) };
+        let body = if self.verbatim { None } else { body::find(value, answer, profile.form, arena) };
         if let Some(body) = body.filter(|body| !self.is_lookalike(body, value, profile, arena)) {
             return self.around(self.read_body(field, body, arena));
         }
-        if profile.holds == Holds::Bodies
+        if profile.form == ResponseForm::Bodies
             && let Some(failure) = self.error_body(value, arena)
         {
             return self.around(Call::of(failure));
@@ -225,7 +225,7 @@ impl<'a> Flat<'a> {
         matches!(self.ending, Ending::Finished(_))
             && match body.outcome {
                 Outcome::ProviderError(_) => body.layout == Layout::Flat,
-                Outcome::Answered([said]) if body.layout == Layout::Message && profile.holds != Holds::Bodies => {
+                Outcome::Answered([said]) if body.layout == Layout::Message && profile.form != ResponseForm::Bodies => {
                     let message = value.decoded(arena);
                     let is_bare = message.len() == 2 && message.at("content").is_string();
                     is_bare && value.is_string() && !said.text.is_some_and(|text| text.contains('{'))

@@ -24,7 +24,7 @@ mod request;
 #[cfg(test)]
 mod tests;
 mod value;
-mod vocabulary;
+mod words;
 
 pub use attempt::is_result as is_retry_result;
 pub use attempt::*;
@@ -33,10 +33,10 @@ pub use call::{Answer, AppError, Call, Finish, Origin, Outcome};
 pub use dotted::gather;
 pub use ending::Ending;
 pub use layout::{Layout, own_id, parent_id, read_choices};
-pub use profile::{Holds, OtelOutput, Profile, Wrapper};
+pub use profile::{OtelOutput, Profile, ResponseForm, Wrapper};
 pub use provider_error::{ErrorKind, ProviderError};
 pub use reader::{Locations, Reader, ResponsePath};
 pub use reason::Reason;
 pub use request::*;
 pub use value::Value;
-pub use vocabulary::Words;
+pub use words::Words;

@@ -1,5 +1,7 @@
 //! What the name of a field says that it holds.
 
+use super::words::{Words, is_among};
+
 /// What a field of a flat record is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -34,14 +36,16 @@ pub enum Claim {
 /// `finishReason`, `Finish Reason` and `FINISH-REASON` all have the role of `finish_reason`.
 pub fn role(key: &str) -> Option<Role> {
     listed(key).or_else(|| {
-        let name = snake_case(key);
-        let words: Vec<_> = name.split('_').collect();
-        match words[..] {
+        let words = Words(key);
+        let mut each = words.iter();
+        match (each.next(), each.next(), each.next()) {
             _ if key.contains('.') => None,
-            _ if is_prediction(&words) => Some(Role::Response(Claim::Sure)),
-            [.., last] if has(ERROR, last) => Some(Role::Error),
-            [first, second] if has(ERROR, first) && has(ERROR_PARTS, second) => Some(Role::Error),
-            _ => listed(&name),
+            _ if is_prediction(words) => Some(Role::Response(Claim::Sure)),
+            _ if words.ends_in(ERROR) => Some(Role::Error),
+            (Some(first), Some(second), None) if is_among(first, ERROR) && is_among(second, ERROR_PARTS) => {
+                Some(Role::Error)
+            }
+            _ => listed(&words.snake_case()),
         }
     })
 }
@@ -87,16 +91,19 @@ pub enum Hint {
 }
 
 pub fn hint(key: &str) -> Hint {
-    let name = snake_case(key);
-    let words: Vec<_> = name.split('_').collect();
-    let any = |list| words.iter().any(|word| has(list, word));
-    if any(GIVEN) || (any(SUBJECTS) && !any(OUTPUT)) {
+    let words = Words(key);
+    // Such words only tell apart fields of one kind, as in `response_a`, `output_v2` or `answer_json`.
+    let is_tag =
+        |word: &&[u8]| word.len() == 1 || is_among(word, FORMS) || (is_among(word, MAKERS) && !is_among(word, "model"));
+    if words.any_of(GIVEN) || (words.any_of(SUBJECTS) && !words.any_of(OUTPUT)) {
         Hint::Given
-    } else if any(DERIVED) {
+    } else if words.any_of(DERIVED) {
         Hint::Derived
-    } else if words.last().is_some_and(|last| has(CONTAINERS, last)) {
+    } else if words.ends_in(CONTAINERS) {
         Hint::Container
-    } else if is_prediction(&words) || words.iter().rfind(|word| !is_tag(word)).is_some_and(|last| has(OUTPUT, last)) {
+    } else if is_prediction(words)
+        || words.iter().filter(|word| !is_tag(word)).last().is_some_and(|last| is_among(last, OUTPUT))
+    {
         Hint::Output
     } else {
         Hint::None
@@ -105,75 +112,47 @@ pub fn hint(key: &str) -> Hint {
 
 /// Whether data sets and benchmarks often keep their input or their reference answer under this name.
 pub fn may_be_given(key: &str) -> bool {
-    let name = snake_case(key);
+    let name = Words(key).snake_case();
     matches!(name.as_str(), "output" | "completion" | "output_text")
         || listed(&name) == Some(Role::Response(Claim::Likely))
+}
+
+/// Whether a name says outright that a model wrote the value: `generated_output`, `llm_reply`, `y_pred`.
+pub fn is_prediction(words: Words<'_>) -> bool {
+    let words: Vec<_> = words.iter().filter(|word| word.len() > 1).collect();
+    let are_forms = |rest: &[&[u8]]| rest.iter().all(|word| is_among(word, FORMS));
+    match words[..] {
+        [first, ref rest @ ..] if is_among(first, PREDICTIONS) && are_forms(rest) => true,
+        // `raw_text` and `raw_message` are as often the input.
+        [first, form] if is_among(first, "llm ai assistant") && is_among(form, FORMS) => true,
+        [first, output, ref rest @ ..] => is_among(first, MAKERS) && is_among(output, OUTPUT) && are_forms(rest),
+        _ => false,
+    }
 }
 
 /// Whether a name is made only of words that tamis knows, and so tells nothing of what a model wrote.
 pub fn is_common(key: &str) -> bool {
     let is_known =
-        |word| listed(word).is_some() || [MAKERS, OUTPUT, FORMS, CONTAINERS].iter().any(|list| has(list, word));
-    snake_case(key).split('_').all(is_known)
+        |word| [MAKERS, OUTPUT, PREDICTIONS, FORMS, CONTAINERS, ERROR].iter().any(|list| is_among(word, list));
+    key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_') && Words(key).iter().all(is_known)
 }
 
 const MAKERS: &str =
     "model llm lm ai assistant generated gen predicted pred actual raw gpt chatgpt claude gemini llama";
-const OUTPUT: &str = "response responses resp resps output outputs completion completions generation generations \
-                      answer answers reply result prediction predictions";
-const PREDICTIONS: &str = "prediction predictions pred predict predicted generated hypothesis";
+const OUTPUT: &str = "response resp output completion generation answer reply result prediction";
+const PREDICTIONS: &str = "prediction pred predict predicted generated hypothesis";
 const FORMS: &str = "text json str string content message body raw";
-const GIVEN: &str = "prompt prompts input inputs request req instruction instructions system history example examples \
-                     shots schema template tools params parameters kwargs arguments args config headers gold golden \
-                     expected expect reference references ref target truth gt ideal correct true solution canonical \
-                     human annotation annotations label labels chosen rejected assert vars";
+const GIVEN: &str = "prompt input request req instruction history example shot schema template tools param parameter \
+    kwargs argument args config header gold golden expected expect reference ref target truth gt ideal correct true \
+    solution canonical human annotation label chosen rejected assert vars";
 /// Given to the model, unless the name goes on to say otherwise, as `query_response` does.
-const SUBJECTS: &str = "question query context user doc document documents source test";
-const DERIVED: &str = "parsed clean cleaned repaired fixed validated normalized normalised processed judge grader grading \
-                       score scores feedback critique tool reasoning thinking rationale explanation error errors preview";
-const CONTAINERS: &str = "metadata meta extra attributes tags usage labels info details stats record records samples \
-                          results rows items events";
-const ERROR: &str = "error err exception exc traceback";
-const ERROR_PARTS: &str = "message msg str text type class name detail details info reason kind";
-
-fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-/// Whether a name says outright that a model wrote the value: `generated_output`, `llm_reply`, `prediction`.
-fn is_prediction(words: &[&str]) -> bool {
-    let is_maker = |word: &str| has(MAKERS, word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'o'));
-    match words {
-        [only] => has(PREDICTIONS, only),
-        [first, rest @ ..] if has(PREDICTIONS, first) && rest.iter().all(|word| has(FORMS, word)) => true,
-        // `raw_text` and `raw_message` are as often the input.
-        [first, form] if has("llm ai assistant", first) && has(FORMS, form) => true,
-        [first, output, rest @ ..] => {
-            is_maker(first) && has(OUTPUT, output) && rest.iter().all(|word| has(FORMS, word))
-        }
-        [] => false,
-    }
-}
-
-/// Whether a word only tells apart fields of one kind, as in `response_a`, `output_v2` or `answer_json`.
-fn is_tag(word: &str) -> bool {
-    word.len() == 1
-        || word.contains(|c: char| c.is_ascii_digit())
-        || has(FORMS, word)
-        || (has(MAKERS, word) && word != "model")
-}
-
-fn snake_case(key: &str) -> String {
-    let (mut name, mut after_lower) = (String::with_capacity(key.len() + 4), false);
-    for c in key.trim().chars() {
-        if after_lower && c.is_ascii_uppercase() {
-            name.push('_');
-        }
-        after_lower = c.is_ascii_lowercase();
-        name.push(if matches!(c, ' ' | '-' | '.') { '_' } else { c.to_ascii_lowercase() });
-    }
-    name
-}
+const SUBJECTS: &str = "question query context system user doc document source test";
+const DERIVED: &str = "parsed clean cleaned repaired fixed validated normalized normalised processed judge grader \
+    grading score feedback critique tool reasoning thinking rationale explanation error preview";
+const CONTAINERS: &str =
+    "metadata meta extra attributes tags usage info details stats record samples results rows items events";
+const ERROR: &str = "error err exception exc traceback failure";
+const ERROR_PARTS: &str = "message msg str text type class name detail info reason kind";
 
 #[cfg(test)]
 mod tests {

@@ -11,7 +11,7 @@ pub struct Profile {
     keys: Vec<(Box<str>, Option<Role>)>,
     /// None of `keys` marks a layout, so a record that has no others is a flat one.
     pub(super) is_flat: bool,
-    pub holds: Holds,
+    pub form: ResponseForm,
     /// Where a record that has no known response field keeps a provider's body.
     pub body_at: Option<ResponsePath>,
     pub wrapper: Option<Wrapper>,
@@ -24,7 +24,7 @@ pub struct Profile {
 
 /// What the response field of a log's flat records holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Holds {
+pub enum ResponseForm {
     #[default]
     Either,
     Answers,
@@ -94,7 +94,7 @@ impl Profile {
 pub(super) static NO_PROFILE: Profile = Profile {
     keys: Vec::new(),
     is_flat: false,
-    holds: Holds::Either,
+    form: ResponseForm::Either,
     body_at: None,
     wrapper: None,
     otel_output: OtelOutput::Unknown,

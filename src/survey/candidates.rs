@@ -13,19 +13,19 @@ const ELEMENTS: usize = 4;
 const MOST: usize = 48;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Candidate {
+pub struct AnswerPlace {
     /// The path to a list of records, if the place is in each of those.
     pub records: Option<String>,
     /// Empty if each of `records` may be read as it is.
     pub path: String,
-    pub evidence: Evidence,
+    pub promise: Promise,
     /// Its name says that it was made from the answer.
     pub is_derived: bool,
 }
 
 /// What speaks for a candidate, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
+pub enum Promise {
     Records,
     Body,
     /// A name such as `baseline_output`.
@@ -37,34 +37,34 @@ pub enum Evidence {
 }
 
 /// The candidates in `records`, the likeliest first. Nothing that was given to the model is one.
-pub fn find<'a>(records: impl IntoIterator<Item = Node<'a>>, arena: &'a Arena) -> Vec<Candidate> {
+pub fn find<'a>(records: impl IntoIterator<Item = Node<'a>>, arena: &'a Arena) -> Vec<AnswerPlace> {
     let mut search = Search { found: Vec::new(), hits: 0, arena };
-    let top = Candidate { records: None, path: String::new(), evidence: Evidence::Object, is_derived: false };
+    let top = AnswerPlace { records: None, path: String::new(), promise: Promise::Object, is_derived: false };
     records.into_iter().for_each(|record| search.members(&top, record, LEVELS));
     // A list comes before the lists within its records.
-    search.found.sort_by_key(|it| (it.is_derived, it.evidence, it.records.as_ref().map(String::len)));
+    search.found.sort_by_key(|it| (it.is_derived, it.promise, it.records.as_ref().map(String::len)));
     search.found
 }
 
 struct Search<'a> {
-    found: Vec<Candidate>,
+    found: Vec<AnswerPlace>,
     /// How often a string or a body has been met, new or not.
     hits: usize,
     arena: &'a Arena,
 }
 
 impl<'a> Search<'a> {
-    fn add(&mut self, at: &Candidate, evidence: Evidence) {
-        self.hits += usize::from(evidence != Evidence::Object);
-        let room = if evidence == Evidence::Object { MOST / 2 } else { MOST };
+    fn add(&mut self, at: &AnswerPlace, promise: Promise) {
+        self.hits += usize::from(promise != Promise::Object);
+        let room = if promise == Promise::Object { MOST / 2 } else { MOST };
         match self.found.iter().position(|known| known.path == at.path && known.records == at.records) {
-            Some(known) => self.found[known].evidence = self.found[known].evidence.min(evidence),
-            None if self.found.len() < room => self.found.push(Candidate { evidence, ..at.clone() }),
+            Some(known) => self.found[known].promise = self.found[known].promise.min(promise),
+            None if self.found.len() < room => self.found.push(AnswerPlace { promise, ..at.clone() }),
             None => {}
         }
     }
 
-    fn members(&mut self, at: &Candidate, object: Node<'a>, levels: usize) {
+    fn members(&mut self, at: &AnswerPlace, object: Node<'a>, levels: usize) {
         // Some documents key their records by id.
         let first = object.members().next().map_or(Node::NULL, |(_, value)| value);
         let is_alike = |(_, value): (_, Node<'_>)| {
@@ -81,16 +81,16 @@ impl<'a> Search<'a> {
             let hint = names::hint(key);
             if hint != Hint::Given {
                 let is_derived = at.is_derived || hint == Hint::Derived;
-                self.value(&Candidate { path: join(&at.path, key), is_derived, ..at.clone() }, hint, value, levels);
+                self.value(&AnswerPlace { path: join(&at.path, key), is_derived, ..at.clone() }, hint, value, levels);
             }
         }
     }
 
-    fn value(&mut self, at: &Candidate, hint: Hint, value: Node<'a>, levels: usize) {
+    fn value(&mut self, at: &AnswerPlace, hint: Hint, value: Node<'a>, levels: usize) {
         if levels == 0 {
             return;
         } else if record::is_body(value, self.arena) {
-            return self.add(at, Evidence::Body);
+            return self.add(at, Promise::Body);
         }
         let (inside, hits) = (value.decoded(self.arena), self.hits);
         if inside.at("messages").is_array() && inside.get("model").is_some() {
@@ -107,39 +107,39 @@ impl<'a> Search<'a> {
         }
         match value.str_in(self.arena) {
             _ if self.hits > hits || hint == Hint::Container || value.as_bool().is_some() => {}
-            _ if hint == Hint::Output => self.add(at, Evidence::Name),
-            Some(text) if looks_like_json(text) => self.add(at, Evidence::Text),
-            None if value.is_object() => self.add(at, Evidence::Object),
+            _ if hint == Hint::Output => self.add(at, Promise::Name),
+            Some(text) if looks_like_json(text) => self.add(at, Promise::Text),
+            None if value.is_object() => self.add(at, Promise::Object),
             _ => {}
         }
     }
 
-    fn elements(&mut self, at: &Candidate, hint: Hint, list: Node<'a>, levels: usize) {
+    fn elements(&mut self, at: &AnswerPlace, hint: Hint, list: Node<'a>, levels: usize) {
         let Some(last) = list.elements().last() else { return };
-        let within = |step: &str| Candidate { path: format!("{}{step}", at.path), ..at.clone() };
+        let within = |step: &str| AnswerPlace { path: format!("{}{step}", at.path), ..at.clone() };
         match last.either("role", "from").word() {
-            "assistant" | "model" => self.add(&within("[-1]"), Evidence::Text),
-            "gpt" => self.add(&within("[-1].value"), Evidence::Text),
+            "assistant" | "model" => self.add(&within("[-1]"), Promise::Text),
+            "gpt" => self.add(&within("[-1].value"), Promise::Text),
             "" if last.is_object() && last.get("key").is_none_or(|_| last.len() != 2) => {
                 self.records(at, &format!("{}[*]", at.path), list.elements(), levels);
             }
             // A path into one of several samples would audit that one alone.
             "" if list.len() == 1 => self.value(&within("[0]"), hint, last, levels),
-            "" if last.str_in(self.arena).is_some_and(looks_like_json) => self.add(at, Evidence::Text),
+            "" if last.str_in(self.arena).is_some_and(looks_like_json) => self.add(at, Promise::Text),
             _ => {}
         }
     }
 
-    fn records(&mut self, at: &Candidate, pattern: &str, records: impl Iterator<Item = Node<'a>>, levels: usize) {
+    fn records(&mut self, at: &AnswerPlace, pattern: &str, records: impl Iterator<Item = Node<'a>>, levels: usize) {
         let pattern = at.records.as_ref().map_or(pattern.into(), |outer| format!("{outer}.{pattern}"));
-        let (each, hits) = (Candidate { records: Some(pattern), path: String::new(), ..at.clone() }, self.hits);
+        let (each, hits) = (AnswerPlace { records: Some(pattern), path: String::new(), ..at.clone() }, self.hits);
         let mut is_body = false;
         for record in records.take(ELEMENTS) {
             is_body |= record::is_body(record, self.arena);
             self.members(&each, record, levels);
         }
         if is_body || self.hits > hits {
-            self.add(&each, Evidence::Records);
+            self.add(&each, Promise::Records);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which field of a flat record is the answer. A reference answer passes every check, so a guess must be doubted.
 
-use super::candidates::{self, Candidate, Evidence};
+use super::candidates::{self, AnswerPlace, Promise};
 use super::{Doubt, Survey, is_same, looks_like_json};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
@@ -66,9 +66,9 @@ pub fn body_at<'a>(records: &[Node<'a>], calls: &[Call<'a>], arena: &'a Arena) -
         Some(name) => FieldPath::of_keys([name]).as_str().trim_start_matches("$.").to_owned(),
         None => {
             let mut found = candidates::find(unread, arena);
-            found.retain(|candidate| candidate.evidence < Evidence::Object && !candidate.is_derived);
+            found.retain(|candidate| candidate.promise < Promise::Object && !candidate.is_derived);
             match found.as_slice() {
-                [Candidate { records: None, path, evidence: Evidence::Body, .. }] => path.clone(),
+                [AnswerPlace { records: None, path, promise: Promise::Body, .. }] => path.clone(),
                 _ => return None,
             }
         }
@@ -136,7 +136,7 @@ impl<'a> Survey<'_, 'a> {
             records.iter().map(|record| Answer::of(record.at(field), self.arena).text.unwrap_or_default()).collect();
         let is_json = texts.iter().any(|text| looks_like_json(text));
         candidates::find(records.iter().copied().take(SEARCHED), self.arena).iter().any(|candidate| {
-            let Candidate { path, evidence, is_derived, records: list } = candidate;
+            let AnswerPlace { path, promise, is_derived, records: list } = candidate;
             let place = list.as_ref().unwrap_or(path);
             let top = place.split(['.', '[']).next().unwrap_or_default();
             let is_lesser = top == path && (names::role(top).is_some() || profile.role(top).is_some());
@@ -152,9 +152,9 @@ impl<'a> Survey<'_, 'a> {
             let pairs: Vec<_> = texts.iter().zip(others).filter_map(|(text, other)| Some((*text, other?))).collect();
             let is_alike = || pairs.iter().any(|(text, other)| self.share_keys(text, other));
             pairs.iter().any(|(text, other)| !is_same(text, other, self.arena))
-                && match evidence {
-                    Evidence::Object => may_be_given && is_alike(),
-                    Evidence::Text => (may_be_given && !is_json) || is_alike(),
+                && match promise {
+                    Promise::Object => may_be_given && is_alike(),
+                    Promise::Text => (may_be_given && !is_json) || is_alike(),
                     _ => may_be_given || is_alike(),
                 }
         })

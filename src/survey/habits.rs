@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
 use crate::record::names::{self, Role};
-use crate::record::{Answer, Call, Ending, Finish, Holds, Layout, Origin, OtelOutput, Value, Wrapper};
+use crate::record::{Answer, Call, Ending, Finish, Layout, Origin, OtelOutput, ResponseForm, Value, Wrapper};
 
 /// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
 fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
@@ -74,12 +74,12 @@ pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     (is_usual && 10 * texts.iter().filter(fits).count() >= 9 * texts.len()).then(|| first.clone())
 }
 
-pub fn holds(calls: &[Call<'_>], arena: &Arena) -> Holds {
+pub fn form(calls: &[Call<'_>], arena: &Arena) -> ResponseForm {
     let mut in_fields = calls.iter().filter(|call| call.field != "$" && !call.outcome.answers().is_empty()).peekable();
     if in_fields.peek().is_none() {
-        return Holds::Either;
+        return ResponseForm::Either;
     } else if in_fields.clone().all(|call| call.layout == Layout::Flat) {
-        return Holds::Answers;
+        return ResponseForm::Answers;
     }
     // Among bodies, an error in a shape of its own is no sign that the field holds answers too.
     let tells_of_error = |value: Node<'_>| {
@@ -88,7 +88,7 @@ pub fn holds(calls: &[Call<'_>], arena: &Arena) -> Holds {
     let is_error = |text| json::parse_lenient(text, arena).is_ok_and(tells_of_error);
     let is_answer = |text| looks_like_json(text) && !is_error(text);
     let has_answers = in_fields.any(|call| call.layout == Layout::Flat && call.outcome.text().is_some_and(is_answer));
-    if has_answers { Holds::Either } else { Holds::Bodies }
+    if has_answers { ResponseForm::Either } else { ResponseForm::Bodies }
 }
 
 pub fn otel_output(calls: &[Call<'_>]) -> OtelOutput {

@@ -15,7 +15,7 @@ pub use fields::WITHHELD;
 pub use refusal::mend;
 
 use crate::json::{self, Arena, Node};
-use crate::record::{Call, Holds, Profile, Reader};
+use crate::record::{Call, Profile, Reader, ResponseForm};
 
 /// The survey of one log.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl<'a> Survey<'_, 'a> {
             calls = self.read(records, &profile);
         }
         // A place that holds a body in some records and other things in the rest is no place of bodies.
-        if profile.body_at.is_some() && habits::holds(&calls, self.arena) != Holds::Bodies {
+        if profile.body_at.is_some() && habits::form(&calls, self.arena) != ResponseForm::Bodies {
             profile.body_at = None;
             calls = self.read(records, &profile);
         }
@@ -84,7 +84,7 @@ impl<'a> Survey<'_, 'a> {
             return Err(Doubt::TracedTwice(twins));
         }
 
-        profile.holds = habits::holds(&calls, self.arena);
+        profile.form = habits::form(&calls, self.arena);
         profile.otel_output = habits::otel_output(&calls);
         profile.cut_at = habits::cut_at(&calls, self.arena);
         profile.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);

@@ -1,6 +1,6 @@
 //! Tries options on the head of a log, so that a refusal advises only those that work.
 
-use super::candidates::{self, Candidate, Evidence};
+use super::candidates::{self, AnswerPlace, Promise};
 use super::fields::{field_names, join};
 use super::{Survey, looks_like_json};
 use crate::json::Node;
@@ -35,17 +35,16 @@ impl<'a> Survey<'_, 'a> {
             }
             let path = join("", key);
             if !found.iter().any(|candidate| candidate.records.is_none() && candidate.path.starts_with(&path)) {
-                found.push(Candidate { records: None, path, evidence: Evidence::Name, is_derived: false });
+                found.push(AnswerPlace { records: None, path, promise: Promise::Name, is_derived: false });
             }
         }
-        let has_telling = found.iter().any(|candidate| !candidate.is_derived && candidate.evidence < Evidence::Object);
+        let has_telling = found.iter().any(|candidate| !candidate.is_derived && candidate.promise < Promise::Object);
         let (mut trials, mut read_whole) = (Vec::new(), Vec::<&str>::new());
         for candidate in &found {
             let is_within = |list: &&str| candidate.records.as_ref().is_some_and(|records| records.starts_with(list));
             let is_weak = candidate.is_derived
-                || (candidate.evidence == Evidence::Object && !self.is_like_answers(candidate, &calls));
-            if read_whole.iter().any(is_within) || (is_weak && (has_telling || candidate.evidence == Evidence::Object))
-            {
+                || (candidate.promise == Promise::Object && !self.is_like_answers(candidate, &calls));
+            if read_whole.iter().any(is_within) || (is_weak && (has_telling || candidate.promise == Promise::Object)) {
                 continue;
             }
             if let Some(trial) = self.try_out(candidate.records.as_deref(), &candidate.path) {
@@ -59,7 +58,7 @@ impl<'a> Survey<'_, 'a> {
         trials
     }
 
-    fn is_like_answers(self, candidate: &Candidate, calls: &[Call<'a>]) -> bool {
+    fn is_like_answers(self, candidate: &AnswerPlace, calls: &[Call<'a>]) -> bool {
         let Ok(path) = candidate.path.parse::<FieldPath>() else { return false };
         calls.iter().any(|call| {
             let other = path.find(call.record, self.arena).map(|value| value.to_string());

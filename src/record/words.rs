@@ -1,4 +1,4 @@
-//! What the name of a record's field says about its value.
+//! The words in the name of a record's field.
 
 /// What providers, tracers and applications call a model's words, the names of the tools that it called included.
 const MODEL_WORDS: &str = "answer args argument assistant body candidate choice completion content conversation delta \
@@ -29,7 +29,12 @@ impl<'n> Words<'n> {
         self.any_of(MODEL_WORDS) && !(self.iter().count() > 1 && self.ends_in(ABOUT_A_TEXT))
     }
 
-    fn iter(self) -> impl Iterator<Item = &'n [u8]> {
+    /// Without digits or signs: `Finish Reason 2` gives `finish_reason`.
+    pub(super) fn snake_case(self) -> String {
+        String::from_utf8_lossy(&self.iter().collect::<Vec<_>>().join(&b'_')).to_ascii_lowercase()
+    }
+
+    pub(super) fn iter(self) -> impl Iterator<Item = &'n [u8]> {
         let joined = |a: &u8, b: &u8| match (a.is_ascii_lowercase(), a.is_ascii_uppercase()) {
             (true, _) => b.is_ascii_lowercase(),
             (_, upper) => upper && b.is_ascii_alphabetic(),
@@ -38,7 +43,7 @@ impl<'n> Words<'n> {
     }
 }
 
-fn is_among(word: &[u8], list: &str) -> bool {
+pub(super) fn is_among(word: &[u8], list: &str) -> bool {
     let singular = if let [stem @ .., b's' | b'S'] = word { stem } else { word };
     list.split(' ')
         .map(str::as_bytes)
