@@ -239,7 +239,14 @@ impl Scan {
 
 fn reading<'a>(reader: &'a Reader, needs: Needs<'a>) -> InputOptions<'a> {
     let (lines, records) = (reader.lines_are_answers(), reader.locations.records.as_ref());
-    InputOptions { lines, needs, records, inherits: reader.inherits(), ..InputOptions::default() }
+    InputOptions {
+        lines,
+        needs,
+        records,
+        response: reader.locations.response.as_ref(),
+        inherits: reader.inherits(),
+        ..InputOptions::default()
+    }
 }
 
 /// The first records of a log as they are for `reader`, with some columns that it does not need.

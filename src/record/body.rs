@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::profile::ResponseForm;
 use super::value::Value;
-use super::{Answer, Call, Origin, Outcome, Reason, layout};
+use super::{Answer, Call, ErrorKind, Origin, Outcome, Reason, layout};
 use crate::json::{self, Arena, Node};
 
 /// The call that `value` tells of if it is a body, inline or in a string. `answer` is what it is otherwise.
@@ -27,7 +27,7 @@ pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, form: ResponseForm, arena: 
 /// The call that `value` tells of if it is a body; else the answer that it is.
 pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
     let answer = Answer::of(value, arena);
-    find(value, answer, ResponseForm::Either, arena).ok_or(answer)
+    find(value, answer, ResponseForm::Unknown, arena).ok_or(answer)
 }
 
 pub fn is_body<'a>(value: Node<'a>, arena: &'a Arena) -> bool {
@@ -60,7 +60,8 @@ fn pattern(pattern: &str) -> Regex {
     Regex::new(&format!("(?-u){pattern}")).expect("the pattern is a constant")
 }
 
-/// Reads JSON in a string, if it has a key that some layout is known by.
+/// Reads JSON in a string. A model could have written a list of text parts or a tool call, so there must also be a
+/// key that only a provider or its client writes.
 fn encoded<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -74,15 +75,17 @@ fn encoded<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
             r#"^\{\s*"id": ?"(?:chatcmpl-|msg_|resp_)|"object": ?"(?:chat\.completion|response)"|"choices": ?\[\s*\{\s*"(?:finish_reason|index)"|"candidates": ?\[\s*\{\s*"content": ?\{|^\{"role": ?"assistant", ?"content": ?"(?:\{\\|```)"#,
         )
     });
-    if !MARKS.is_match(text) {
-        return None;
-    }
-    match json::parse_lenient(text, arena) {
+    let call = match json::parse_lenient(text, arena) {
         Ok(value) => layout::read_body(value, arena),
         // No server sends a body that does not parse, so the logger has cut it.
-        Err(_) => layout::read_stream_text(text, arena)
-            .or_else(|| SURE.is_match(text).then_some(Call::of(Outcome::NoOutput(Reason::Redacted)))),
-    }
+        Err(_) => layout::read_stream_text(text, arena).or_else(|| {
+            let may_be_body = ["\"id\"", "\"choices\"", "\"candidates\"", "\"role\"", "\"object\""]
+                .iter()
+                .any(|key| text.contains(key));
+            (may_be_body && SURE.is_match(text)).then_some(Call::of(Outcome::NoOutput(Reason::Redacted)))
+        }),
+    };
+    call.filter(|_| MARKS.is_match(text))
 }
 
 /// Reads a string that is no JSON object, but may be a stream's text, a client's object as Python prints it, or its error.
@@ -93,18 +96,25 @@ fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
             r#"(?sx)
             ^\[?(?:\w+\()?\w+=(?u:.)*?\b(?:choices=\[|(?:finish|stop|done)_reason=|candidates=\[|role='assistant'|additional_kwargs=|object='response'|type='text'|usage=\w+\()
             |^\[?\{'(?u:.)*?(?:'finish_?[rR]eason':|'stop_?[rR]eason':|role':\ 'assistant'|'object':\ 'response')
+            |^b'\{(?u:.)*?"(?:choices|candidates|stop_reason|usage)":|^Prediction\(\n
             |^<[\w.]+(?:\ object\ at\ 0x|\ \[\d{3})|^<OpenAIObject|^\[object\ Object\]$"#,
         )
     });
     if ["data:", "event:", ": "].iter().any(|start| text.trim_ascii_start().starts_with(start)) {
         layout::read_stream_text(text, arena)
-    } else if ["Error code: ", "Error: Error code: ", "ERROR: Error code: "].iter().any(|start| text.starts_with(start))
-    {
-        Some(Call::of(Outcome::failure(&[Node::string(text, arena)], arena)))
+    } else if text.starts_with("Error code: ") || text.trim_start_matches('[').starts_with("ERROR") {
+        // A script may write its exception where the answer would have been.
+        let failure = Outcome::failure(&[Node::string(text, arena)], arena);
+        matches!(failure, Outcome::ProviderError(error) if error.kind != ErrorKind::Unknown)
+            .then_some(Call::of(failure))
+    } else if text.starts_with("\"{") {
+        encoded(json::parse_lenient(text, arena).ok()?.str_in(arena)?, arena)
     } else {
         // Compiling the pattern takes longer than auditing a small log.
-        let may_be_repr =
-            text.starts_with(['<', '[']) || text.starts_with("{'") || text.bytes().take(48).any(|b| b == b'=');
+        let may_be_repr = text.starts_with(['<', '['])
+            || text.starts_with("{'")
+            || text.starts_with("b'")
+            || text.bytes().take(48).any(|b| b == b'=');
         (may_be_repr && REPR.is_match(text)).then_some(Call::of(Outcome::NoOutput(Reason::Printed)))
     }
 }

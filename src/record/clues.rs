@@ -19,7 +19,7 @@ pub enum Sign {
     Ended(Finish),
 }
 
-/// Patterns that ignore case, in which a space also stands for `_` or for nothing.
+/// Patterns in lower case, in which a space also stands for `_` or for nothing.
 const SIGNS: &[(Sign, &str)] = &[
     (
         Sign::Ended(Finish::Length),
@@ -35,17 +35,20 @@ const SIGNS: &[(Sign, &str)] = &[
     (Sign::Provider(ErrorKind::Server), "api response validation error"),
     (
         Sign::App(AppError::Parsing),
-        "json (?:decode|pars|syntax|reader|exception)|parser? (?:error|exception)|parsing (?:error|failed)|invalid json|json invalid\
-         |malformed json|not (?:a )?(?:valid )?json|no (?:valid )?json|json not found|expecting (?:value|property|'[,:]' delim)\
-         |unterminated string|extra data: line|unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character\
-         |in json at position|eof while parsing|expected value at line|(?:failed|unable) to (?:parse|decode) (?:the )?(?:json|response|output)\
-         |could not parse (?:the |llm )?(?:json|response\\.|output)",
+        "json (?:decode|pars|syntax|reader|exception|invalid|not found|is malformed)|(?:invalid|malformed) json\
+         |parser? (?:error|exception)|parsing (?:error|failed)|not? (?:a )?(?:valid )?json|in json at position\
+         |expecting (?:value|property|'[,:]' delim)|unterminated string|extra data: line|invalid \\\\escape\
+         |unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character|eof while parsing\
+         |expected value at line|(?:failed|unable) to (?:parse|decode) (?:the )?(?:json|response|output|structured)\
+         |^failed to parse\\.|could not parse (?:the |llm )?(?:json|response\\.|output)",
     ),
     (
         Sign::App(AppError::Validation),
-        "validation (?:error|failed)|failed validation|output validation|zod error|schema (?:error|mismatch|violation)\
-         |not match (?:the )?schema|is a required property|is not of type|missing required (?:field|key|property)|cannot unmarshal\
-         |mismatched input exception|unrecognized property exception|output parser exception|failed to parse \\w+ from completion",
+        "validation (?:error|failed)|(?:failed|output) validation|zod error|schema (?:error|mismatch|violation)\
+         |not match (?:the )?schema|is a required property|is not (?:of type|one of)|field required\
+         |missing required (?:field|key|property)|invalid enum value|cannot unmarshal|<failed attempts>\
+         |(?:instructor retry|mismatched input|unrecognized property|output parser) exception\
+         |failed to parse \\w+ from completion",
     ),
     (Sign::Provider(ErrorKind::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
     (
@@ -105,12 +108,20 @@ impl Clues {
         clues
     }
 
+    /// Whether the provider's status is known, which says all that is kept of its error.
+    fn is_settled(&self) -> bool {
+        self.status.is_some() && matches!(self.first, Some(Sign::Status(_) | Sign::Provider(_)))
+    }
+
     fn add<'a>(&mut self, value: Node<'a>, levels: usize, arena: &'a Arena) {
+        if self.is_settled() {
+            return;
+        }
         let value = value.decoded(arena);
         if let Some(number) = value.count() {
             self.status = self.status.or((400..600).contains(&number).then_some(number as u16));
         } else if let Some(text) = value.str_in(arena) {
-            for sign in signs(text) {
+            for sign in signs(&searched(text)) {
                 self.first = self.first.or(Some(sign));
                 match sign {
                     // A number that follows is part of the answer which the application quotes.
@@ -120,22 +131,33 @@ impl Clues {
                     Sign::App(error) => self.tells_of_syntax |= error == AppError::Parsing,
                     Sign::Ended(_) => {}
                 }
+                if self.is_settled() {
+                    break;
+                }
             }
+        } else if value.head().at("path").is_array() {
+            // Zod's list of issues.
+            self.first = self.first.or(Some(Sign::App(AppError::Validation)));
         } else if levels > 0 {
             KEYS.iter().filter_map(|key| value.get(key)).for_each(|inner| self.add(inner, levels - 1, arena));
         }
     }
 }
 
+/// The part of a message that names the error, in lower case.
+fn searched(text: &str) -> String {
+    // Python puts the exception after its stack trace.
+    let text = if text.starts_with("Traceback") { text.trim_end().lines().last().unwrap_or(text) } else { text };
+    text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase()
+}
+
 /// The signs in `text`, in their order.
 fn signs(text: &str) -> impl Iterator<Item = Sign> {
     static ANY: LazyLock<Regex> = LazyLock::new(|| {
         let words: String = SIGNS.iter().map(|(_, words)| format!("|({})", words.replace(' ', "[ _]?"))).collect();
-        Regex::new(&format!("(?i-u){STATUS}{words}")).expect("the patterns are constants")
+        Regex::new(&format!("(?-u){STATUS}{words}")).expect("the patterns are constants")
     });
-    // Python puts the exception after its stack trace.
-    let text = if text.starts_with("Traceback") { text.trim_end().lines().last().unwrap_or(text) } else { text };
-    ANY.captures_iter(&text[..text.floor_char_boundary(SEARCHED_BYTES)]).filter_map(|groups| match groups.get(1) {
+    ANY.captures_iter(text).filter_map(|groups| match groups.get(1) {
         Some(digits) => digits.as_str().parse().ok().map(Sign::Status),
         None => SIGNS.iter().zip(groups.iter().skip(2)).find_map(|((sign, _), group)| group.map(|_| *sign)),
     })

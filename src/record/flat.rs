@@ -8,7 +8,7 @@ use super::failure::is_error;
 use super::names::{self, Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
-use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, body, layout};
+use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, Words, body, layout};
 use crate::json::{Arena, Node};
 
 /// What one pass over a record's members finds.
@@ -37,10 +37,15 @@ pub struct Flat<'a> {
     pub error: &'a [Node<'a>],
     is_prompt: bool,
     /// The response is never taken for a provider's body.
-    pub verbatim: bool,
+    verbatim: bool,
 }
 
 impl<'a> Flat<'a> {
+    #[inline(always)]
+    pub fn new(verbatim: bool, ending: Ending) -> Self {
+        Flat { verbatim, ending, ..Flat::default() }
+    }
+
     /// Scans an object inside a record.
     pub fn of(object: Node<'a>, arena: &'a Arena) -> Self {
         let mut flat = Flat::default();
@@ -103,7 +108,10 @@ impl<'a> Flat<'a> {
             Role::Refusal => self.refused |= is_error(value),
             Role::Error if is_error(value) => self.add_error(key, value, arena),
             Role::Status if is_failing_status(value) => self.add_error("", value, arena),
-            Role::Speaker => self.is_prompt = matches!(value.word(), "user" | "system" | "developer" | "tool"),
+            Role::Speaker => {
+                self.is_prompt |= matches!(value.word(), "user" | "system" | "developer" | "tool")
+                    || (key == "event" && Words(value.word()).ends_in("request prompt input"))
+            }
             _ => {}
         }
     }
@@ -136,7 +144,7 @@ impl<'a> Flat<'a> {
             return self.around(call);
         }
         match self.field.or(self.tool_calls.map(|_| ("tool_calls", Node::NULL))) {
-            Some(("content", _)) if self.is_prompt => self.around(Call::not_a_call()),
+            Some(("content" | "text", _)) if self.is_prompt => self.around(Call::not_a_call()),
             // Beside a call that never got through, `text` is the input and `answer` the expected one.
             Some(_) if self.claim < Claim::Sure && self.never_got_through(arena) => {
                 self.without_response(Outcome::NoOutput(Reason::NotLogged), arena)
@@ -189,7 +197,7 @@ impl<'a> Flat<'a> {
         }
         let mut outcome = self.outcome_of(answer, arena);
         if !self.error.is_empty() {
-            outcome = outcome.despite(self.error, arena);
+            outcome = self.refused_outright(answer, arena).unwrap_or_else(|| outcome.despite(self.error, arena));
         }
         self.around(Call { field, ..Call::of(outcome) })
     }
@@ -202,6 +210,16 @@ impl<'a> Flat<'a> {
             body.outcome = body.outcome.despite(self.error, arena);
         }
         Call { field, ..body }
+    }
+
+    /// No application answers a model's fault with such a status, so the text beside it is the server's error page.
+    #[cold]
+    fn refused_outright(&self, text: Answer<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
+        let status = self.error.iter().find_map(|clue| clue.count()).filter(|_| self.ending == Ending::Unknown)?;
+        let is_page =
+            text.text.is_some_and(|text| ["<html", "<!DOCTYPE", "<!doctype"].iter().any(|tag| text.starts_with(tag)));
+        (is_page || matches!(status, 401 | 403 | 404 | 408 | 429 | 503 | 504 | 529))
+            .then(|| Outcome::failure(self.error, arena))
     }
 
     /// In a field that holds bodies, what is no body is the provider's error, in whatever shape, if one is reported.
@@ -228,7 +246,9 @@ impl<'a> Flat<'a> {
                 Outcome::Answered([said]) if body.layout == Layout::Message && profile.form != ResponseForm::Bodies => {
                     let message = value.decoded(arena);
                     let is_bare = message.len() == 2 && message.at("content").is_string();
-                    is_bare && value.is_string() && !said.text.is_some_and(|text| text.contains('{'))
+                    let may_be_body =
+                        profile.form == ResponseForm::Unknown && said.text.is_some_and(|text| text.contains('{'));
+                    is_bare && value.is_string() && !may_be_body
                 }
                 _ => false,
             }
@@ -258,7 +278,9 @@ impl<'a> Flat<'a> {
     /// What to make of a record in which nothing holds a response.
     fn unanswered(&self, record: Node<'a>) -> Outcome<'a> {
         let said = record.either("message", "msg").or_else(|| record.at("event")).word();
-        let tells_of_a_call = self.id.is_some() || self.model.is_some() || self.tokens.is_some();
+        let level = record.either("level", "levelname").or_else(|| record.at("severity")).word();
+        let tells_of_a_call =
+            level.eq_ignore_ascii_case("error") || self.id.is_some() || self.model.is_some() || self.tokens.is_some();
         if (said.is_empty() && !record.is_empty())
             || said.contains('{')
             || tells_of_a_call

@@ -72,7 +72,7 @@ fn listed(name: &str) -> Option<Role> {
         "refusal" => Role::Refusal,
         "error" => Role::Error,
         "status" | "status_code" | "http_status" | "error_code" => Role::Status,
-        "role" => Role::Speaker,
+        "role" | "event" => Role::Speaker,
         _ => return None,
     })
 }

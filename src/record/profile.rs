@@ -26,9 +26,10 @@ pub struct Profile {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ResponseForm {
     #[default]
-    Either,
+    Unknown,
     Answers,
     Bodies,
+    Both,
 }
 
 /// What an application puts around each answer.
@@ -38,6 +39,8 @@ pub enum Wrapper {
     Key(String),
     /// A list of samples.
     List,
+    /// A list of the pieces of one streamed text.
+    Pieces,
 }
 
 /// Where an OpenTelemetry log keeps what the model said.
@@ -94,7 +97,7 @@ impl Profile {
 pub(super) static NO_PROFILE: Profile = Profile {
     keys: Vec::new(),
     is_flat: false,
-    form: ResponseForm::Either,
+    form: ResponseForm::Unknown,
     body_at: None,
     wrapper: None,
     otel_output: OtelOutput::Unknown,

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
 use super::flat::Flat;
@@ -80,8 +81,7 @@ impl Reader {
 
     /// Calls `each` at least once: for every call in `record`, or to say that it is none.
     pub fn read<'a>(&'a self, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
-        let mut flat = Flat::default();
-        flat.verbatim = self.locations.verbatim;
+        let mut flat = self.flat(record, arena);
         let mut call = match &self.response {
             Some(response) if response.path.is_root() => whole(Answer::of(record, arena), arena),
             _ if otlp::is_batch(record) => return self.read_batch(record, profile, arena, each),
@@ -100,6 +100,13 @@ impl Reader {
         };
         self.settle(&mut call, record, profile, arena);
         each(&call);
+    }
+
+    /// What is known of a flat record before any of it is scanned.
+    #[inline(always)]
+    fn flat<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Flat<'a> {
+        let reason = self.locations.finish.as_ref().and_then(|path| path.find(record, arena));
+        Flat::new(self.locations.verbatim, reason.map_or(Ending::Unknown, Ending::of))
     }
 
     #[inline(never)]
@@ -124,8 +131,7 @@ impl Reader {
             let mut call = layout::read_span(item, arena).unwrap_or(Call::not_a_call());
             match &self.response {
                 Some(response) if response.path.find(item, arena).is_some() => {
-                    let mut flat = Flat::default();
-                    flat.verbatim = self.locations.verbatim;
+                    let mut flat = self.flat(item, arena);
                     let Call { outcome, field, .. } =
                         read_at(response, response.path.as_str(), &mut flat, item, profile, arena);
                     call = Call { outcome, field, ..call };
@@ -313,10 +319,17 @@ fn read_at<'a>(
 fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
     let [outer @ Answer { text: Some(text), tool: None, .. }] = *call.outcome.answers() else { return };
     let Ok(value) = json::parse_lenient(text, arena) else { return };
+    let is_texts = value.head().is_string() && value.elements().all(Node::is_string);
     let outcome = match wrapper {
-        Wrapper::List if !value.is_empty() && value.elements().all(Node::is_string) && value.is_array() => {
+        Wrapper::List | Wrapper::Pieces if !is_texts => return,
+        Wrapper::List => {
             let answers: Vec<_> = value.elements().map(|sample| Answer::of(sample, arena)).collect();
             Outcome::Answered(arena.alloc_slice_copy(&answers))
+        }
+        Wrapper::Pieces => {
+            let mut answers = Answers::new(arena);
+            value.elements().for_each(|piece| answers.text(piece));
+            answers.end(Ending::Unknown)
         }
         Wrapper::Key(key) => match (Flat::of(value, arena), value.get(key)) {
             (flat, Some(inner)) => {
@@ -325,7 +338,6 @@ fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
             }
             (flat, None) => flat.without_response(call.outcome, arena).outcome,
         },
-        Wrapper::List => return,
     };
     call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
 }

@@ -12,7 +12,11 @@ fn read_with(reader: &Reader, record: &str) -> Vec<String> {
     reader.read(json::parse_lenient(record, &arena).unwrap(), &Profile::default(), &arena, &mut |call| {
         let answer = |answer: &Answer<'_>| {
             let finish = answer.finish.map(|finish| format!(" {}", finish.name())).unwrap_or_default();
-            let mark = if answer.malformed { " !" } else { "" };
+            let mark = match (answer.app_error, answer.reasoning) {
+                (Some(error), _) => format!(" {error:?}"),
+                (_, Some(reasoning)) => format!(" after {reasoning}"),
+                _ => if answer.malformed { " !" } else { "" }.into(),
+            };
             format!("{}({}){finish}{mark}", answer.tool.unwrap_or_default(), answer.text.unwrap_or("null"))
         };
         calls.push(match call.outcome {
@@ -187,6 +191,133 @@ fn failures_that_are_filed_as_errors_count_against_the_model() {
     let mut proxied = says("");
     proxied["choices"][0]["provider_specific_fields"] = json!({"native_finish_reason": "MALFORMED_FUNCTION_CALL"});
     check(proxied, "() !");
+}
+
+#[test]
+fn an_application_s_own_error_is_a_rejected_answer() {
+    let pydantic = |input| {
+        format!("1 validation error for Order\n  Invalid JSON [type=json_invalid, input_value={input}, input_type=str]")
+    };
+    for (error, expected) in [
+        ("JSONDecodeError: Expecting value: line 1 column 500 (char 499)", "(null) Parsing"),
+        ("SyntaxError: Unexpected token '`'", "(null) Parsing"),
+        ("invalid character 'I' looking for beginning of value", "(null) Parsing"),
+        (&pydantic("'I will ... it.'"), "(null) Parsing"),
+        (&pydantic("'I will record it.'"), "(I will record it.)"),
+        ("1 validation error for Order\nstatus\n  Field required [input_value={'code': 404}]", "(null) Validation"),
+        (r#"[{"code": "invalid_type", "path": ["label"]}]"#, "(null) Validation"),
+        ("litellm.JSONSchemaValidationError: model=, returned an invalid response=A, for schema={}", "(A)"),
+        ("OpenAIRefusalError: I cannot", "(null) refusal"),
+        ("Error code: 400 - 1 validation error for Body", "provider error"),
+        ("1 validation error for ChatCompletionRequest", "provider error"),
+        ("litellm.APIConnectionError: Expecting value: line 1", "provider error"),
+        ("ValidationException: the model is not known", "provider error"),
+    ] {
+        check(json!({"response": null, "error": error}), expected);
+    }
+    check(json!({"response": null, "parse_error": true, "status": 500}), "(null) Parsing");
+    check(json!({"event": "parse:error", "error": "JSONDecodeError"}), &skipped(Reason::Repeated));
+}
+
+#[test]
+fn an_answer_that_looks_like_an_error_or_a_message_is_one_if_the_model_finished() {
+    for answer in
+        [json!({"error": {"type": "not_found", "message": "m"}}), json!({"role": "assistant", "content": "a"})]
+    {
+        check(json!({"response": answer.to_string(), "finish_reason": "stop"}), &format!("({answer}) stop"));
+    }
+    check(json!({"response": "<html>Bad gateway</html>", "status_code": 502}), "provider error");
+    check(json!({"response": "ERROR: Request timed out."}), "provider error");
+    check(json!({"response": "ERROR: no order here"}), "(ERROR: no order here)");
+}
+
+#[test]
+fn what_is_not_the_model_s_fault_is_not_judged() {
+    let claude =
+        |content, stop| json!({"type": "message", "role": "assistant", "content": content, "stop_reason": stop});
+    let call = json!({"type": "tool_use", "name": "f", "input": {}});
+    check(claude(json!([{"type": "text", "text": "{"}]), "pause_turn"), &skipped(Reason::Unfinished));
+    check(claude(json!([call, call]), "max_tokens"), "f({}) tool, f({}) length");
+    let mut cut = claude(json!([call]), "max_tokens");
+    cut["incomplete_content"] = json!([{"type": "incomplete_tool_use", "name": "g", "partial_json": "{"}]);
+    check(cut, "f({}) tool, g({) length");
+    let shell = json!({"object": "response", "status": "completed", "output": [{"type": "shell_call"}]});
+    check(shell.clone(), &skipped(Reason::BuiltInTool));
+    check(json!({"call_type": "aget_responses", "startTime": 1e9, "response": shell}), &skipped(Reason::NotACall));
+    for text in [format!("{{\"a\": \"{}", "é".repeat(1993)), "{\"a\": ... [truncated]".into()] {
+        check(says(&text), &no_output(Reason::Redacted));
+        check(chat(json!({"content": text}), "length"), &format!("({text}) length"));
+    }
+    check(json!({"response": says("A").to_string().split("stop").next()}), &no_output(Reason::Redacted));
+    check(json!({"response": "{'choices': [{'finish_reason': 'stop'}]}"}), &no_output(Reason::Printed));
+    check(json!({"response": "Order(total=3)"}), "(Order(total=3))");
+}
+
+#[test]
+fn reasoning_is_kept_only_beside_a_blank_answer() {
+    check(chat(json!({"content": "", "reasoning_content": "A"}), "stop"), "() stop after A");
+    check(chat(json!({"content": "B", "reasoning": "A"}), "stop"), "(B) stop");
+    let thought = json!({"content": {"parts": [{"text": "A", "thought": true}]}, "finishReason": "STOP"});
+    check(json!({"candidates": [thought]}), "(null) stop after A");
+    check(json!({"response": null, "reasoning": "A"}), "(null) after A");
+}
+
+#[test]
+fn an_envelope_is_not_the_answer() {
+    let message = json!({"role": "assistant", "content": "A"});
+    for envelope in [
+        json!({"message": message, "finish_reason": "stop"}),
+        json!([{"message": message, "finish_reason": "stop"}]),
+        json!({"content": {"parts": [{"text": "A"}]}, "finishReason": "STOP"}),
+        json!({"output": "A", "finishReason": "stop"}),
+        json!({"lc": 1, "kwargs": {"content": "A", "invalid_tool_calls": [], "response_metadata": {"finish_reason": "stop"}}}),
+        json!({"type": "ai", "data": {"type": "ai", "content": "A", "response_metadata": {"finish_reason": "stop"}}}),
+        json!({"status": "completed", "model": "m", "steps": [{"type": "model_output", "content": [{"type": "text", "text": "A"}]}]}),
+    ] {
+        check(json!({"response": envelope}), "(A) stop");
+        check(json!({"response": envelope.to_string()}), "(A) stop");
+    }
+    for outputs in [
+        json!({"messages": [message]}),
+        json!({"message": message}),
+        json!({"output": ["assistant", "A"]}),
+        json!({"choices": [{"text": "A"}]}),
+    ] {
+        check(json!({"run_type": "llm", "outputs": outputs}), "(A)");
+    }
+}
+
+#[test]
+fn a_stream_in_one_record_is_joined() {
+    let delta = |delta, finish: Option<&str>| json!({"choices": [{"delta": delta, "finish_reason": finish}]});
+    let piece = |index: u8, name, arguments| {
+        delta(json!({"tool_calls": [{"index": index, "function": {"name": name, "arguments": arguments}}]}), None)
+    };
+    let gemini = |text, finish: Option<&str>| json!({"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": finish}]});
+    let ollama =
+        |text, done| json!({"model": "m", "created_at": "", "response": text, "done": done, "done_reason": "stop"});
+    let item = json!({"type": "message", "content": [{"type": "output_text", "text": "AB"}]});
+    let whole = json!({"object": "response", "status": "completed", "output": [item]});
+    for (events, expected) in [
+        (vec![delta(json!({"content": "A"}), None), delta(json!({"content": "B"}), Some("stop"))], "(AB) stop"),
+        (
+            vec![piece(0, "f", "A"), piece(1, "g", "C"), piece(0, "", "B"), delta(json!({}), Some("length"))],
+            "f(AB) tool, g(C) length",
+        ),
+        (vec![gemini("A", None), gemini("B", Some("STOP"))], "(AB) stop"),
+        (vec![ollama("A", false), ollama("B", true)], "(AB) stop"),
+        (
+            vec![json!({"type": "response.created"}), json!({"type": "response.completed", "response": whole})],
+            "(AB) stop",
+        ),
+        (vec![delta(json!({"content": "A"}), None)], &no_output(Reason::Unfinished)),
+        (vec![delta(json!({"content": "A"}), None), json!({"error": {"code": 502}})], "provider error"),
+    ] {
+        let lines: Vec<_> = events.iter().map(|event| format!("data: {event}\r\n\r\n")).collect();
+        for response in [json!(events), json!(lines), json!(lines.concat())] {
+            check(json!({"response": response}), expected);
+        }
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::fields::{children, join};
 use super::looks_like_json;
 use crate::json::{Arena, Node};
 use crate::record::names::{self, Hint, Role};
-use crate::record::{self, Value};
+use crate::record::{self, Value, Words};
 
 const LEVELS: usize = 6;
 /// Enough of a list's elements to get past a few that failed.
@@ -120,6 +120,12 @@ impl<'a> Search<'a> {
         match last.either("role", "from").word() {
             "assistant" | "model" => self.add(&within("[-1]"), Promise::Text),
             "gpt" => self.add(&within("[-1].value"), Promise::Text),
+            // The parts of one message are not calls, and only one of them is the whole answer.
+            "" if last.is_object() && Words(&at.path).ends_in("part block chunk") => {
+                if list.len() == 1 {
+                    self.value(&within("[0]"), hint, last, levels);
+                }
+            }
             "" if last.is_object() && last.get("key").is_none_or(|_| last.len() != 2) => {
                 self.records(at, &format!("{}[*]", at.path), list.elements(), levels);
             }

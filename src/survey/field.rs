@@ -5,18 +5,27 @@ use super::{Doubt, Survey, is_same, looks_like_json};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
 use crate::record::names::{self, Claim, Role};
-use crate::record::{self, Answer, Call, Layout, Outcome, Profile, Reason, ResponsePath, Value};
+use crate::record::{self, Answer, Call, Layout, Outcome, Profile, Reason, ResponsePath, Value, Words};
 
 /// How many records are searched for other fields that may hold the answer.
 const SEARCHED: usize = 6;
 
 /// Rules out each field that is seen beside a better one, so that it is not judged where that one is missing.
 pub fn rule_out(profile: &mut Profile, records: &[Node<'_>], arena: &Arena) {
-    let claims: Vec<_> = profile
+    let mut claims: Vec<_> = profile
         .claims()
         .filter(|(_, claim)| *claim > Claim::Body)
         .map(|(key, claim)| (key.to_owned(), claim))
         .collect();
+    let is_flag = |key: &str| {
+        let mut values =
+            records.iter().map(|record| record.at(key).unless_nan()).filter(|value| !value.is_null()).peekable();
+        values.peek().is_some() && values.all(|it| it.as_bool().is_some() || it.is_number() || it.time(arena).is_some())
+    };
+    // `generated` may as well say whether, or when.
+    if claims.len() > 1 {
+        claims.extract_if(.., |(key, _)| is_flag(key)).for_each(|(key, _)| profile.rule_out(&key));
+    }
     for (key, claim) in &claims {
         let yields_to = |(other, other_claim): &(String, Claim)| {
             let pairs = records.iter().map(|record| (record.at(key), record.at(other)));
@@ -114,15 +123,22 @@ impl<'a> Survey<'_, 'a> {
             return only_errors && has(Reason::NoField) && !self.trials(&(self.head)(self.reader)).is_empty();
         };
         let field = first.field;
+        // A `prediction` in plain words may be a label that was taken from the `answer` beside it.
+        let is_json = |value: Node<'a>| Answer::of(value, self.arena).text.is_some_and(looks_like_json);
+        let is_answer = |(key, value)| names::role(key) == Some(Role::Response(Claim::Likely)) && is_json(value);
+        if field.eq_ignore_ascii_case("prediction")
+            && first.record.members().any(is_answer)
+            && !calls.iter().any(|call| is_json(call.record.at(field)))
+        {
+            return true;
+        }
         let is_data_set = || {
-            calls.iter().all(|call| {
-                call.time.is_none()
-                    && call.output_tokens.is_none()
-                    && call.outcome.answers().iter().all(|it| it.finish.is_none())
-            })
+            calls
+                .iter()
+                .all(|call| call.output_tokens.is_none() && call.outcome.answers().iter().all(|it| it.finish.is_none()))
         };
         let may_be_given = names::may_be_given(field);
-        if !(may_be_given || (field.eq_ignore_ascii_case("response") && is_data_set())) {
+        if !(may_be_given || (!names::is_prediction(Words(field)) && is_data_set())) {
             return false;
         }
 

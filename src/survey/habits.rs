@@ -19,26 +19,33 @@ fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
     }
 }
 
+/// Whether there are only a string or two, which a model may have wrapped and encoded by itself.
+fn are_too_few(calls: &[Call<'_>]) -> bool {
+    let is_string = |call: &Call<'_>| {
+        call.layout == Layout::Flat && call.outcome.answers().iter().all(|it| it.origin == Origin::Text)
+    };
+    calls.len() < 3 && calls.iter().all(is_string)
+}
+
 /// The field, if most of the answers in it tell of a call, as the result object of some library does.
 pub fn envelope<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
     let answers = calls.iter().filter_map(|call| Some((call.field, unvouched(call)?)));
+    let answers = answers.filter(|_| !are_too_few(calls));
     let answers: Vec<_> = answers.take(ENVELOPES_SEARCHED).collect();
     let is_envelope = |text| json::parse_lenient(text, arena).is_ok_and(|value| tells_of_call(value, 8));
     let envelopes: Vec<_> = answers.iter().filter(|(_, text)| is_envelope(text)).collect();
     envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(field, _)| *field)
 }
 
-const ENVELOPES_SEARCHED: usize = 5;
+const ENVELOPES_SEARCHED: usize = 3;
 
-/// Whether `value` holds a finish reason, a count of output tokens, or a message whose text is JSON.
+/// Whether `value` holds a finish reason, a count of output tokens, or an answer in a string.
 fn tells_of_call(value: Node<'_>, levels: usize) -> bool {
     let tells = |(key, inner): (&str, Node<'_>)| match key {
         "finish_reason" | "finishReason" | "stop_reason" | "stopReason" => Ending::of(inner) != Ending::Unknown,
         "completion_tokens" | "completionTokens" | "output_tokens" | "outputTokens" => inner.is_number(),
-        "content" | "text" | "output" | "completion" => {
-            inner.word().starts_with("{\\\"") || inner.word().starts_with("```json")
-        }
-        _ => false,
+        _ if !(inner.word().starts_with("{\\\"") || inner.word().starts_with("```json")) => false,
+        _ => key == "arguments" || matches!(names::role(key), Some(Role::Response(_))),
     };
     let mut inside = value.members().map(|(_, inner)| inner).chain(value.elements());
     value.members().any(tells) || (levels > 0 && inside.any(|inner| tells_of_call(inner, levels - 1)))
@@ -47,6 +54,9 @@ fn tells_of_call(value: Node<'_>, levels: usize) -> bool {
 /// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.
 pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     let texts: Vec<_> = calls.iter().filter_map(unvouched).collect();
+    if are_too_few(calls) {
+        return None;
+    }
     let (quoting, most) = (texts.iter().filter(|text| text.contains("\\\"")), texts.len().div_ceil(3));
     let is_answer = |value: Node<'a>| {
         value
@@ -56,28 +66,31 @@ pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     let wrappers = quoting.filter_map(|text| {
         let value = json::parse_lenient(text, arena).ok()?;
         if value.elements().all(Node::is_string) && value.elements().any(is_answer) {
-            return Some(Wrapper::List);
+            let joined: String = value.elements().filter_map(|piece| piece.str_in(arena)).collect();
+            let is_one = value.len() > 1 && json::parse_lenient(&joined, arena).is_ok();
+            return Some(if is_one { Wrapper::Pieces } else { Wrapper::List });
         }
         let is_response = |key| matches!(names::role(key), Some(Role::Response(_)));
         let mut inner = value.members().filter(|&(key, value)| is_answer(value) && is_response(key));
         inner.next().filter(|_| inner.next().is_none()).map(|(key, _)| Wrapper::Key(key.into()))
     });
     let wrappers: Vec<_> = wrappers.collect();
-    let first = wrappers.first()?;
+    // A broken answer in pieces looks like a list of samples.
+    let first = wrappers.iter().find(|wrapper| **wrapper == Wrapper::Pieces).or(wrappers.first())?;
     let fits = |text: &&&'a str| {
         json::parse_lenient(text, arena).is_ok_and(|value| match first {
             Wrapper::Key(key) => value.get(key).is_some() || value.get("error").is_some(),
-            Wrapper::List => value.head().is_string(),
+            Wrapper::List | Wrapper::Pieces => value.head().is_string(),
         })
     };
-    let is_usual = wrappers.iter().filter(|wrapper| *wrapper == first).count() >= most;
+    let is_usual = wrappers.iter().filter(|wrapper| *wrapper == first || **wrapper == Wrapper::List).count() >= most;
     (is_usual && 10 * texts.iter().filter(fits).count() >= 9 * texts.len()).then(|| first.clone())
 }
 
 pub fn form(calls: &[Call<'_>], arena: &Arena) -> ResponseForm {
     let mut in_fields = calls.iter().filter(|call| call.field != "$" && !call.outcome.answers().is_empty()).peekable();
     if in_fields.peek().is_none() {
-        return ResponseForm::Either;
+        return ResponseForm::Unknown;
     } else if in_fields.clone().all(|call| call.layout == Layout::Flat) {
         return ResponseForm::Answers;
     }
@@ -88,7 +101,7 @@ pub fn form(calls: &[Call<'_>], arena: &Arena) -> ResponseForm {
     let is_error = |text| json::parse_lenient(text, arena).is_ok_and(tells_of_error);
     let is_answer = |text| looks_like_json(text) && !is_error(text);
     let has_answers = in_fields.any(|call| call.layout == Layout::Flat && call.outcome.text().is_some_and(is_answer));
-    if has_answers { ResponseForm::Either } else { ResponseForm::Bodies }
+    if has_answers { ResponseForm::Both } else { ResponseForm::Bodies }
 }
 
 pub fn otel_output(calls: &[Call<'_>]) -> OtelOutput {

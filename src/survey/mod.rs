@@ -17,6 +17,8 @@ pub use refusal::mend;
 use crate::json::{self, Arena, Node};
 use crate::record::{Call, Profile, Reader, ResponseForm};
 
+const FIRST_FEW: usize = 4;
+
 /// The survey of one log.
 #[derive(Clone, Copy)]
 pub struct Survey<'s, 'a> {
@@ -54,7 +56,13 @@ impl<'a> Survey<'_, 'a> {
         if guesses {
             field::rule_out(&mut profile, records, self.arena);
         }
-        let mut calls = self.read(records, &profile);
+        // Parsing every string, in case it is a body, would be most of the survey's work.
+        let (first, rest) = records.split_at(records.len().min(FIRST_FEW));
+        let mut calls = self.read(first, &profile);
+        if habits::form(&calls, self.arena) == ResponseForm::Answers {
+            profile.form = ResponseForm::Answers;
+        }
+        calls.extend(self.read(rest, &profile));
         if guesses {
             profile.body_at = field::body_at(records, &calls, self.arena);
         }

@@ -10,7 +10,7 @@ use super::repeats::Twins;
 use super::trial::Trial;
 use super::{Doubt, Survey};
 use crate::json::Node;
-use crate::record::{Outcome, Reason, names};
+use crate::record::{Locations, Outcome, Reader, Reason, names};
 use crate::text;
 
 const FIELDS_SHOWN: usize = 30;
@@ -80,6 +80,9 @@ impl<'a> Survey<'_, 'a> {
     pub fn explain_no_response(self) -> String {
         let records = (self.head)(self.reader);
         let calls = self.read(&records, &self.decide(&records).unwrap_or_default());
+        if let Some(advice) = self.correct_records() {
+            return advice;
+        }
         let mut reasons = BTreeMap::<Option<Reason>, usize>::new();
         for call in &calls {
             match call.outcome {
@@ -110,6 +113,20 @@ impl<'a> Survey<'_, 'a> {
             _ => mend(reason).unwrap_or_default().into(),
         };
         format!("it holds {reason}\n{advice}").trim_end().into()
+    }
+
+    /// What to say if `--records` leads nowhere.
+    fn correct_records(self) -> Option<String> {
+        let Locations { records: Some(typed), .. } = &self.reader.locations else { return None };
+        let reader = Reader::new(Locations { records: None, ..self.reader.locations.clone() });
+        let (head, arena) = (|reader: &Reader| (self.head)(reader), self.arena);
+        let (values, mut leads_anywhere) = (head(&reader), false);
+        values.iter().for_each(|value| typed.find_all(*value, arena, &mut |_| leads_anywhere = true));
+        if leads_anywhere || values.is_empty() {
+            return None;
+        }
+        let survey = Survey { reader: &reader, head: &head, wants: &|_| true, no_text: self.no_text, arena };
+        Some(format!("nothing is at --records {}\n{}", shell_word(typed.as_str()), survey.point_to_response(&values)))
     }
 
     /// The paths of the fields in the head of the log; none under `--no-text`, as any may lie inside an answer.

@@ -104,5 +104,6 @@ pub fn app_errors_repeat(calls: &[Call<'_>], arena: &Arena) -> bool {
         let is_validation = error.outcome.answers()[0].app_error == Some(AppError::Validation);
         (!is_validation).then(|| at > 0 && is_logged(&calls[at - 1]) && earlier().next().is_some_and(is_broken))
     });
-    verdicts.next() == Some(true) && verdicts.all(|repeats| repeats)
+    // One error may follow another call's broken answer by chance.
+    verdicts.next() == Some(true) && verdicts.next() == Some(true) && verdicts.all(|repeats| repeats)
 }

@@ -97,3 +97,36 @@ fn a_whole_parquet_row_can_be_the_response() {
     let row: Value = rows[0]["response"].as_str().unwrap().parse().unwrap();
     assert_eq!(row["response"]["body"]["object"], "chat.completion");
 }
+
+/// The logs in tests/data/libraries were written by the libraries themselves against a mock server, and then cut down.
+/// In each folder every log tells of the same calls, two of which failed with HTTP 429 and 500.
+#[test]
+fn real_libraries_logs_give_the_true_counts() {
+    let dir = Workdir::new();
+    for (folder, logs, responses, valid_json) in [("labels", 7, 6, 2..=3), ("orders", 8, 10, 6..=6)] {
+        let paths: Vec<_> = std::fs::read_dir(repository(&format!("tests/data/libraries/{folder}"))).unwrap().collect();
+        assert_eq!(paths.len(), logs);
+        for path in paths.into_iter().map(|entry| entry.unwrap().path()) {
+            let report = dir.report(&["audit", path.to_str().unwrap()]);
+            let found = [&report["responses"], &report["records"]["provider_error"], &report["records"]["no_output"]];
+            assert_eq!(found, [responses, 2, 0], "{path:?}");
+            // An application that validates keeps no text of an answer that it refused.
+            assert!(valid_json.contains(&report["accepted"].as_u64().unwrap()), "{path:?}: {}", report["accepted"]);
+        }
+    }
+}
+
+#[test]
+fn options_say_where_the_error_is_and_that_a_message_is_the_answer() {
+    let dir = Workdir::new();
+    let said = json!({"role": "assistant", "content": "hello"});
+    dir.write("log.jsonl", jsonl([json!({"llm": {"said": said}}), json!({"llm": {"said": null}, "woe": "HTTP 503"})]));
+    let rows = dir.verdicts(&["log.jsonl", "--response", "llm.said", "--error", "woe", "--verbatim"]);
+    assert_eq!([&rows[0]["response"], &rows[1]["outcome"]], [&json!(said.to_string()), &json!("provider_error")]);
+
+    let records =
+        [json!({"said": null, "error": "timeout"}), json!({"refusal": "no"}), json!({"said": "{", "finish": "length"})];
+    dir.write("log.jsonl", jsonl(records.map(|llm| json!({"llm": llm}))));
+    let rows = dir.verdicts(&["log.jsonl", "--response", "llm.said"]);
+    assert_eq!([&rows[0]["outcome"], &rows[1]["finish"], &rows[2]["finish"]], ["provider_error", "refusal", "length"]);
+}

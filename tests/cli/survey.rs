@@ -78,6 +78,8 @@ fn a_log_with_one_sound_reading_needs_no_option() {
         log(|text| json!({"response": json!({"text": text, "finishReason": "stop"}).to_string()})),
         log(|text| json!({"type": "GENERATION", "provided_model_name": "m", "output": {"completion": text}})),
         log(|text| json!({"response": null, "response.choices": chat(text)["choices"], "response.usage.total": 9})),
+        log(|text| json!({"content": text, "generated": true})),
+        log(|text| json!({"response": [&text[..11], &text[11..]]})),
         vec![json!({"completion": ANSWERS})],
     ] {
         assert_eq!(counts(&report(&workdir(&records), &[])), TRUTH, "{}", records[0]);
@@ -193,6 +195,28 @@ fn a_log_with_no_sound_reading_says_why() {
     }
     let message = refusal(&[json!({"reply": GOOD})], &["--response", "replly"]);
     assert_eq!(advised(&message), [["--response", "reply"]]);
+    let message = refusal(&[json!({"data": [{"response": GOOD}]})], &["--records", "dta[*]"]);
+    assert!(message.contains("nothing is at --records 'dta[*]'"), "{message}");
+    assert_eq!(advised(&message), [["--records", "data[*]"]]);
+}
+
+#[test]
+fn a_logger_that_cuts_at_one_length_is_not_the_model() {
+    let cut =
+        |n| json!({"response": format!("{{\"note\": \"{n}{}", "é".repeat(200)).chars().take(120).collect::<String>()});
+    let mut records = [log(|text| json!({"response": text})), (0..3).map(cut).collect()].concat();
+    let report = report(&workdir(&records), &[]);
+    assert_eq!((counts(&report), &report["records"]["no_output"]), (TRUTH, &json!(3)));
+    records.push(cut(4));
+    assert!(refusal(&records, &[]).contains("no fair sample"));
+}
+
+#[test]
+fn an_error_that_follows_its_answer_is_not_a_second_response() {
+    let error = |id| json!({"id": id, "error": "ValidationError"});
+    let answer = |id: usize| json!({"id": id, "response": ANSWERS[id]});
+    assert_eq!(counts(&report(&workdir(&[answer(0), answer(1), error(1), answer(2), error(2)]), &[])), TRUTH);
+    assert_eq!(counts(&report(&workdir(&[answer(0), answer(1), error(7), answer(2), error(8)]), &[])), [5, 1]);
 }
 
 #[test]

@@ -8,10 +8,15 @@ use crate::record::flat::Flat;
 use crate::record::value::Value;
 use crate::record::{Call, Layout, Outcome};
 
-/// Reads one choice or candidate, a conversation, or a flat record inside a field. An answer may well have a
+/// Reads one tool call, choice or candidate, or a flat record inside a field. An answer may well have a
 /// `text` or a `message` of its own, so there must also be something that only a call has.
 #[inline]
 pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    if value.at("function").at("arguments").is_string() && value.at("id").is_string() {
+        let mut answers = Answers::new(arena);
+        answers.call(value.at("function").at("name"), value.at("function").at("arguments"));
+        return Some(Call { layout: Layout::Message, ..Call::of(answers.end(Ending::Unknown)) });
+    }
     let reason = value.either("finish_reason", "finishReason").or_else(|| value.either("stop_reason", "stopReason"));
     let usage = value.either("usage", "tokenUsage").or_else(|| value.either("usage_metadata", "token_usage"));
     let message = [value.at("message"), value.at("content"), value.at("raw")].into_iter().find(|it| it.is_object());
@@ -19,7 +24,11 @@ pub fn read<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         return None;
     }
     let ending = Ending::of(reason);
-    if let Some(message) = message.map(message::unwrapped).filter(|message| message::is_assistant(*message)) {
+    // Gemini may leave out the role.
+    let is_said = |message: &Node<'_>| {
+        message::is_assistant(*message) || (ending != Ending::Unknown && message.at("parts").is_array())
+    };
+    if let Some(message) = message.map(message::unwrapped).filter(is_said) {
         let mut answers = Answers::new(arena);
         message::read(message, &mut answers);
         let call = Call::of(answers.end(ending.or_else(|| message::ending(message))));

@@ -18,6 +18,7 @@ pub const LAYOUT: Recognizer = Recognizer {
         "arguments",
         "content",
         "parts",
+        "blocks",
         "function_call",
         "invalid_tool_calls",
         "additional_kwargs",
@@ -83,7 +84,7 @@ pub fn is_assistant(message: Node<'_>) -> bool {
     // In JavaScript, LangChain gives a message no type, but only a model's has a list of invalid calls.
     (matches!(message.either("role", "type").word(), "assistant" | "model" | "ai" | "AIMessageChunk")
         || message.at("invalid_tool_calls").is_array())
-        && (has_any(&["content", "tool_calls", "parts", "function_call", "refusal"])
+        && (has_any(&["content", "tool_calls", "parts", "blocks", "function_call", "refusal"])
             || message.get("content").is_some() && !has_any(&["response", "output", "completion", "error"]))
 }
 
@@ -114,7 +115,7 @@ pub fn read<'a>(message: Node<'a>, answers: &mut Answers<'a>) {
 /// Adds a message's content, which is a text or a list of parts, and the reasoning beside it.
 #[inline]
 pub fn content<'a>(message: Node<'a>, answers: &mut Answers<'a>) {
-    let content = message.either("content", "parts");
+    let content = message.either("content", "parts").or_else(|| message.at("blocks"));
     if content.is_array() && (content.is_empty() || content.elements().any(is_part_like)) {
         parts(content, answers);
     } else {
@@ -179,7 +180,7 @@ fn is_field_of_text((key, value): (&str, Node<'_>)) -> bool {
 }
 
 fn is_part_like(part: Node<'_>) -> bool {
-    ["type", "text", "toolUse", "functionCall", "function_call", "reasoningContent", "tool_call"]
+    ["type", "block_type", "text", "toolUse", "functionCall", "function_call", "reasoningContent", "tool_call"]
         .iter()
         .any(|key| !part.at(key).is_null())
 }
@@ -190,12 +191,13 @@ pub fn parts<'a>(list: Node<'a>, answers: &mut Answers<'a>) {
 
 /// Reasoning, and tools that the provider ran itself, are no part of the answer.
 fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
-    match part.at("type").word() {
+    match part.either("type", "block_type").word() {
         "text" | "output_text" => answers.text(part.either("text", "content")),
         "tool_use" | "custom_tool_call" => answers.call(part.at("name"), part.at("input")),
-        "function_call" | "tool_call" => {
-            answers.call(part.at("name"), part.either("arguments", "args").or_else(|| part.at("input")))
-        }
+        "function_call" | "tool_call" => answers.call(
+            part.either("name", "tool_name"),
+            part.either("arguments", "args").or_else(|| part.either("input", "tool_kwargs")),
+        ),
         "incomplete_tool_use" => answers.call(part.at("name"), part.at("partial_json")),
         "thinking" | "reasoning" => {
             answers.reason(part.either("thinking", "reasoning").or_else(|| part.either("text", "content")));

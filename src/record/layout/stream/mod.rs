@@ -34,6 +34,12 @@ fn ends_response(kind: &str) -> bool {
 
 /// Joins a list of events, if it is one.
 pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
+    if ["data:", "event:", "{"].iter().any(|start| events.head().word().starts_with(start)) {
+        return read_text(
+            &*arena.alloc_str(&events.elements().filter_map(|line| line.str_in(arena)).collect::<Vec<_>>().join("\n")),
+            arena,
+        );
+    }
     let call =
         responses(events, arena).or_else(|| blocks::read(events, arena)).or_else(|| chunks::read(events, arena))?;
     let is_error = |event: &Node<'a>| event.at("type").word() == "error" || !event.at("error").is_blank();
