@@ -28,15 +28,16 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
         }
         ([], []) => return "no log found".into(),
     };
-    let filtered = tally
-        .reasons
-        .clone()
-        .into_rows()
-        .any(|(_, reason, _)| Reason::from_text(&reason).is_some_and(Reason::is_filter));
+    let reasons: Vec<_> =
+        tally.reasons.clone().into_rows().filter_map(|(_, text, _)| Reason::from_text(&text)).collect();
+    let filtered = reasons.iter().any(|reason| reason.is_filter());
+    let unjudged = reasons.iter().any(|reason| reason.is_unjudged() || *reason == Reason::Prose);
     let cause = if tally.records.read == 0 {
         "it is empty".into()
     } else if tally.records.unreadable == tally.records.read {
         "no record can be read\ntamis reads JSON objects and Parquet rows; if each line is itself a response, use --response '$'".into()
+    } else if unjudged {
+        "the contract judges none of its answers".into()
     } else if filtered {
         "no response is left by the filters".into()
     } else {
@@ -48,7 +49,8 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
     };
     let mut lines = vec![format!("no response in {logs}: {cause}")];
     for (outcome, reason, counted) in tally.reasons.into_rows() {
-        if let (Some(first), true) = (counted.first.first(), filtered || outcome == NoResponse::Unreadable) {
+        if let (Some(first), true) = (counted.first.first(), filtered || unjudged || outcome == NoResponse::Unreadable)
+        {
             lines.push(format!(
                 "{} {}: {reason}; first at {}:{}",
                 counted.records,

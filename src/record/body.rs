@@ -96,7 +96,7 @@ fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
             r#"(?sx)
             ^\[?(?:\w+\()?\w+=(?u:.)*?\b(?:choices=\[|(?:finish|stop|done)_reason=|candidates=\[|role='assistant'|additional_kwargs=|object='response'|type='text'|usage=\w+\()
             |^\[?\{'(?u:.)*?(?:'finish_?[rR]eason':|'stop_?[rR]eason':|role':\ 'assistant'|'object':\ 'response')
-            |^b'\{(?u:.)*?"(?:choices|candidates|stop_reason|usage)":|^Prediction\(\n
+            |^b'(?:\{|```)|^Prediction\(\n
             |^<[\w.]+(?:\ object\ at\ 0x|\ \[\d{3})|^<OpenAIObject|^\[object\ Object\]$"#,
         )
     });

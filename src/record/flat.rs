@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
-use super::names::{self, Claim, Role};
+use super::names::{Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
 use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, Words, body, layout};
@@ -14,8 +14,8 @@ use crate::json::{Arena, Node};
 /// What one pass over a record's members finds.
 #[derive(Default)]
 pub struct Flat<'a> {
-    /// The record has no key beyond the usual ones of its log.
-    pub is_usual: bool,
+    /// The record has no key that marks a layout, unless its log's first record has it too.
+    pub is_unmarked: bool,
     /// The best claim of any field, null or not, so that a null `response` does not make `text` the answer.
     claim: Claim,
     /// A field with that claim: one that holds something, if any does.
@@ -61,11 +61,11 @@ impl<'a> Flat<'a> {
     /// Adds what `record` says to what is known.
     #[inline]
     pub fn scan(&mut self, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
-        self.is_usual = true;
+        self.is_unmarked = true;
         for (position, (key, value)) in record.members().enumerate() {
-            let role = profile.known_role(position, key).unwrap_or_else(|| {
-                self.is_usual = false;
-                names::role(key)
+            let role = profile.usual_role(position, key).unwrap_or_else(|| {
+                self.is_unmarked &= !layout::is_mark(key);
+                profile.role(key)
             });
             match role {
                 Some(Role::Response(claim)) => self.offer(claim, key, value.unless_nan()),
@@ -108,10 +108,7 @@ impl<'a> Flat<'a> {
             Role::Refusal => self.refused |= is_error(value),
             Role::Error if is_error(value) => self.add_error(key, value, arena),
             Role::Status if is_failing_status(value) => self.add_error("", value, arena),
-            Role::Speaker => {
-                self.is_prompt |= matches!(value.word(), "user" | "system" | "developer" | "tool")
-                    || (key == "event" && Words(value.word()).ends_in("request prompt input"))
-            }
+            Role::Speaker => self.is_prompt |= is_prompt(key, value.word()),
             _ => {}
         }
     }
@@ -333,4 +330,13 @@ impl<'a> Flat<'a> {
 #[inline]
 fn is_failing_status(status: Node<'_>) -> bool {
     matches!(status.count(), Some(400..600)) || matches!(status.word(), "error" | "timeout" | "ERROR" | "rate_limited")
+}
+
+/// Whether a field such as `role` or `event` says that the record is what was sent to the model.
+fn is_prompt(key: &str, value: &str) -> bool {
+    match key {
+        "role" => matches!(value, "user" | "system" | "developer" | "tool"),
+        "event" => Words(value).ends_in("request prompt input"),
+        _ => matches!(value, "request" | "prompt" | "input"),
+    }
 }

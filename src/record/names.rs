@@ -1,5 +1,8 @@
 //! What the name of a field says that it holds.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::words::{Words, is_among};
 
 /// What a field of a flat record is read as.
@@ -33,8 +36,41 @@ pub enum Claim {
     Sure,
 }
 
+const LISTED: &[(Role, &str)] = &[
+    (
+        Role::Response(Claim::Sure),
+        "response output completion generation response_text output_text completion_text response_body response_json \
+         response_content",
+    ),
+    (Role::Response(Claim::Likely), "content text result answer reply"),
+    (Role::Response(Claim::Body), "message body raw resp outputs"),
+    (Role::Id(0), "id"),
+    (Role::Id(1), "request_id"),
+    (Role::Id(2), "custom_id"),
+    (Role::Time(0), "timestamp"),
+    (Role::Time(1), "time ts datetime"),
+    (Role::Time(2), "created_at created start_time"),
+    (Role::Model, "model model_name model_id"),
+    (Role::Finish, "finish_reason stop_reason done_reason finish"),
+    (Role::Tokens, "output_tokens completion_tokens generation_token_count"),
+    (Role::Usage, "usage token_usage"),
+    (Role::Tool, "tool tool_name"),
+    (Role::ToolCalls, "tool_calls"),
+    (Role::Reasoning, "reasoning reasoning_content thinking"),
+    (Role::Refusal, "refusal"),
+    (Role::Error, "error"),
+    (Role::Status, "status status_code http_status error_code"),
+    (Role::Speaker, "role event type kind direction"),
+];
+
+static ROLES: LazyLock<HashMap<&str, Role>> =
+    LazyLock::new(|| LISTED.iter().flat_map(|(role, names)| names.split(' ').map(|name| (name, *role))).collect());
+
 /// `finishReason`, `Finish Reason` and `FINISH-REASON` all have the role of `finish_reason`.
 pub fn role(key: &str) -> Option<Role> {
+    if !may_have_role(key) {
+        return None;
+    }
     listed(key).or_else(|| {
         let words = Words(key);
         let mut each = words.iter();
@@ -51,30 +87,23 @@ pub fn role(key: &str) -> Option<Role> {
 }
 
 fn listed(name: &str) -> Option<Role> {
-    Some(match name {
-        "response" | "output" | "completion" | "generation" | "response_text" | "output_text" | "completion_text"
-        | "response_body" | "response_json" | "response_content" => Role::Response(Claim::Sure),
-        "content" | "text" | "result" | "answer" | "reply" => Role::Response(Claim::Likely),
-        "message" | "body" | "raw" | "resp" | "outputs" => Role::Response(Claim::Body),
-        "id" => Role::Id(0),
-        "request_id" => Role::Id(1),
-        "custom_id" => Role::Id(2),
-        "timestamp" | "@timestamp" => Role::Time(0),
-        "time" | "ts" | "datetime" => Role::Time(1),
-        "created_at" | "created" | "start_time" => Role::Time(2),
-        "model" | "model_name" | "model_id" => Role::Model,
-        "finish_reason" | "stop_reason" | "done_reason" | "finish" => Role::Finish,
-        "output_tokens" | "completion_tokens" | "generation_token_count" => Role::Tokens,
-        "usage" | "token_usage" => Role::Usage,
-        "tool" | "tool_name" => Role::Tool,
-        "tool_calls" => Role::ToolCalls,
-        "reasoning" | "reasoning_content" | "thinking" => Role::Reasoning,
-        "refusal" => Role::Refusal,
-        "error" => Role::Error,
-        "status" | "status_code" | "http_status" | "error_code" => Role::Status,
-        "role" | "event" => Role::Speaker,
-        _ => return None,
-    })
+    ROLES.get(name).copied()
+}
+
+/// Rules out most keys cheaply: a name that has a role has a word that begins as a listed name or a telling word does.
+fn may_have_role(key: &str) -> bool {
+    static TELLING: LazyLock<Box<[bool]>> = LazyLock::new(|| {
+        let names = LISTED.iter().map(|(_, names)| *names).chain([OUTPUT, PREDICTIONS, FORMS, ERROR]);
+        let mut telling = vec![false; 1 << 15];
+        names.flat_map(|names| names.split(' ')).for_each(|name| telling[opening(name.as_bytes())] = true);
+        telling.into()
+    });
+    Words(key).iter().any(|word| TELLING[opening(word)])
+}
+
+/// The first three letters of a word, in any case, as a number.
+fn opening(word: &[u8]) -> usize {
+    word.iter().take(3).fold(0, |number, letter| number << 5 | usize::from(letter & 31))
 }
 
 /// What any name suggests, for weighing the fields that might hold the answer.
@@ -95,7 +124,10 @@ pub fn hint(key: &str) -> Hint {
     // Such words only tell apart fields of one kind, as in `response_a`, `output_v2` or `answer_json`.
     let is_tag =
         |word: &&[u8]| word.len() == 1 || is_among(word, FORMS) || (is_among(word, MAKERS) && !is_among(word, "model"));
-    if words.any_of(GIVEN) || (words.any_of(SUBJECTS) && !words.any_of(OUTPUT)) {
+    // Elasticsearch keeps each record in `_source`.
+    if key == "_source" {
+        Hint::Container
+    } else if words.any_of(GIVEN) || (words.any_of(SUBJECTS) && !words.any_of(OUTPUT)) {
         Hint::Given
     } else if words.any_of(DERIVED) {
         Hint::Derived

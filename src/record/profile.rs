@@ -7,9 +7,11 @@ use crate::json::{Node, same_text};
 /// The survey's decision about one log. By default, each record is read on its own evidence.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    /// The keys of the log's records, in their usual order, so that each name is weighed once.
+    /// The keys of the log's first record, so that the names in records like it need not be weighed again.
     keys: Vec<(Box<str>, Option<Role>)>,
-    /// None of `keys` marks a layout, so a record that has no others is a flat one.
+    /// Fields that are never the response, whatever their names claim.
+    ruled_out: Vec<Box<str>>,
+    /// None of `keys` marks a layout, so most records are flat ones.
     pub(super) is_flat: bool,
     pub form: ResponseForm,
     /// Where a record that has no known response field keeps a provider's body.
@@ -52,50 +54,54 @@ pub enum OtelOutput {
     Events,
 }
 
-/// Records whose keys are data would otherwise make the list as long as the log's head.
-const MOST_KEYS: usize = 96;
+/// A profile is kept for each of perhaps many thousands of logs.
+const MOST_KEYS: usize = 512;
 
 impl Profile {
-    /// A profile that knows only the keys of `records`.
-    pub(super) fn of_keys<'a>(records: impl Iterator<Item = Node<'a>>) -> Self {
-        let mut profile = Profile::default();
-        for (position, (key, _)) in records.flat_map(|record| record.members().enumerate()) {
-            if profile.keys.len() < MOST_KEYS && profile.known_role(position, key).is_none() {
-                profile.keys.push((key.into(), names::role(key)));
-            }
-        }
-        profile.is_flat = !profile.keys.iter().any(|(key, _)| layout::is_mark(key));
-        profile
-    }
-
-    /// The usual keys whose names claim to be the response.
-    pub fn claims(&self) -> impl Iterator<Item = (&str, Claim)> {
-        self.keys.iter().filter_map(|(key, role)| match role {
-            Some(Role::Response(claim)) => Some((&**key, *claim)),
-            _ => None,
-        })
+    /// A profile that knows only the keys of `first`.
+    pub fn of_keys(first: Node<'_>) -> Self {
+        let keys: Vec<_> = first.members().take(MOST_KEYS).map(|(key, _)| (key.into(), names::role(key))).collect();
+        Profile { is_flat: !first.members().any(|(key, _)| layout::is_mark(key)), keys, ..Profile::default() }
     }
 
     /// Rules out a field as the response, even in a record that has no other.
     pub fn rule_out(&mut self, key: &str) {
         self.keys.iter_mut().filter(|(known, _)| **known == *key).for_each(|(_, role)| *role = None);
+        self.ruled_out.push(key.into());
     }
 
-    /// The role of a key, if it is one of the log's usual keys.
+    /// The role of a key, if the first record has it at this position too.
     #[inline(always)]
-    pub(super) fn known_role(&self, position: usize, key: &str) -> Option<Option<Role>> {
-        let is_it = |(known, _): &&(Box<str>, _)| same_text(key, known);
-        self.keys.get(position).filter(is_it).or_else(|| self.keys.iter().find(is_it)).map(|(_, role)| *role)
+    pub(super) fn usual_role(&self, position: usize, key: &str) -> Option<Option<Role>> {
+        self.keys.get(position).filter(|(known, _)| same_text(key, known)).map(|(_, role)| *role)
     }
 
     pub fn role(&self, key: &str) -> Option<Role> {
-        self.known_role(0, key).unwrap_or_else(|| names::role(key))
+        names::role(key).filter(|_| !self.ruled_out.iter().any(|out| **out == *key))
+    }
+
+    /// The keys of `records` whose names claim to be the response.
+    pub fn claims<'a>(&self, records: &[Node<'a>]) -> Vec<(&'a str, Claim)> {
+        let mut claims = Vec::new();
+        for (position, (key, _)) in records.iter().flat_map(|record| record.members().enumerate()) {
+            if let Some(Role::Response(claim)) = self.usual_role(position, key).unwrap_or_else(|| self.role(key))
+                && !claims.contains(&(key, claim))
+                && claims.len() < MOST_CLAIMS
+            {
+                claims.push((key, claim));
+            }
+        }
+        claims
     }
 }
+
+/// Claims are weighed in pairs.
+const MOST_CLAIMS: usize = 32;
 
 /// For values inside a record, of whose keys the survey knows nothing.
 pub(super) static NO_PROFILE: Profile = Profile {
     keys: Vec::new(),
+    ruled_out: Vec::new(),
     is_flat: false,
     form: ResponseForm::Unknown,
     body_at: None,

@@ -73,12 +73,6 @@ impl Reader {
         Reader { response: locations.response.as_ref().map(ResponsePath::new), locations, found: Default::default() }
     }
 
-    /// A profile that knows only the keys that reading `records` meets.
-    pub fn profile_of_keys<'a>(&self, records: &[Node<'a>], arena: &'a Arena) -> Profile {
-        let holders = self.response.iter().flat_map(|path| records.iter().flat_map(|it| path.holders(*it, arena)));
-        Profile::of_keys(records.iter().copied().chain(holders))
-    }
-
     /// Calls `each` at least once: for every call in `record`, or to say that it is none.
     pub fn read<'a>(&'a self, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
         let mut flat = self.flat(record, arena);
@@ -236,9 +230,12 @@ impl Reader {
     pub fn inherits(&self) -> fn(&str) -> bool {
         match self.response {
             Some(_) => |_| true,
-            None => {
-                |name| matches!(names::role(name), None | Some(Role::Id(_) | Role::Time(_) | Role::Model | Role::Error))
-            }
+            None => |name| {
+                matches!(
+                    names::role(name),
+                    None | Some(Role::Id(_) | Role::Time(_) | Role::Model | Role::Error | Role::Speaker)
+                )
+            },
         }
     }
 
@@ -270,7 +267,7 @@ fn recognise<'a>(
     if profile.is_flat {
         flat.scan(record, profile, arena);
     }
-    if !flat.is_usual {
+    if !flat.is_unmarked {
         let known = layout::read_record(record, arena);
         if let Some(call) = known.filter(|call| call.id.is_some() && call.model.is_some() && call.time.is_some()) {
             return Ok(call);

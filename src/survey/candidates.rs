@@ -117,16 +117,12 @@ impl<'a> Search<'a> {
     fn elements(&mut self, at: &AnswerPlace, hint: Hint, list: Node<'a>, levels: usize) {
         let Some(last) = list.elements().last() else { return };
         let within = |step: &str| AnswerPlace { path: format!("{}{step}", at.path), ..at.clone() };
+        // The parts of one message are not calls of their own.
+        let are_parts = Words(&at.path).ends_in("part block chunk");
         match last.either("role", "from").word() {
             "assistant" | "model" => self.add(&within("[-1]"), Promise::Text),
             "gpt" => self.add(&within("[-1].value"), Promise::Text),
-            // The parts of one message are not calls, and only one of them is the whole answer.
-            "" if last.is_object() && Words(&at.path).ends_in("part block chunk") => {
-                if list.len() == 1 {
-                    self.value(&within("[0]"), hint, last, levels);
-                }
-            }
-            "" if last.is_object() && last.get("key").is_none_or(|_| last.len() != 2) => {
+            "" if last.is_object() && !are_parts && last.get("key").is_none_or(|_| last.len() != 2) => {
                 self.records(at, &format!("{}[*]", at.path), list.elements(), levels);
             }
             // A path into one of several samples would audit that one alone.

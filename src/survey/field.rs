@@ -10,50 +10,55 @@ use crate::record::{self, Answer, Call, Layout, Outcome, Profile, Reason, Respon
 /// How many records are searched for other fields that may hold the answer.
 const SEARCHED: usize = 6;
 
-/// Rules out each field that is seen beside a better one, so that it is not judged where that one is missing.
-pub fn rule_out(profile: &mut Profile, records: &[Node<'_>], arena: &Arena) {
-    let mut claims: Vec<_> = profile
-        .claims()
-        .filter(|(_, claim)| *claim > Claim::Body)
-        .map(|(key, claim)| (key.to_owned(), claim))
-        .collect();
-    let is_flag = |key: &str| {
-        let mut values =
-            records.iter().map(|record| record.at(key).unless_nan()).filter(|value| !value.is_null()).peekable();
-        values.peek().is_some() && values.all(|it| it.as_bool().is_some() || it.is_number() || it.time(arena).is_some())
-    };
-    // `generated` may as well say whether, or when.
-    if claims.len() > 1 {
-        claims.extract_if(.., |(key, _)| is_flag(key)).for_each(|(key, _)| profile.rule_out(&key));
+/// Rules out each field that is outdone by a better one, so that it is not judged where that one is missing.
+pub fn rule_out<'a>(profile: &mut Profile, records: &[Node<'a>], arena: &'a Arena) {
+    let mut claims = profile.claims(records);
+    claims.retain(|(_, claim)| *claim > Claim::Body);
+    if claims.len() < 2 {
+        return;
     }
-    for (key, claim) in &claims {
-        let yields_to = |(other, other_claim): &(String, Claim)| {
-            let pairs = records.iter().map(|record| (record.at(key), record.at(other)));
-            let pairs: Vec<_> = pairs.filter(|(value, other)| !value.is_null() && !other.is_null()).collect();
-            let most = |test: &dyn Fn(&str, &str) -> bool| {
-                let text = |value| Answer::of(value, arena).text.unwrap_or_default();
-                2 * pairs.iter().filter(|(value, other)| test(text(*value), text(*other))).count() > pairs.len()
-            };
-            if pairs.is_empty() || other_claim < claim || pairs.iter().any(|(value, _)| record::is_body(*value, arena))
-            {
-                return false;
-            }
-            // A copy of the answer, a reference that the model has matched so far, or a label that was taken from it.
-            let is_copy = || pairs.iter().all(|(value, other)| value.source() == other.source() && value.is_string());
-            let is_label = || {
-                most(&|value, other| {
-                    !looks_like_json(value)
-                        && looks_like_json(other)
-                        && (other.contains(value) || json::parse(value, arena).is_ok())
-                })
-            };
-            other_claim > claim
-                || (!names::may_be_given(other) && ((names::may_be_given(key) && is_copy()) || is_label()))
-        };
-        if claims.iter().filter(|(other, _)| other != key).any(yields_to) {
-            profile.rule_out(key);
+    // `generated` may as well say whether, or when.
+    let is_flag = |value: Node<'a>| value.as_bool().is_some() || value.is_number() || value.time(arena).is_some();
+    let holds_flags = |key| values(records, key).next().is_some() && values(records, key).all(is_flag);
+    claims.extract_if(.., |(key, _)| holds_flags(key)).for_each(|(key, _)| profile.rule_out(key));
+    for &field in &claims {
+        if claims.iter().any(|&other| other != field && yields(field, other, records, arena)) {
+            profile.rule_out(field.0);
         }
     }
+}
+
+fn values<'a>(records: &[Node<'a>], key: &str) -> impl Iterator<Item = Node<'a>> {
+    records.iter().map(move |record| record.at(key).unless_nan()).filter(|value| !value.is_null())
+}
+
+/// Whether the field `key` is no response in a log that has the field `other`.
+fn yields<'a>(
+    (key, claim): (&str, Claim),
+    (other, other_claim): (&str, Claim),
+    records: &[Node<'a>],
+    arena: &'a Arena,
+) -> bool {
+    if other_claim < claim || values(records, key).any(|value| record::is_body(value, arena)) {
+        return false;
+    }
+    let text = |value: Node<'a>| Answer::of(value, arena).text;
+    let pairs: Vec<_> = records.iter().filter_map(|record| text(record.at(key)).zip(text(record.at(other)))).collect();
+    if other_claim > claim {
+        // Prompts may be logged in records of their own.
+        let has_json = |key| values(records, key).filter_map(text).any(looks_like_json);
+        return !pairs.is_empty() || (values(records, key).count() > 1 && !has_json(key) && has_json(other));
+    }
+    // A copy of the answer, or a reference that the model has matched so far.
+    let is_copy = names::may_be_given(key) && pairs.iter().all(|(value, other)| value == other);
+    let is_label = |(value, other): &&(&str, &str)| {
+        !looks_like_json(value)
+            && looks_like_json(other)
+            && (other.contains(value) || json::parse(value, arena).is_ok())
+    };
+    !pairs.is_empty()
+        && !names::may_be_given(other)
+        && (is_copy || 2 * pairs.iter().filter(is_label).count() > pairs.len())
 }
 
 /// Where a log that has no known response field keeps a provider's body, if there is just one such place.
@@ -109,7 +114,7 @@ pub fn check_spread(calls: &[Call<'_>], arena: &Arena) -> Result<(), Doubt> {
 
 impl<'a> Survey<'_, 'a> {
     /// Whether some field other than the one that `calls` were read from may as well hold the answers.
-    pub(super) fn has_rival(self, calls: &[Call<'a>], profile: &Profile) -> bool {
+    pub(super) fn has_rival(self, calls: &[Call<'a>]) -> bool {
         let has = |reason| calls.iter().any(|call| call.outcome.lacks(reason));
         if has(Reason::Ambiguous) {
             return true;
@@ -155,7 +160,7 @@ impl<'a> Survey<'_, 'a> {
             let AnswerPlace { path, promise, is_derived, records: list } = candidate;
             let place = list.as_ref().unwrap_or(path);
             let top = place.split(['.', '[']).next().unwrap_or_default();
-            let is_lesser = top == path && (names::role(top).is_some() || profile.role(top).is_some());
+            let is_lesser = top == path && names::role(top).is_some();
             if *is_derived || top == field || is_lesser {
                 return false;
             } else if list.is_some() {

@@ -29,26 +29,30 @@ fn are_too_few(calls: &[Call<'_>]) -> bool {
 
 /// The field, if most of the answers in it tell of a call, as the result object of some library does.
 pub fn envelope<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
-    let answers = calls.iter().filter_map(|call| Some((call.field, unvouched(call)?)));
-    let answers = answers.filter(|_| !are_too_few(calls));
+    let answers = calls.iter().filter_map(|call| Some((call, unvouched(call)?))).filter(|_| !are_too_few(calls));
     let answers: Vec<_> = answers.take(ENVELOPES_SEARCHED).collect();
-    let is_envelope = |text| json::parse_lenient(text, arena).is_ok_and(|value| tells_of_call(value, 8));
-    let envelopes: Vec<_> = answers.iter().filter(|(_, text)| is_envelope(text)).collect();
-    envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(field, _)| *field)
+    let is_envelope = |(call, text): &&(&Call<'a>, &str)| {
+        let is_inline = call.outcome.answers()[0].origin != Origin::Text;
+        json::parse_lenient(text, arena).is_ok_and(|value| tells_of_call("", value, is_inline, 8))
+    };
+    let envelopes: Vec<_> = answers.iter().filter(is_envelope).collect();
+    envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(call, _)| call.field)
 }
 
 const ENVELOPES_SEARCHED: usize = 3;
 
-/// Whether `value` holds a finish reason, a count of output tokens, or an answer in a string.
-fn tells_of_call(value: Node<'_>, levels: usize) -> bool {
-    let tells = |(key, inner): (&str, Node<'_>)| match key {
-        "finish_reason" | "finishReason" | "stop_reason" | "stopReason" => Ending::of(inner) != Ending::Unknown,
-        "completion_tokens" | "completionTokens" | "output_tokens" | "outputTokens" => inner.is_number(),
-        _ if !(inner.word().starts_with("{\\\"") || inner.word().starts_with("```json")) => false,
-        _ => key == "arguments" || matches!(names::role(key), Some(Role::Response(_))),
-    };
-    let mut inside = value.members().map(|(_, inner)| inner).chain(value.elements());
-    value.members().any(tells) || (levels > 0 && inside.any(|inner| tells_of_call(inner, levels - 1)))
+/// Whether the `value` of `key` is or holds a finish reason, a count of output tokens, or an answer in a string.
+/// In a text, which a model is likelier to have written, such a string must also be named as an answer.
+fn tells_of_call(key: &str, value: Node<'_>, is_inline: bool, levels: usize) -> bool {
+    let mut inside = value.members().chain(value.elements().map(|element| (key, element)));
+    match key {
+        "finish_reason" | "finishReason" | "stop_reason" | "stopReason" => Ending::of(value) != Ending::Unknown,
+        "completion_tokens" | "completionTokens" | "output_tokens" | "outputTokens" => value.is_number(),
+        _ if ["{\\\"", "{\\n", "{\"", "```json"].iter().any(|start| value.word().starts_with(start)) => {
+            is_inline || matches!(names::role(key), Some(Role::Response(_)))
+        }
+        _ => levels > 0 && inside.any(|(key, inner)| tells_of_call(key, inner, is_inline, levels - 1)),
+    }
 }
 
 /// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.

@@ -51,7 +51,7 @@ impl<'a> Survey<'_, 'a> {
     }
 
     fn decide(self, records: &[Node<'a>]) -> Result<Profile, Doubt> {
-        let mut profile = self.reader.profile_of_keys(records, self.arena);
+        let mut profile = records.first().copied().map(Profile::of_keys).unwrap_or_default();
         let guesses = self.reader.locations.response.is_none();
         if guesses {
             field::rule_out(&mut profile, records, self.arena);
@@ -82,7 +82,7 @@ impl<'a> Survey<'_, 'a> {
         let wanted: Vec<_> = calls.iter().filter(|call| (self.wants)(call)).copied().collect();
         let typical = if wanted.is_empty() { &calls } else { &wanted };
         field::check_spread(typical, self.arena)?;
-        if guesses && self.has_rival(typical, &profile) {
+        if guesses && self.has_rival(typical) {
             return Err(Doubt::Field);
         } else if let Some(field) = habits::envelope(typical, self.arena).filter(|_| !self.reader.locations.verbatim) {
             return Err(Doubt::Envelope(field.into()));

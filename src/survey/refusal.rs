@@ -10,7 +10,7 @@ use super::repeats::Twins;
 use super::trial::Trial;
 use super::{Doubt, Survey};
 use crate::json::Node;
-use crate::record::{Locations, Outcome, Reader, Reason, names};
+use crate::record::{Locations, Outcome, Profile, Reader, Reason, names};
 use crate::text;
 
 const FIELDS_SHOWN: usize = 30;
@@ -132,7 +132,7 @@ impl<'a> Survey<'_, 'a> {
     /// The paths of the fields in the head of the log; none under `--no-text`, as any may lie inside an answer.
     pub fn fields_seen(self) -> Vec<String> {
         let records = if self.no_text { Vec::new() } else { (self.head)(self.reader) };
-        let calls = self.read(&records, &self.reader.profile_of_keys(&records, self.arena));
+        let calls = self.read(&records, &Profile::default());
         let (mut names, mut seen) =
             (Vec::from_iter(calls.iter().flat_map(|call| field_names(call.record, self.arena))), BTreeSet::new());
         names.retain(|name| seen.insert(name.clone()));

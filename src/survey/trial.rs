@@ -5,7 +5,7 @@ use super::fields::{field_names, join};
 use super::{Survey, looks_like_json};
 use crate::json::Node;
 use crate::path::FieldPath;
-use crate::record::{Call, ErrorKind, Locations, Outcome, Reader, Reason};
+use crate::record::{Call, ErrorKind, Locations, Outcome, Profile, Reader, Reason};
 
 const MOST_ADVISED: usize = 6;
 
@@ -22,14 +22,15 @@ pub struct Trial {
 impl<'a> Survey<'_, 'a> {
     /// The sound ways to read a log that begins with `records`, the likeliest first.
     pub(super) fn trials(self, records: &[Node<'a>]) -> Vec<Trial> {
-        let profile = self.reader.profile_of_keys(records, self.arena);
+        let profile = Profile::default();
         let calls = self.read(records, &profile);
         let mut found = candidates::find(calls.iter().map(|call| call.record), self.arena);
         // Fields that contest each other are candidates whatever they hold.
         let is_read = |call: &Call<'_>, key| call.field == key && call.outcome.text().is_some_and(looks_like_json);
         let is_contested = calls.iter().any(|call| call.outcome.lacks(Reason::Ambiguous));
-        let best = profile.claims().map(|(_, claim)| claim).max();
-        for (key, claim) in profile.claims() {
+        let claims = profile.claims(records);
+        let best = claims.iter().map(|(_, claim)| *claim).max();
+        for (key, claim) in claims {
             if !(is_contested && Some(claim) == best || calls.iter().any(|call| is_read(call, key))) {
                 continue;
             }

@@ -79,6 +79,8 @@ fn a_log_with_one_sound_reading_needs_no_option() {
         log(|text| json!({"type": "GENERATION", "provided_model_name": "m", "output": {"completion": text}})),
         log(|text| json!({"response": null, "response.choices": chat(text)["choices"], "response.usage.total": 9})),
         log(|text| json!({"content": text, "generated": true})),
+        [log(|_| json!({"msg": "start", "text": "label this"})), log(|text| json!({"response": text}))].concat(),
+        [log(|_| json!({"type": "request", "content": GOOD})), log(|text| json!({"content": text}))].concat(),
         log(|text| json!({"response": [&text[..11], &text[11..]]})),
         vec![json!({"completion": ANSWERS})],
     ] {
@@ -112,6 +114,10 @@ fn every_piece_of_advice_gives_the_true_counts() {
         log(|text| json!({"prompt": GOOD, "llm": {"said": text}})),
         log(|text| json!({"text": "a ticket", "extraction": text})),
         log(|text| json!({"it's; $(x)": text})),
+        log(|text| json!({"response": {"S": text}})),
+        log(|text| json!({"response": [{"generated_text": text}]})),
+        log(|text| json!({"result": {"llm": {"replies": [text]}}})),
+        log(|text| json!({"_id": "a", "_source": {"response": text}})),
         log(|text| json!({"messages": [asked, {"role": "assistant", "content": text}]})),
         log(|text| json!({"conversations": [{"from": "human", "value": "q"}, {"from": "gpt", "value": text}]})),
         log(|text| json!({"doc": {"answer": GOOD}, "target": GOOD, "resps": [[text]], "filtered_resps": [text]})),
@@ -188,6 +194,7 @@ fn a_log_with_no_sound_reading_says_why() {
         (vec![json!({"response": "ChatCompletion(id='c', choices=[Choice(index=0)])"})], "Python"),
         (vec![json!({"response": null, "response.label": "bug"}), json!({"response": "oops"})], "json_normalize"),
         (vec![json!({"custom_id": "a", "body": {"messages": []}})], "batch requests"),
+        (log(|text| json!({"response": format!("b'{text}'")})), "Python"),
         (vec![gold()], "--response '$'"),
     ] {
         let message = refusal(&records, &[]);
