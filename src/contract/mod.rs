@@ -50,11 +50,6 @@ impl Contract {
         &self.locations
     }
 
-    /// The layer, name and `message` of every rule and fact, route after route.
-    pub fn checks(&self) -> impl Iterator<Item = (Layer, &str, Option<&str>)> {
-        self.routes.iter().flat_map(Route::checks)
-    }
-
     /// Whether routing and judging can touch the Parquet column with these names.
     pub fn needs(&self, column: &[&str]) -> bool {
         self.routes.iter().any(|route| route.needs(column))
