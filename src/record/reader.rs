@@ -328,13 +328,17 @@ fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
             value.elements().for_each(|piece| answers.text(piece));
             answers.end(Ending::Unknown)
         }
-        Wrapper::Key(key) => match (Flat::of(value, arena), value.get(key)) {
-            (flat, Some(inner)) => {
-                call.field = bumpalo::format!(in arena, "{}.{}", call.field, key).into_bump_str();
-                flat.read_field("", inner, &NO_PROFILE, arena).outcome
+        Wrapper::Key(key) => {
+            let mut flat = Flat::of(call.record, arena);
+            flat.scan(value, &NO_PROFILE, arena);
+            match value.get(key) {
+                Some(inner) => {
+                    call.field = bumpalo::format!(in arena, "{}.{}", call.field, key).into_bump_str();
+                    flat.read_field("", inner, &NO_PROFILE, arena).outcome
+                }
+                None => flat.without_response(call.outcome, arena).outcome,
             }
-            (flat, None) => flat.without_response(call.outcome, arena).outcome,
-        },
+        }
     };
     call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
 }

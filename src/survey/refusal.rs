@@ -79,7 +79,10 @@ impl<'a> Survey<'_, 'a> {
     /// Why a log gave no response, and the mend.
     pub fn explain_no_response(self) -> String {
         let records = (self.head)(self.reader);
-        let calls = self.read(&records, &self.decide(&records).unwrap_or_default());
+        // The scan did not decode the column in which this look at whole rows may find a body.
+        let mut profile = self.decide(&records).unwrap_or_default();
+        profile.body_at = None;
+        let calls = self.read(&records, &profile);
         if let Some(advice) = self.correct_records() {
             return advice;
         }

@@ -145,6 +145,14 @@ fn advice_names_the_error_too() {
 }
 
 #[test]
+fn a_wrapper_with_nothing_in_it_leaves_the_error_beside_it() {
+    let mut records = log(|text| json!({"response": {"output": text}}));
+    records.push(json!({"response": {"output": null}, "error": "HTTP 500"}));
+    let report = report(&workdir(&records), &[]);
+    assert_eq!((counts(&report), &report["records"]["provider_error"]), (TRUTH, &json!(1)));
+}
+
+#[test]
 fn the_application_s_errors_are_not_all_that_is_counted() {
     let mut records = log(|text| json!({"said": text}));
     records.push(json!({"error": "JSONDecodeError: Expecting value"}));

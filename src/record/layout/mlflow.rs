@@ -10,7 +10,8 @@ pub const MARKS: [&str; 2] = ["spans", "data"];
 
 /// The model calls of a trace; `None` if `record` is no trace.
 pub fn read<'a>(record: Node<'a>, arena: &'a Arena) -> Option<Vec<Call<'a>>> {
-    let spans = record.at("spans").decoded(arena).or_else(|| record.at("data").at("spans"));
+    let data = || record.get("info").map_or(Node::NULL, |_| record.at("data").decoded(arena));
+    let spans = record.at("spans").decoded(arena).or_else(|| data().at("spans"));
     let attributes = spans.head().at("attributes");
     attributes.get("mlflow.traceRequestId").or_else(|| attributes.get("mlflow.spanType"))?;
     let read = |span| span::read(span, arena).map(|call| Call { record: span, ..call });

@@ -168,7 +168,8 @@ pub fn read_body<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 }
 
 /// The columns that are read whatever marks a log has: for [`unanswered`], and for MLflow's traces.
-pub const OTHER_COLUMNS: &[&str] = &["params.model", "spanId", "context.span_id", "spans", "data.spans"];
+pub const OTHER_COLUMNS: &[&str] =
+    &["params.model", "spanId", "context.span_id", "spans", "data.spans", "info.trace_id"];
 
 /// What to make of a record in which nothing holds a response.
 pub fn unanswered(record: Node<'_>) -> Outcome<'static> {
