@@ -3,6 +3,7 @@
 //! Start with [`Contract`]: load one, then judge a single answer or audit whole logs with it.
 
 #![deny(unsafe_code)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "`retry` and `schema` are offered only by the command"))]
 
 mod analysis;
 mod api;

@@ -18,8 +18,6 @@ pub enum ErrorKind {
 }
 
 impl ProviderError {
-    pub const UNKNOWN: ProviderError = ProviderError { kind: ErrorKind::Unknown, status: None };
-
     /// The provider gave up in the middle of an answer.
     pub const BROKE_OFF: ProviderError = ProviderError { kind: ErrorKind::Server, status: None };
 
