@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::profile::ResponseForm;
 use super::value::Value;
-use super::{Answer, Call, ErrorKind, Origin, Outcome, Reason, layout};
+use super::{Answer, Call, Origin, Outcome, ProviderFault, Reason, layout};
 use crate::json::{self, Arena, Node};
 
 /// The call that `value` tells of if it is a body, inline or in a string. `answer` is what it is otherwise.
@@ -105,7 +105,7 @@ fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     } else if text.starts_with("Error code: ") || text.trim_start_matches('[').starts_with("ERROR") {
         // A script may write its exception where the answer would have been.
         let failure = Outcome::failure(&[Node::string(text, arena)], arena);
-        matches!(failure, Outcome::ProviderError(error) if error.kind != ErrorKind::Unknown)
+        matches!(failure, Outcome::ProviderError(error) if error.kind != ProviderFault::Unknown)
             .then_some(Call::of(failure))
     } else if text.starts_with("\"{") {
         encoded(json::parse_lenient(text, arena).ok()?.str_in(arena)?, arena)

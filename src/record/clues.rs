@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::value::Value;
-use super::{AppError, ErrorKind, Finish};
+use super::{AppError, Finish, ProviderFault};
 use crate::json::{Arena, Node};
 
 /// What the words of an error point to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
     Status(u16),
-    Provider(ErrorKind),
+    Provider(ProviderFault),
     /// The application could not use the answer.
     App(AppError),
     /// A client raised this in place of an answer that was cut off, refused or filtered.
@@ -29,10 +29,10 @@ const SIGNS: &[(Sign, &str)] = &[
     (Sign::Ended(Finish::Refusal), "refusal error"),
     // These begin as an application's own errors do, but are about the request or the provider's reply to it.
     (
-        Sign::Provider(ErrorKind::Request),
+        Sign::Provider(ProviderFault::Request),
         r"validation errors? for \w*request\b|param validation error|invalid json payload|invalid schema",
     ),
-    (Sign::Provider(ErrorKind::Server), "api response validation error"),
+    (Sign::Provider(ProviderFault::Server), "api response validation error"),
     (
         Sign::App(AppError::Parsing),
         "json (?:decode|pars|syntax|reader|exception|invalid|not found|is malformed)|(?:invalid|malformed) json\
@@ -50,15 +50,15 @@ const SIGNS: &[(Sign, &str)] = &[
          |(?:instructor retry|mismatched input|unrecognized property|output parser) exception\
          |failed to parse \\w+ from completion",
     ),
-    (Sign::Provider(ErrorKind::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
+    (Sign::Provider(ProviderFault::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
     (
-        Sign::Provider(ErrorKind::Request),
+        Sign::Provider(ProviderFault::Request),
         "bad request|invalid request|invalid argument|invalid api key|authentication|unauthori[sz]ed|unauthenticated\
          |permission|forbidden|access denied|not found|validation exception|unprocessable|context (?:length|window)\
          |content policy|too large|too long|failed precondition|billing|unsupported param",
     ),
     (
-        Sign::Provider(ErrorKind::Server),
+        Sign::Provider(ProviderFault::Server),
         "timed? out|deadline|expired|overloaded|unavailable|internal|server error|api error|bad gateway|connect\
          |econn|socket hang up|fetch failed|model (?:error|not ready|stream error)|insufficient system resource",
     ),
@@ -95,7 +95,7 @@ const KEYS: [&str; 16] = [
 pub struct Clues {
     pub status: Option<u16>,
     /// The first kind that is named.
-    pub kind: Option<ErrorKind>,
+    pub kind: Option<ProviderFault>,
     /// What an error is said to be comes before whatever it quotes.
     pub first: Option<Sign>,
     pub tells_of_syntax: bool,

@@ -3,7 +3,7 @@
 use super::clues::{Clues, Sign};
 use super::ending::Ending;
 use super::value::Value;
-use super::{Answer, AppError, ErrorKind, Outcome, ProviderError};
+use super::{Answer, AppError, Outcome, ProviderError, ProviderFault};
 use crate::json::{self, Arena, Node};
 
 /// Whether a field named like `error` reports one. A table writes its gaps as words.
@@ -49,7 +49,7 @@ impl<'a> Outcome<'a> {
                 }
             },
             _ => {
-                let unnumbered = ProviderError { kind: clues.kind.unwrap_or(ErrorKind::Unknown), status: None };
+                let unnumbered = ProviderError { kind: clues.kind.unwrap_or(ProviderFault::Unknown), status: None };
                 return Outcome::ProviderError(clues.status.map_or(unnumbered, ProviderError::with_status));
             }
         };

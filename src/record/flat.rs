@@ -8,7 +8,7 @@ use super::failure::is_error;
 use super::names::{Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
-use super::{Answer, Call, ErrorKind, Finish, Layout, Outcome, ProviderError, Reason, Words, body, layout};
+use super::{Answer, Call, Finish, Layout, Outcome, ProviderError, ProviderFault, Reason, Words, body, layout};
 use crate::json::{Arena, Node};
 
 /// What one pass over a record's members finds.
@@ -155,7 +155,7 @@ impl<'a> Flat<'a> {
         !self.error.is_empty()
             && self.ending == Ending::Unknown
             && matches!(Outcome::failure(self.error, arena), Outcome::ProviderError(error)
-                if error.status.is_some_and(|status| status != 422) || matches!(error.kind, ErrorKind::Throttling | ErrorKind::Server))
+                if error.status.is_some_and(|status| status != 422) || matches!(error.kind, ProviderFault::Throttling | ProviderFault::Server))
     }
 
     /// Among several fields, a provider's body is the response, and so is a value on which they all agree.

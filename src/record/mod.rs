@@ -34,7 +34,7 @@ pub use dotted::gather;
 pub use ending::Ending;
 pub use layout::{Layout, own_id, parent_id, read_choices};
 pub use profile::{OtelOutput, Profile, ResponseForm, Wrapper};
-pub use provider_error::{ErrorKind, ProviderError};
+pub use provider_error::{ProviderError, ProviderFault};
 pub use reader::{Locations, Reader, ResponsePath};
 pub use reason::Reason;
 pub use request::*;

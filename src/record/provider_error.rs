@@ -2,13 +2,13 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ProviderError {
-    pub kind: ErrorKind,
+    pub kind: ProviderFault,
     /// The HTTP status, if the log gives one.
     pub status: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ErrorKind {
+pub enum ProviderFault {
     Throttling,
     /// The provider broke, timed out or could not be reached.
     Server,
@@ -19,13 +19,13 @@ pub enum ErrorKind {
 
 impl ProviderError {
     /// The provider gave up in the middle of an answer.
-    pub const BROKE_OFF: ProviderError = ProviderError { kind: ErrorKind::Server, status: None };
+    pub const BROKE_OFF: ProviderError = ProviderError { kind: ProviderFault::Server, status: None };
 
     pub fn with_status(status: u16) -> Self {
         let kind = match status {
-            429 => ErrorKind::Throttling,
-            408 | 500.. => ErrorKind::Server,
-            _ => ErrorKind::Request,
+            429 => ProviderFault::Throttling,
+            408 | 500.. => ProviderFault::Server,
+            _ => ProviderFault::Request,
         };
         ProviderError { kind, status: Some(status) }
     }

@@ -10,7 +10,7 @@ use super::flat::Flat;
 use super::names::{self, Role};
 use super::profile::{NO_PROFILE, OtelOutput, Profile, Wrapper};
 use super::value::Value;
-use super::{Answer, Call, ErrorKind, Layout, Outcome, Reason, attempt, body, columns, dotted, layout, otlp};
+use super::{Answer, Call, Layout, Outcome, ProviderFault, Reason, attempt, body, columns, dotted, layout, otlp};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
 
@@ -194,7 +194,7 @@ impl Reader {
         }
         if let Some(error) = find(&self.locations.error).filter(|error| is_error(*error)) {
             call.outcome = match (call.outcome, call.outcome.despite(&[error], arena)) {
-                (Outcome::ProviderError(_), Outcome::ProviderError(said)) if said.kind == ErrorKind::Unknown => {
+                (Outcome::ProviderError(_), Outcome::ProviderError(said)) if said.kind == ProviderFault::Unknown => {
                     call.outcome
                 }
                 (_, outcome) => outcome,

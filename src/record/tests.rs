@@ -132,7 +132,7 @@ fn what_the_model_said_wins_over_an_error() {
 
 #[test]
 fn a_provider_error_keeps_its_status_and_kind() {
-    use ErrorKind::{Request, Server, Throttling, Unknown};
+    use ProviderFault::{Request, Server, Throttling, Unknown};
     let said = |message: &str| json!({"error": message});
     let event = json!({"name": "exception", "attributes": {"exception.type": "APITimeoutError"}});
     let span = json!({"gen_ai.operation.name": "chat"});

@@ -5,7 +5,7 @@ use super::fields::{field_names, join};
 use super::{Survey, looks_like_json};
 use crate::json::Node;
 use crate::path::FieldPath;
-use crate::record::{Call, ErrorKind, Locations, Outcome, Profile, Reader, Reason};
+use crate::record::{Call, Locations, Outcome, Profile, ProviderFault, Reader, Reason};
 
 const MOST_ADVISED: usize = 6;
 
@@ -109,7 +109,7 @@ impl<'a> Survey<'_, 'a> {
         let errors = |calls: &[Call<'_>]| {
             calls
                 .iter()
-                .filter(|call| matches!(call.outcome, Outcome::ProviderError(it) if it.kind != ErrorKind::Unknown))
+                .filter(|call| matches!(call.outcome, Outcome::ProviderError(it) if it.kind != ProviderFault::Unknown))
                 .count()
         };
         let paths =

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use crate::input::Place;
 use crate::json::same_text;
-use crate::record::{ErrorKind, Outcome, ProviderError, Reason};
+use crate::record::{Outcome, ProviderError, ProviderFault, Reason};
 
 /// How many reasons each outcome keeps: the first in alphabetical order, whose counts are then exact.
 pub const MOST_REASONS: usize = 50;
@@ -92,10 +92,10 @@ impl Gap {
     pub(super) fn of(outcome: Outcome<'_>) -> Option<Gap> {
         match outcome {
             Outcome::ProviderError(error) => Some(match error.kind {
-                ErrorKind::Throttling => Gap::Throttling,
-                ErrorKind::Server => Gap::Server,
-                ErrorKind::Request => Gap::Request,
-                ErrorKind::Unknown => Gap::OtherError,
+                ProviderFault::Throttling => Gap::Throttling,
+                ProviderFault::Server => Gap::Server,
+                ProviderFault::Request => Gap::Request,
+                ProviderFault::Unknown => Gap::OtherError,
             }),
             Outcome::NoOutput(_) => Some(Gap::NoOutput),
             Outcome::Skipped(reason) if reason.is_unjudged() => Some(Gap::Unjudged),
@@ -148,10 +148,10 @@ impl AddAssign for Breakdown {
 /// The reason under which an error is listed. Saved reports are added up by this text, so it never changes.
 pub(super) fn provider_reason(error: ProviderError) -> Cow<'static, str> {
     let kind = match error.kind {
-        ErrorKind::Throttling => "throttling",
-        ErrorKind::Server => "server error",
-        ErrorKind::Request => "request error",
-        ErrorKind::Unknown => "the provider returned an error",
+        ProviderFault::Throttling => "throttling",
+        ProviderFault::Server => "server error",
+        ProviderFault::Request => "request error",
+        ProviderFault::Unknown => "the provider returned an error",
     };
     error.status.map_or(kind.into(), |status| format!("HTTP {status}, {kind}").into())
 }

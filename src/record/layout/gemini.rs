@@ -5,7 +5,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::value::Value;
-use crate::record::{Call, ErrorKind, Finish, Layout, Outcome, ProviderError, body};
+use crate::record::{Call, Finish, Layout, Outcome, ProviderError, ProviderFault, body};
 
 pub const LAYOUT: Recognizer = Recognizer {
     layout: Some(Layout::Gemini),
@@ -162,9 +162,9 @@ fn batch<'a>(line: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 /// A batch gives gRPC's codes, where the API itself gives HTTP's.
 fn batch_failure<'a>(error: Node<'a>, arena: &'a Arena) -> Outcome<'a> {
     let kind = match error.at("code").as_i64() {
-        Some(8) => ErrorKind::Throttling,
-        Some(3 | 5 | 7 | 9 | 11 | 16) => ErrorKind::Request,
-        Some(4 | 10 | 13 | 14 | 15) => ErrorKind::Server,
+        Some(8) => ProviderFault::Throttling,
+        Some(3 | 5 | 7 | 9 | 11 | 16) => ProviderFault::Request,
+        Some(4 | 10 | 13 | 14 | 15) => ProviderFault::Server,
         _ => return Outcome::failure(&[error], arena),
     };
     Outcome::ProviderError(ProviderError { kind, status: None })
