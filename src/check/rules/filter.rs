@@ -1,7 +1,7 @@
 //! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
 
 use super::compile::CALL_NAMES;
-use super::expr::{Op, Relation};
+use super::expr::{Op, Relation, Root};
 use super::{Bindings, Condition, Decision};
 use crate::check::Detail;
 use crate::json::{Arena, Builder, Node, same_text};
@@ -49,11 +49,17 @@ impl Condition {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Decision<'a> {
-        // Nearly every `when` is `record.field == 'name'`, and a record meets several of them.
+        let plain_text = |op: &'a Op| match op {
+            Op::Record(path) => path.find(record, arena).filter(|found| found.cell().is_none())?.plain_str(),
+            Op::Path(Root::Answer, keys) if keys.len() == 1 => {
+                known_values(model, answer)[CALL_NAMES.iter().position(|&name| name == keys[0].as_str())?]
+            }
+            _ => None,
+        };
+        // Nearly every `when` is like `record.field == 'name'` or `model == 'name'`, and a record meets several of them.
         if let Op::Compare(Relation::Equal, operands) = &self.program.root.op
-            && let [Op::Record(path), Op::Text(wanted)] = operands.each_ref().map(|operand| &operand.op)
-            && let Some(found) =
-                path.find(record, arena).filter(|found| found.cell().is_none()).and_then(Node::plain_str)
+            && let [field, Op::Text(wanted)] = operands.each_ref().map(|operand| &operand.op)
+            && let Some(found) = plain_text(field)
         {
             return if same_text(found, wanted) { Decision::Holds } else { Decision::Fails("") };
         }
@@ -62,12 +68,16 @@ impl Condition {
     }
 }
 
+/// What the layout found for each of the [`CALL_NAMES`].
+fn known_values<'a>(model: Option<&'a str>, answer: Option<&Answer<'a>>) -> [Option<&'a str>; 3] {
+    [model, answer.and_then(|answer| answer.tool), answer.and_then(|answer| Some(answer.finish?.name()))]
+}
+
 /// An object of the [`CALL_NAMES`]. As under `--by`, the record's own field stands in for one that is unknown.
 fn call_names<'a>(record: Node<'a>, model: Option<&'a str>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Node<'a> {
-    let (tool, finish) = (answer.and_then(|answer| answer.tool), answer.and_then(|answer| answer.finish));
     let mut builder = Builder::new(arena);
     let object = builder.begin();
-    for (name, known) in CALL_NAMES.into_iter().zip([model, tool, finish.map(|finish| finish.name())]) {
+    for (name, known) in CALL_NAMES.into_iter().zip(known_values(model, answer)) {
         builder.string(name);
         match known {
             Some(value) => builder.string(value),
