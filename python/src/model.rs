@@ -40,7 +40,7 @@ impl Model {
 
 impl Validator for Model {
     fn validate(&self, json: &str) -> Result<Vec<Objection>, String> {
-        Python::attach(|py| match self.validate_json.call1(py, (json,)) {
+        Python::attach(|py| match self.validate_json.call1(py, (json.as_bytes(),)) {
             Ok(instance) => {
                 LATEST.set(Some(Ok(instance)));
                 Ok(Vec::new())

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 from tamis._tamis import Error
@@ -16,8 +17,8 @@ except ImportError:
 BUILT_IN = frozenset(get_args(ErrorType)) - {"value_error", "assertion_error"}
 
 
-def describe(model: Any) -> tuple[Callable[[str], Any], str, str]:
-    """What validates a text, the JSON Schema, and what tells this model from another with the same schema."""
+def describe(model: Any) -> tuple[Callable[[bytes], Any], str, str]:
+    """What validates UTF-8 text, the JSON Schema, and what tells this model from another with the same schema."""
     try:
         adapter = model if isinstance(model, TypeAdapter) else TypeAdapter(model)
         # A model with a name that is not defined yet would fail on every answer.
@@ -25,12 +26,17 @@ def describe(model: Any) -> tuple[Callable[[str], Any], str, str]:
     except (PydanticUserError, TypeError, AttributeError) as cause:
         raise Error(f"Pydantic cannot validate against {model!r}: {cause}") from cause
     if getattr(getattr(model, "model_validate_json", None), "__module__", "pydantic.main") != "pydantic.main":
-        validate_json = model.model_validate_json
+        validate_json = partial(validate_text, model)
     try:
         schema = json.dumps(adapter.json_schema(), allow_nan=False)
     except (PydanticUserError, TypeError, ValueError):
         schema = "{}"
     return validate_json, schema, getattr(model, "__qualname__", "")
+
+
+def validate_text(model: Any, data: bytes) -> Any:
+    """A model's own `model_validate_json` may expect a `str`."""
+    return model.model_validate_json(data.decode())
 
 
 def objections(raised: BaseException) -> list[tuple[str, list[str], str, bool]] | None:

@@ -55,6 +55,10 @@ impl Contract {
         self.routes.iter().any(|route| route.needs(column))
     }
 
+    pub fn has_validator(&self) -> bool {
+        self.routes[0].validator.is_some()
+    }
+
     /// Runs `work`, which judges a few answers: see [`crate::check::validator::Validator::batch`].
     #[inline]
     pub fn batch(&self, mut work: impl FnMut()) {

@@ -6,6 +6,7 @@ use std::str::Lines;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use bumpalo::collections::Vec as ArenaVec;
 
 use super::MAX_RECORD_BYTES;
 use super::columns::Columns;
@@ -90,8 +91,9 @@ pub(super) struct Framed {
 
 /// Items go on in batches. The code of all the stages together is more than a core's instruction
 /// cache holds, whereas that of each one fits, and so does the data of a batch.
-const BATCH_ITEMS: usize = 16;
-const BATCH_BYTES: usize = 32 << 10;
+pub const BATCH_ITEMS: usize = 16;
+/// A batch of items that are larger than this holds fewer of them.
+const ITEM_BYTES: usize = 2 << 10;
 
 /// Some items, each with its line or row number.
 pub type Batch<'b, 'a> = &'b [(u64, Item<'a>)];
@@ -101,9 +103,10 @@ impl Block {
         Block { progress, error, body, nesting: None }
     }
 
-    /// Calls `each` on every item, a few at a time. `arena` is emptied between batches.
+    /// Calls `each` on every item, `size` at a time or fewer. `arena` is emptied between batches.
     pub fn batches(
         &self,
+        size: usize,
         buffer: &mut Buffer,
         arena: &mut Arena,
         mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
@@ -136,12 +139,12 @@ impl Block {
                             Items::Sheet(SheetItems::new(text, *first_line, header, &framing.trouble))
                         }
                     };
-                    items.batches(nesting, arena, each)
+                    items.batches(size, nesting, arena, each)
                 })
             }
             Payload::Rows { batch, first_row } => {
                 Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows()))
-                    .batches(nesting, arena, each)
+                    .batches(size, nesting, arena, each)
             }
         }
     }
@@ -161,36 +164,36 @@ enum Items<'t, 'b> {
 impl<'t> Items<'t, '_> {
     fn batches(
         mut self,
+        size: usize,
         nesting: Option<&Nesting>,
         arena: &mut Arena,
         mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         loop {
             arena.reset();
-            let (mut batch, mut length, mut bytes) = ([(0, Item::Line("")); BATCH_ITEMS], 0, 0);
-            while length < BATCH_ITEMS
-                && bytes < BATCH_BYTES
+            let (mut batch, mut bytes) = (ArenaVec::with_capacity_in(size, arena), 0);
+            while batch.len() < size
+                && bytes < size * ITEM_BYTES
                 && let Some((line, item)) = self.next(arena)
             {
                 bytes += match item {
                     Item::Record(record) => record.source().len(),
                     Item::Line(line) => line.len(),
                     // How much it took is not known.
-                    Item::Unreadable(_) => BATCH_BYTES,
+                    Item::Unreadable(_) => size * ITEM_BYTES,
                 };
-                batch[length] = (line, item);
-                length += 1;
+                batch.push((line, item));
             }
-            if length == 0 {
+            if batch.is_empty() {
                 return Ok(());
             }
             let Some(nesting) = nesting else {
-                each(&batch[..length], arena)?;
+                each(&batch, arena)?;
                 continue;
             };
-            let mut records = bumpalo::collections::Vec::with_capacity_in(length, arena);
-            batch[..length].iter().for_each(|&(line, item)| records.extend(nesting.records(line, item, arena)));
-            records.chunks(BATCH_ITEMS).try_for_each(|batch| each(batch, arena))?;
+            let mut records = ArenaVec::with_capacity_in(batch.len(), arena);
+            batch.iter().for_each(|&(line, item)| records.extend(nesting.records(line, item, arena)));
+            records.chunks(size).try_for_each(|batch| each(batch, arena))?;
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use arrow::datatypes::SchemaRef;
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow::datatypes::{DataType, SchemaRef};
 
 use super::block::{Block, Buffer, Payload};
 use super::columns;
@@ -84,7 +84,22 @@ impl FrameRows {
             waiting.push_front(batch.slice(rows, batch.num_rows() - rows));
         }
         let first_row = std::mem::replace(next_row, *next_row + rows as u64);
-        Ok(Some(Payload::Rows { batch: batch.project(&self.columns)?.slice(0, rows), first_row }))
+        let batch = batch.project(&self.columns)?.slice(0, rows);
+        batch.columns().iter().for_each(warm);
+        Ok(Some(Payload::Rows { batch, first_row }))
+    }
+}
+
+/// A file's text is in the cache from being read, but a frame's is not. In one tight loop the misses overlap.
+fn warm(column: &ArrayRef) {
+    let touch = |text: Option<&str>| {
+        std::hint::black_box(text.unwrap_or_default().as_bytes().iter().rev().step_by(64).fold(0, |a, b| a ^ b));
+    };
+    match column.data_type() {
+        DataType::Utf8View => column.as_string_view().iter().for_each(touch),
+        DataType::Utf8 => column.as_string::<i32>().iter().for_each(touch),
+        DataType::LargeUtf8 => column.as_string::<i64>().iter().for_each(touch),
+        _ => {}
     }
 }
 

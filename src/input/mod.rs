@@ -38,7 +38,7 @@ mod variant;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use block::{Batch, Block, Buffer, Item};
+pub use block::{BATCH_ITEMS, Batch, Block, Buffer, Item};
 pub use discover::discover;
 pub use identity::{Identity, Place};
 pub use log::{Identify, InputOptions, Log, Needs, Opened};

@@ -34,7 +34,7 @@ pub(super) fn read_in_order(
     for part in parts {
         for (number, _) in (0..).zip(&mut blocks) {
             let (block, last) = part.fetch(number, &mut buffer);
-            block.batches(&mut buffer, &mut arena, |batch, _| {
+            block.batches(super::BATCH_ITEMS, &mut buffer, &mut arena, |batch, _| {
                 batch.iter().try_for_each(|&(line, item)| each(line, item))
             })?;
             block.error.map_or(Ok(()), Err)?;

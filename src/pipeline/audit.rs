@@ -13,7 +13,7 @@ use crate::analysis::{Audit, Check, InputRecords, RouteSettings, TimeWindow, Win
 use crate::check::syntax::Parsed;
 use crate::check::{Detail, Verdict};
 use crate::contract::{Contract, Judge, Route};
-use crate::input::{Identity, InputOptions, Place};
+use crate::input::{BATCH_ITEMS, Identity, InputOptions, Place};
 use crate::json::Arena;
 use crate::record::Call;
 use crate::rows::{RowBlock, RowEncoder, RowWriter};
@@ -184,6 +184,11 @@ impl Auditor<'_, '_> {
 
 impl Visitor for Auditor<'_, '_> {
     type Block = Option<RowBlock>;
+
+    fn batch_size(&self) -> usize {
+        // A validator's lock is taken once a batch, and handing Python's to another thread costs as much as ten answers.
+        if self.contract.has_validator() { 512 } else { BATCH_ITEMS }
+    }
 
     /// Takes all the answers through one stage before the next, which keeps each stage's code in cache.
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {

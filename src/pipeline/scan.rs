@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::schedule::{InOrder, Schedule};
 use super::{Cancelled, Filter, Monitor};
-use crate::input::{Batch, Buffer, Identity, InputOptions, Item, Log, Needs, Place, Shard, Shards, Source};
+use crate::input::{
+    BATCH_ITEMS, Batch, Buffer, Identity, InputOptions, Item, Log, Needs, Place, Shard, Shards, Source,
+};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 use crate::record::names::{self, Hint};
@@ -20,6 +22,11 @@ use crate::survey::Survey;
 pub trait Visitor: Send {
     /// What a block leaves to be taken up in input order.
     type Block: Send;
+
+    /// How many records to show at a time.
+    fn batch_size(&self) -> usize {
+        BATCH_ITEMS
+    }
 
     /// Takes a few consecutive calls.
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()>;
@@ -160,11 +167,13 @@ impl Scan {
         profiles: &[OnceLock<Profile>],
         visitor: &mut V,
     ) -> anyhow::Result<()> {
-        let (mut buffer, mut arena) = (Buffer::default(), Arena::new());
+        let (mut buffer, mut arena, size) = (Buffer::default(), Arena::new(), visitor.batch_size());
         while let Some((ticket, block)) = schedule.next(&mut buffer) {
             let source = &self.sources[ticket.source()];
             let profile = profiles[ticket.source()].get_or_init(Profile::default);
-            block.batches(&mut buffer, &mut arena, |batch, arena| self.show(source, profile, batch, arena, visitor))?;
+            block.batches(size, &mut buffer, &mut arena, |batch, arena| {
+                self.show(source, profile, batch, arena, visitor)
+            })?;
             schedule.finish(ticket, visitor.end_block()?);
             self.monitor.advance(block.progress);
             anyhow::ensure!(!self.monitor.is_cancelled(), Cancelled);
