@@ -1,6 +1,6 @@
 //! Answers that the logger cut short, which are not the model's failures.
 
-use super::{Answer, Finish, Origin};
+use super::{Answer, Finish, Origin, Profile};
 use crate::json::{self, Arena};
 
 /// What loggers leave at the end of a text that they cut, in lower case.
@@ -10,14 +10,13 @@ const MARKS: [&str; 6] = ["truncated]", "truncated>", "truncated)", "...truncate
 const CELL: usize = 32_767;
 
 impl Answer<'_> {
-    /// `limit` is the number of characters to which this log's texts are known to be cut.
     #[inline]
-    pub(super) fn is_cut_by_logger(&self, limit: Option<usize>, arena: &Arena) -> bool {
-        self.text.is_some_and(|text| (limit.is_some() || !text.ends_with('}')) && self.was_cut(text, limit, arena))
+    pub(super) fn is_cut_by_logger(&self, log: &Profile, arena: &Arena) -> bool {
+        self.text.is_some_and(|text| (log.cut_at.is_some() || !text.ends_with('}')) && self.was_cut(text, log, arena))
     }
 
     #[cold]
-    fn was_cut(&self, text: &str, limit: Option<usize>, arena: &Arena) -> bool {
+    fn was_cut(&self, text: &str, log: &Profile, arena: &Arena) -> bool {
         if self.origin != Origin::Text || self.finish == Some(Finish::Length) {
             return false;
         }
@@ -29,8 +28,9 @@ impl Answer<'_> {
         let kept = text.trim_end_matches(['.', '…']).chars().count();
         let is_open =
             matches!(self.finish, Some(Finish::Stop | Finish::Tool)) && !text.ends_with(['}', ']', '`', '\n']);
-        let is_at_limit =
-            limit == Some(length) || length == CELL || (is_open && [length, kept].into_iter().any(is_usual_limit));
+        // A logger that kept a longer answer has no limit here, however round the length.
+        let may_be_limit = is_open && length >= log.longest_answer && [length, kept].into_iter().any(is_usual_limit);
+        let is_at_limit = log.cut_at == Some(length) || length == CELL || may_be_limit;
         is_at_limit && json::parse_lenient(text, arena).is_err()
     }
 }

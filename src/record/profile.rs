@@ -20,6 +20,8 @@ pub struct Profile {
     pub otel_output: OtelOutput,
     /// The logger cuts texts to this many characters.
     pub cut_at: Option<usize>,
+    /// Of those at the log's head, in characters.
+    pub longest_answer: usize,
     /// An application's error with no answer is a second record of a call that is logged with it.
     pub app_errors_repeat: bool,
 }
@@ -108,5 +110,6 @@ pub(super) static NO_PROFILE: Profile = Profile {
     wrapper: None,
     otel_output: OtelOutput::Unknown,
     cut_at: None,
+    longest_answer: 0,
     app_errors_repeat: false,
 };

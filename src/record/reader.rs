@@ -156,7 +156,7 @@ impl Reader {
             (Outcome::NoOutput(Reason::NotLogged), Layout::OtelGenai, OtelOutput::Events) => {
                 Outcome::Skipped(Reason::Repeated)
             }
-            (Outcome::Answered(answers), ..) if answers.iter().any(|it| it.is_cut_by_logger(profile.cut_at, arena)) => {
+            (Outcome::Answered(answers), ..) if answers.iter().any(|it| it.is_cut_by_logger(profile, arena)) => {
                 Outcome::NoOutput(Reason::Redacted)
             }
             // Instructor's hook for a parse error follows the one for the response.

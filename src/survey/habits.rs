@@ -120,16 +120,20 @@ pub fn otel_output(calls: &[Call<'_>]) -> OtelOutput {
     }
 }
 
+pub fn longest_answer(calls: &[Call<'_>]) -> usize {
+    let texts = calls.iter().flat_map(|call| call.outcome.answers()).filter_map(|answer| answer.text);
+    texts.map(|text| text.chars().count()).max().unwrap_or(0)
+}
+
 /// A round length at which different answers break off, and which none exceeds. A limit on tokens gives no such length.
-pub fn cut_at(calls: &[Call<'_>], arena: &Arena) -> Option<usize> {
-    let answers = || calls.iter().flat_map(|call| call.outcome.answers());
+pub fn cut_at(calls: &[Call<'_>], longest: usize, arena: &Arena) -> Option<usize> {
+    let answers = calls.iter().flat_map(|call| call.outcome.answers());
     let texts =
-        answers().filter(|it| it.origin == Origin::Text && it.finish != Some(Finish::Length)).filter_map(|it| it.text);
+        answers.filter(|it| it.origin == Origin::Text && it.finish != Some(Finish::Length)).filter_map(|it| it.text);
     let open: BTreeSet<_> = texts.filter(|text| !text.ends_with('}') && looks_like_json(text)).collect();
     if open.len() < 2 {
         return None;
     }
-    let longest = answers().filter_map(|it| Some(it.text?.chars().count())).max()?;
     let cut: Vec<_> = open
         .iter()
         .filter(|text| text.chars().count() == longest && json::parse_lenient(text, arena).is_err())

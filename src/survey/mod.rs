@@ -94,7 +94,8 @@ impl<'a> Survey<'_, 'a> {
 
         profile.form = habits::form(&calls, self.arena);
         profile.otel_output = habits::otel_output(&calls);
-        profile.cut_at = habits::cut_at(&calls, self.arena);
+        profile.longest_answer = habits::longest_answer(&calls);
+        profile.cut_at = habits::cut_at(&calls, profile.longest_answer, self.arena);
         profile.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);
         Ok(profile)
     }

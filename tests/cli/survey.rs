@@ -227,6 +227,17 @@ fn a_logger_that_cuts_at_one_length_is_not_the_model() {
 }
 
 #[test]
+fn a_round_length_is_no_limit_of_a_logger_that_kept_a_longer_answer() {
+    let says = |text: String| json!({"response": text, "finish_reason": "stop"});
+    let broken = says(format!("{{\"note\": \"{}", "a".repeat(1014)));
+    for (length, left_out) in [(500, 1), (1500, 0)] {
+        let whole = says(json!({"note": "a".repeat(length)}).to_string());
+        let report = report(&workdir(&[whole.clone(), whole, broken.clone()]), &[]);
+        assert_eq!((counts(&report)[0], &report["records"]["no_output"]), (3 - left_out, &json!(left_out)));
+    }
+}
+
+#[test]
 fn an_error_that_follows_its_answer_is_not_a_second_response() {
     let error = |id| json!({"id": id, "error": "ValidationError"});
     let answer = |id: usize| json!({"id": id, "response": ANSWERS[id]});
