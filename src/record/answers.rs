@@ -128,7 +128,13 @@ impl<'a> Answer<'a> {
     /// The answer that a value of a record is.
     #[inline]
     pub fn of(value: Node<'a>, arena: &'a Arena) -> Self {
-        let (text, origin) = match value.str_in(arena) {
+        Answer::of_decoded(value, value.str_in(arena), arena)
+    }
+
+    /// [`Answer::of`], given the value's `text` if it is a string.
+    #[inline(always)]
+    pub(super) fn of_decoded(value: Node<'a>, text: Option<&'a str>, arena: &'a Arena) -> Self {
+        let (text, origin) = match text {
             Some(text) => (Some(text), Origin::Text),
             None if value.is_null() => (None, Origin::Text),
             None if value.source().is_empty() => (Some(compact(value, arena)), Origin::Columns),

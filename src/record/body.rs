@@ -6,16 +6,14 @@ use regex::Regex;
 
 use super::profile::ResponseForm;
 use super::value::Value;
-use super::{Answer, Call, Origin, Outcome, ProviderFault, Reason, layout};
+use super::{Answer, Call, Outcome, ProviderFault, Reason, layout};
 use crate::json::{self, Arena, Node};
 
-/// The call that `value` tells of if it is a body, inline or in a string. `answer` is what it is otherwise.
+/// The call that `value` tells of if it is a body, inline or in a string. `text` is that string.
+/// It takes no [`Answer`], since making one of a Parquet struct writes the whole struct out.
 #[inline(always)]
-pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, form: ResponseForm, arena: &'a Arena) -> Option<Call<'a>> {
-    let text = answer.text?;
-    if answer.origin != Origin::Text {
-        return layout::read_body(value, arena);
-    }
+pub fn find<'a>(value: Node<'a>, text: Option<&'a str>, form: ResponseForm, arena: &'a Arena) -> Option<Call<'a>> {
+    let Some(text) = text else { return if value.is_null() { None } else { layout::read_body(value, arena) } };
     // Most strings are answers, and must not be parsed twice, nor even searched.
     match first_key(text.as_bytes()) {
         Some(key) if form == ResponseForm::Answers && !opens_body(key) => None,
@@ -26,8 +24,8 @@ pub fn find<'a>(value: Node<'a>, answer: Answer<'a>, form: ResponseForm, arena: 
 
 /// The call that `value` tells of if it is a body; else the answer that it is.
 pub fn or_answer<'a>(value: Node<'a>, arena: &'a Arena) -> Result<Call<'a>, Answer<'a>> {
-    let answer = Answer::of(value, arena);
-    find(value, answer, ResponseForm::Unknown, arena).ok_or(answer)
+    let text = value.str_in(arena);
+    find(value, text, ResponseForm::Unknown, arena).ok_or_else(|| Answer::of_decoded(value, text, arena))
 }
 
 pub fn is_body<'a>(value: Node<'a>, arena: &'a Arena) -> bool {

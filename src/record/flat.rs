@@ -182,8 +182,8 @@ impl<'a> Flat<'a> {
         if !self.error.is_empty() && value.is_null() && self.tool_calls.is_none() && !self.was_stopped() {
             return self.without_response(Outcome::NoOutput(Reason::NotLogged), arena);
         }
-        let answer = Answer::of(value, arena);
-        let body = if self.verbatim { None } else { body::find(value, answer, profile.form, arena) };
+        let text = value.str_in(arena);
+        let body = if self.verbatim { None } else { body::find(value, text, profile.form, arena) };
         if let Some(body) = body.filter(|body| !self.is_lookalike(body, value, profile, arena)) {
             return self.around(self.read_body(field, body, arena));
         }
@@ -192,6 +192,7 @@ impl<'a> Flat<'a> {
         {
             return self.around(Call::of(failure));
         }
+        let answer = Answer::of_decoded(value, text, arena);
         let mut outcome = self.outcome_of(answer, arena);
         if !self.error.is_empty() {
             outcome = self.refused_outright(answer, arena).unwrap_or_else(|| outcome.despite(self.error, arena));
