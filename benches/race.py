@@ -3,7 +3,7 @@
     pip install msgspec pyarrow
     python benches/race.py [SECTION...]
 
-It builds tamis as users do, and the Rust peer for this very processor. The logs take 12 GB in the
+It builds tamis as users do, and the Rust peer for this very processor. The logs take 14 GB in the
 temporary folder and are kept for the next run. Needs Linux, GNU time, gzip and zstd.
 """
 
