@@ -146,10 +146,14 @@ def test_an_iterator_runs_on_the_callers_thread():
 
 @pytest.mark.parametrize("trouble", [KeyboardInterrupt, ZeroDivisionError])
 def test_ctrl_c_or_an_exception_ends_an_endless_run_and_writes_nothing(trouble, tmp_path):
+    # A job that a shell starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
     def endless():
         for number in itertools.count():
             if number == 50_000:
                 os.kill(os.getpid(), signal.SIGINT) if trouble is KeyboardInterrupt else 1 / 0
+            assert number < 2_000_000, "the run went on"
             yield {"response": "1"}
 
     with pytest.raises(trouble):
