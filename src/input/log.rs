@@ -31,8 +31,6 @@ pub struct InputOptions<'a> {
     pub needs: Needs<'a>,
     /// Which other columns to decode too, unless they are raw bytes such as images, which no record can hold.
     pub other_columns: &'a (dyn Fn(&[&str]) -> bool + Sync),
-    /// The most that [`Log::head`] gives.
-    pub head_records: usize,
     /// Where the records are in each JSON value.
     pub records: Option<&'a FieldPath>,
     /// Where the user says that the answer is. If that is in a logger's envelope, the envelope is the record.
@@ -52,7 +50,6 @@ impl Default for InputOptions<'_> {
             lines: false,
             needs: &|_, _| true,
             other_columns: &|_| false,
-            head_records: 32,
             records: None,
             response: None,
             inherits: |_| true,
@@ -67,6 +64,8 @@ impl InputOptions<'_> {
     }
 }
 
+/// The most records in a head.
+const HEAD_RECORDS: usize = 32;
 /// The most text that [`Log::head`] gives, and the size of the blocks in which it reads.
 const HEAD_BYTES: usize = 256 << 10;
 const HEAD_BLOCK_BYTES: usize = 12 << 10;
@@ -140,7 +139,7 @@ impl Log<'_> {
                 records.push(record.copied(arena));
                 bytes += record.text_bytes();
             }
-            ensure!(records.len() < options.head_records && bytes < HEAD_BYTES, "the head is complete");
+            ensure!(records.len() < HEAD_RECORDS && bytes < HEAD_BYTES, "the head is complete");
             Ok(())
         });
         records
@@ -188,9 +187,7 @@ impl Log<'_> {
         // What is needed is said of the records, and not of the columns around them.
         let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {
-            Decoded::Parquet(file) if purpose == Purpose::Look => {
-                file.first_row_groups(options, options.head_records as u64)
-            }
+            Decoded::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
             Decoded::Parquet(file) => file.row_groups(options, portion),
             Decoded::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
             Decoded::Ours(_) => Vec::new(),
