@@ -23,6 +23,8 @@ SYSTEM = (
 
 # The fields that hold an answer's text in one layout.
 Shape = Callable[[Random, str], Json]
+# The lines that a tracer writes about those records.
+Tracer = Callable[[Random, Iterator[Json]], Iterator[str]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Log:
     schema: Path
     responses: int
     accepted: int
+    by: str = "prompt_version"
 
 
 def flat(rng: Random, text: str) -> Json:
@@ -120,7 +123,9 @@ LAYOUTS: dict[str, Shape] = {
 }
 
 
-def make(path: Path, count: int, shape: Shape = flat, answers: Answers = ORDERS, faults: float = 0.08) -> Log:
+def make(
+    path: Path, count: int, shape: Shape = flat, answers: Answers = ORDERS, faults: float = 0.08, tracer: Tracer | None = None
+) -> Log:
     """JSONL, CSV or Parquet, by the ending of `path`."""
     truth, schema = (path.with_name(f"{path.name}.{ending}") for ending in ("accepted", "schema"))
     if not truth.exists():
@@ -134,8 +139,9 @@ def make(path: Path, count: int, shape: Shape = flat, answers: Answers = ORDERS,
                 first = next(rows)
                 csv.writer(out).writerows(chain([first.keys(), first.values()], (row.values() for row in rows)))
         else:
+            lines = tracer(rng, rows) if tracer else (json.dumps(row, ensure_ascii=answers.logger_escapes) for row in rows)
             with path.open("w", encoding="utf-8") as out:
-                out.writelines(json.dumps(row, ensure_ascii=answers.logger_escapes) + "\n" for row in rows)
+                out.writelines(line + "\n" for line in lines)
         schema.write_text(json.dumps(answers.schema))
         truth.write_text(str(faulty.count(False)))
     return Log(path, SAMPLE_DATA / "order.toml" if answers is ORDERS else schema, schema, count, int(truth.read_text()))

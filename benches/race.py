@@ -3,7 +3,7 @@
     pip install msgspec pyarrow
     python benches/race.py [SECTION...]
 
-It builds tamis as users do, and the Rust peer for this very processor. The logs take 14 GB in the
+It builds tamis as users do, and the Rust peer for this very processor. The logs take 15 GB in the
 temporary folder and are kept for the next run. Needs Linux, GNU time, gzip and zstd.
 """
 
@@ -23,6 +23,7 @@ from itertools import islice
 from pathlib import Path
 
 import logs
+import tracers
 from answers import ITEMS, OTHERS
 from logs import Log
 
@@ -65,7 +66,7 @@ def race(name: str, ours: Command, theirs: Command, says: str, log: Log | None =
 
 
 def audit(log: Log, *options: str | Path, command: str = "audit") -> Command:
-    return [TAMIS, command, log.path, "-c", log.contract, "--by", "prompt_version", "--format", "json", *options]
+    return [TAMIS, command, log.path, "-c", log.contract, "--by", log.by, "--format", "json", *options]
 
 
 def shell(script: str, *arguments: str | Path) -> Command:
@@ -84,13 +85,13 @@ def rust_peer() -> Path:
 
 
 def against_peer(name: str, log: Log, shape: str = "flat", prefix: Command = ()) -> None:
-    peer: Command = [sys.executable, HERE / "peers/msgspec_peer.py", shape, log.path]
-    says = "{faster:.2f}x msgspec"
-    if log.path.suffix == ".jsonl":
-        peer, says = [rust_peer(), shape, log.schema, log.path], "{faster:.2f}x the Rust peer"
-    if run(peer).stdout.split() != [str(log.responses), str(log.accepted)]:
-        sys.exit(f"{name}: the peer's counts are not those of {log}")
-    race(name, [*prefix, *audit(log)], peer, says, log)
+    peers: dict[str, Command] = {"the Rust peer": [rust_peer(), shape, log.schema, log.path]}
+    if log.path.suffix == ".parquet":
+        peers["msgspec"] = [sys.executable, HERE / "peers/msgspec_peer.py", shape, log.path]
+    for who, peer in peers.items():
+        if run(peer).stdout.split() != [str(log.responses), str(log.accepted)]:
+            sys.exit(f"{name}: the counts of {who} are not those of {log}")
+        race(name, [*prefix, *audit(log)], peer, f"{{faster:.2f}}x {who}", log)
 
 
 def flat(ending: str = "jsonl") -> Log:
@@ -101,11 +102,12 @@ def chat(ending: str = "jsonl") -> Log:
     return logs.make(CACHE / f"chat.{ending}", 400_000, logs.chat)
 
 
-def derived(name: str, script: str) -> Log:
-    """The flat log, as a shell script that reads $1 and writes $2 saves it."""
-    log = replace(flat(), path=CACHE / name)
+def derived(name: str, script: str, source: Log | None = None) -> Log:
+    """A log, by default the flat one, as a shell script that reads $1 and writes $2 saves it."""
+    source = source or flat()
+    log = replace(source, path=CACHE / name)
     if not log.path.exists():
-        run(shell(f'set -e; {script}; mv "$2" "$3"', flat().path, f"{log.path}.part", log.path))
+        run(shell(f'set -e; {script}; mv "$2" "$3"', source.path, f"{log.path}.part", log.path))
     return log
 
 
@@ -122,6 +124,20 @@ def answers() -> None:
     counts = {"20-kb": 15_000, "30-bytes": 2_000_000, "patterns": 1_000_000, "prose": 200_000, "50-fields": 200_000}
     for name, kind in OTHERS.items():
         against_peer(name, logs.make(CACHE / f"{name}.jsonl", counts.get(name, 500_000), answers=kind))
+
+
+def traces() -> None:
+    def traced(tracer: logs.Tracer, calls: int, by: str) -> Log:
+        return replace(logs.make(CACHE / f"traced-{tracer.__name__}.jsonl", calls, tracers.asked, tracer=tracer), by=by)
+
+    litellm = traced(tracers.litellm, 22_000, "metadata.requester_metadata.prompt_version")
+    langsmith = traced(tracers.langsmith, 32_000, "extra.metadata.prompt_version")
+    for name, log in ("LiteLLM", litellm), ("LangSmith", langsmith):
+        against_peer(name, log, name.lower())
+        against_peer(f"{name}, the peer skims", log, f"{name.lower()}-skim")
+    against_peer("OTLP", traced(tracers.otlp, 60_000, "app.prompt_version"), "otlp")
+    hours = derived("traced-gzipped", 'mkdir "$2"; split -n l/24 "$1" "$2/"; gzip "$2"/*', litellm)
+    against_peer("LiteLLM, 24 gzip files", hours, "litellm")
 
 
 def scaling() -> None:
@@ -227,7 +243,9 @@ def features() -> None:
         race(name, command, ["true"], "{slower:.1f}x the time of an empty program")
 
 
-SECTIONS: dict[str, Callable[[], None]] = {s.__name__: s for s in (orders, answers, scaling, files, layouts, contracts, features)}
+SECTIONS: dict[str, Callable[[], None]] = {
+    section.__name__: section for section in (orders, answers, traces, scaling, files, layouts, contracts, features)
+}
 
 
 def main() -> None:
