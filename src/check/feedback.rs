@@ -6,7 +6,7 @@ use crate::record::Answer;
 /// How many places of one fault are spelt out. The rest are counted, so that a long list gives a short message.
 const PLACES_PER_FAULT: usize = 5;
 
-/// Lists every fault of a verdict that was made with wording, and asks for the whole corrected JSON.
+/// Lists every fault of a verdict that was made with [`Detail::Full`](super::Detail::Full), and asks for the whole corrected JSON.
 /// Empty for an accepted answer.
 pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
     if verdict.layer.is_none() {
@@ -16,17 +16,13 @@ pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
         Some(_) => "Your tool call was rejected:".to_owned(),
         None => "Your answer was rejected:".to_owned(),
     }];
-    for (first, places) in faults(&verdict.findings) {
+    for places in faults(&verdict.findings) {
         lines.extend(places.iter().take(PLACES_PER_FAULT).map(|finding| match finding.path {
             "$" | "" => format!("- {}", finding.message),
             path => format!("- {path}: {}", finding.message),
         }));
-        if places.len() > PLACES_PER_FAULT {
-            lines.push(format!(
-                "- the same fault in {} more places at {}",
-                places.len() - PLACES_PER_FAULT,
-                first.field
-            ));
+        if let more @ 1.. = places.len().saturating_sub(PLACES_PER_FAULT) {
+            lines.push(format!("- the same fault in {more} more places at {}", places[0].field));
         }
     }
     lines.push(request(verdict.findings.first().map(|first| first.error), answer).to_owned());
@@ -34,15 +30,15 @@ pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
 }
 
 /// The findings, gathered by field and error, in order of first appearance.
-fn faults<'v, 'a>(findings: &'v [Finding<'a>]) -> Vec<(&'v Finding<'a>, Vec<&'v Finding<'a>>)> {
+fn faults<'v, 'a>(findings: &'v [Finding<'a>]) -> Vec<Vec<&'v Finding<'a>>> {
     let mut positions = std::collections::HashMap::new();
     let mut faults = Vec::new();
     for finding in findings {
         let position = *positions.entry((finding.field, finding.error)).or_insert_with(|| {
-            faults.push((finding, Vec::new()));
+            faults.push(Vec::new());
             faults.len() - 1
         });
-        faults[position].1.push(finding);
+        faults[position].push(finding);
     }
     faults
 }

@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 2048;
 /// Fields that result from the answer. A route on one of them would give failures a schema of their own.
 const RESULTS: &str = "answer completion content error exception finish out outcome output parse parsed prediction \
     response result status stop success token usage valid validation";
-/// Names for what is set before the call, even after such a word: `response_format`.
+/// A name that ends in one of these is a setting of the call, even with a word of [`RESULTS`] in it: `response_format`.
 const SETTINGS: &str = "config format model schema";
 
 /// A line for each label: its field, a tab, and its value as a literal.
@@ -39,7 +39,7 @@ fn add<'a>(parent: &str, key: &str, value: Node<'a>, depth: usize, lines: &mut S
         _ if is_credential(key, text.unwrap_or_default()) => return,
         (Some(text), _) if !text.contains(char::is_control) => literal(text),
         (_, Some(number)) => number.to_string(),
-        // All that names a schema with no title.
+        // A requested schema with no title can be told only by its required keys.
         _ if key == "required" && value.is_array() => {
             let names = value.elements().filter_map(Node::plain_str).map(literal);
             format!("[{}]", names.collect::<Vec<_>>().join(", "))

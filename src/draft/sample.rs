@@ -1,6 +1,6 @@
 //! A bounded sample of a log's answers, the same on any number of threads.
 
-use std::collections::BTreeMap;
+use std::collections::BinaryHeap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -43,10 +43,9 @@ impl SampledAnswer {
 /// As many of the answers with the lowest hashes as fit.
 #[derive(Default)]
 pub struct AnswerSample {
-    by_hash: BTreeMap<u64, Vec<SampledAnswer>>,
+    kept: BinaryHeap<(u64, SampledAnswer)>,
     /// The lowest hash that did not fit.
     cut: Option<u64>,
-    answers: usize,
     bytes: usize,
     pub damage: Damage,
 }
@@ -55,15 +54,14 @@ impl AnswerSample {
     pub fn merge(mut self, other: AnswerSample) -> AnswerSample {
         self.cut = self.cut.into_iter().chain(other.cut).min();
         self.damage.add(other.damage);
+        self.bytes += other.bytes;
+        self.kept.extend(other.kept);
         self.trim();
-        for (hash, examples) in other.by_hash {
-            examples.into_iter().for_each(|example| self.add(hash, example));
-        }
         self
     }
 
     pub fn into_examples(self) -> Vec<SampledAnswer> {
-        let mut examples: Vec<_> = self.by_hash.into_values().flatten().collect();
+        let mut examples: Vec<_> = self.kept.into_iter().map(|(_, example)| example).collect();
         examples.sort_unstable();
         examples
     }
@@ -73,21 +71,18 @@ impl AnswerSample {
     }
 
     fn add(&mut self, hash: u64, example: SampledAnswer) {
-        if self.wants(hash) {
-            (self.answers, self.bytes) = (self.answers + 1, self.bytes + example.bytes());
-            self.by_hash.entry(hash).or_default().push(example);
-            self.trim();
-        }
+        self.bytes += example.bytes();
+        self.kept.push((hash, example));
+        self.trim();
     }
 
     fn trim(&mut self) {
-        while let Some((&hash, examples)) = self.by_hash.last_key_value()
-            && (self.answers > MAX_ANSWERS || self.bytes > MAX_BYTES || !self.wants(hash))
+        while let Some(&(hash, ref example)) = self.kept.peek()
+            && (self.kept.len() > MAX_ANSWERS || self.bytes > MAX_BYTES || !self.wants(hash))
         {
-            self.answers -= examples.len();
-            self.bytes -= examples.iter().map(SampledAnswer::bytes).sum::<usize>();
+            self.bytes -= example.bytes();
             self.cut = Some(self.cut.map_or(hash, |cut| cut.min(hash)));
-            self.by_hash.pop_last();
+            self.kept.pop();
         }
     }
 }

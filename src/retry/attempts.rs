@@ -22,12 +22,12 @@ pub struct AttemptKey {
     pub attempt: u32,
 }
 
-/// How a call ended. The greatest of an attempt's calls speaks for it.
+/// How a call ended. An attempt with several calls has the last status in this list that any of them has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    /// At the provider, so that the attempt before it still stands.
+    /// The provider gave an error, so the attempt before it is still the latest with an answer.
     Failed,
-    /// With an answer that was not logged, or that a filter or a route left out.
+    /// Its answer was not logged, or a filter or a route left it out.
     Unjudged,
     Accepted,
     Rejected,

@@ -131,7 +131,7 @@ impl Endpoint {
         request.insert(key.into(), conversation.into());
     }
 
-    /// Doubles the token limit. A request without one met the server's, which is what was `used`.
+    /// Doubles the token limit. If the request set none, the tokens that were `used` are taken for the limit.
     /// Gives whether there was anything to double.
     pub fn lengthen(self, request: &mut RequestBody, used: Option<u64>) -> bool {
         let keys: &[&str] = match self {

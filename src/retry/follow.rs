@@ -17,7 +17,7 @@ pub fn follow(scan: &mut Scan) -> anyhow::Result<Retried> {
     if !scan.sources.iter().all(Source::is_rereadable) {
         return Ok(Retried::default());
     }
-    // A result cannot be filtered until it has its fields, and must have them even if they leave it out.
+    // The filter reads a result's fields from the call that it retries, so that call must be found even if it is filtered out.
     let filter = std::mem::take(&mut scan.filter);
     let originals = originals(scan, filter.condition.as_ref());
     scan.filter = filter;
@@ -48,7 +48,7 @@ fn originals(scan: &Scan, filter: Option<&Condition>) -> anyhow::Result<Vec<Orig
     }
     collect(scan, |place, call, arena, found| {
         let whole = Attempt::of(call, place, arena);
-        // A filter on `tool` leaves only some of a turn's calls to name it by.
+        // A turn is named by a hash of its answers, and under a filter on `tool`, `retry` saw only some of them.
         let narrowed = filter.filter(|_| call.outcome.answers().len() > 1).map(|filter| {
             let mut call = *call;
             filter.filter(&mut call, arena);

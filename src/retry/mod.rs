@@ -100,18 +100,17 @@ fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Resul
     }
     let histories = attempts.into_histories(context.numbering)?;
     let (mut batches, mut first_records) = (BatchFiles::new(spool), HashMap::new());
-    for (Pending { location, key, is_retry, next }, body) in pending {
+    for (Pending { rejected, key, is_retry, next }, body) in pending {
         let history = histories[&key.request];
-        // An application may log one attempt twice. A retry has a result for each choice that it asked again.
-        let record = (location.file.clone(), location.line);
+        // An application may log one attempt twice. The results of a retry are no copies: each answers one choice.
         let is_copy = context.numbering.is_some()
             && !is_retry
-            && *first_records.entry((key.request, key.attempt)).or_insert_with(|| record.clone()) != record;
+            && *first_records.entry((key.request, key.attempt)).or_insert_with(|| rejected.at.clone()) != rejected.at;
         match next {
             _ if history.is_resolved || history.latest > key.attempt || is_copy => summary.superseded += 1,
-            Err(obstacle @ (Obstacle::Layout(_) | Obstacle::Cloud(_))) => summary.unasked.push((obstacle, location)),
-            _ if history.made >= max_attempts => summary.unasked.push((Obstacle::GivenUp, location)),
-            Err(obstacle) => summary.unasked.push((obstacle, location)),
+            Err(obstacle @ (Obstacle::Layout(_) | Obstacle::Cloud(_))) => summary.unasked.push((obstacle, rejected)),
+            _ if history.made >= max_attempts => summary.unasked.push((Obstacle::GivenUp, rejected)),
+            Err(obstacle) => summary.unasked.push((obstacle, rejected)),
             Ok(request) => {
                 batches.add(&request, history.made + 1, body);
                 summary.count(request);
@@ -122,7 +121,7 @@ fn gather(scan: &Scan, context: Context<'_>, max_attempts: u32) -> anyhow::Resul
     Ok((batches, summary))
 }
 
-/// Part of a batch would be sent, and paid for, as if it were the whole.
+/// Otherwise part of a batch would be sent, and paid for, as if it were the whole.
 fn ensure_whole(inputs: &[Identity]) -> anyhow::Result<()> {
     inputs.iter().try_for_each(Identity::ensure_whole).context("no request was written")
 }
@@ -136,18 +135,17 @@ fn ensure_retriable(summary: &Summary) -> anyhow::Result<()> {
     if summary.superseded > 0 || summary.unasked.iter().any(|(obstacle, _)| *obstacle == Obstacle::GivenUp) {
         return Ok(());
     }
-    for (obstacle, location) in &summary.unasked {
+    for (obstacle, rejected) in &summary.unasked {
         let what = match obstacle {
             Obstacle::Layout(layout) => format!("is in the {layout} layout"),
             Obstacle::Cloud(cloud) => format!("is a call to {cloud}"),
             Obstacle::GivenUp | Obstacle::NoRequest => continue,
         };
         bail!(
-            "{}:{} {what}, and retry writes requests only for OpenAI's and Anthropic's own APIs\n\
+            "{} {what}, and retry writes requests only for OpenAI's and Anthropic's own APIs\n\
              `tamis audit --rejected FILE` lists the answers to ask for again, and `tamis check --feedback` words \
              what to say",
-            location.file,
-            location.line
+            rejected.at
         );
     }
     Ok(())

@@ -14,18 +14,19 @@ use crate::input::Place;
 use crate::json::Arena;
 use crate::pipeline::Visitor;
 use crate::record::{Attempt, Call, Layout, Outcome};
+use crate::tally::Location;
 
 /// A turn that needs another attempt, unless a later one turns up in the logs.
 pub struct Pending {
-    pub location: RecordRef,
+    pub rejected: Rejected,
     pub key: AttemptKey,
     pub is_retry: bool,
     pub next: Result<NextRequest, Obstacle>,
 }
 
-pub struct RecordRef {
-    pub file: String,
-    pub line: u64,
+/// How the summary names a rejected answer.
+pub struct Rejected {
+    pub at: Location,
     pub id: Option<String>,
     /// The first error of the first rejected answer.
     pub error: String,
@@ -119,10 +120,8 @@ impl<'c> Finder<'c> {
             }
             (outcome, _) => {
                 self.summary.unjudged += 1;
-                (
-                    if matches!(outcome, Outcome::ProviderError(_)) { Status::Failed } else { Status::Unjudged },
-                    Vec::new(),
-                )
+                let has_failed = matches!(outcome, Outcome::ProviderError(_));
+                (if has_failed { Status::Failed } else { Status::Unjudged }, Vec::new())
             }
         };
         // Most calls are first attempts that were accepted, and nothing need be kept of those.
@@ -135,9 +134,8 @@ impl<'c> Finder<'c> {
                     Err(obstacle) => (Err(obstacle), String::new()),
                 };
                 let error = turn.as_ref().and_then(JudgedTurn::error).unwrap_or("provider_error").into();
-                let location =
-                    RecordRef { file: place.file.into(), line: place.line, id: call.id.map(Into::into), error };
-                self.block.push((Pending { location, key, is_retry, next }, body));
+                let rejected = Rejected { at: place.into(), id: call.id.map(Into::into), error };
+                self.block.push((Pending { rejected, key, is_retry, next }, body));
             }
         }
         Ok(())

@@ -46,7 +46,7 @@ pub fn chat<'a>(turn: &JudgedTurn<'a>, arena: &'a Arena) -> Vec<Value> {
     [json!({"role": "assistant", "content": prose, "tool_calls": calls})].into_iter().chain(results).collect()
 }
 
-/// Items go back without their own ids, which would call for the reasoning items before them.
+/// Items go back without their ids, since the API takes an item with an id only after its reasoning item.
 pub fn responses<'a>(turn: &JudgedTurn<'a>, arena: &'a Arena) -> Vec<Value> {
     let items = || turn.message.at("output").decoded(arena).elements();
     if let Some(judged) = turn.text() {

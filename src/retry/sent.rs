@@ -11,6 +11,7 @@ use crate::input::Place;
 use crate::json::Arena;
 use crate::pipeline::{Scan, Visitor};
 use crate::record::{self, Call, Value};
+use crate::tally::Location;
 
 /// The bodies of the requests that were sent, by their `custom_id`.
 pub struct Sent {
@@ -19,8 +20,8 @@ pub struct Sent {
 }
 
 /// A request in a batch input file.
-struct Line {
-    place: String,
+struct SentRequest {
+    place: Location,
     custom_id: String,
     body: String,
 }
@@ -28,8 +29,9 @@ struct Line {
 impl Sent {
     pub fn load(scan: &Scan) -> anyhow::Result<Self> {
         let mut sent = Sent { by_id: HashMap::new(), bodies: Spool::new()? };
-        let mut keep = |block: Vec<anyhow::Result<Line>>| block.into_iter().try_for_each(|line| sent.insert(line?));
-        ensure_whole(&scan.visit(Lines::default, Some(&mut keep))?.inputs)?;
+        let mut keep =
+            |block: Vec<anyhow::Result<SentRequest>>| block.into_iter().try_for_each(|line| sent.insert(line?));
+        ensure_whole(&scan.visit(SentReader::default, Some(&mut keep))?.inputs)?;
         ensure!(
             !sent.by_id.is_empty(),
             "--requests holds no batch request, which has a `custom_id` beside a `body` or `params`; \
@@ -38,7 +40,7 @@ impl Sent {
         Ok(sent)
     }
 
-    fn insert(&mut self, Line { place, custom_id, body }: Line) -> anyhow::Result<()> {
+    fn insert(&mut self, SentRequest { place, custom_id, body }: SentRequest) -> anyhow::Result<()> {
         match self.by_id.entry(custom_id) {
             Entry::Vacant(slot) => drop(slot.insert(self.bodies.push(&body)?)),
             Entry::Occupied(held) => ensure!(
@@ -57,18 +59,18 @@ impl Sent {
 }
 
 #[derive(Default)]
-struct Lines(Vec<anyhow::Result<Line>>);
+struct SentReader(Vec<anyhow::Result<SentRequest>>);
 
-impl Visitor for Lines {
-    type Block = Vec<anyhow::Result<Line>>;
+impl Visitor for SentReader {
+    type Block = Vec<anyhow::Result<SentRequest>>;
 
     fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         for (place, call) in calls {
             // Anthropic's endpoint takes all of its requests in one object.
             for line in call.record.at("requests").elements().chain([call.record]) {
                 if let Some((id, body)) = line.at("custom_id").label(arena).zip(record::logged_request(line, arena)) {
-                    let (place, body) = (format!("{}:{}", place.file, place.line), request::to_value(body).to_string());
-                    self.0.push(Ok(Line { place, custom_id: id.into(), body }));
+                    let (place, body) = ((*place).into(), request::to_value(body).to_string());
+                    self.0.push(Ok(SentRequest { place, custom_id: id.into(), body }));
                 }
             }
         }

@@ -5,29 +5,29 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::batch::BatchFile;
-use super::pending::{NextRequest, Obstacle, RecordRef};
+use super::pending::{NextRequest, Obstacle, Rejected};
 use crate::analysis::words::{count, counted};
 use crate::pipeline::Damage;
 use crate::text::{head, visible};
 
 /// A file, and the batches that it holds.
-pub(super) type Written = (PathBuf, Vec<BatchFile>);
+pub type Written = (PathBuf, Vec<BatchFile>);
 
 #[derive(Default)]
 pub struct Summary {
-    pub(super) responses: u64,
-    pub(super) rejected: u64,
+    pub responses: u64,
+    pub rejected: u64,
     /// Records that are unreadable or lack their output or a route, and first attempts that failed at the provider.
-    pub(super) unjudged: u64,
+    pub unjudged: u64,
     /// Requests not written because the logs already hold a later attempt.
-    pub(super) superseded: u64,
+    pub superseded: u64,
     /// The other rejected answers that get no request, in input order.
-    pub(super) unasked: Vec<(Obstacle, RecordRef)>,
-    pub(super) written: Vec<Written>,
-    pub(super) damage: Damage,
-    pub(super) max_attempts: u32,
+    pub unasked: Vec<(Obstacle, Rejected)>,
+    pub written: Vec<Written>,
+    pub damage: Damage,
+    pub max_attempts: u32,
     /// A part that an earlier `--split` wrote, and this one did not replace.
-    pub(super) stale: Option<PathBuf>,
+    pub stale: Option<PathBuf>,
     lengthened: u64,
     continued: u64,
     resent: u64,
@@ -35,14 +35,14 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn count(&mut self, request: NextRequest) {
+    pub fn count(&mut self, request: NextRequest) {
         self.lengthened += u64::from(request.lengthened);
         self.resent += u64::from(request.resent);
         self.continued += u64::from(request.continues);
         self.dropped.extend(request.dropped);
     }
 
-    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
         let dropped = (!self.dropped.is_empty()).then(|| {
             format!(
                 "left out of the requests, as credentials or as no part of the batch API: {}\n\
@@ -77,7 +77,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut line = |text: String| writeln!(f, "{}", visible(&text));
-        for (obstacle, RecordRef { file, line: number, id, error }) in &self.unasked {
+        for (obstacle, Rejected { at, id, error }) in &self.unasked {
             let why = match obstacle {
                 Obstacle::GivenUp => "given up".into(),
                 Obstacle::NoRequest => "no request".into(),
@@ -85,7 +85,7 @@ impl fmt::Display for Summary {
                 Obstacle::Cloud(cloud) => (*cloud).into(),
             };
             let id = id.as_ref().map(|id| format!("  {id}")).unwrap_or_default();
-            line(format!("{why}: {file}:{number}{id}  {error}"))?;
+            line(format!("{why}: {at}{id}  {error}"))?;
         }
         if !self.unasked.is_empty() {
             line(String::new())?;
