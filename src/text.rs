@@ -54,6 +54,17 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// A question that names the [`closest`] candidate, if there is one.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    closest(name, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}
+
+/// The line and the column, both from 1, of the character at byte `offset`.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1)
+}
+
 /// Reads a small file that a person saved: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_file(path: &Path) -> anyhow::Result<String> {
     File::open(path).and_then(read).with_context(|| format!("cannot read {}", path.display()))

@@ -92,7 +92,7 @@ impl Contract {
 impl Route {
     fn set_schema(&mut self, source: ContractText<'_>, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         let schemas = Schemas::parse(source.text, source.name, source.folder, self.tolerated)?;
-        files.extend_from_slice(schemas.files());
+        files.extend_from_slice(&schemas.files);
         self.expected.schema = Some(schemas);
         Ok(())
     }
@@ -114,11 +114,11 @@ impl Route {
         }
         if let Some(path) = &file.schema {
             let schemas = Schemas::load(&source.existing(path)?, self.tolerated)?;
-            if schemas.is_tool_list() && file.tools.is_some() {
+            if schemas.is_tool_list && file.tools.is_some() {
                 let hint = "beside `tools`, `schema` is for the turns in text";
                 return Err(source.refuse_at(path, "`schema` and `tools` both name a list of tools", hint));
             }
-            files.extend_from_slice(schemas.files());
+            files.extend_from_slice(&schemas.files);
             self.expected.schema = Some(schemas);
         }
         if let Some(path) = &file.tools {
@@ -126,7 +126,7 @@ impl Route {
                 let message = format!("{} holds no named tool", path.get_ref());
                 return Err(source.refuse_at(path, message, "for a plain schema, write `schema =`"));
             };
-            files.extend_from_slice(tools.files());
+            files.extend_from_slice(&tools.files);
             self.expected.tools = Some(tools);
         }
         let tables = checks::tables(source, file, files)?;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Draft, Task};
 use crate::check::Kinds;
-use crate::check::schema::{Schemas, resolve};
+use crate::check::schema::{Schemas, is_required, target};
 use crate::record::Locations;
 
 const HEADING: &str = "# A draft. Read it and the files that it names, and correct what is not as you intend.";
@@ -62,7 +62,8 @@ pub fn log_table(locations: &Locations) -> String {
     if lines.is_empty() { lines } else { format!("\n[log]\n{lines}") }
 }
 
-/// That `field` has one of these literals. A task that has records without the field takes all that are left.
+/// The condition that `field` has one of these literals. There is none if some of the task's records lack the field:
+/// that task comes last, and takes every record that is left.
 pub fn when(field: &str, values: &[Option<&str>]) -> Option<String> {
     Some(match values.iter().copied().collect::<Option<Vec<_>>>()?[..] {
         [value] => format!("{field} == {value}"),
@@ -99,15 +100,11 @@ fn quoted(text: &str) -> String {
 /// The keys and values of a rule that compiles against the first of `schemas`.
 pub fn example_rule(schemas: &Schemas) -> Vec<(&'static str, String)> {
     let Some((tool, schema)) = schemas.iter().next() else { return Vec::new() };
-    let document = schema.document();
-
-    let root = document["$ref"].as_str().and_then(|reference| resolve(document, reference)).unwrap_or(document);
-    let is_required =
-        |name: &str| root["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
+    let root = target(&schema.document, &schema.document).unwrap_or(&schema.document);
     let fields = |keyword: &str, wanted: &[&str]| -> Vec<&str> {
         let properties = root["properties"].as_object().into_iter().flatten();
         let fitting = properties.filter(|(name, schema)| {
-            is_identifier(name) && is_required(name) && wanted.iter().any(|value| schema[keyword] == *value)
+            is_identifier(name) && is_required(root, name) && wanted.iter().any(|value| schema[keyword] == *value)
         });
         fitting.map(|(name, _)| name.as_str()).collect()
     };

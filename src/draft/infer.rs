@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jsonschema::formats;
 use serde_json::{Map, Value, json};
 
+use crate::check::schema::JsonTypes;
 use crate::json::{self, Arena, Node, Type};
 use crate::path::push_key;
 
@@ -16,9 +17,9 @@ const MIN_MAP_KEYS: usize = 12;
 /// Deeper values may be anything, which keeps the schema itself within the depth that can be read.
 const MAX_DEPTH: usize = 20;
 
-type Check = fn(&str) -> bool;
+type FormatCheck = fn(&str) -> bool;
 
-const FORMATS: [(&str, Check); 6] = [
+const FORMATS: [(&str, FormatCheck); 6] = [
     ("date", formats::is_valid_date),
     ("date-time", formats::is_valid_datetime),
     ("time", formats::is_valid_time),
@@ -49,7 +50,7 @@ pub struct Inference<'a> {
 
 /// The values of one key in many objects.
 #[derive(Default)]
-struct Column<'a> {
+struct KeyValues<'a> {
     values: Vec<Node<'a>>,
     position_sum: usize,
     /// How often the key is there in another case or with other separators.
@@ -75,7 +76,7 @@ impl<'a> Inference<'a> {
             };
             let genuine = || group.len() - group.iter().filter(is_quoted).count();
             if kind != usual && !is_common(genuine(), values.len()) {
-                self.rare(field, format!("is {}", type_name(*kind)), group.len(), values.len());
+                self.rare(field, format!("is {}", JsonTypes::only(*kind).describe()), group.len(), values.len());
                 continue;
             }
             branches.push(match kind {
@@ -112,12 +113,8 @@ impl<'a> Inference<'a> {
             }
         }
         let Some(labels) = labels(&texts) else { return json!({"type": "string"}) };
-        self.rare(
-            field,
-            "has another value".into(),
-            texts.iter().filter(|text| !labels.contains(text)).count(),
-            texts.len(),
-        );
+        let others = texts.iter().filter(|text| !labels.contains(text)).count();
+        self.rare(field, "has another value".into(), others, texts.len());
         json!({"type": "string", "enum": labels})
     }
 
@@ -134,7 +131,13 @@ impl<'a> Inference<'a> {
         json!({"anyOf": variants.into_iter().map(variant).collect::<Value>()})
     }
 
-    fn record_or_map(&mut self, total: usize, columns: Vec<(&'a str, Column<'a>)>, field: &str, depth: usize) -> Value {
+    fn record_or_map(
+        &mut self,
+        total: usize,
+        columns: Vec<(&'a str, KeyValues<'a>)>,
+        field: &str,
+        depth: usize,
+    ) -> Value {
         let members = |common: bool| -> usize {
             columns
                 .iter()
@@ -165,8 +168,8 @@ impl<'a> Inference<'a> {
     }
 
     /// Each key in its most frequent spelling, in the order in which the answers tend to have them.
-    fn columns(&self, objects: &[Node<'a>]) -> Vec<(&'a str, Column<'a>)> {
-        let mut spellings = BTreeMap::<&str, Column<'a>>::new();
+    fn columns(&self, objects: &[Node<'a>]) -> Vec<(&'a str, KeyValues<'a>)> {
+        let mut spellings = BTreeMap::<&str, KeyValues<'a>>::new();
         for (position, (key, value)) in objects.iter().flat_map(|object| object.members().enumerate()) {
             if !(self.from_columns && value.is_null()) {
                 let column = spellings.entry(key).or_default();
@@ -176,7 +179,7 @@ impl<'a> Inference<'a> {
         }
         let mut spellings: Vec<_> = spellings.into_iter().collect();
         spellings.sort_by_key(|(_, column)| std::cmp::Reverse(column.values.len()));
-        let (mut columns, mut usual) = (Vec::<(&str, Column<'a>)>::new(), BTreeMap::new());
+        let (mut columns, mut usual) = (Vec::<(&str, KeyValues<'a>)>::new(), BTreeMap::new());
         for (key, column) in spellings {
             let letters = key.to_lowercase().replace(['_', '-', ' '], "");
             let position = *usual.entry(letters).or_insert(columns.len());
@@ -193,7 +196,7 @@ impl<'a> Inference<'a> {
     }
 
     /// The objects by the value of a key, if that value decides which other keys they have.
-    fn variants(&self, objects: &[Node<'a>], columns: &[(&'a str, Column<'a>)]) -> Option<(&'a str, Variants<'a>)> {
+    fn variants(&self, objects: &[Node<'a>], columns: &[(&'a str, KeyValues<'a>)]) -> Option<(&'a str, Variants<'a>)> {
         let is_usual = |count: usize, total: usize| !is_common(total.saturating_sub(count), total);
         let (usual, varying): (Vec<_>, Vec<_>) = (columns.iter())
             .filter(|(_, column)| column.values.len() * 50 >= objects.len())
@@ -240,15 +243,4 @@ fn labels<'a>(texts: &[&'a str]) -> Option<Vec<&'a str>> {
         |text: &str| counts.iter().any(|(other, &count)| other.eq_ignore_ascii_case(text) && count > counts[text]);
     (is_closed && counts.keys().all(is_word))
         .then(|| counts.keys().copied().filter(|text| !is_miscased(text)).collect())
-}
-
-fn type_name(kind: Type) -> &'static str {
-    match kind {
-        Type::Null => "null",
-        Type::Boolean => "a boolean",
-        Type::Number => "a number",
-        Type::String => "a string",
-        Type::Array => "a list",
-        Type::Object => "an object",
-    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Task;
+use super::infer::Rarity;
 use super::schemas::{Basis, Draft, Drafted};
 use super::split::Split;
 use crate::analysis::words::{count, counted};
@@ -67,14 +68,8 @@ fn basis(drafted: &Drafted, sampled: &str) -> Vec<String> {
             if !rarities.is_empty() {
                 lines.push("It takes these rare cases for faults, so allow any that are meant:".into());
             }
-            for rare in rarities.iter().take(MAX_RARITIES) {
-                lines.push(format!(
-                    "  {} {} ({} of {})",
-                    rare.field,
-                    rare.what,
-                    number(rare.count),
-                    number(rare.total)
-                ));
+            for Rarity { field, what, count, total } in rarities.iter().take(MAX_RARITIES) {
+                lines.push(format!("  {field} {what} ({} of {})", number(*count), number(*total)));
             }
             if rarities.len() > MAX_RARITIES {
                 lines.push(format!("  and {} more", number(rarities.len() - MAX_RARITIES)));

@@ -4,7 +4,7 @@ use anyhow::{bail, ensure};
 use serde_json::{Value, json};
 
 use super::merge::{Object, accepts_null, merge};
-use super::{Difference, Effect, Provider};
+use super::{Deviation, Effect, Provider};
 use crate::check::schema::{ANNOTATIONS, EXACT, resolve};
 use crate::path::push_key;
 
@@ -20,12 +20,12 @@ pub(super) fn adapt(
     provider: Provider,
     needs_object: bool,
     root: &str,
-    differences: &mut Vec<Difference>,
+    deviations: &mut Vec<Deviation>,
 ) -> anyhow::Result<Value> {
     let mut adapter = Adapter {
         document,
         provider,
-        differences,
+        deviations,
         definitions: Object::new(),
         open: Vec::new(),
         depth: 0,
@@ -34,18 +34,15 @@ pub(super) fn adapt(
     };
     let mut schema = adapter.flatten(json!({"allOf": [document]}), root);
     if needs_object && schema.contains_key("properties") {
-        // Beside `properties` a union at the top only adds conditions, which is better than a wrapper.
+        // A union beside `properties` only adds conditions, and losing those is better than wrapping the answer.
         for keyword in ["anyOf", "oneOf"] {
             adapter.lose(schema.shift_remove_entry(keyword), root);
         }
     }
     let mut adapted = adapter.subschema(schema.into(), root)?;
     if needs_object && adapted["type"] != "object" {
-        adapter.note(
-            Effect::Breaks,
-            root,
-            format!("must be an object, so every answer will sit under the key `{WRAPPER}`"),
-        );
+        let what = format!("must be an object, so every answer will sit under the key `{WRAPPER}`");
+        adapter.note(Effect::Breaks, root, what);
         adapted = json!({"type": "object", "properties": {WRAPPER: adapted}, "required": [WRAPPER], "additionalProperties": false});
     }
     if !adapter.definitions.is_empty() {
@@ -57,7 +54,7 @@ pub(super) fn adapt(
 struct Adapter<'a> {
     document: &'a Value,
     provider: Provider,
-    differences: &'a mut Vec<Difference>,
+    deviations: &'a mut Vec<Deviation>,
     definitions: Object,
     /// The references being unfolded, each with the value of `optional` when it was met.
     open: Vec<(String, usize)>,
@@ -131,11 +128,8 @@ impl Adapter<'_> {
                     )
                 }
                 Provider::Gemini if optional == self.optional => {
-                    self.note(
-                        Effect::Refused,
-                        field,
-                        "is recursive with no optional key on the way: make one optional",
-                    );
+                    let what = "is recursive with no optional key on the way: make one optional";
+                    self.note(Effect::Refused, field, what);
                 }
                 _ => {}
             }
@@ -265,11 +259,8 @@ impl Adapter<'_> {
     fn typed(&mut self, schema: &mut Object, field: &str) -> anyhow::Result<()> {
         let Some(types) = schema.get("type").cloned() else {
             if self.provider.closes_objects() {
-                self.note(
-                    Effect::Narrows,
-                    field,
-                    "has no type, so it can only be a string, a number, a boolean or null",
-                );
+                let what = "has no type, so it can only be a string, a number, a boolean or null";
+                self.note(Effect::Narrows, field, what);
                 schema.insert(
                     "anyOf".into(),
                     ["string", "number", "boolean", "null"].map(|name| json!({"type": name})).into(),
@@ -322,11 +313,8 @@ impl Adapter<'_> {
             self.optional -= usize::from(is_optional);
             if needs_null {
                 *property = json!({"anyOf": [property.take(), {"type": "null"}]});
-                self.note(
-                    Effect::Breaks,
-                    &field,
-                    "is optional, so it will be null when absent: allow null in the contract, or require it",
-                );
+                let what = "is optional, so it will be null when absent: allow null in the contract, or require it";
+                self.note(Effect::Breaks, &field, what);
             }
         }
         if self.provider.requires_every_key() {
@@ -334,11 +322,8 @@ impl Adapter<'_> {
         }
         let rest = if self.provider.closes_objects() {
             if rest.as_ref().is_some_and(Value::is_object) || (properties.is_empty() && rest != Some(false.into())) {
-                self.note(
-                    Effect::Narrows,
-                    field,
-                    "can hold no key that the schema does not list: use a list of key and value pairs",
-                );
+                let what = "can hold no key that the schema does not list: use a list of key and value pairs";
+                self.note(Effect::Narrows, field, what);
             }
             Some(false.into())
         } else {
@@ -358,9 +343,9 @@ impl Adapter<'_> {
     }
 
     fn note(&mut self, effect: Effect, field: &str, what: impl Into<String>) {
-        let difference = Difference { effect, field: field.to_owned(), what: what.into() };
-        if !self.differences.contains(&difference) {
-            self.differences.push(difference);
+        let deviation = Deviation { effect, field: field.to_owned(), what: what.into() };
+        if !self.deviations.contains(&deviation) {
+            self.deviations.push(deviation);
         }
     }
 }

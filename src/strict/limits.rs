@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Provider;
-use crate::check::schema::{children, resolve};
+use crate::check::schema::{children, is_required, resolve};
 
 #[derive(Default)]
 struct Size {
@@ -63,8 +63,7 @@ impl Size {
                 size.characters += name.chars().count();
                 if keyword == "properties" {
                     size.properties += 1;
-                    size.optional +=
-                        usize::from(!schema["required"].as_array().is_some_and(|names| names.contains(&name.into())));
+                    size.optional += usize::from(!is_required(schema, &name));
                     size.unions += usize::from(child["anyOf"].is_array() || child["type"].is_array());
                 }
                 pending.push(child);

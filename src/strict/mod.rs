@@ -20,8 +20,9 @@ pub struct Conversion {
     pub notes: Vec<String>,
 }
 
+/// One way in which the provider's schema differs from the contract's.
 #[derive(PartialEq, Eq)]
-struct Difference {
+struct Deviation {
     effect: Effect,
     /// Such as `$.lines[*].quantity`, after its tool's name if there are several.
     field: String,
@@ -51,12 +52,12 @@ pub fn convert(route: &Route, provider: Provider, tool: Option<&str>) -> anyhow:
     let first = chosen
         .first()
         .with_context(|| format!("the contract has no tool `{}`: it has {}", tool.unwrap_or_default(), listed()))?;
-    let default_name = safe_name(first.name().or(first.document()["title"].as_str()).unwrap_or("answer"));
-    let as_tools = tool.is_some() || schemas.is_tool_list() || provider == Provider::DeepSeek;
+    let default_name = safe_name(first.name.as_deref().or(first.document["title"].as_str()).unwrap_or("answer"));
+    let as_tools = tool.is_some() || schemas.is_tool_list || provider == Provider::DeepSeek;
 
-    let (mut tools, mut differences) = (Vec::new(), Vec::new());
+    let (mut tools, mut deviations) = (Vec::new(), Vec::new());
     for schema in &chosen {
-        let name = tool.or(schema.name().filter(|_| schemas.is_tool_list())).unwrap_or(&default_name);
+        let name = tool.or(schema.name.as_deref().filter(|_| schemas.is_tool_list)).unwrap_or(&default_name);
         ensure!(
             name == safe_name(name) || provider == Provider::Gemini,
             "`{name}` cannot name a tool: use up to 64 letters, digits, `_` and `-`, as in `{}`",
@@ -64,33 +65,30 @@ pub fn convert(route: &Route, provider: Provider, tool: Option<&str>) -> anyhow:
         );
         let root = if chosen.len() > 1 { format!("{name}: $") } else { "$".to_owned() };
         let needs_object = as_tools || provider == Provider::OpenAi;
-        let adapted = adapt::adapt(schema.document(), provider, needs_object, &root, &mut differences)?;
-        let description = schema.description().or(schema.document()["description"].as_str());
+        let adapted = adapt::adapt(&schema.document, provider, needs_object, &root, &mut deviations)?;
+        let description = schema.description.as_deref().or(schema.document["description"].as_str());
         tools.push(Tool { name, description, schema: adapted });
     }
     let adapted: Vec<_> = tools.iter().map(|tool| &tool.schema).collect();
-    let exceeded = limits::exceeded(provider, &adapted);
-    differences.extend(exceeded.into_iter().map(|what| Difference {
-        effect: Effect::Refused,
-        field: "$".into(),
-        what,
-    }));
+    for what in limits::exceeded(provider, &adapted) {
+        deviations.push(Deviation { effect: Effect::Refused, field: "$".into(), what });
+    }
     if as_tools && !provider.can_force_a_call() {
         let what = "that a tool is called, since recent models refuse a forced call: ask for it in the prompt".into();
-        differences.push(Difference { effect: Effect::Unenforced, field: "$".into(), what });
+        deviations.push(Deviation { effect: Effect::Unenforced, field: "$".into(), what });
     }
     let fields = match tools.pop_if(|_| !as_tools) {
         Some(only) => provider.response_format(only.name, only.schema),
         None => provider.tools(tools),
     };
-    Ok(describe(fields, &differences, route, provider))
+    Ok(describe(fields, &deviations, route, provider))
 }
 
-fn describe(fields: Value, differences: &[Difference], route: &Route, provider: Provider) -> Conversion {
+fn describe(fields: Value, deviations: &[Deviation], route: &Route, provider: Provider) -> Conversion {
     let name = provider.name();
     let lines = |effect| {
-        let chosen = differences.iter().filter(|difference| difference.effect == effect);
-        chosen.map(|Difference { field, what, .. }| format!("\n  {field}  {what}")).collect::<String>()
+        let chosen = deviations.iter().filter(|deviation| deviation.effect == effect);
+        chosen.map(|Deviation { field, what, .. }| format!("\n  {field}  {what}")).collect::<String>()
     };
     let warnings = [
         (format!("{name} is likely to refuse this schema:"), lines(Effect::Refused)),

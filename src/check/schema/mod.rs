@@ -16,33 +16,34 @@ mod validate;
 mod walk;
 mod words;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 pub use self::defaults::Defaults;
-pub use self::graph::Candidates;
+pub use self::diagnose::locate;
 use self::graph::Graph;
-use self::load::SchemaFile;
+pub use self::graph::{Candidates, JsonTypes};
 pub use self::load::{Declaration, LoggedSchemas, declarations, forces_call, is_schema};
 use self::validate::{Leniency, SchemaValidator};
-pub use self::walk::{ANNOTATIONS, EXACT, children, resolve};
+pub use self::walk::{ANNOTATIONS, EXACT, children, is_required, resolve, target};
 use super::{Detail, Finding, Kind, Kinds};
-use crate::json::{self, Arena, Node, Step};
+use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Origin, Reason};
 
-/// How often tolerated faults are undone in one answer. Undoing a union's tag can bring more to light beneath it.
+/// The most rounds of undoing tolerated faults. Correcting a union's tag selects a branch, which may show further faults.
 const MAX_ROUNDS: usize = json::MAX_DEPTH;
 
 /// What a schema file holds: one schema, or a list of tools with one each.
 pub struct Schemas {
     schemas: Vec<Arc<Schema>>,
-    is_tool_list: bool,
+    pub is_tool_list: bool,
     /// Tools that may be called, and whose schemas only their provider knows.
     built_in: Vec<String>,
     wants_object: bool,
-    files: Vec<PathBuf>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
 }
 
 /// The schemas that the answers of a call must follow.
@@ -69,9 +70,12 @@ impl CallSchemas {
 
 /// One compiled schema.
 pub struct Schema {
-    name: Option<String>,
-    description: Option<String>,
-    document: Value,
+    /// The name and the description that its wrapper gives it.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    /// Plain JSON Schema of draft 2020-12: out of its wrapper, dialect converted, and with every `$ref` either `#` or
+    /// `#/$defs/Name`.
+    pub document: Value,
     /// The document as answers are held to it: see [`pydantic`].
     completed: Value,
     tolerated: Kinds,
@@ -81,34 +85,10 @@ pub struct Schema {
 }
 
 impl Schemas {
-    /// Reads a schema file, in any wrapper or dialect, and the local files that it refers to.
-    pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        SchemaFile::read(path)?.schemas(tolerate)
-    }
-
-    /// The tools in a file, even if it is a request that also has a response format. `None` if it names none.
-    pub fn load_tools(path: &Path, tolerate: Kinds) -> anyhow::Result<Option<Self>> {
-        SchemaFile::read(path)?.tools(tolerate)
-    }
-
-    /// [`Schemas::load`] from text; `name` is for messages, and `$ref` files are sought in `folder`.
-    pub fn parse(text: &str, name: &str, folder: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
-        SchemaFile::parse(text, name, Some(folder))?.schemas(tolerate)
-    }
-
     /// Whether every schema says that the answer is an object.
     #[inline]
     pub fn wants_object(&self) -> bool {
         self.wants_object
-    }
-
-    /// Every file that was read.
-    pub fn files(&self) -> &[PathBuf] {
-        &self.files
-    }
-
-    pub fn is_tool_list(&self) -> bool {
-        self.is_tool_list
     }
 
     /// Covers everything in the files that can change a verdict, and not their layout or wording.
@@ -123,7 +103,7 @@ impl Schemas {
 
     /// Every schema, with its tool's name if the file is a list of tools.
     pub fn iter(&self) -> impl Iterator<Item = (Option<&str>, &Schema)> {
-        self.schemas.iter().map(|schema| (schema.name().filter(|_| self.is_tool_list), &**schema))
+        self.schemas.iter().map(|schema| (schema.name.as_deref().filter(|_| self.is_tool_list), &**schema))
     }
 
     /// The schema for an answer, if it has one, or a `no_tool_call` or `unknown_tool` finding.
@@ -134,7 +114,7 @@ impl Schemas {
         detail: Detail,
         arena: &'a Arena,
     ) -> Result<Option<&Schema>, Box<Finding<'a>>> {
-        let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name() == answer.tool);
+        let found = self.schemas.iter().find(|schema| !self.is_tool_list || schema.name.as_deref() == answer.tool);
         if found.is_none() && !self.built_in.iter().any(|tool| Some(tool.as_str()) == answer.tool) {
             return Err(Box::new(self.wrong_tool(answer.tool, detail, arena)));
         }
@@ -146,7 +126,7 @@ impl Schemas {
         let mut finding = Finding { error: super::Cause::Kind(kind), field: "$", path: "$", ..Finding::default() };
         finding.value = called.and_then(|tool| words::value(tool, detail, arena));
         if detail != Detail::Count {
-            let tools = words::alternatives(self.schemas.iter().filter_map(|schema| schema.name()));
+            let tools = words::alternatives(self.schemas.iter().filter_map(|schema| schema.name.as_deref()));
             let found = match called {
                 None => "no tool call".to_owned(),
                 Some(_) if detail == Detail::NoText => "a call of another tool".to_owned(),
@@ -158,7 +138,7 @@ impl Schemas {
     }
 }
 
-/// An answer's parsed JSON. Spans are relative to `answer.text`, of which the JSON may be only a part.
+/// What a schema makes of an answer's JSON. Spans are relative to `answer.text`, of which the JSON may be only a part.
 pub struct Checked<'a> {
     /// What the rules should read: the value with tolerated faults undone, less the nulls that stand for absent
     /// keys in Parquet.
@@ -177,25 +157,9 @@ impl<'a> Checked<'a> {
 }
 
 impl Schema {
-    /// The schema as plain JSON Schema of draft 2020-12: out of its wrapper, dialect converted, and
-    /// with every `$ref` either `#` or `#/$defs/Name`.
-    pub fn document(&self) -> &Value {
-        &self.document
-    }
-
     /// What it says of the answer as a whole, from which any place in one can be reached.
     pub fn root(&self) -> Candidates<'_> {
         Candidates::root(self.graph(Leniency::STRICT))
-    }
-
-    /// The name that its wrapper gives it.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// The description that its wrapper gives it.
-    pub fn description(&self) -> Option<&str> {
-        self.description.as_deref()
     }
 
     #[inline(always)]
@@ -292,9 +256,4 @@ impl Schema {
     fn graph(&self, leniency: Leniency) -> &Graph {
         self.graphs[leniency.index()].get_or_init(|| Graph::new(&self.completed, leniency))
     }
-}
-
-/// A finding whose `field`, `anonymous_field` and `path` name `steps`, folded by `schema` if there is one.
-pub fn locate<'a>(schema: Option<&Schema>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
-    diagnose::locate(schema.map(|schema| schema.graph(Leniency::STRICT)), steps, detail, arena)
 }

@@ -1,4 +1,4 @@
-//! Where Pydantic's export says less than the model checks, and enough to tell.
+//! Adds the checks that a Pydantic model makes and its exported schema only implies.
 //!
 //! A `Decimal` is a number or a string. Only the number has the bounds, and only the string's pattern has `max_digits`
 //! and `decimal_places`, where a missing anchor lets any text through. A discriminator with a default is not
@@ -6,7 +6,7 @@
 
 use serde_json::{Map, Value};
 
-use super::walk::{EXACT, children_mut, resolve};
+use super::walk::{EXACT, children_mut, is_required, target};
 
 /// On a string's subschema: the keywords for numbers apply to the number that it spells.
 pub const IN_STRING: &str = "x-in-string";
@@ -26,26 +26,23 @@ pub fn is_decimal(schema: &Value) -> bool {
 /// Adds what is implied to `schema`, which is a copy of `document` or of a part of it.
 pub fn complete(schema: &mut Value, document: &Value) {
     complete_decimal(schema);
-    let tag = schema["discriminator"]["propertyName"].clone();
-    let lacks_tag = tag.is_string() && schema.get("oneOf").is_some() && !requires(schema, &tag, document);
+    let tag = schema["discriminator"]["propertyName"].as_str().filter(|tag| !requires(schema, tag, document));
+    let tag = tag.map(Value::from);
     let Value::Object(object) = schema else { return };
-    if lacks_tag && let Value::Array(names) = object.entry("required").or_insert(Value::Array(Vec::new())) {
+    if let Some(tag) = tag
+        && let Value::Array(names) = object.entry("required").or_insert(Value::Array(Vec::new()))
+    {
         names.push(tag);
     }
     children_mut(object).into_iter().for_each(|child| complete(child, document));
 }
 
-/// A branch that is itself a union with a discriminator is seen to when its turn comes.
-fn requires(union: &Value, key: &Value, document: &Value) -> bool {
-    let lists = |schema: &Value| schema["required"].as_array().is_some_and(|names| names.contains(key));
-    let covers = |branch: &Value| lists(branch) || branch.get("discriminator").is_some();
-    let target = |branch: &Value| branch["$ref"].as_str().and_then(|reference| resolve(document, reference));
-    lists(union)
-        || union["oneOf"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .all(|branch| covers(branch) || target(branch).is_some_and(covers))
+/// Whether a union or each branch of its `oneOf` requires `key`. A branch with a discriminator of its own passes,
+/// since it will be completed too.
+fn requires(union: &Value, key: &str, document: &Value) -> bool {
+    let covers = |branch: &Value| is_required(branch, key) || branch.get("discriminator").is_some();
+    let mut branches = union["oneOf"].as_array().into_iter().flatten();
+    is_required(union, key) || branches.all(|branch| covers(branch) || target(branch, document).is_some_and(covers))
 }
 
 /// Has every limit of a `Decimal` apply to both of its spellings.

@@ -13,9 +13,7 @@ const PAYMENT: &str = r##"{"oneOf": [{"$ref": "#/$defs/Card"}, {"$ref": "#/$defs
         "properties": {"kind": {"const": "cash"}, "change": {"type": ["integer", "null"]}}}}}"##;
 
 fn load(text: &str, tolerate: &[Kind]) -> anyhow::Result<Schemas> {
-    let mut kinds = Kinds::default();
-    tolerate.iter().for_each(|&kind| kinds.insert(kind));
-    Schemas::parse(text, "s.json", Path::new("."), kinds)
+    Schemas::parse(text, "s.json", Path::new("."), tolerate.iter().copied().collect())
 }
 
 fn with_checked<T>(
@@ -447,7 +445,7 @@ fn a_list_of_tools_is_matched_by_name() {
         let (schemas, arena) = (load(&list.replace('@', NOTE), &[]).unwrap(), Arena::new());
         let select = |tool| {
             let selected = schemas.select(&Answer { tool, ..Answer::default() }, Detail::Full, &arena);
-            selected.map(|schema| schema?.name()).map_err(|finding| (finding.error.name(), finding.message))
+            selected.map(|schema| schema?.name.as_deref()).map_err(|finding| (finding.error.name(), finding.message))
         };
         assert_eq!(select(Some("b")), Ok(Some("b")));
         assert_eq!(select(Some("c")), Err(("unknown_tool", "expected a call of a or b, found a call of \"c\"")));

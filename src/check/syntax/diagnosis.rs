@@ -49,9 +49,7 @@ impl<'a> Diagnosis<'a> {
         let Some(span) = &self.span else {
             return self.note.into();
         };
-        let before = &text[..span.start];
-        let line = memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1;
-        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        let (line, column) = crate::text::position(text, span.start);
         let found = match text[span.clone()].chars().next() {
             _ if detail != Detail::Full => None,
             Some(first) if !first.is_ascii() && is_invisible(first) => {

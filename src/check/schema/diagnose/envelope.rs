@@ -1,4 +1,4 @@
-//! Faults of the whole answer, beside which those of its fields are only symptoms.
+//! Faults of the whole answer. When it has one, the faults of its fields only follow from that, and are not reported.
 
 use crate::check::schema::graph::{Applied, Graph, ROOT, unquote};
 use crate::json::{Arena, Node};

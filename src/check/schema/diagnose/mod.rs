@@ -1,7 +1,8 @@
 //! Names what is wrong with an answer that the crate refused: one finding for each faulty field.
 //!
 //! It descends only where the crate refuses a value, so it can neither fault a sound one nor pass
-//! a faulty one. The crate's own errors would cost several allocations each, and are symptoms.
+//! a faulty one. The crate's own errors are not used: each costs several allocations, and names a
+//! keyword where we name a cause.
 
 mod envelope;
 mod meant;
@@ -38,13 +39,13 @@ impl Graph {
         arena: &'a Arena,
     ) -> (Vec<Finding<'a>>, Edits<'a>) {
         let (path, findings, edits) = (ArenaVec::with_capacity_in(8, arena), Vec::new(), Edits::default());
-        let mut diagnosis = Diagnosis { graph: self, tolerated, text, detail, arena, path, findings, edits };
-        diagnosis.explain(&[ROOT], root);
-        (diagnosis.findings, diagnosis.edits)
+        let mut diagnoser = Diagnoser { graph: self, tolerated, text, detail, arena, path, findings, edits };
+        diagnoser.explain(&[ROOT], root);
+        (diagnoser.findings, diagnoser.edits)
     }
 }
 
-struct Diagnosis<'g, 'a> {
+struct Diagnoser<'g, 'a> {
     graph: &'g Graph,
     tolerated: Kinds,
     text: &'a str,
@@ -55,7 +56,7 @@ struct Diagnosis<'g, 'a> {
     edits: Edits<'a>,
 }
 
-impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
+impl<'g, 'a: 'g> Diagnoser<'g, 'a> {
     fn visit(&mut self, segment: PlaceStep<'g>, ids: &[Id], node: Node<'a>) {
         if self.findings.len() < MOST_FINDINGS && !self.graph.accepts(ids, node) {
             self.path.push(segment);
@@ -127,15 +128,6 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
             .is_some()
     }
 
-    /// Adds the edit that drops a member, if extra ones are tolerated.
-    fn excuse_extra(&mut self, value: Node<'a>) -> bool {
-        let is_tolerated = self.tolerated.contains(Kind::ExtraField);
-        if is_tolerated {
-            self.edits.add(Kind::ExtraField, value, Edit::Remove);
-        }
-        is_tolerated
-    }
-
     fn explain_envelope(&mut self, applied: &Applied<'g>, root: Node<'a>) -> bool {
         // Most faulty answers have just the keys that were asked for, and no object where none belongs.
         if root.members().all(|(key, value)| !value.is_object() && applied.names(key)) && !root.is_empty() {
@@ -163,8 +155,7 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         if let Some(tag) = applied.unmatched_tag.filter(|_| !self.tolerated.is_empty())
             && let Some(value) = object.get_key(&tag.key)
         {
-            let types =
-                tag.values.iter().map(|literal| JsonTypes::only(literal.kind)).fold(JsonTypes::NONE, JsonTypes::or);
+            let types = JsonTypes::of_literals(&tag.values);
             if [Kind::EnumCase, Kind::QuotedScalar].into_iter().any(|kind| self.excuse(kind, value, types, &tag.values))
             {
                 return;
@@ -172,16 +163,11 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
         }
         let tag = applied.unmatched_tag.map(|tag| {
             let value = object.get_key(&tag.key);
-            self.report(
-                Kind::UnknownVariant,
-                Some(PlaceStep::Named(tag.key.as_str())),
-                value.unwrap_or(object),
-                || {
-                    let found =
-                        value.map_or("no such key".into(), |value| words::found(Kind::UnknownVariant, value, detail));
-                    (alternatives(tag.values.iter().map(|literal| &literal.text)), found)
-                },
-            );
+            let words = || {
+                let found = value.map(|value| words::found(Kind::UnknownVariant, value, detail));
+                (alternatives(tag.values.iter().map(|literal| &literal.text)), found.unwrap_or("no such key".into()))
+            };
+            self.report(Kind::UnknownVariant, Some(PlaceStep::Named(tag.key.as_str())), value.unwrap_or(object), words);
             value.inspect(|&value| self.blame_value(value));
             tag.key.as_str()
         });
@@ -254,8 +240,8 @@ impl<'g, 'a: 'g> Diagnosis<'g, 'a> {
     }
 
     fn report_extra(&mut self, segment: PlaceStep<'g>, key: &'a str, value: Node<'a>, applied: &Applied<'g>) {
-        if self.excuse_extra(value) {
-            return;
+        if self.tolerated.contains(Kind::ExtraField) {
+            return self.edits.add(Kind::ExtraField, value, Edit::Remove);
         }
         let (graph, key_words) = (self.graph, self.key_words(key, "another key"));
         self.report_key(Kind::ExtraField, Some(segment), key, value, || {

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use bumpalo::collections::{String, Vec};
 
-use crate::check::schema::graph::{Applied, Graph, Member, ROOT};
+use crate::check::schema::graph::{Applied, Member, ROOT};
+use crate::check::schema::{Leniency, Schema};
 use crate::check::{Detail, Finding};
 use crate::json::{Arena, Step};
 use crate::path::push_key;
@@ -53,7 +54,8 @@ pub fn place<'a>(segments: &[PlaceStep<'_>], detail: Detail, arena: &'a Arena) -
 }
 
 /// [`place`] for a path whose values are unknown, as in an answer that could not be parsed.
-pub fn locate<'a>(graph: Option<&Graph>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+pub fn locate<'a>(schema: Option<&Schema>, steps: &[Step<'_>], detail: Detail, arena: &'a Arena) -> Finding<'a> {
+    let graph = schema.map(|schema| schema.graph(Leniency::STRICT));
     let mut ids = bumpalo::vec![in arena; ROOT];
     let mut segments = Vec::with_capacity_in(steps.len(), arena);
     for &step in steps {

@@ -95,11 +95,7 @@ impl Subschema {
     pub fn possible_types(&self) -> JsonTypes {
         match &self.literals {
             _ if self.forbids => JsonTypes::NONE,
-            Some(literals) => literals
-                .iter()
-                .map(|literal| JsonTypes::only(literal.kind))
-                .fold(JsonTypes::NONE, JsonTypes::or)
-                .and(self.types),
+            Some(literals) => JsonTypes::of_literals(literals).and(self.types),
             None => self.types,
         }
     }
@@ -179,7 +175,7 @@ impl Graph {
         for branches in choices {
             branches.iter().for_each(|&branch| self.inherit(branch, settled));
             let literals: Option<Vec<_>> = branches.iter().map(|&branch| self[branch].literals.clone()).collect();
-            // Where all that is allowed can be listed, anything else is `not_in_enum` unless `type` objects.
+            // If every branch lists its values, a value of another type is `not_in_enum`, so only `type` narrows the types.
             let types_of = |branch: &Subschema| if literals.is_some() { branch.types } else { branch.possible_types() };
             let types = branches.iter().fold(JsonTypes::NONE, |types, &branch| types.or(types_of(&self[branch])));
             let subschema = &mut self.subschemas[id];

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Literal;
 use crate::check::schema::words::alternatives;
 use crate::json::{Node, Type};
 
@@ -64,6 +65,10 @@ impl JsonTypes {
             Type::Boolean => BOOLEAN,
             Type::Null => NULL,
         })
+    }
+
+    pub fn of_literals(literals: &[Literal]) -> JsonTypes {
+        literals.iter().map(|literal| JsonTypes::only(literal.kind)).fold(JsonTypes::NONE, JsonTypes::or)
     }
 
     /// Whether some values of this type are allowed: `integer` admits numbers.

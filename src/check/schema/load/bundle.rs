@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::files::Files;
 use super::source::{MARK, Mark, Sources, settle};
 use super::{dialect, vocabulary};
-use crate::check::schema::walk::{self, EXACT, Nesting};
+use crate::check::schema::walk::{self, EXACT, Holder};
 
 /// How many `$ref`s and combinations may follow each other on one value.
 const MAX_CHAIN: usize = 64;
@@ -88,10 +88,10 @@ pub fn bundle(mut root: Value, start: Mark, path: Option<&Path>, sources: &Sourc
     if !definitions.is_empty() {
         document["$defs"] = definitions.into();
     }
-    let mut lengths = HashMap::default();
+    let mut known = HashMap::default();
     let defined = document["$defs"].as_object().into_iter().flatten().map(|(name, schema)| (name.as_str(), schema));
     for (name, schema) in defined.chain([("", &document)]) {
-        if chain_length(schema, &document, MAX_CHAIN, &mut lengths).is_none() {
+        if walk::reach(schema, &document, MAX_CHAIN, &mut known).is_none() {
             let problem = format!(
                 "`$ref` leads in a circle, or through more than {MAX_CHAIN} steps, without reaching a value: \
                  a schema can refer to itself only from inside `properties` or `items`"
@@ -118,8 +118,8 @@ fn clean(schema: &mut Map<String, Value>, draft: Draft) -> Result<Vec<Reference>
     schema.retain(|keyword, _| vocabulary::is_known(keyword));
     let mut exact = Map::new();
     for (keyword, value) in schema.iter_mut() {
-        match (walk::holds(keyword), value) {
-            (Some(Nesting::Map), Value::Object(map)) => drop(map.shift_remove(MARK)),
+        match (walk::holder(keyword), value) {
+            (Some(Holder::Map), Value::Object(map)) => drop(map.shift_remove(MARK)),
             (Some(_), _) => {}
             (None, value) => {
                 let (text, rounded) = (settle(value), value.to_string());
@@ -156,22 +156,4 @@ fn fresh_name(reference: &str, taken: &Map<String, Value>) -> String {
     let word = word.replace(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '.'), "_");
     let numbered = (taken.len()..).map(|number| format!("{word}_{number}"));
     std::iter::once(word.clone()).chain(numbered).find(|name| !taken.contains_key(name)).unwrap_or_default()
-}
-
-/// The longest run of subschemas that apply to the same value as `schema`, unless it exceeds `room`.
-fn chain_length(
-    schema: &Value,
-    document: &Value,
-    room: usize,
-    known: &mut HashMap<*const Value, usize>,
-) -> Option<usize> {
-    if let Some(&length) = known.get(&std::ptr::from_ref(schema)) {
-        return (length <= room).then_some(length);
-    }
-    let mut longest = 0;
-    for next in walk::in_place(schema, document) {
-        longest = longest.max(1 + chain_length(next, document, room.checked_sub(1)?, known)?);
-    }
-    known.insert(schema, longest);
-    Some(longest)
 }

@@ -1,10 +1,9 @@
 //! Tells a schema that would be slow to compile or to apply. It counts and never times, so all machines agree.
 
 use foldhash::HashMap;
-use serde_json::Value;
 
 use super::bundle::Bundle;
-use crate::check::schema::walk::{children, in_place};
+use crate::check::schema::walk::{children, reach};
 
 /// Subschemas, each counted once for every level above it, as each level gets a validator of its own.
 const MAX_SUBSCHEMAS: u64 = 50_000;
@@ -20,22 +19,13 @@ pub fn is_affordable(bundle: &Bundle) -> bool {
     let (mut pending, mut subschemas, mut known) = (vec![(&bundle.document, 1)], 0, HashMap::default());
     while let Some((schema, depth)) = pending.pop() {
         subschemas += depth;
-        if subschemas > MAX_SUBSCHEMAS || applied(schema, &bundle.document, &mut known) > MAX_APPLIED {
+        let applied = reach(schema, &bundle.document, usize::MAX, &mut known).map_or(u64::MAX, |reach| reach.count);
+        if subschemas > MAX_SUBSCHEMAS || applied > MAX_APPLIED {
             return false;
         }
         pending.extend(children(schema).into_iter().map(|(.., child)| (child, depth + 1)));
     }
     patterns <= MAX_PATTERN_SIZE
-}
-
-/// A bundle has no circle among these, and no long chain.
-fn applied(schema: &Value, document: &Value, known: &mut HashMap<*const Value, u64>) -> u64 {
-    if let Some(&count) = known.get(&std::ptr::from_ref(schema)) {
-        return count;
-    }
-    let count = in_place(schema, document).map(|next| applied(next, document, known)).fold(1, u64::saturating_add);
-    known.insert(schema, count);
-    count
 }
 
 fn pattern_size(pattern: &str) -> u64 {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::pattern;
 use super::source::{MARK, number_text};
 use super::vocabulary::{COUNTS, KEYWORDS};
-use crate::check::schema::walk::{ANNOTATIONS, Nesting, children_mut, holds};
+use crate::check::schema::walk::{ANNOTATIONS, Holder, children_mut, holder};
 
 type Object = Map<String, Value>;
 
@@ -115,7 +115,7 @@ fn read_protobuf(schema: &mut Object) {
 fn read_mcp(schema: &mut Object) {
     let is_empty_list = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
     for (keyword, value) in schema.iter_mut() {
-        if is_empty_list(value) && matches!(holds(keyword), Some(Nesting::One | Nesting::Map)) {
+        if is_empty_list(value) && matches!(holder(keyword), Some(Holder::One | Holder::Map)) {
             *value = json!({});
         }
     }

@@ -26,54 +26,71 @@ use super::{Schema, Schemas, pydantic};
 use crate::check::Kinds;
 
 /// A schema file, parsed.
-pub struct SchemaFile {
+struct SchemaFile {
     name: String,
     root: Value,
     sources: Sources,
-    /// Where the file is taken to be, for the sake of its `$ref`s. With none, they cannot leave it.
+    /// The path that `$ref`s to other files are relative to. With none, they are refused.
     path: Option<PathBuf>,
 }
 
+impl Schemas {
+    /// Reads a schema file, in any wrapper or dialect, and the local files that it refers to.
+    pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
+        SchemaFile::read(path)?.schemas(tolerate)
+    }
+
+    /// [`Schemas::load`] from text; `name` is for messages, and `$ref` files are sought in `folder`.
+    pub fn parse(text: &str, name: &str, folder: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
+        SchemaFile::parse(text, name, Some(folder))?.schemas(tolerate)
+    }
+
+    /// The tools in a file, even if it is a request that also has a response format. `None` if it names none.
+    pub fn load_tools(path: &Path, tolerate: Kinds) -> anyhow::Result<Option<Self>> {
+        let file = SchemaFile::read(path)?;
+        let mut declared = wrapper::tools(&file.root);
+        if declared.is_empty() {
+            declared.extend(wrapper::tool(&file.root));
+        }
+        let tools = (!declared.is_empty()).then(|| file.compile(&declared, true, tolerate)).transpose()?;
+        Ok(tools.map(|tools| Schemas { built_in: wrapper::built_in_tools(&file.root), ..tools }))
+    }
+
+    fn new(schemas: Vec<Arc<Schema>>, is_tool_list: bool) -> Self {
+        let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");
+        Schemas { schemas, is_tool_list, built_in: Vec::new(), wants_object, files: Vec::new() }
+    }
+}
+
 impl SchemaFile {
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
+    fn read(path: &Path) -> anyhow::Result<Self> {
         let (name, sources) = (path.display().to_string(), Sources::default());
         let root = sources.add(&name, Some(path), crate::text::read_file(path)?)?;
         Ok(SchemaFile { name, root, sources, path: Some(path.into()) })
     }
 
-    pub fn parse(text: &str, name: &str, folder: Option<&Path>) -> anyhow::Result<Self> {
+    fn parse(text: &str, name: &str, folder: Option<&Path>) -> anyhow::Result<Self> {
         let sources = Sources::default();
         let root = sources.add(name, None, text.into())?;
         Ok(SchemaFile { name: name.into(), root, sources, path: folder.map(|folder| folder.join("-")) })
     }
 
     /// The file's one schema, or else its tools.
-    pub fn schemas(&self, tolerate: Kinds) -> anyhow::Result<Schemas> {
+    fn schemas(&self, tolerate: Kinds) -> anyhow::Result<Schemas> {
         let bare = || (vec![Declaration::bare(&self.root)], false);
         let (declared, is_tool_list) = declarations(&self.root).unwrap_or_else(bare);
         self.compile(&declared, is_tool_list, tolerate)
-    }
-
-    pub fn tools(&self, tolerate: Kinds) -> anyhow::Result<Option<Schemas>> {
-        let mut declared = wrapper::tools(&self.root);
-        if declared.is_empty() {
-            declared.extend(wrapper::tool(&self.root));
-        }
-        let tools = (!declared.is_empty()).then(|| self.compile(&declared, true, tolerate)).transpose()?;
-        Ok(tools.map(|tools| Schemas { built_in: wrapper::built_in_tools(&self.root), ..tools }))
     }
 
     fn compile(&self, declared: &[Declaration<'_>], is_tool_list: bool, tolerate: Kinds) -> anyhow::Result<Schemas> {
         let mut schemas: Vec<Arc<Schema>> = Vec::new();
         for declaration in declared {
             let bundle = self.bundle(declaration)?;
-            if let Some(tool) = declaration.name.filter(|&tool| schemas.iter().any(|other| other.name() == Some(tool)))
+            if let Some(tool) = declaration.name
+                && schemas.iter().any(|other| other.name.as_deref() == Some(tool))
             {
-                return Err(self.sources.error(
-                    bundle.mark,
-                    None,
-                    &format!("two tools are named `{tool}`: rename or remove one"),
-                ));
+                let problem = format!("two tools are named `{tool}`: rename or remove one");
+                return Err(self.sources.error(bundle.mark, None, &problem));
             }
             schemas.push(Arc::new(self.schema(declaration, bundle, tolerate)?));
         }
@@ -97,8 +114,8 @@ impl SchemaFile {
     fn schema(&self, declaration: &Declaration<'_>, bundle: Bundle, tolerated: Kinds) -> anyhow::Result<Schema> {
         let mut completed = bundle.document.clone();
         pydantic::complete(&mut completed, &bundle.document);
-        let strict = validate::compile(&completed, Leniency::STRICT)
-            .map_err(|error| explain(&error, &bundle.patterns, bundle.mark, &self.sources))?;
+        let strict =
+            validate::compile(&completed, Leniency::STRICT).map_err(|error| explain(&error, &bundle, &self.sources))?;
         Ok(Schema {
             name: declaration.name.map(str::to_owned),
             description: declaration.description.map(str::to_owned),
@@ -111,23 +128,11 @@ impl SchemaFile {
     }
 }
 
-impl Schemas {
-    fn new(schemas: Vec<Arc<Schema>>, is_tool_list: bool) -> Self {
-        let wants_object = schemas.iter().all(|schema| schema.document["type"] == "object");
-        Schemas { schemas, is_tool_list, built_in: Vec::new(), wants_object, files: Vec::new() }
-    }
-}
-
 /// The keywords were checked as they were read, so what the crate still refuses is usually a pattern.
-fn explain(
-    error: &jsonschema::ValidationError<'_>,
-    patterns: &[(String, Mark)],
-    root: Mark,
-    sources: &Sources,
-) -> anyhow::Error {
+fn explain(error: &jsonschema::ValidationError<'_>, bundle: &Bundle, sources: &Sources) -> anyhow::Error {
     let is_broken =
         |pattern: &str| validate::compile(&serde_json::json!({"pattern": pattern}), Leniency::STRICT).is_err();
-    match patterns.iter().find(|(pattern, _)| is_broken(pattern)) {
+    match bundle.patterns.iter().find(|(pattern, _)| is_broken(pattern)) {
         Some((pattern, mark)) => {
             let problem = format!(
                 "`{pattern}` is not a regular expression as JavaScript writes them: close its brackets, and escape \
@@ -135,6 +140,8 @@ fn explain(
             );
             sources.error(*mark, Some("pattern"), &problem)
         }
-        None => sources.error(root, None, &format!("the schema is not valid at {}: {error}", error.instance_path())),
+        None => {
+            sources.error(bundle.mark, None, &format!("the schema is not valid at {}: {error}", error.instance_path()))
+        }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::check::decimal::Decimal;
 use crate::check::span_in;
 use crate::json::{self, Arena, Node, Problem, Type};
-use crate::text::visible;
+use crate::text::{position, visible};
 
 /// The key under which every object holds its [`Mark`], until the document is bundled.
 pub const MARK: &str = "\0mark";
@@ -82,9 +82,7 @@ impl File {
     }
 
     fn error(&self, offset: usize, problem: &str) -> anyhow::Error {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        let (line, column) = position(&self.text, offset);
         anyhow!("{}:{line}:{column}: {}", self.name, visible(problem))
     }
 

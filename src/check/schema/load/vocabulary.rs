@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::source::{MARK, number_text};
 use crate::check::decimal::{Decimal, MAX_SIGNIFICAND_DIGITS};
-use crate::check::schema::walk::{ANNOTATIONS, Nesting, holds};
+use crate::check::schema::walk::{ANNOTATIONS, Holder, holder};
 
 const TYPES: &[&str] = &["object", "array", "string", "integer", "number", "boolean", "null"];
 
@@ -70,13 +70,13 @@ pub fn check_keyword(keyword: &str, value: &Value, schema: &Map<String, Value>) 
     let each = |test: &dyn Fn(&Value) -> bool| {
         value.as_object().is_some_and(|map| map.iter().all(|(name, value)| name == MARK || test(value)))
     };
-    let (fits, wanted) = match (keyword, holds(keyword)) {
+    let (fits, wanted) = match (keyword, holder(keyword)) {
         ("$defs", _) => return Ok(()),
-        (_, Some(Nesting::One)) => (is_schema(value), "a schema, such as {\"type\": \"string\"}"),
-        (_, Some(Nesting::Map)) => {
+        (_, Some(Holder::One)) => (is_schema(value), "a schema, such as {\"type\": \"string\"}"),
+        (_, Some(Holder::Map)) => {
             (each(&is_schema), "an object of schemas, such as {\"name\": {\"type\": \"string\"}}")
         }
-        (_, Some(Nesting::List)) => (
+        (_, Some(Holder::List)) => (
             value.as_array().is_some_and(|list| !list.is_empty() && list.iter().all(is_schema)),
             "a list of one or more schemas",
         ),
