@@ -7,7 +7,7 @@ use std::str::FromStr;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tamis::{Attempts, OutputOptions, ReadOptions, Style};
+use tamis::{Attempts, CountOptions, OutputOptions, ReadOptions, Style};
 
 use crate::error;
 use crate::run::Run;
@@ -81,12 +81,13 @@ impl<'py> Keywords<'py> {
         })
     }
 
-    pub fn attempts(&mut self) -> PyResult<Option<Attempts>> {
-        match (self.value("request_id")?, self.value("attempt")?) {
-            (Some(request_id), Some(attempt)) => Ok(Some(Attempts { request_id, attempt })),
-            (None, None) => Ok(None),
-            _ => Err(error("request_id and attempt go together: give both")),
-        }
+    pub fn count(&mut self) -> PyResult<CountOptions> {
+        let attempts = match (self.value("request_id")?, self.value("attempt")?) {
+            (Some(request_id), Some(attempt)) => Some(Attempts { request_id, attempt }),
+            (None, None) => None,
+            _ => return Err(error("request_id and attempt go together: give both")),
+        };
+        Ok(CountOptions { by: self.list("by")?, sum: self.list("sum")?, attempts })
     }
 
     pub fn output(&mut self) -> PyResult<OutputOptions> {

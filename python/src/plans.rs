@@ -52,9 +52,8 @@ fn run_audit<'py>(
 ) -> PyResult<tamis::Report> {
     let run = Run::new();
     let mut audit = Audit::default();
-    (audit.read, audit.attempts, audit.output) = (keywords.read(&run)?, keywords.attempts()?, keywords.output()?);
-    (audit.by, audit.sum, audit.keep) = (keywords.list("by")?, keywords.list("sum")?, keywords.list("keep")?);
-    (audit.why, audit.shard) = (keywords.flag("why")?, keywords.parsed("shard")?);
+    (audit.read, audit.count, audit.output) = (keywords.read(&run)?, keywords.count()?, keywords.output()?);
+    (audit.why, audit.shard, audit.keep) = (keywords.flag("why")?, keywords.parsed("shard")?, keywords.list("keep")?);
     audit.min_acceptance = keywords.rate("min_acceptance")?;
     audit.allow_provider_errors = keywords.flag("allow_provider_errors")?;
     audit.rows.extend(rows.map(|rows| (Selection::All, rows)));
@@ -86,11 +85,10 @@ pub fn compare<'py>(
 ) -> PyResult<Report> {
     let (run, mut keywords) = (Run::new(), Keywords::new("compare", options));
     let mut compare = Compare::default();
-    (compare.read, compare.attempts, compare.output) = (keywords.read(&run)?, keywords.attempts()?, keywords.output()?);
-    (compare.by, compare.sum, compare.why) = (keywords.list("by")?, keywords.list("sum")?, keywords.flag("why")?);
+    (compare.read, compare.count, compare.output) = (keywords.read(&run)?, keywords.count()?, keywords.output()?);
     (compare.pair, compare.stratify) = (keywords.value("pair")?, keywords.value("stratify")?);
     (compare.baseline, compare.margin) = (keywords.parsed("baseline")?, keywords.rate("margin")?);
-    compare.no_regression = keywords.flag("no_regression")?;
+    (compare.why, compare.no_regression) = (keywords.flag("why")?, keywords.flag("no_regression")?);
     compare.allow_provider_errors = keywords.flag("allow_provider_errors")?;
     let (contract, progress) = (contract_of(logs.py(), contract, &mut keywords)?, keywords.value("progress")?);
     keywords.finish()?;

@@ -12,6 +12,7 @@ use super::words::counted;
 use super::worst_case::Blame;
 use super::{Audit, GateResult, Report, Retries, order, pairs};
 use crate::tally::KeyId;
+use crate::text::did_you_mean;
 
 const MOST_VERSIONS: usize = 100;
 
@@ -134,8 +135,7 @@ fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::
     let baseline = match &question.baseline {
         Some(name) => {
             named.iter().chain(&unnamed).copied().find(|&id| versions[id].name == *name).with_context(|| {
-                let hint = crate::text::closest(name, names().filter(|_| quotes))
-                    .map(|near| format!("; did you mean `{near}`?"));
+                let hint = did_you_mean(name, names().filter(|_| quotes)).map(|hint| format!("; {hint}"));
                 format!("no record has `{name}` as its `{by}`. The values are: {listed}{}", hint.unwrap_or_default())
             })?
         }

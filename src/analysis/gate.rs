@@ -14,23 +14,15 @@ const ALLOW: &str = " To leave provider errors out, use --allow-provider-errors.
 /// `--no-regression` passes only on enough responses to see a new failure of this rate.
 const VISIBLE_RATE: f64 = 0.05;
 
-/// The gate of an audit, or of a sum of reports.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Minimum {
-    /// The least share of the responses that must be accepted.
-    pub acceptance: Option<f64>,
-    pub allow_provider_errors: bool,
-}
-
 impl Report {
-    /// Applies the gate and those of the routes, and keeps the results in the report. `None` if there is no gate.
-    pub fn apply_minimum(&mut self, minimum: &Minimum) -> Option<Gate> {
+    /// Holds the acceptance to `minimum`, and each route's to its own, and keeps the results. `None` if there is no gate.
+    pub fn apply_minimum(&mut self, minimum: Option<f64>, allow_provider_errors: bool) -> Option<Gate> {
         let result = |route: Option<&String>, counts: &Counts, threshold| {
-            let (outcome, reason) = self.acceptance_gate(counts, threshold, minimum.allow_provider_errors);
+            let (outcome, reason) = self.acceptance_gate(counts, threshold, allow_provider_errors);
             let reason = route.map(|name| format!("in {name}, {reason}")).unwrap_or(reason);
             GateResult { route: route.cloned(), option: "min-acceptance".into(), threshold, outcome, reason }
         };
-        let mut gates = Vec::from_iter(minimum.acceptance.map(|least| result(None, &self.counts, least)));
+        let mut gates = Vec::from_iter(minimum.map(|least| result(None, &self.counts, least)));
         // A record that has no route might have been any route's.
         let mut unrouted = Counts::default();
         unrouted.records.unreadable = self.records.unreadable;

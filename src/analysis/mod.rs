@@ -22,7 +22,6 @@ pub mod words;
 mod worst_case;
 
 pub use compare::Question;
-pub use gate::Minimum;
 pub use model::*;
 pub use routes::RouteSettings;
 pub use timeline::{deviance, lasting_rise};

@@ -14,10 +14,10 @@ use crate::check::{Kind, Layer};
 use crate::tally::{ByGroup, Counts, FailedPairs, FailureRow, KeyId, RowId, WrongValues};
 
 impl Report {
-    pub fn new(mut audit: Audit) -> anyhow::Result<Report> {
+    pub fn new(mut audit: Audit) -> Report {
         let ledger = std::mem::take(&mut audit.ledger);
         let followed = retries::follow(&audit, ledger.entries, &ledger.outcomes, false, |_, _| {});
-        Ok(Report::assemble(audit, followed))
+        Report::assemble(audit, followed)
     }
 
     pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {

@@ -17,7 +17,7 @@ pub use crate::check::validator::{Objection, Validator};
 pub use crate::input::Shard;
 pub use crate::pipeline::Monitor;
 pub use crate::plan::{
-    Attempts, Audit, Compare, ContractOptions, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions,
+    Attempts, Audit, Compare, ContractOptions, CountOptions, Error, ErrorKind, Input, Merge, OutputOptions, ReadOptions,
 };
 pub use crate::record::Finish;
 pub use crate::report::{Format, Style};
@@ -26,7 +26,7 @@ pub use crate::rows::{Destination, RowFormat, Selection};
 
 use self::verdict::Record;
 use crate::check::Detail;
-use crate::contract;
+use crate::contract::{self, ContractText};
 use crate::json::{self, Arena, Node};
 use crate::plan::About;
 use crate::record::Reason;
@@ -160,7 +160,8 @@ impl Contract {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn audit_by(&self, logs: impl IntoIterator<Item = impl AsRef<Path>>, by: &[&str]) -> Result<Report, Error> {
-        Audit { by: by.iter().map(|&field| field.into()).collect(), ..Audit::new(logs) }.run(self)
+        let count = CountOptions { by: by.iter().map(|&field| field.into()).collect(), ..CountOptions::default() };
+        Audit { count, ..Audit::new(logs) }.run(self)
     }
 }
 
@@ -172,13 +173,14 @@ impl ContractOptions {
 
     /// [`Contract::from_schema`] with these options.
     pub fn from_schema(&self, text: &str) -> Result<Contract, Error> {
-        self.apply(|tolerate| contract::Contract::from_schema(text, "<schema>", Path::new(""), tolerate)).map(Contract)
+        let source = ContractText { name: "<schema>", text, folder: Path::new(""), is_toml: false };
+        self.apply(|tolerate| contract::Contract::compile(source, tolerate)).map(Contract)
     }
 
     /// [`Contract::from_toml`] with these options. The files that the text names are sought from `folder`.
     pub fn from_toml(&self, text: &str, folder: impl AsRef<Path>) -> Result<Contract, Error> {
-        self.apply(|tolerate| contract::Contract::from_toml(text, "<contract>", folder.as_ref(), tolerate))
-            .map(Contract)
+        let source = ContractText { name: "<contract>", text, folder: folder.as_ref(), is_toml: true };
+        self.apply(|tolerate| contract::Contract::compile(source, tolerate)).map(Contract)
     }
 }
 

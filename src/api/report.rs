@@ -148,8 +148,7 @@ impl Report {
     /// Saves the report in the format that the file's name ends in, as `-o` does.
     pub fn save(&self, path: impl AsRef<Path>, style: Style) -> Result<(), Error> {
         let output = OutputOptions { files: vec![path.as_ref().into()], style, ..OutputOptions::default() };
-        let outputs = output.prepare(&Inputs::default());
-        outputs.and_then(|outputs| outputs.commit(&self.whole)).about(ErrorKind::Output)
+        output.prepare(&Inputs::default())?.commit(&self.whole).about(ErrorKind::Output)
     }
 
     fn text(&self, format: Format) -> String {

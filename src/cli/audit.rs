@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::options::{self, ContractFlags, LogFlags, TrackingFlags};
+use super::options::{ContractFlags, CountFlags, LogFlags, MinimumFlags};
 use super::output::{ReportFlags, RowFlags};
 use crate::input::Shard;
 use crate::plan::Audit;
@@ -26,19 +26,14 @@ pub struct Args {
     contract: ContractFlags,
 
     #[command(flatten)]
-    tracking: TrackingFlags,
+    count: CountFlags,
 
     /// Find the record fields in which each large failure concentrates: who is hit, and since when
     #[arg(long)]
     why: bool,
 
-    /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
-    #[arg(long, value_name = "RATE", value_parser = options::rate)]
-    min_acceptance: Option<f64>,
-
-    /// Leave provider errors out of the gates, instead of counting them against passing
-    #[arg(long)]
-    allow_provider_errors: bool,
+    #[command(flatten)]
+    gate: MinimumFlags,
 
     /// Audit only part I of N equal parts of the logs, from 1/N to N/N; `tamis merge` adds their reports up
     #[arg(long, value_name = "I/N")]
@@ -57,11 +52,9 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let audit = Audit {
         read: args.log.resolve(),
-        attempts: args.tracking.attempts(),
-        by: args.tracking.by,
-        sum: args.tracking.sum,
-        min_acceptance: args.min_acceptance,
-        allow_provider_errors: args.allow_provider_errors,
+        count: args.count.resolve(),
+        min_acceptance: args.gate.min_acceptance,
+        allow_provider_errors: args.gate.allow_provider_errors,
         why: args.why,
         shard: args.shard,
         output: args.report.resolve(),

@@ -44,7 +44,7 @@ pub struct Args {
 
     /// What to print; json is a row as --verdicts writes it
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: VerdictFormat,
 
     /// The answer is the arguments of a call of this tool
     #[arg(long, value_name = "NAME")]
@@ -62,7 +62,7 @@ pub struct Args {
 const FINISHES: [Finish; 5] = [Finish::Stop, Finish::Tool, Finish::Length, Finish::Refusal, Finish::Filter];
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum VerdictFormat {
     #[default]
     #[value(alias = "table")]
     Text,
@@ -71,13 +71,14 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let contract = args.contract.load()?;
-    let is_routed_by_record = args.route.is_none() && args.record.is_some();
-    let route = match is_routed_by_record {
-        true => None,
-        false if args.route.is_some() => Some(contract.named_route(args.route.as_deref())?),
-        false => Some(contract.named_route(None).map_err(|error| anyhow!("{error} (with --route, or by a --record)"))?),
+    let route = match (args.route.as_deref(), &args.record) {
+        (None, Some(_)) => None,
+        (None, None) => {
+            Some(contract.named_route(None).map_err(|it| anyhow!("{it} (with --route, or by a --record)"))?)
+        }
+        (name, _) => Some(contract.named_route(name)?),
     };
-    let limit = contract.routes().iter().map(Route::max_response_bytes).max().unwrap_or_default();
+    let limit = contract.routes().iter().map(|route| route.max_response_bytes).max().unwrap_or_default();
     let (name, text) = match args.file.as_deref().filter(|&path| path != Path::new("-")) {
         Some(path) => {
             let text = File::open(path).and_then(|file| text::read_past(file, limit));
@@ -97,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             let feedback = check::feedback(&answer, &verdict);
             super::print(feedback.lines().map(|line| text::visible(line) + "\n").collect::<String>().as_bytes())?;
         }
-        Format::Json => {
+        VerdictFormat::Json => {
             let mut row = Row { file: &name, line: 1, ..Row::judged(&answer, &verdict) };
             // Only the beginning of a longer answer was read.
             row.response = row.response.filter(|_| text.len() <= limit);
@@ -105,7 +106,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             row.write_json(&mut line, &[]);
             super::print(line.as_bytes())?;
         }
-        Format::Text => {
+        VerdictFormat::Text => {
             let findings = show(&verdict, if name == "-" { "<stdin>" } else { &name }, &text);
             super::print_styled((findings + &conclusion(&verdict, judge.route())).as_bytes())?;
         }
@@ -134,7 +135,7 @@ fn not_judged(reason: Reason) -> anyhow::Error {
 fn read_record<'a>(path: &Path, arena: &'a Arena) -> anyhow::Result<Node<'a>> {
     let text = arena.alloc_str(&text::read_file(path)?);
     json::parse_lenient(text, arena).map_err(|fault| {
-        let line = text.as_bytes()[..fault.at].split(|&byte| byte == b'\n').count();
+        let (line, _) = text::position(text, fault.at);
         anyhow!("{}:{line}: --record takes a file with one JSON value in it", path.display())
     })
 }
@@ -164,17 +165,8 @@ fn title(finding: &Finding<'_>) -> String {
 /// The renderer shows the ASCII ones itself.
 fn harmless(text: &str) -> String {
     let steers = |c: char| !c.is_ascii() && text::visible(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
-    text.chars()
-        .map(|c| {
-            if !steers(c) {
-                c
-            } else if c.len_utf8() == 2 {
-                '¤'
-            } else {
-                '\u{fffd}'
-            }
-        })
-        .collect()
+    let stand_in = |c: char| if c.len_utf8() == 2 { '¤' } else { '\u{fffd}' };
+    text.chars().map(|c| if steers(c) { stand_in(c) } else { c }).collect()
 }
 
 fn conclusion(verdict: &Verdict<'_>, route: &Route) -> String {
@@ -191,17 +183,12 @@ fn conclusion(verdict: &Verdict<'_>, route: &Route) -> String {
             }
         }
         Some(layer) => {
-            parts.push(format!(
-                "rejected at {}: {}",
-                layer.name(),
-                words::counted(verdict.findings.len() as u64, "finding")
-            ));
+            let findings = words::counted(verdict.findings.len() as u64, "finding");
+            parts.push(format!("rejected at {}: {findings}", layer.name()));
             let later = &layers[layers.partition_point(|&other| other <= layer)..];
             if !verdict.accepted_without.is_empty() {
-                parts.push(format!(
-                    "it would pass with --tolerate {}",
-                    verdict.accepted_without.to_string().replace(' ', "")
-                ));
+                let wrappers = verdict.accepted_without.to_string().replace(' ', "");
+                parts.push(format!("it would pass with --tolerate {wrappers}"));
             } else if !later.is_empty() {
                 parts.push(format!("not reached: {}", names(later)));
             }

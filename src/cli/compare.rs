@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::options::{self, ContractFlags, LogFlags, TrackingFlags};
+use super::options::{self, ContractFlags, CountFlags, LogFlags};
 use super::output::ReportFlags;
 use crate::plan::Compare;
 
@@ -24,7 +24,7 @@ pub struct Args {
     contract: ContractFlags,
 
     #[command(flatten)]
-    tracking: TrackingFlags,
+    count: CountFlags,
 
     /// The version to compare the others with [default: the first, v2 before v10]
     #[arg(long, value_name = "VALUE")]
@@ -64,9 +64,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let compare = Compare {
         read: args.log.resolve(),
-        attempts: args.tracking.attempts(),
-        by: args.tracking.by,
-        sum: args.tracking.sum,
+        count: args.count.resolve(),
         baseline: args.baseline,
         pair: args.pair,
         stratify: args.stratify,

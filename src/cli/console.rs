@@ -12,12 +12,12 @@ pub fn print(text: &[u8]) -> anyhow::Result<()> {
     Ok(Pipe(io::stdout().lock()).put(text)?)
 }
 
-/// Writes to stdout, less styles and control characters if it is no terminal.
+/// Writes to stdout, without styles and control characters unless it is a terminal.
 pub fn print_styled(text: &[u8]) -> anyhow::Result<()> {
     Ok(Pipe(anstream::stdout().lock()).put(text)?)
 }
 
-/// A standard stream. That its reader has gone is no error, so the exit status still tells of a gate.
+/// A standard stream that ignores a closed pipe, so that the exit status is still the gate's.
 pub struct Pipe<W>(pub W);
 
 impl<W: Write> Pipe<W> {

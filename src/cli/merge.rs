@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::Exit;
+use super::options::MinimumFlags;
 use super::output::ReportFlags;
-use super::{Exit, options};
 use crate::plan::Merge;
 
 /// Add up saved JSON reports, or render one again in another format
@@ -18,13 +19,8 @@ pub struct Args {
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
 
-    /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
-    #[arg(long, value_name = "RATE", value_parser = options::rate)]
-    min_acceptance: Option<f64>,
-
-    /// Leave provider errors out of the gates, instead of counting them against passing
-    #[arg(long)]
-    allow_provider_errors: bool,
+    #[command(flatten)]
+    gate: MinimumFlags,
 
     #[command(flatten)]
     report: ReportFlags,
@@ -32,8 +28,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let merge = Merge {
-        min_acceptance: args.min_acceptance,
-        allow_provider_errors: args.allow_provider_errors,
+        min_acceptance: args.gate.min_acceptance,
+        allow_provider_errors: args.gate.allow_provider_errors,
         output: args.report.resolve(),
         ..Merge::new(args.reports)
     };

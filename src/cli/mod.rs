@@ -4,7 +4,6 @@ mod audit;
 mod check;
 mod compare;
 mod console;
-mod exit;
 mod explain;
 mod init;
 mod merge;
@@ -19,7 +18,6 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use console::{error, note, print, print_styled, warn};
-use exit::Exit;
 pub use options::{rate, top};
 
 /// Audit logs of language-model answers that are meant to be JSON.
@@ -52,9 +50,17 @@ enum Command {
     },
 }
 
+enum Exit {
+    Done = 0,
+    /// A gate failed, or `check` rejected its answer.
+    Failed = 1,
+    Trouble = 2,
+    Inconclusive = 3,
+}
+
 /// Runs a command line as this whole process, and returns its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    // This fails under `nohup`, whose choice should stand.
+    // This fails if a signal is already ignored, as under `nohup`, and then it should stay ignored.
     drop(ctrlc::try_set_handler(|| crate::staged::abandon_all(|| std::process::exit(130))));
     let exit = run(Cli::parse_from(arguments).command).unwrap_or_else(|cause| {
         error(format_args!("{cause:#}"));

@@ -7,8 +7,8 @@ use crate::pipeline::Monitor;
 /// Notes and warnings on stderr and, if that is a terminal, a progress bar.
 pub struct Terminal(ProgressBar);
 
-impl Default for Terminal {
-    fn default() -> Self {
+impl Terminal {
+    pub fn new() -> Self {
         Terminal(ProgressBar::hidden())
     }
 }

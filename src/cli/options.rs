@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::monitor::Terminal;
 use crate::contract::Contract;
-use crate::plan::{Attempts, ContractOptions, ReadOptions};
+use crate::plan::{Attempts, ContractOptions, CountOptions, ReadOptions};
 
 /// The contract, and what is added to it.
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ impl ContractFlags {
         let options = ContractOptions { tolerate: self.tolerate.clone(), schema_at: self.schema_at.clone() };
         Ok(options.apply(|tolerate| match contract_path(self.contract.as_deref()) {
             Some(path) => Contract::load(path, tolerate),
-            None => Contract::syntax_only(tolerate),
+            None => Ok(Contract::syntax_only(tolerate)),
         })?)
     }
 
@@ -107,21 +107,21 @@ impl LogFlags {
             since: self.since,
             until: self.until,
             threads: self.threads.and_then(|threads| NonZero::new(threads.into())),
-            monitor: Some(Arc::new(Terminal::default())),
+            monitor: Some(Arc::new(Terminal::new())),
         }
     }
 }
 
 /// What is counted apart.
 #[derive(clap::Args)]
-pub struct TrackingFlags {
+pub struct CountFlags {
     /// Group by a path in the record, a Hive folder, or route, model, tool, finish, file, hour or day
     #[arg(long, value_name = "FIELD")]
-    pub by: Vec<String>,
+    by: Vec<String>,
 
     /// Add up a number of the record, such as a cost: in all, and where an answer was rejected. Repeatable
     #[arg(long, value_name = "FIELD")]
-    pub sum: Vec<String>,
+    sum: Vec<String>,
 
     /// Read the log as attempts at requests: the field that names the request
     #[arg(long, value_name = "FIELD", requires = "attempt")]
@@ -132,10 +132,23 @@ pub struct TrackingFlags {
     attempt: Option<String>,
 }
 
-impl TrackingFlags {
-    pub fn attempts(&self) -> Option<Attempts> {
-        Some(Attempts { request_id: self.request_id.clone()?, attempt: self.attempt.clone()? })
+impl CountFlags {
+    pub fn resolve(self) -> CountOptions {
+        let attempts = self.request_id.zip(self.attempt).map(|(request_id, attempt)| Attempts { request_id, attempt });
+        CountOptions { by: self.by, sum: self.sum, attempts }
     }
+}
+
+/// The gate of an audit or a merge.
+#[derive(clap::Args)]
+pub struct MinimumFlags {
+    /// Exit with 1 unless at least this share of the responses is accepted, such as 0.95 or 95%
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    pub min_acceptance: Option<f64>,
+
+    /// Leave provider errors out of the gates, instead of counting them against passing
+    #[arg(long)]
+    pub allow_provider_errors: bool,
 }
 
 /// A rate from 0 to 1, or a percentage with its sign.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::{Exit, note, options, print, warn};
+use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::strict::{self, Provider};
 
@@ -35,8 +36,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let path = options::contract_path(args.contract.as_deref());
-    let contract =
-        Contract::load(path.context("there is no schema to convert: name a contract or a schema with -c")?, &[])?;
+    let contract = Contract::load(
+        path.context("there is no schema to convert: name a contract or a schema with -c")?,
+        Kinds::default(),
+    )?;
     let conversion =
         strict::convert(contract.named_route(args.route.as_deref())?, args.provider, args.tool.as_deref())?;
     print(format!("{:#}\n", conversion.fields).as_bytes())?;

@@ -8,12 +8,13 @@ use anyhow::Context;
 
 use super::file::{CheckEntry, ContractFile, SpannedText};
 use super::route::CompiledCheck;
-use super::source::{ContractText, did_you_mean};
+use super::source::ContractText;
 use crate::check::Layer;
 use crate::check::rules::{CompileError, Condition, Environment, LookupTable, TableBuilder, check_field};
 use crate::check::schema::{CallSchemas, Candidates, Schemas};
 use crate::input;
 use crate::path::{FieldPath, Segment, push_key};
+use crate::text::did_you_mean;
 
 type NamedTable = (String, Arc<LookupTable>);
 
@@ -26,12 +27,8 @@ pub fn tables(
     let mut tables = Vec::new();
     for (name, entry) in &file.table {
         if !is_free_name(name.get_ref()) {
-            let message = format!("a check could not name the table `{}`", name.get_ref());
-            return Err(source.refuse_at(
-                name,
-                message,
-                "use letters, digits and `_`, and neither `self` nor `record`",
-            ));
+            let hint = "use letters, digits and `_`, and neither `self` nor `record`";
+            return Err(source.refuse_at(name, format!("a check could not name the table `{}`", name.get_ref()), hint));
         }
         // `book.xlsx#Prices` names a sheet.
         let path = source.folder.join(entry.path.get_ref());

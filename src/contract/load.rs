@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::{ContractFile, LogEntry, RouteEntry, SpannedText};
 use super::route::one_spelling;
-use super::source::{ContractText, did_you_mean};
+use super::source::ContractText;
 use super::{Contract, Route, checks};
 use crate::check::rules::Condition;
 use crate::check::schema::{LoggedSchemas, Schemas};
@@ -17,35 +17,23 @@ use crate::check::validator::Validator;
 use crate::check::{Kind, Kinds};
 use crate::path::FieldPath;
 use crate::record::Locations;
-use crate::text;
+use crate::text::{self, did_you_mean};
 
 impl Contract {
     /// Reads a TOML contract or a bare schema file. `tolerate` adds to what the file tolerates.
-    pub fn load(path: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let mut contract = read(path, |ContractText { name, text, folder }, is_toml| match is_toml {
-            true => Contract::from_toml(text, name, folder, tolerate),
-            false => Contract::from_schema(text, name, folder, tolerate),
-        })?;
+    pub fn load(path: &Path, tolerate: Kinds) -> anyhow::Result<Self> {
+        let mut contract = read(path, |source| Contract::compile(source, tolerate))?;
         contract.files.push(path.into());
         Ok(contract)
     }
 
-    pub fn syntax_only(tolerate: &[Kind]) -> anyhow::Result<Self> {
-        Ok(Contract::new(vec![Route::new(tolerable(tolerate)?)], Locations::default(), Vec::new()))
+    pub fn syntax_only(tolerate: Kinds) -> Self {
+        Contract::new(vec![Route::new(tolerate)], Locations::default(), Vec::new())
     }
 
-    /// A contract that is one JSON Schema. `name` is for messages, and files are sought in `folder`.
-    pub fn from_schema(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
-        route.set_schema(ContractText { name, text, folder }, &mut files)?;
-        Ok(Contract::new(vec![route], Locations::default(), files))
-    }
-
-    /// A contract from the text of its file. `name` is for messages, and files are sought in `folder`.
-    pub fn from_toml(text: &str, name: &str, folder: &Path, tolerate: &[Kind]) -> anyhow::Result<Self> {
-        let source = ContractText { name, text, folder };
-        let file = source.parse()?;
-        let (mut route, mut files) = (Route::new(tolerable(tolerate)?), Vec::new());
+    /// [`Contract::load`] from text.
+    pub fn compile(source: ContractText<'_>, tolerate: Kinds) -> anyhow::Result<Self> {
+        let (file, mut route, mut files) = (source.parse()?, Route::new(tolerate), Vec::new());
         let routes = if file.route.is_empty() {
             route.set_all(source, &file, &mut files)?;
             vec![route]
@@ -88,15 +76,8 @@ impl Contract {
     }
 }
 
-/// Each of these adds the files that it reads to `files`.
 impl Route {
-    fn set_schema(&mut self, source: ContractText<'_>, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {
-        let schemas = Schemas::parse(source.text, source.name, source.folder, self.tolerated)?;
-        files.extend_from_slice(&schemas.files);
-        self.expected.schema = Some(schemas);
-        Ok(())
-    }
-
+    /// Adds the files that it reads to `files`.
     fn set_all(
         &mut self,
         source: ContractText<'_>,
@@ -112,13 +93,15 @@ impl Route {
             let path = text.get_ref().parse().map_err(|error| source.refuse(error, text.span(), None))?;
             self.logged = Some(LoggedSchemas::new(path, self.tolerated));
         }
+        if !source.is_toml {
+            self.expected.schema = Some(Schemas::parse(source.text, source.name, source.folder, self.tolerated)?);
+        }
         if let Some(path) = &file.schema {
             let schemas = Schemas::load(&source.existing(path)?, self.tolerated)?;
             if schemas.is_tool_list && file.tools.is_some() {
                 let hint = "beside `tools`, `schema` is for the turns in text";
                 return Err(source.refuse_at(path, "`schema` and `tools` both name a list of tools", hint));
             }
-            files.extend_from_slice(&schemas.files);
             self.expected.schema = Some(schemas);
         }
         if let Some(path) = &file.tools {
@@ -126,9 +109,9 @@ impl Route {
                 let message = format!("{} holds no named tool", path.get_ref());
                 return Err(source.refuse_at(path, message, "for a plain schema, write `schema =`"));
             };
-            files.extend_from_slice(&tools.files);
             self.expected.tools = Some(tools);
         }
+        files.extend(self.expected.schema.iter().chain(&self.expected.tools).flat_map(|it| it.files.clone()));
         let tables = checks::tables(source, file, files)?;
         self.checks = checks::checks(source, file, &self.expected, &tables)?;
         self.tables = tables.into_iter().map(|(name, table)| (name, table.fingerprint())).collect();
@@ -187,18 +170,11 @@ fn routes(
             ..Route::new(common.tolerated)
         };
         let path = source.existing(&entry.contract)?;
-        read(&path, |inner, is_toml| {
-            if !is_toml {
-                return route.set_schema(inner, files);
-            }
+        read(&path, |inner| {
             let own = inner.parse()?;
             if !own.route.is_empty() {
-                let hint = "list all routes in one file";
-                return Err(source.refuse_at(
-                    &entry.contract,
-                    "a route's contract cannot have routes of its own",
-                    hint,
-                ));
+                let message = "a route's contract cannot have routes of its own";
+                return Err(source.refuse_at(&entry.contract, message, "list all routes in one file"));
             }
             let mut paths = own.log.paths().into_iter().zip(file.log.paths());
             if let Some(path) = paths.find_map(|(own, common)| own.filter(|_| own != common)) {
@@ -237,25 +213,18 @@ fn min_acceptance(source: ContractText<'_>, entry: &RouteEntry) -> anyhow::Resul
     }
 }
 
-/// Calls `with` on the file at `path`, and whether it is TOML rather than a schema.
-fn read<T>(path: &Path, with: impl FnOnce(ContractText<'_>, bool) -> anyhow::Result<T>) -> anyhow::Result<T> {
+/// Calls `with` on the file at `path`.
+fn read<T>(path: &Path, with: impl FnOnce(ContractText<'_>) -> anyhow::Result<T>) -> anyhow::Result<T> {
     let (text, name) = (text::read_file(path)?, path.display().to_string());
     // A failed export leaves an empty file, which would let any JSON through a gate.
     ensure!(!text.trim().is_empty(), "{name} is empty: it should hold a contract or a schema");
     let is_toml = match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
         Some("toml") => true,
         Some("json" | "yaml" | "yml") => false,
-        // A pipe has no telling name.
+        // A pipe's name has no extension, so its text decides.
         _ => !text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),
     };
-    with(ContractText { name: &name, text: &text, folder: path.parent().unwrap_or(Path::new("")) }, is_toml)
-}
-
-fn tolerable(kinds: &[Kind]) -> anyhow::Result<Kinds> {
-    match kinds.iter().find(|&&kind| !Kinds::TOLERABLE.contains(kind)) {
-        Some(kind) => bail!("`{}` cannot be tolerated; these can: {}", kind.name(), Kinds::TOLERABLE),
-        None => Ok(kinds.iter().copied().collect()),
-    }
+    with(ContractText { name: &name, text: &text, folder: path.parent().unwrap_or(Path::new("")), is_toml })
 }
 
 fn tolerable_kind(source: ContractText<'_>, name: &SpannedText) -> anyhow::Result<Kind> {
@@ -267,20 +236,17 @@ fn tolerable_kind(source: ContractText<'_>, name: &SpannedText) -> anyhow::Resul
 }
 
 fn locations(source: ContractText<'_>, log: &LogEntry) -> anyhow::Result<Locations> {
-    let path = |text: &Option<SpannedText>| {
-        let parse =
-            |text: &SpannedText| text.get_ref().parse().map_err(|error| source.refuse(error, text.span(), None));
+    let read = |text: &Option<SpannedText>, parse: fn(&str) -> Result<FieldPath, _>| {
+        let parse = |text: &SpannedText| parse(text.get_ref()).map_err(|error| source.refuse(error, text.span(), None));
         text.as_ref().map(parse).transpose()
     };
     Ok(Locations {
-        response: path(&log.response)?,
-        id: path(&log.id)?,
-        time: path(&log.time)?,
-        finish: path(&log.finish)?,
-        error: path(&log.error)?,
-        records: (log.records.as_ref())
-            .map(|text| FieldPath::pattern(text.get_ref()).map_err(|error| source.refuse(error, text.span(), None)))
-            .transpose()?,
+        response: read(&log.response, str::parse)?,
+        id: read(&log.id, str::parse)?,
+        time: read(&log.time, str::parse)?,
+        finish: read(&log.finish, str::parse)?,
+        error: read(&log.error, str::parse)?,
+        records: read(&log.records, FieldPath::pattern)?,
         verbatim: log.verbatim,
     })
 }

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 pub use judge::Judge;
 pub use route::Route;
+pub use source::ContractText;
 
 use crate::check::{Kinds, Layer};
 use crate::record::Locations;
@@ -42,7 +43,7 @@ impl Contract {
 
     /// What any route tolerates.
     pub fn tolerated(&self) -> Kinds {
-        self.routes.iter().map(Route::tolerated).fold(Kinds::default(), Kinds::union)
+        self.routes.iter().map(|route| route.tolerated).fold(Kinds::default(), Kinds::union)
     }
 
     /// The `[log]` table.

@@ -13,12 +13,14 @@ use crate::path::FieldPath;
 
 const DEFAULT_MAX_RESPONSE_BYTES: usize = 16 << 20;
 
+#[derive(Default)]
 pub struct Route {
     pub(super) index: usize,
     pub(super) name: Option<String>,
     pub(super) when: Option<Condition>,
     pub(super) min_acceptance: Option<f64>,
-    pub(super) max_response_bytes: usize,
+    /// A longer answer is `too_large`.
+    pub max_response_bytes: usize,
     pub(super) tolerated: Kinds,
     pub(super) expected: CallSchemas,
     /// `schema_at`, which takes the place of `expected`.
@@ -48,19 +50,7 @@ pub(super) struct CompiledCheck {
 impl Route {
     /// A route that takes every call, and checks syntax alone.
     pub(super) fn new(tolerated: Kinds) -> Self {
-        Route {
-            index: 0,
-            name: None,
-            when: None,
-            min_acceptance: None,
-            max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
-            tolerated,
-            expected: CallSchemas::default(),
-            logged: None,
-            validator: None,
-            checks: Vec::new(),
-            tables: Vec::new(),
-        }
+        Route { max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES, tolerated, ..Route::default() }
     }
 
     /// Its position among the contract's routes.
@@ -87,15 +77,6 @@ impl Route {
         layers
     }
 
-    pub fn tolerated(&self) -> Kinds {
-        self.tolerated
-    }
-
-    /// A longer answer is `too_large`.
-    pub fn max_response_bytes(&self) -> usize {
-        self.max_response_bytes
-    }
-
     /// What `schema` names, or else `tools`.
     pub fn schemas(&self) -> Option<&Schemas> {
         self.expected.schema.as_ref().or(self.expected.tools.as_ref())
@@ -119,7 +100,7 @@ impl Route {
 
     /// Covers what can change the verdict on an answer, and not where the files are or how they are worded.
     ///
-    /// Saved reports hold it. So that theirs still match, a part is added only where it is in use.
+    /// Saved reports hold it, so a new feature adds to it only in the contracts that use that feature.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut checks: Vec<_> = (self.checks.iter())
             .map(|check| (check.layer, &check.name, one_spelling(&check.condition), &check.field, &check.tool))
@@ -139,7 +120,7 @@ impl Route {
     }
 }
 
-/// An expression, whichever system saved it.
+/// An expression's text with Unix line ends, so that saving the file on Windows changes no fingerprint.
 pub(super) fn one_spelling(condition: &Condition) -> String {
     condition.source().trim().replace("\r\n", "\n")
 }

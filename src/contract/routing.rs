@@ -1,11 +1,11 @@
-//! Finds the route of a call, and leaves out the answers that it has no say in.
+//! Finds the route of a call, and leaves out the answers that the route does not judge, such as an agent's prose.
 
 use anyhow::{anyhow, ensure};
 
-use super::source::did_you_mean;
 use super::{Contract, Judge, Route};
 use crate::json::{Arena, Node};
 use crate::record::{Answer, Call, Outcome, Reason};
+use crate::text::did_you_mean;
 
 impl Contract {
     /// The call as it is to be counted, and the judge of its answers.

@@ -10,12 +10,12 @@ use toml::Spanned;
 
 use super::file::{ContractFile, SpannedText};
 use crate::check::rules::CompileError;
-use crate::text;
+use crate::text::did_you_mean;
 
-/// Keys of the top level, which TOML files under whichever table header precedes them.
+/// Keys that belong at the top of the file. Below a [header], TOML takes them for keys of that table.
 const TOP_LEVEL_KEYS: [&str; 5] = ["schema", "schema_at", "tools", "max_response_bytes", "tolerate"];
 
-/// The TOML reader speaks of Rust's types.
+/// The TOML reader's messages name Rust's types, which users do not know.
 const PLAINER_WORDS: [(&str, &str); 6] = [
     ("unknown field", "unknown key"),
     ("missing field", "missing key"),
@@ -25,17 +25,21 @@ const PLAINER_WORDS: [(&str, &str); 6] = [
     ("sequence, expected a map", "list, expected one table, such as [log] or [table.catalog]"),
 ];
 
+/// A contract or a bare schema, as it was written.
 #[derive(Clone, Copy)]
 pub struct ContractText<'a> {
+    /// For messages.
     pub name: &'a str,
     pub text: &'a str,
     /// Where the files that it names are sought.
     pub folder: &'a Path,
+    pub is_toml: bool,
 }
 
 impl ContractText<'_> {
+    /// A bare schema is a contract that sets no key.
     pub fn parse(self) -> anyhow::Result<ContractFile> {
-        toml::from_str(self.text).map_err(|error| {
+        toml::from_str(if self.is_toml { self.text } else { "" }).map_err(|error| {
             let span = error.span().unwrap_or_default();
             let message =
                 PLAINER_WORDS.iter().fold(error.message().to_owned(), |text, (from, to)| text.replace(from, to));
@@ -104,10 +108,6 @@ impl ContractText<'_> {
             |offset| string.span().start + offset_in_literal(&self.text[string.span()], string.get_ref(), offset);
         self.refuse(error.message, place(error.span.start)..place(error.span.end), error.hint)
     }
-}
-
-pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    text::closest(name, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
 }
 
 /// Where byte `offset` of `value` is spelt in `literal`, which is any of TOML's four forms of string.

@@ -82,7 +82,7 @@ fn sample(scan: &Scan) -> anyhow::Result<Vec<SampledAnswer>> {
     let examples = sample.into_examples();
     if examples.is_empty() {
         // An audit knows how to say why, and what to try.
-        pipeline::audit(scan, &Contract::syntax_only(&[])?, Tracking::default(), None, None)?;
+        pipeline::audit(scan, &Contract::syntax_only(Kinds::default()), Tracking::default(), None, None)?;
         bail!("no response is small enough to draft from");
     }
     Ok(examples)

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::analysis::Report;
+use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::input::{self, Place};
 use crate::json::Arena;
@@ -78,7 +79,7 @@ fn read(folder: &std::path::Path, threads: usize, block_bytes: usize) -> (Vec<St
     };
     scan.visit(Lister::default, Some(&mut append)).unwrap();
     let tracking = Tracking { by: vec!["v".into()], ..Tracking::default() };
-    (listed, Report::new(audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None, None).unwrap()).unwrap())
+    (listed, Report::new(audit(&scan, &Contract::syntax_only(Kinds::default()), tracking, None, None).unwrap()))
 }
 
 proptest! {
@@ -124,8 +125,8 @@ fn saved(folder: &std::path::Path, shard: input::Shard, block_bytes: usize) -> S
     scan.block_bytes = block_bytes;
     scan.narrow(shard).unwrap();
     let tracking = Tracking { by: vec!["v".into()], sums: vec!["v".into()], ..Tracking::default() };
-    let audit = audit(&scan, &Contract::syntax_only(&[]).unwrap(), tracking, None, None).unwrap();
-    serde_json::to_string(&Report::new(audit).unwrap()).unwrap()
+    let audit = audit(&scan, &Contract::syntax_only(Kinds::default()), tracking, None, None).unwrap();
+    serde_json::to_string(&Report::new(audit)).unwrap()
 }
 
 proptest! {
@@ -152,7 +153,7 @@ proptest! {
         for pair in picks.chunks(2).take(of as usize - 1) {
             let parts = pair.iter().map(|pick| reports.swap_remove(pick.index(reports.len())));
             let sum = Saved::sum(parts.map(|text| Ok((String::new(), Saved::read(text.as_bytes())?)))).unwrap();
-            reports.push(serde_json::to_string(&sum.into_report().unwrap()).unwrap());
+            reports.push(serde_json::to_string(&sum.into_report()).unwrap());
         }
         prop_assert_eq!(reports, [saved(folder.path(), input::Shard { number: 1, of: 1 }, 1 << 20)]);
     }

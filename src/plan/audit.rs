@@ -1,9 +1,9 @@
 //! The plan of an audit.
 
-use super::count::{Counting, explain};
+use super::count::{Counting, explain, once_each};
 use super::error::About;
-use super::{Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
-use crate::analysis::{Minimum, Report};
+use super::{CountOptions, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, no_text};
+use crate::analysis::Report;
 use crate::contract::Contract;
 use crate::input::Shard;
 use crate::pipeline::Inputs;
@@ -31,12 +31,8 @@ pub struct Audit {
     pub logs: Vec<Input>,
     /// How they are read and filtered.
     pub read: ReadOptions,
-    /// The fields to group by.
-    pub by: Vec<String>,
-    /// Numbers of the record to add up, such as a cost.
-    pub sum: Vec<String>,
-    /// Reads the logs as attempts at requests. The results of `tamis retry` are followed without it.
-    pub attempts: Option<Attempts>,
+    /// What is counted apart.
+    pub count: CountOptions,
     /// Seeks the slices of the logs in which each large failure concentrates.
     pub why: bool,
     /// A gate: at least this share of the responses, from 0 to 1, must be accepted.
@@ -53,15 +49,6 @@ pub struct Audit {
     pub keep: Vec<String>,
 }
 
-/// The fields that tie the attempts at one request together.
-#[derive(Clone, Debug)]
-pub struct Attempts {
-    /// The field that names the request.
-    pub request_id: String,
-    /// The field that numbers its attempts.
-    pub attempt: String,
-}
-
 impl Audit {
     /// A plain audit of some files, folders, globs, `s3://` prefixes or other [`Input`]s.
     pub fn new(logs: impl IntoIterator<Item = impl Into<Input>>) -> Self {
@@ -70,8 +57,7 @@ impl Audit {
 
     pub(crate) fn execute(self, contract: &Contract) -> Result<Finished, Error> {
         self.check().about(ErrorKind::Options)?;
-        let tracking =
-            Tracking { keep: once_each(&self.keep), ..tracking(&self.by, &self.sum, self.attempts, &self.output) };
+        let tracking = Tracking { keep: once_each(&self.keep), ..self.count.tracking(self.output.no_text) };
         let mut scan = self.read.scan(self.logs, Some(contract))?;
         scan.no_text = tracking.no_text;
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
@@ -83,18 +69,14 @@ impl Audit {
             delimiter: self.output.style.delimiter,
             no_text: tracking.no_text,
         };
-        let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs).about(ErrorKind::Output)?;
+        let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
         let mut logs = Counting { scan, contract, tracking, sample: self.why.then(CallSample::default), version: None };
-        let mut report = Report::new(logs.count(outputs.rows.as_mut())?).about(ErrorKind::Input)?;
+        let mut report = Report::new(logs.count(outputs.rows.as_mut())?);
         explain(&mut report, vec![logs])?;
-        let gate = report.apply_minimum(&Minimum {
-            acceptance: self.min_acceptance,
-            allow_provider_errors: self.allow_provider_errors,
-        });
-        outputs.commit(&report).about(ErrorKind::Output)?;
-        Ok(Finished { report, gate })
+        let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);
+        outputs.finish(report, gate)
     }
 
     fn check(&self) -> anyhow::Result<()> {
@@ -104,7 +86,7 @@ impl Audit {
             "--keep adds a column to rows: ask for some with --rejected or --verdicts"
         );
         anyhow::ensure!(
-            self.shard.is_none() || (self.attempts.is_none() && self.min_acceptance.is_none()),
+            self.shard.is_none() || (self.count.attempts.is_none() && self.min_acceptance.is_none()),
             "a shard holds only part of the logs, so it takes neither --request-id nor --min-acceptance: \
              gate the merged report"
         );
@@ -116,13 +98,4 @@ pub(super) fn check_minimum(rate: Option<f64>) -> anyhow::Result<()> {
     let is_share = rate.is_none_or(|rate| (0.0..=1.0).contains(&rate));
     anyhow::ensure!(is_share, "--min-acceptance is a share from 0 to 1, such as 0.95");
     Ok(())
-}
-
-pub(super) fn tracking(by: &[String], sum: &[String], attempts: Option<Attempts>, output: &OutputOptions) -> Tracking {
-    let (request_id, attempt) = attempts.map(|fields| (fields.request_id, fields.attempt)).unzip();
-    Tracking { request_id, attempt, sums: once_each(sum), no_text: output.no_text, ..Tracking::by(by) }
-}
-
-fn once_each(fields: &[String]) -> Vec<String> {
-    Tracking::by(fields).by
 }

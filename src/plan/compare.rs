@@ -5,8 +5,9 @@ use jiff::Timestamp;
 
 use super::count::{Counting, explain};
 use super::error::About;
-use super::{Attempts, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, audit, merge, no_text};
+use super::{CountOptions, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, merge, no_text};
 use crate::analysis::{self, Question, Report};
+use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
 use crate::saved::Saved;
@@ -19,7 +20,7 @@ use crate::why::CallSample;
 /// ```
 /// let contract = tamis::Contract::load("sample-data/order.toml")?;
 /// let mut compare = tamis::Compare::new(["sample-data/orders.jsonl"]);
-/// compare.by = vec!["prompt_version".into()];
+/// compare.count.by = vec!["prompt_version".into()];
 /// compare.baseline = Some("v2-example".into());
 /// compare.pair = Some("input_id".into());
 ///
@@ -31,16 +32,12 @@ use crate::why::CallSample;
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Compare {
-    /// With `by`, logs or saved reports that hold the versions. Without, the old one and the new one.
+    /// With `count.by`, logs or saved reports that hold the versions. Without, the old one and the new one.
     pub logs: Vec<Input>,
     /// How logs are read and filtered.
     pub read: ReadOptions,
-    /// The fields that name the version.
-    pub by: Vec<String>,
-    /// Numbers of the record to add up, such as a cost.
-    pub sum: Vec<String>,
-    /// Reads the logs as attempts at requests.
-    pub attempts: Option<Attempts>,
+    /// What is counted apart.
+    pub count: CountOptions,
     /// The version to compare the others with. By default it is the first, v2 before v10.
     pub baseline: Option<String>,
     /// The versions ran on the same inputs, which this field names.
@@ -59,19 +56,19 @@ pub struct Compare {
     pub output: OutputOptions,
 }
 
-/// The old, the new, or all versions together.
-enum Side {
+/// Where the old version, the new one, or all versions together come from.
+enum VersionSource {
     Logs(Box<Scan>),
     Reports(Vec<Input>),
 }
 
 impl Compare {
-    /// A comparison of two logs or saved reports, or of the versions in some once `by` is set.
+    /// A comparison of two logs or saved reports, or of the versions in some once `count.by` is set.
     pub fn new(logs: impl IntoIterator<Item = impl Into<Input>>) -> Self {
         Compare { logs: logs.into_iter().map(Into::into).collect(), ..Compare::default() }
     }
 
-    /// Saved reports need no contract.
+    /// Whether it needs a contract, as saved reports do not.
     pub(crate) fn reads_a_log(&self) -> bool {
         !self.logs.iter().all(Input::is_saved_report)
     }
@@ -79,21 +76,19 @@ impl Compare {
     /// Without a contract, logs are checked for syntax alone, and saved reports may have been made under any.
     pub(crate) fn execute(mut self, contract: Option<&Contract>) -> Result<Finished, Error> {
         self.check().about(ErrorKind::Options)?;
-        let syntax_only = Contract::syntax_only(&[]).about(ErrorKind::Contract)?;
+        let syntax_only = Contract::syntax_only(Kinds::default());
         let contract = contract.or(self.reads_a_log().then_some(&syntax_only));
         let (names, mut files) = (names(&self.logs), merge::files(&self.logs));
         let sides = self.sides(contract)?;
-        let tracking = Tracking {
-            pair: self.pair,
-            stratify: self.stratify,
-            ..audit::tracking(&self.by, &self.sum, self.attempts, &self.output)
-        };
+        let tracking =
+            Tracking { pair: self.pair, stratify: self.stratify, ..self.count.tracking(self.output.no_text) };
         no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
 
         files.extend_from_slice(contract.map_or(&[], Contract::files));
-        let scans = sides.iter().filter_map(|side| if let Side::Logs(scan) = side { Some(&**scan) } else { None });
+        let scans =
+            sides.iter().filter_map(|side| if let VersionSource::Logs(scan) = side { Some(&**scan) } else { None });
         let inputs = Inputs { scans: scans.collect(), files: &files };
-        let outputs = self.output.prepare(&inputs).about(ErrorKind::Output)?;
+        let outputs = self.output.prepare(&inputs)?;
 
         let separate_logs = tracking.by.is_empty();
         let mut question = Question {
@@ -107,7 +102,7 @@ impl Compare {
         let (mut audits, mut logs) = (Vec::new(), Vec::new());
         for (side, name) in sides.into_iter().zip(names) {
             let audit = match side {
-                Side::Logs(scan) => {
+                VersionSource::Logs(scan) => {
                     let counting = logs.push_mut(Counting {
                         scan: *scan,
                         contract: contract.unwrap_or(&syntax_only),
@@ -117,7 +112,7 @@ impl Compare {
                     });
                     counting.count(None)?
                 }
-                Side::Reports(reports) => {
+                VersionSource::Reports(reports) => {
                     let saved = merge::sum(reports, tracking.no_text)?;
                     regrouped(saved, &name, contract, &tracking, &mut question).about(ErrorKind::Input)?
                 }
@@ -126,13 +121,13 @@ impl Compare {
         }
         let mut report = compared(audits, question).about(ErrorKind::Input)?;
         explain(&mut report, logs)?;
-        outputs.commit(&report).about(ErrorKind::Output)?;
-        Ok(Finished { gate: report.gate.as_ref().map(|gate| gate.outcome), report })
+        let gate = report.gate.as_ref().map(|gate| gate.outcome);
+        outputs.finish(report, gate)
     }
 
     fn check(&self) -> anyhow::Result<()> {
         ensure!(
-            !self.by.is_empty() || self.logs.len() == 2,
+            !self.count.by.is_empty() || self.logs.len() == 2,
             "give two logs or reports, the old and the new, or name the field that holds the version with --by"
         );
         ensure!(self.pair.is_none() || self.stratify.is_none(), "pairs are like for like already: drop --stratify");
@@ -143,11 +138,13 @@ impl Compare {
         );
         let (reports, logs): (Vec<_>, Vec<_>) = self.logs.iter().partition(|input| input.is_saved_report());
         let Some(report) = reports.first() else { return Ok(()) };
-        if let Some(log) = logs.iter().find(|log| !self.by.is_empty() && log.path().is_none_or(|path| path.exists())) {
+        if let Some(log) =
+            logs.iter().find(|log| !self.count.by.is_empty() && log.path().is_none_or(|path| path.exists()))
+        {
             bail!("{} is a report and {} is a log: with --by, give one kind only", report.name(), log.name());
         }
         ensure!(
-            self.pair.is_none() && self.attempts.is_none() && !self.why,
+            self.pair.is_none() && self.count.attempts.is_none() && !self.why,
             "a saved report holds no single records, which --pair, --request-id and --why need: give the logs instead"
         );
         ensure!(
@@ -157,16 +154,16 @@ impl Compare {
         Ok(())
     }
 
-    fn sides(&mut self, contract: Option<&Contract>) -> Result<Vec<Side>, Error> {
+    fn sides(&mut self, contract: Option<&Contract>) -> Result<Vec<VersionSource>, Error> {
         let (logs, now) = (std::mem::take(&mut self.logs), Timestamp::now());
-        let sides = if self.by.is_empty() { logs.into_iter().map(|log| vec![log]).collect() } else { vec![logs] };
+        let sides = if self.count.by.is_empty() { logs.into_iter().map(|log| vec![log]).collect() } else { vec![logs] };
         let side = |inputs: Vec<Input>| {
             if inputs.iter().any(Input::is_saved_report) {
-                return Ok(Side::Reports(inputs));
+                return Ok(VersionSource::Reports(inputs));
             }
             let mut scan = self.read.scan_at(inputs, contract, now)?;
             scan.no_text = self.output.no_text;
-            Ok(Side::Logs(scan.into()))
+            Ok(VersionSource::Logs(scan.into()))
         };
         sides.into_iter().map(side).collect()
     }

@@ -1,10 +1,10 @@
 //! What a caller may add to a contract file.
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail, ensure};
 
 use super::error::About;
 use super::{Error, ErrorKind};
-use crate::check::Kind;
+use crate::check::{Kind, Kinds};
 use crate::contract::Contract;
 use crate::path::FieldPath;
 use crate::text;
@@ -26,17 +26,19 @@ pub struct ContractOptions {
 
 impl ContractOptions {
     /// `compile` is given the errors to tolerate.
-    pub(crate) fn apply(&self, compile: impl FnOnce(&[Kind]) -> anyhow::Result<Contract>) -> Result<Contract, Error> {
-        let tolerate = self.tolerate.iter().map(|name| kind(name)).collect::<anyhow::Result<Vec<_>>>();
+    pub(crate) fn apply(&self, compile: impl FnOnce(Kinds) -> anyhow::Result<Contract>) -> Result<Contract, Error> {
+        let tolerate = self.tolerate.iter().map(|name| tolerable(name)).collect::<anyhow::Result<_>>();
         let schema_at = self.schema_at.as_deref().map(str::parse::<FieldPath>).transpose().context("--schema-at");
-        let contract = compile(&tolerate.about(ErrorKind::Options)?).about(ErrorKind::Contract)?;
+        let contract = compile(tolerate.about(ErrorKind::Options)?).about(ErrorKind::Contract)?;
         Ok(schema_at.about(ErrorKind::Options)?.iter().fold(contract, Contract::with_schema_at))
     }
 }
 
-fn kind(name: &str) -> anyhow::Result<Kind> {
-    Kind::from_name(name).ok_or_else(|| match text::closest(name, Kind::ALL.iter().map(|kind| kind.name())) {
-        Some(closest) => anyhow!("--tolerate {name}: did you mean `{closest}`?"),
-        None => anyhow!("--tolerate {name}: no error has that name; `tamis explain` lists them"),
-    })
+fn tolerable(name: &str) -> anyhow::Result<Kind> {
+    let Some(kind) = Kind::from_name(name) else {
+        let hint = text::did_you_mean(name, Kind::ALL.iter().map(|kind| kind.name()));
+        bail!("--tolerate {name}: {}", hint.unwrap_or("no error has that name; `tamis explain` lists them".into()));
+    };
+    ensure!(Kinds::TOLERABLE.contains(kind), "`{name}` cannot be tolerated; these can: {}", Kinds::TOLERABLE);
+    Ok(kind)
 }

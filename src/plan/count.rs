@@ -14,6 +14,37 @@ use crate::tally::Tracking;
 use crate::why::CallSample;
 use crate::{record, retry};
 
+/// What is counted apart. Each field is the command's option of that name.
+#[derive(Clone, Debug, Default)]
+pub struct CountOptions {
+    /// The fields to group by. In a comparison, they name the version.
+    pub by: Vec<String>,
+    /// Numbers of the record to add up, such as a cost.
+    pub sum: Vec<String>,
+    /// Reads the logs as attempts at requests. The results of `tamis retry` are followed without it.
+    pub attempts: Option<Attempts>,
+}
+
+/// The fields that tie the attempts at one request together.
+#[derive(Clone, Debug)]
+pub struct Attempts {
+    /// The field that names the request.
+    pub request_id: String,
+    /// The field that numbers its attempts.
+    pub attempt: String,
+}
+
+impl CountOptions {
+    pub(super) fn tracking(&self, no_text: bool) -> Tracking {
+        let (request_id, attempt) = self.attempts.clone().map(|fields| (fields.request_id, fields.attempt)).unzip();
+        Tracking { request_id, attempt, sums: once_each(&self.sum), no_text, ..Tracking::by(&self.by) }
+    }
+}
+
+pub(super) fn once_each(fields: &[String]) -> Vec<String> {
+    Tracking::by(fields).by
+}
+
 /// Some logs, and what to count in them.
 pub(super) struct Counting<'c> {
     pub scan: Scan,
@@ -35,7 +66,7 @@ impl Counting<'_> {
 
     fn passes(&mut self, mut rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
         let can_follow = !self.scan.is_shard() && self.is_rereadable();
-        // Rows are written once, so with rows it is worth a look ahead.
+        // Rows cannot be written a second time, so if they are wanted, the head of each log is searched for results first.
         if !(can_follow && rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
             let is_final = rows.is_some() || !can_follow;
             let audit = self.pass(self.tracking.clone(), rows.take())?;
@@ -72,7 +103,7 @@ pub(super) fn explain(report: &mut Report, mut logs: Vec<Counting<'_>>) -> Resul
         return Ok(());
     };
     let mut counter = sample.search(report);
-    // Slices are of a candidate, and never of the baseline.
+    // The second pass counts the candidate's log, since no slice is about the baseline.
     let is_baseline =
         |log: &Counting<'_>| report.comparisons.iter().any(|it| Some(&it.baseline) == log.version.as_ref());
     if let Some(log) =

@@ -18,9 +18,9 @@ use crate::input::{Ours, Source};
 /// assert_eq!(tamis::Audit::new([log]).run(&contract)?.accepted, 1);
 /// # Ok::<(), tamis::Error>(())
 /// ```
-pub struct Input(pub(super) Place);
+pub struct Input(pub(super) InputKind);
 
-pub(super) enum Place {
+pub(super) enum InputKind {
     Path(PathBuf),
     Log(Source),
     Report { name: String, json: String },
@@ -29,57 +29,57 @@ pub(super) enum Place {
 /// A file, a folder, a glob, `s3://bucket/prefix`, or `-` for standard input.
 impl<P: AsRef<Path>> From<P> for Input {
     fn from(path: P) -> Self {
-        Input(Place::Path(path.as_ref().to_owned()))
+        Input(InputKind::Path(path.as_ref().to_owned()))
     }
 }
 
 impl Input {
     /// A log in memory, in any format that a file may have. Reports call it `name`.
     pub fn bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Input(Place::Log(Source::memory(name, bytes.into())))
+        Input(InputKind::Log(Source::memory(name, bytes.into())))
     }
 
     /// A log that is read once, as a pipe is.
     pub fn reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
-        Input(Place::Log(Source::reader(name, reader)))
+        Input(InputKind::Log(Source::reader(name, reader)))
     }
 
     /// Arrow batches, each row of which is a record. They are read once, and their text is not copied.
     pub fn batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
-        Input(Place::Log(Source::batches(name, batches)))
+        Input(InputKind::Log(Source::batches(name, batches)))
     }
 
     /// Arrow batches in memory. Unlike a stream they can be read twice, which retries and exact slices need.
     pub fn table(name: impl Into<String>, schema: SchemaRef, batches: Vec<RecordBatch>) -> Self {
-        Input(Place::Log(Source::table(name, schema, batches)))
+        Input(InputKind::Log(Source::table(name, schema, batches)))
     }
 
     /// A saved report, such as [`Report::json`](crate::Report::json) gives.
     pub fn report(name: impl Into<String>, json: impl Into<String>) -> Self {
-        Input(Place::Report { name: name.into(), json: json.into() })
+        Input(InputKind::Report { name: name.into(), json: json.into() })
     }
 
     pub(super) fn name(&self) -> String {
         match &self.0 {
-            Place::Path(path) => path.display().to_string(),
-            Place::Log(Source { name, .. }) | Place::Report { name, .. } => name.clone(),
+            InputKind::Path(path) => path.display().to_string(),
+            InputKind::Log(Source { name, .. }) | InputKind::Report { name, .. } => name.clone(),
         }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
-        if let Place::Path(path) = &self.0 { Some(path) } else { None }
+        if let InputKind::Path(path) = &self.0 { Some(path) } else { None }
     }
 
     pub(super) fn is_saved_report(&self) -> bool {
-        matches!(self.0, Place::Report { .. }) || self.path().and_then(Ours::of) == Some(Ours::SavedReport)
+        matches!(self.0, InputKind::Report { .. }) || self.path().and_then(Ours::of) == Some(Ours::SavedReport)
     }
 
     pub(super) fn open_report(self) -> anyhow::Result<Box<dyn Read>> {
         Ok(match self.0 {
-            Place::Path(path) if path == Path::new("-") => Box::new(io::stdin()),
-            Place::Path(path) => Box::new(File::open(path)?),
-            Place::Report { json, .. } => Box::new(Cursor::new(json)),
-            Place::Log(_) => bail!("it is a log: audit it first"),
+            InputKind::Path(path) if path == Path::new("-") => Box::new(io::stdin()),
+            InputKind::Path(path) => Box::new(File::open(path)?),
+            InputKind::Report { json, .. } => Box::new(Cursor::new(json)),
+            InputKind::Log(_) => bail!("it is a log: audit it first"),
         })
     }
 }

@@ -6,7 +6,6 @@ use anyhow::Context;
 
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
-use crate::analysis::Minimum;
 use crate::pipeline::Inputs;
 use crate::saved::Saved;
 use crate::text;
@@ -34,18 +33,14 @@ impl Merge {
     pub(crate) fn execute(self) -> Result<Finished, Error> {
         audit::check_minimum(self.min_acceptance).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: Vec::new(), files: &files(&self.reports) };
-        let outputs = self.output.prepare(&inputs).about(ErrorKind::Output)?;
+        let outputs = self.output.prepare(&inputs)?;
         let saved = sum(self.reports, self.output.no_text)?;
         if self.output.no_text {
             no_text::check_counted(&saved.audit).about(ErrorKind::Options)?;
         }
-        let mut report = saved.into_report().about(ErrorKind::Input)?;
-        let gate = report.apply_minimum(&Minimum {
-            acceptance: self.min_acceptance,
-            allow_provider_errors: self.allow_provider_errors,
-        });
-        outputs.commit(&report).about(ErrorKind::Output)?;
-        Ok(Finished { report, gate })
+        let mut report = saved.into_report();
+        let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);
+        outputs.finish(report, gate)
     }
 }
 

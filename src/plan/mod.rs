@@ -11,9 +11,10 @@ mod no_text;
 mod output;
 mod read;
 
-pub use audit::{Attempts, Audit};
+pub use audit::Audit;
 pub use compare::Compare;
 pub use contract::ContractOptions;
+pub use count::{Attempts, CountOptions};
 pub(crate) use error::About;
 pub use error::{Error, ErrorKind};
 pub use input::Input;

@@ -16,15 +16,15 @@ pub(super) fn check(tracking: &Tracking, answers: &[FieldPath]) -> anyhow::Resul
     }
 }
 
-/// [`check`], with what only the logs could tell.
+/// [`check`] once the logs are counted, when it is known where the answers are and which values the fields have.
 pub(super) fn check_counted(audit: &Audit) -> anyhow::Result<()> {
     let Audit { tracking, tally, .. } = audit;
-    // A provider's body that is the whole record holds more than its answer.
+    // Where the whole record is a provider's body, `$` would rule out its model and its other harmless fields too.
     let places =
         tally.layouts.clone().into_rows().filter(|(layout, field, _)| field != "$" || layout == Layout::Bare.name());
     check(tracking, &places.filter_map(|(_, field, _)| field.parse().ok()).collect::<Vec<_>>())?;
 
-    // Nothing is known of what lies inside an object.
+    // A value that is a whole object could hold anything.
     let groups = tally.keys.all().iter().flat_map(|key| tracking.by.iter().zip(key));
     let strata = tally.strata.all().iter().flat_map(|key| tracking.stratify.iter().zip(key));
     let is_object = |value: &str| value.trim_start_matches(['[', ' ']).starts_with('{');

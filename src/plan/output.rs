@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::thread;
 
-use super::{Error, ErrorKind};
+use super::{About, Error, ErrorKind};
 use crate::analysis::{Gate, Report};
 use crate::pipeline::Inputs;
 use crate::report::{Format, Style};
@@ -31,15 +31,15 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// An error for each input that was not read to its end. Lacking some shards is none: that is how shards are
-    /// audited, and merged as a tree.
+    /// An error for each input that was not read to its end. Missing shards are no error, since every report of one
+    /// shard, and every partial merge, lacks the others.
     pub fn incomplete(&self) -> impl Iterator<Item = Error> {
         let causes = self.report.inputs.iter().filter_map(|input| input.ensure_whole().err());
         causes.map(|cause| ErrorKind::Incomplete.error(cause))
     }
 }
 
-/// Destinations that have been tried. Dropping them leaves every file as it was.
+/// Destinations that are known to be writable. Dropping them leaves every file as it was.
 pub(crate) struct Outputs {
     style: Style,
     reports: Vec<(Format, Staged)>,
@@ -48,7 +48,7 @@ pub(crate) struct Outputs {
 
 impl OutputOptions {
     /// Tries every destination before the long run.
-    pub(crate) fn prepare(&self, inputs: &Inputs<'_>) -> anyhow::Result<Outputs> {
+    pub(crate) fn prepare(&self, inputs: &Inputs<'_>) -> Result<Outputs, Error> {
         self.prepare_with_rows(Vec::new(), &RowStyle::default(), inputs)
     }
 
@@ -57,20 +57,26 @@ impl OutputOptions {
         rows: Vec<(Selection, Destination)>,
         style: &RowStyle,
         inputs: &Inputs<'_>,
-    ) -> anyhow::Result<Outputs> {
+    ) -> Result<Outputs, Error> {
         let row_files =
             rows.iter().filter_map(|(_, to)| if let Destination::File(path) = to { Some(path) } else { None });
-        inputs.protect(&self.files.iter().chain(row_files).map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let files: Vec<_> = self.files.iter().chain(row_files).map(PathBuf::as_path).collect();
+        inputs.protect(&files).about(ErrorKind::Output)?;
         let reports = self.files.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
         Ok(Outputs {
             style: self.style,
-            reports: reports.collect::<anyhow::Result<_>>()?,
-            rows: (!rows.is_empty()).then(|| RowWriter::new(rows, style)).transpose()?,
+            reports: reports.collect::<anyhow::Result<_>>().about(ErrorKind::Output)?,
+            rows: (!rows.is_empty()).then(|| RowWriter::new(rows, style)).transpose().about(ErrorKind::Output)?,
         })
     }
 }
 
 impl Outputs {
+    pub(super) fn finish(self, report: Report, gate: Option<Gate>) -> Result<Finished, Error> {
+        self.commit(&report).about(ErrorKind::Output)?;
+        Ok(Finished { report, gate })
+    }
+
     /// Puts every file in place.
     pub fn commit(self, report: &Report) -> anyhow::Result<()> {
         let mut files = self.rows.map(RowWriter::finish).transpose()?.unwrap_or_default();

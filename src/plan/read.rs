@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
 use super::error::About;
-use super::input::Place;
+use super::input::InputKind;
 use super::{Error, ErrorKind, Input};
 use crate::check::rules::{CompileError, Condition};
 use crate::contract::Contract;
@@ -61,11 +61,11 @@ impl ReadOptions {
         let filter = self.compile_filter(now).about(ErrorKind::Options)?;
         let locations = self.locations(contract).about(ErrorKind::Options)?;
         let (mut paths, mut in_memory) = (Vec::new(), Vec::new());
-        for Input(place) in logs {
-            match place {
-                Place::Path(path) => paths.push(path),
-                Place::Log(source) => in_memory.push(source),
-                Place::Report { name, .. } => {
+        for Input(kind) in logs {
+            match kind {
+                InputKind::Path(path) => paths.push(path),
+                InputKind::Log(source) => in_memory.push(source),
+                InputKind::Report { name, .. } => {
                     return Err(ErrorKind::Input.error(anyhow!("{name} is a report, not a log")));
                 }
             }
@@ -75,16 +75,11 @@ impl ReadOptions {
         scan.filter = filter;
         scan.threads = self.threads.unwrap_or(scan.threads);
         scan.monitor = self.monitor.clone().unwrap_or(scan.monitor);
-        match found.passed_over.as_slice() {
-            [] => {}
-            [only] => scan.monitor.note(&format!("{} is not a log, and was left out", only.display())),
-            [first, rest @ ..] => {
-                scan.monitor.note(&format!(
-                    "{} and {} more are not logs, and were left out",
-                    first.display(),
-                    rest.len()
-                ));
-            }
+        if let Some(first) = found.passed_over.first().map(|path| path.display()) {
+            scan.monitor.note(&match found.passed_over.len() - 1 {
+                0 => format!("{first} is not a log, and was left out"),
+                more => format!("{first} and {more} more are not logs, and were left out"),
+            });
         }
         Ok(scan)
     }

@@ -41,12 +41,12 @@ impl Saved {
     }
 
     /// The report as it was saved.
-    pub fn into_report(self) -> anyhow::Result<Report> {
-        let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit)? };
+    pub fn into_report(self) -> Report {
+        let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit) };
         report.set_gates(self.gates);
         report.why = self.why;
         let mut group_retries: foldhash::HashMap<_, _> = self.group_retries.into_iter().collect();
         report.groups.iter_mut().for_each(|group| group.retries = group_retries.remove(&group.name()));
-        Ok(report)
+        report
     }
 }

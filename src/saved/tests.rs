@@ -104,7 +104,7 @@ fn audit(tracking: &Tracking, Counter { tally, ledger, .. }: Counter<'_>) -> Aud
 }
 
 fn report(tracking: &Tracking, records: &[Record]) -> Report {
-    Report::new(audit(tracking, tally(tracking, records))).unwrap()
+    Report::new(audit(tracking, tally(tracking, records)))
 }
 
 fn reopened(report: &Report) -> anyhow::Result<(String, Saved)> {
@@ -156,7 +156,7 @@ proptest! {
         let tracking = Tracking { no_text, sums: vec!["cost".into()], ..if grouped { by_version() } else { Tracking::default() } };
         let whole = report(&tracking, &log.iter().map(|record| record.0.clone()).collect::<Vec<_>>());
         let parts = [2, 0, 3, 1].map(|number| report(&tracking, &part(&log, number)));
-        let sum = |parts: &[Report]| Saved::sum(parts.iter().map(reopened)).unwrap().into_report().unwrap();
+        let sum = |parts: &[Report]| Saved::sum(parts.iter().map(reopened)).unwrap().into_report();
         prop_assert_eq!(&sum(&parts), &whole);
         prop_assert_eq!(&sum(&[sum(&parts[2..]), sum(&parts[..2])]), &whole);
         let Records { read, answered, unreadable, provider_error, no_output, skipped } = whole.records;
@@ -204,7 +204,7 @@ fn no_edit_of_a_report_makes_a_panic() {
             *edited.pointer_mut(pointer).unwrap() = edit;
             match Saved::read(edited.to_string().as_bytes()) {
                 Ok(opened) => {
-                    let opened = opened.into_report().unwrap();
+                    let opened = opened.into_report();
                     assert_eq!((opened.responses, opened.accepted), (3, 1), "{pointer}");
                 }
                 Err(_) => refused += 1,
@@ -250,7 +250,7 @@ fn too_many_hours_become_days_in_any_split() {
     assert_eq!((time.step_hours, time.periods.len()), (24, 126));
     for cut in [1500, 2700] {
         let parts = [&records[cut..], &records[..cut]].map(|part| reopened(&report(&by_version(), part)));
-        assert_eq!(Saved::sum(parts).unwrap().into_report().unwrap(), whole);
+        assert_eq!(Saved::sum(parts).unwrap().into_report(), whole);
     }
 }
 
