@@ -29,6 +29,9 @@ pub struct Identity {
     /// What the input keeps when it is renamed or compressed, or grows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opening: Option<Opening>,
+    /// Hashes of its first calls, which another log of those calls shares whatever its layout.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub first_calls: String,
 }
 
 impl Identity {
@@ -79,6 +82,13 @@ impl Edges {
     pub fn identity(&self, name: &str) -> Identity {
         let tail = &self.tail[self.tail.len().saturating_sub(EDGE_BYTES)..];
         let hash = format!("{:016x}", xxh3_64_with_seed(tail, xxh3_64(&self.head)));
-        Identity { name: name.to_owned(), bytes: self.bytes, hash, error: None, opening: None }
+        Identity {
+            name: name.to_owned(),
+            bytes: self.bytes,
+            hash,
+            error: None,
+            opening: None,
+            first_calls: String::new(),
+        }
     }
 }

@@ -16,7 +16,7 @@ use crate::json::{Arena, Node};
 use crate::path::FieldPath;
 use crate::record::names::{self, Hint};
 use crate::record::{Call, Locations, Outcome, Profile, Reader, Reason, Retried};
-use crate::survey::Survey;
+use crate::survey::{self, Survey};
 
 /// What one worker does with the records that come its way.
 pub trait Visitor: Send {
@@ -154,7 +154,9 @@ impl Scan {
             visitor
         });
         self.monitor.end();
-        Ok(Scanned { visitors, inputs: schedule.into_inputs()? })
+        let inputs = schedule.into_inputs(|source| profiles[source].get().map(|it| it.first_calls.clone()))?;
+        survey::check_overlap(&inputs)?;
+        Ok(Scanned { visitors, inputs })
     }
 
     pub(super) fn reading<'a>(&'a self, needs: Needs<'a>) -> InputOptions<'a> {

@@ -247,14 +247,14 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
     }
 
     /// The inputs, sorted by name. It is an error if two hold the same records.
-    pub fn into_inputs(self) -> anyhow::Result<Vec<Identity>> {
+    pub fn into_inputs(self, first_calls: impl Fn(usize) -> Option<String>) -> anyhow::Result<Vec<Identity>> {
         let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         // Sources are opened in order, so the first refusal is the same on any number of threads.
         if let Some(error) = state.refusals.into_values().next().or(state.failure) {
             return Err(error);
         }
         let identify = |(source, identity): (usize, Identify)| {
-            let identity = identity();
+            let identity = Identity { first_calls: first_calls(source).unwrap_or_default(), ..identity() };
             let first_error = state.read_errors.range((source, 0)..(source + 1, 0)).next();
             (Identity { error: first_error.map(|(_, error)| error.clone()).or(identity.error), ..identity }, source)
         };

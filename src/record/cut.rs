@@ -1,6 +1,6 @@
 //! Answers that the logger cut short, which are not the model's failures.
 
-use super::{Answer, Finish, Origin, Profile};
+use super::{Answer, Finish, Habits, Origin};
 use crate::json::{self, Arena};
 
 /// What loggers leave at the end of a text that they cut, in lower case.
@@ -11,12 +11,12 @@ const CELL: usize = 32_767;
 
 impl Answer<'_> {
     #[inline]
-    pub(super) fn is_cut_by_logger(&self, log: &Profile, arena: &Arena) -> bool {
+    pub(super) fn is_cut_by_logger(&self, log: &Habits, arena: &Arena) -> bool {
         self.text.is_some_and(|text| (log.cut_at.is_some() || !text.ends_with('}')) && self.was_cut(text, log, arena))
     }
 
     #[cold]
-    fn was_cut(&self, text: &str, log: &Profile, arena: &Arena) -> bool {
+    fn was_cut(&self, text: &str, log: &Habits, arena: &Arena) -> bool {
         if self.origin != Origin::Text || self.finish == Some(Finish::Length) {
             return false;
         }

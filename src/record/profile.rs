@@ -1,7 +1,7 @@
 //! What holds for a whole log, and no one record can tell.
 
 use super::names::{self, Claim, Role};
-use super::{ResponsePath, layout};
+use super::{Habits, ResponsePath, layout};
 use crate::json::{Node, same_text};
 
 /// The survey's decision about one log. By default, each record is read on its own evidence.
@@ -16,14 +16,9 @@ pub struct Profile {
     pub form: ResponseForm,
     /// Where a record that has no known response field keeps a provider's body.
     pub body_at: Option<ResponsePath>,
-    pub wrapper: Option<Wrapper>,
-    pub otel_output: OtelOutput,
-    /// The logger cuts texts to this many characters.
-    pub cut_at: Option<usize>,
-    /// Of those at the log's head, in characters.
-    pub longest_answer: usize,
-    /// An application's error with no answer is a second record of a call that is logged with it.
-    pub app_errors_repeat: bool,
+    pub habits: Habits,
+    /// What tells whether another log holds the same calls.
+    pub first_calls: String,
 }
 
 /// What the response field of a log's flat records holds.
@@ -34,26 +29,6 @@ pub enum ResponseForm {
     Answers,
     Bodies,
     Both,
-}
-
-/// What an application puts around each answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wrapper {
-    /// An object, with the answer under this key.
-    Key(String),
-    /// A list of samples.
-    List,
-    /// A list of the pieces of one streamed text.
-    Pieces,
-}
-
-/// Where an OpenTelemetry log keeps what the model said.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum OtelOutput {
-    #[default]
-    Unknown,
-    Spans,
-    Events,
 }
 
 /// A profile is kept for each of perhaps many thousands of logs.
@@ -107,9 +82,6 @@ pub(super) static NO_PROFILE: Profile = Profile {
     is_flat: false,
     form: ResponseForm::Unknown,
     body_at: None,
-    wrapper: None,
-    otel_output: OtelOutput::Unknown,
-    cut_at: None,
-    longest_answer: 0,
-    app_errors_repeat: false,
+    habits: Habits::NONE,
+    first_calls: String::new(),
 };

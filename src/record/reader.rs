@@ -3,12 +3,11 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::answers::Answers;
 use super::ending::Ending;
 use super::failure::is_error;
 use super::flat::Flat;
 use super::names::{self, Role};
-use super::profile::{NO_PROFILE, OtelOutput, Profile, Wrapper};
+use super::profile::Profile;
 use super::value::Value;
 use super::{Answer, Call, Layout, Outcome, ProviderFault, Reason, attempt, body, columns, dotted, layout, otlp};
 use crate::json::{self, Arena, Node};
@@ -144,29 +143,9 @@ impl Reader {
     #[inline(always)]
     fn settle<'a>(&self, call: &mut Call<'a>, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
         call.record = record;
-        if let Some(wrapper) = &profile.wrapper {
-            unwrap(call, wrapper, arena);
-        }
+        profile.habits.unwrap(call, arena);
         self.locate(call, record, arena);
-        call.outcome = match (call.outcome, call.layout, profile.otel_output) {
-            (_, Layout::OtelEvents, OtelOutput::Spans) => Outcome::Skipped(Reason::LogEvent),
-            (outcome, Layout::OtelEvents, OtelOutput::Unknown) if outcome.text().is_none() => {
-                Outcome::Skipped(Reason::LogEvent)
-            }
-            (Outcome::NoOutput(Reason::NotLogged), Layout::OtelGenai, OtelOutput::Events) => {
-                Outcome::Skipped(Reason::Repeated)
-            }
-            (Outcome::Answered(answers), ..) if answers.iter().any(|it| it.is_cut_by_logger(profile, arena)) => {
-                Outcome::NoOutput(Reason::Redacted)
-            }
-            // Instructor's hook for a parse error follows the one for the response.
-            (Outcome::Answered(_), Layout::Flat, _)
-                if call.field == "$" && (profile.app_errors_repeat || is_parse_hook(record)) =>
-            {
-                Outcome::Skipped(Reason::Repeated)
-            }
-            _ => return,
-        };
+        profile.habits.apply(call, arena);
     }
 
     /// Applies `--id`, `--time`, `--finish` and `--error` to a record that has those fields.
@@ -310,42 +289,6 @@ fn read_at<'a>(
         (_, Some(null)) => flat.read_field(field, null, profile, arena),
         (_, None) => Call { field, ..flat.without_response(flat.silence(Reason::NotAtPath, arena), arena) },
     }
-}
-
-/// Takes an answer out of what the application put around it.
-fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
-    let [outer @ Answer { text: Some(text), tool: None, .. }] = *call.outcome.answers() else { return };
-    let Ok(value) = json::parse_lenient(text, arena) else { return };
-    let is_texts = value.head().is_string() && value.elements().all(Node::is_string);
-    let outcome = match wrapper {
-        Wrapper::List | Wrapper::Pieces if !is_texts => return,
-        Wrapper::List => {
-            let answers: Vec<_> = value.elements().map(|sample| Answer::of(sample, arena)).collect();
-            Outcome::Answered(arena.alloc_slice_copy(&answers))
-        }
-        Wrapper::Pieces => {
-            let mut answers = Answers::new(arena);
-            value.elements().for_each(|piece| answers.text(piece));
-            answers.end(Ending::Unknown)
-        }
-        Wrapper::Key(key) => {
-            let mut flat = Flat::of(call.record, arena);
-            flat.scan(value, &NO_PROFILE, arena);
-            match value.get(key) {
-                Some(inner) => {
-                    call.field = bumpalo::format!(in arena, "{}.{}", call.field, key).into_bump_str();
-                    flat.read_field("", inner, &NO_PROFILE, arena).outcome
-                }
-                None => flat.without_response(call.outcome, arena).outcome,
-            }
-        }
-    };
-    call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
-}
-
-#[cold]
-fn is_parse_hook(record: Node<'_>) -> bool {
-    record.members().any(|(_, value)| matches!(value.word(), "parse:error" | "completion:last_attempt"))
 }
 
 fn whole<'a>(answer: Answer<'a>, arena: &'a Arena) -> Call<'a> {

@@ -56,6 +56,12 @@ impl Reason {
         matches!(self, Reason::NoTime | Reason::TooEarly | Reason::TooLate | Reason::Unwanted | Reason::Undecided)
     }
 
+    /// Whether such records tend to be the failures, so that even a few make the rest no fair sample.
+    /// A reference and a prediction differ just where the model is wrong.
+    pub fn hides_failure(self) -> bool {
+        matches!(self, Reason::Ambiguous)
+    }
+
     /// Whether the model answered, and the way it was logged hides what it said.
     pub fn hides_answer(self) -> bool {
         matches!(self, Reason::Redacted | Reason::Offloaded | Reason::Printed | Reason::Fragment)

@@ -13,6 +13,7 @@ mod trial;
 
 pub use fields::WITHHELD;
 pub use refusal::mend;
+pub use repeats::check_overlap;
 
 use crate::json::{self, Arena, Node};
 use crate::record::{Call, Profile, Reader, ResponseForm};
@@ -67,9 +68,9 @@ impl<'a> Survey<'_, 'a> {
             profile.body_at = field::body_at(records, &calls, self.arena);
         }
         if !self.reader.locations.verbatim {
-            profile.wrapper = habits::wrapper(&calls, self.arena);
+            profile.habits.wrapper = habits::wrapper(&calls, self.arena);
         }
-        if profile.body_at.is_some() || profile.wrapper.is_some() {
+        if profile.body_at.is_some() || profile.habits.wrapper.is_some() {
             calls = self.read(records, &profile);
         }
         // A place that holds a body in some records and other things in the rest is no place of bodies.
@@ -93,10 +94,11 @@ impl<'a> Survey<'_, 'a> {
         }
 
         profile.form = habits::form(&calls, self.arena);
-        profile.otel_output = habits::otel_output(&calls);
-        profile.longest_answer = habits::longest_answer(&calls);
-        profile.cut_at = habits::cut_at(&calls, profile.longest_answer, self.arena);
-        profile.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);
+        profile.habits.otel_output = habits::otel_output(&calls);
+        profile.habits.longest_answer = habits::longest_answer(&calls);
+        profile.habits.cut_at = habits::cut_at(&calls, profile.habits.longest_answer, self.arena);
+        profile.habits.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);
+        profile.first_calls = repeats::first_calls(&wanted);
         Ok(profile)
     }
 

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use super::is_same;
+use crate::input::Identity;
 use crate::json::{self, Arena};
 use crate::record::{self, Answer, AppError, Call, Finish, Layout, Outcome, Reason, Value};
 
@@ -106,4 +109,39 @@ pub fn app_errors_repeat(calls: &[Call<'_>], arena: &Arena) -> bool {
     });
     // One error may follow another call's broken answer by chance.
     verdicts.next() == Some(true) && verdicts.next() == Some(true) && verdicts.all(|repeats| repeats)
+}
+
+const FIRST_CALLS: usize = 4;
+const HASH_DIGITS: usize = 12;
+
+/// Hashes, end to end, of the first calls whose ids no other call can have.
+pub fn first_calls(calls: &[Call<'_>]) -> String {
+    let hash = |call: &Call<'_>| {
+        let id = call.id.filter(|id| id.len() >= 16 && !id.contains("0000"))?;
+        // Any other id may be that of an input, which several runs share.
+        let is_providers = ["chatcmpl-", "cmpl-", "msg_", "resp_", "gen-"].iter().any(|start| id.starts_with(start));
+        let time = if is_providers { 0 } else { call.time?.as_millisecond().cast_unsigned() };
+        let hash = xxh3_64_with_seed(call.outcome.text()?.as_bytes(), xxh3_64(id.as_bytes()) ^ time);
+        Some(format!("{:0HASH_DIGITS$x}", hash >> (64 - 4 * HASH_DIGITS)))
+    };
+    calls.iter().take(4 * FIRST_CALLS).filter_map(hash).take(FIRST_CALLS).collect()
+}
+
+/// Fails if two logs begin with some of the same calls. A cache may give one response again, so one is not enough.
+pub fn check_overlap(inputs: &[Identity]) -> anyhow::Result<()> {
+    let mut holders = foldhash::HashMap::default();
+    for input in inputs {
+        let hashes: BTreeSet<_> = input.first_calls.as_bytes().chunks(HASH_DIGITS).collect();
+        let mut earlier: Vec<&str> =
+            hashes.into_iter().map(|hash| *holders.entry(hash).or_insert(&*input.name)).collect();
+        earlier.sort_unstable();
+        if let Some(pair) = earlier.windows(2).find(|pair| pair[0] == pair[1] && pair[0] != input.name) {
+            anyhow::bail!(
+                "{} and {} hold the same calls, which would be counted twice: leave out one",
+                pair[0],
+                input.name
+            );
+        }
+    }
+    Ok(())
 }

@@ -218,10 +218,8 @@ impl Reasons {
         let rows = self.0[NoResponse::NoOutput as usize].iter();
         let rows = rows.filter_map(|(text, counted)| Some((Reason::from_text(text)?, counted)));
         let hidden: u64 = rows.clone().filter(|row| row.0.hides_answer()).map(|row| row.1.records).sum();
-        // A reference and a prediction differ just where the model is wrong, so even a few such records bias the rest.
-        let biases = |(reason, counted): &(Reason, &ReasonCount)| match reason {
-            Reason::Ambiguous => 100 * counted.records > answered,
-            _ => reason.hides_answer() && hidden > answered,
+        let biases = |(reason, counted): &(Reason, &ReasonCount)| {
+            (reason.hides_failure() && 100 * counted.records > answered) || (reason.hides_answer() && hidden > answered)
         };
         rows.filter(biases).max_by_key(|row| row.1.records)
     }
