@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::sides::Sides;
 use super::statistics::{benjamini_hochberg, fisher, ratio};
 use super::version::Version;
-use super::{Change, LayerChange, Unanswered};
+use super::{Change, FailureName, LayerChange, Unanswered};
 use crate::tally::{Counts, FailedPairs, Gap, RouteId, Share};
 
 /// A failure row on one side.
@@ -41,13 +41,8 @@ impl Sides<'_> {
         for (side, version) in sides.into_iter().enumerate() {
             for (&id, &(responses, pairs)) in &version.rows {
                 let row = self.audit.tally.failures.row(id);
-                let key = (
-                    row.layer,
-                    &row.field,
-                    &row.error,
-                    row.route.filter(|&route| self.share(route)),
-                    row.cover.is_some(),
-                );
+                let shared_route = row.route.filter(|&route| self.both_have(route));
+                let key = (row.layer, &row.field, &row.error, shared_route, row.cover.is_some());
                 let own = &mut rows.entry(key).or_default()[side];
                 own.responses += responses;
                 own.pairs += pairs;
@@ -59,21 +54,14 @@ impl Sides<'_> {
         for ((layer, field, error, route, _), row) in rows {
             let [before, after] = [0, 1].map(|side| {
                 let counts = route.map_or(&unshared[side], |route| &sides[side].routes[&route]);
-                let pairs = counts.siblings.pairs[layer as usize];
-                Share {
-                    failed: row[side].responses,
-                    total: counts.reached(layer),
-                    pairs,
-                    failed_pairs: row[side].pairs,
-                }
+                let (pairs, failed_pairs) = (counts.siblings.pairs[layer as usize], row[side].pairs);
+                Share { failed: row[side].responses, total: counts.reached(layer), pairs, failed_pairs }
             });
             let routes = if row[1].routes.is_empty() { &row[0].routes } else { &row[1].routes };
             let [baseline_rate, candidate_rate] = [before, after].map(|share| rate(share).unwrap_or_default());
+            let route = self.audit.route_name(routes.first().copied().filter(|_| routes.len() == 1));
             let change = Change {
-                route: self.audit.route_name(routes.first().copied().filter(|_| routes.len() == 1)),
-                layer,
-                field: field.clone(),
-                error: error.clone(),
+                name: FailureName { route, layer, field: field.clone(), error: error.clone() },
                 baseline_responses: before.failed,
                 baseline_checked: before.total,
                 baseline_rate,
@@ -98,16 +86,16 @@ impl Sides<'_> {
     }
 
     /// Whether both sides have responses in a route.
-    fn share(&self, route: RouteId) -> bool {
+    fn both_have(&self, route: RouteId) -> bool {
         [self.before, self.after].iter().all(|side| side.routes.get(&route).is_some_and(|counts| counts.responses > 0))
     }
 
-    /// What the rows outside shared routes are rates of. If each side has routes of its own, as when a version changes
-    /// its schema, those stand for each other. Otherwise it is all of a side's responses.
+    /// The responses against which a row outside the shared routes is measured. If each side has routes of its own, as
+    /// when a version changes its schema, it is the responses of those. Otherwise it is all of a side's responses.
     fn unshared_routes(&self) -> [Counts; 2] {
         let own = |side: &Version| {
             let mut sum = Counts::default();
-            side.routes.iter().filter(|&(&route, _)| !self.share(route)).for_each(|(_, &counts)| sum += counts);
+            side.routes.iter().filter(|&(&route, _)| !self.both_have(route)).for_each(|(_, &counts)| sum += counts);
             (sum.responses > 0).then_some(sum)
         };
         own(self.before).zip(own(self.after)).map_or([self.before.counts, self.after.counts], Into::into)

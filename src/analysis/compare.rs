@@ -44,7 +44,7 @@ impl Report {
             notes.push("Layers and failure rows cover all attempts, as saved reports do not keep them apart.".into());
         }
         if versions.iter().any(|version| version.finally.is_some()) {
-            // A log with no retry ends as it began.
+            // Where nothing was retried, the final outcome is that of the first attempt.
             versions.iter_mut().for_each(|version| version.finally = version.finally.or(Some(version.outcomes())));
         }
         let allowed = question.allow_provider_errors;
@@ -80,8 +80,7 @@ impl Report {
             comparisons.push(comparison);
         }
 
-        let mut report = Report { comparisons, ..Report::assemble(audit, followed) };
-        report.set_gates(worst_of_each(gates));
+        let mut report = Report { comparisons, gates: worst_of_each(gates), ..Report::assemble(audit, followed) };
         for group in report.groups.iter_mut().filter(|group| group.retries.is_none()) {
             group.retries = question.saved_retries.get(&group.name()).cloned();
         }
@@ -126,7 +125,7 @@ fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::
         counted(named.len() as u64, "value")
     );
     let names = || named.iter().map(|&id| versions[id].name.as_str());
-    // The field may turn out to hold what the model wrote.
+    // The field may turn out to hold what the model wrote, so under --no-text no message lists its values.
     let quotes = !audit.tracking.no_text || question.separate_logs;
     let listed = if quotes { names().collect::<Vec<_>>().join(", ") } else { "hidden by --no-text".into() };
     let (mut candidates, silent): (Vec<usize>, Vec<usize>) =

@@ -1,11 +1,12 @@
-//! Gates. One passes only on complete input, and only if it would with all that the rate leaves out counted against it.
+//! Gates. A gate passes only if every input was read, and it would still pass if all the records that the rate leaves
+//! out had failed.
 
 use super::sides::Sides;
 use super::statistics::{EffectiveShare, fisher, newcombe, quantile, ratio};
 use super::version::Version;
-use super::words::{counted, hundredths, list, percent, points};
+use super::words::{counted_each, hundredths, list, percent, points};
 use super::worst_case::WorstCase;
-use super::{Comparison, Gate, GateResult, Question, Report, Trend};
+use super::{Comparison, FailureName, Gate, GateResult, Question, Report, Trend};
 use crate::tally::{Counts, Gap, Share};
 
 const INCOMPLETE: &str = "an input was not read to its end.";
@@ -22,26 +23,21 @@ impl Report {
             let reason = route.map(|name| format!("in {name}, {reason}")).unwrap_or(reason);
             GateResult { route: route.cloned(), option: "min-acceptance".into(), threshold, outcome, reason }
         };
-        let mut gates = Vec::from_iter(minimum.map(|least| result(None, &self.counts, least)));
+        let mut gates = Vec::from_iter(minimum.map(|least| result(None, &self.totals.counts, least)));
         // A record that has no route might have been any route's.
         let mut unrouted = Counts::default();
-        unrouted.records.unreadable = self.records.unreadable;
-        unrouted.breakdown.unjudged = self.counts.breakdown.unjudged
-            - self.routes.iter().map(|route| route.counts.breakdown.unjudged).sum::<u64>();
+        unrouted.records.unreadable = self.totals.counts.records.unreadable;
+        unrouted.breakdown.unjudged = self.totals.counts.breakdown.unjudged
+            - self.routes.iter().map(|route| route.totals.counts.breakdown.unjudged).sum::<u64>();
         // A shard is gated once it is merged, and a comparison has gates of its own.
         for route in self.routes.iter().filter(|_| self.shards.is_none() && self.comparisons.is_empty()) {
-            let mut counts = route.counts;
+            let mut counts = route.totals.counts;
             counts += unrouted;
             gates.extend(route.min_acceptance.map(|least| result(Some(&route.name), &counts, least)));
         }
         let worst = gates.iter().map(|gate| gate.outcome).max()?;
-        self.set_gates(gates);
-        Some(worst)
-    }
-
-    pub fn set_gates(&mut self, gates: Vec<GateResult>) {
-        self.gate = gates.iter().rev().max_by_key(|gate| gate.outcome).cloned();
         self.gates = gates;
+        Some(worst)
     }
 
     fn acceptance_gate(&self, counts: &Counts, rate: f64, allow_provider_errors: bool) -> (Gate, String) {
@@ -55,7 +51,7 @@ impl Report {
             Some(_) if !self.complete => (Gate::Inconclusive, INCOMPLETE.into()),
             Some(_) if counts.nothing_checked() => (Gate::Inconclusive, NOTHING_CHECKED.into()),
             Some(seen) if worst < rate => {
-                let against = listed(&[
+                let against = counted_each(&[
                     (errors, "provider error", ""),
                     (counts.records.unreadable, "unreadable record", ""),
                     (counts.records.no_output, "record", " with no output"),
@@ -72,7 +68,7 @@ impl Report {
     }
 }
 
-/// What the gates of one candidate are decided on.
+/// The evidence on which the gates of one candidate are decided.
 pub struct Gating<'a> {
     pub sides: &'a Sides<'a>,
     pub comparison: &'a Comparison,
@@ -138,7 +134,7 @@ impl Gating<'_> {
             Some(_) => (never_answered, "input", " that it never answered"),
             None => (never_answered, "response", " in strata that it never reached"),
         };
-        listed(&[
+        counted_each(&[
             (provider_errors, "provider error", " beyond the baseline's"),
             (lost, "record", " that could not be judged"),
             only_baseline,
@@ -176,10 +172,8 @@ impl Gating<'_> {
         let doubt = if let Some(obstacle) = self.obstacle() {
             obstacle
         } else if !is_clear(likely, self.comparison.changes.len() + 1) {
-            format!(
-                "there are too few responses to see a new failure in {}% of {candidate}'s.",
-                threshold(VISIBLE_RATE)
-            )
+            let rate = threshold(VISIBLE_RATE);
+            format!("there are too few responses to see a new failure in {rate}% of {candidate}'s.")
         } else if let Some(rows) = self.risen(&Sides { after: &sides.after.blamed_for(self.unnamed), ..*sides }) {
             format!("if the records with no version are {candidate}'s, it has more of {rows}.")
         } else if missing > 0.0 && is_clear(missing.min(after.total), 1) {
@@ -195,25 +189,15 @@ impl Gating<'_> {
         const NAMED: usize = 3;
         let failures = sides.changes().into_iter().filter(|row| row.trend() == Trend::Worse);
         let failures = failures.map(|row| {
-            (
-                row.route.map_or(row.error.clone(), |route| format!("{} in {route}", row.error)),
-                row.baseline_rate,
-                row.candidate_rate,
-            )
+            let FailureName { route, error, .. } = row.name;
+            (route.map_or(error.clone(), |route| format!("{error} in {route}")), row.baseline_rate, row.candidate_rate)
         });
         let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
-        let gaps =
-            sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.significant && row.difference > 0.0);
+        let gaps = sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.trend() == Trend::Worse);
         let rows = failures.chain(gaps.map(|(_, row)| (row.kind, row.baseline_rate, row.candidate_rate)));
         let rows = rows.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after)));
         Some(list(rows, NAMED)).filter(|rows| !rows.is_empty())
     }
-}
-
-/// `3 provider errors and 1 record with no output`, leaving out what there is none of.
-fn listed(items: &[(u64, &str, &str)]) -> String {
-    let some = items.iter().filter(|item| item.0 > 0);
-    list(some.map(|(number, noun, rest)| counted(*number, noun) + rest), items.len())
 }
 
 /// In hundredths, with the digits that the user typed.

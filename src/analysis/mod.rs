@@ -8,7 +8,6 @@ mod model;
 mod order;
 mod pairs;
 mod retries;
-mod routes;
 mod sides;
 #[cfg(test)]
 mod simulations;
@@ -23,7 +22,6 @@ mod worst_case;
 
 pub use compare::Question;
 pub use model::*;
-pub use routes::RouteSettings;
 pub use timeline::{deviance, lasting_rise};
 pub use windows::{InputRecords, TimeWindow, Windows};
 
@@ -57,6 +55,14 @@ pub struct Audit {
     /// Set if the records were cut by time.
     pub windows: Option<Windows>,
     pub dropped: BTreeSet<Dropped>,
+}
+
+/// What a report keeps of a route of the contract.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RouteSettings {
+    pub name: String,
+    pub min_acceptance: Option<f64>,
+    pub layers: Vec<Layer>,
 }
 
 impl Audit {

@@ -108,19 +108,12 @@ impl Follower<'_> {
         for ((rejected, next), &times) in &self.sequels {
             let next = rows(next);
             for id in rows(rejected) {
-                let cure = cures.entry(id).or_insert_with(|| {
-                    let row = failures.row(id);
-                    let (layer, field, error) = (row.layer, row.field.clone(), row.error.clone());
-                    Cure {
-                        route: audit.route_name(row.route),
-                        layer,
-                        field,
-                        error,
-                        retried: 0,
-                        cured: 0,
-                        repeated: 0,
-                        changed: 0,
-                    }
+                let cure = cures.entry(id).or_insert_with(|| Cure {
+                    name: audit.failure_name(failures.row(id)),
+                    retried: 0,
+                    cured: 0,
+                    repeated: 0,
+                    changed: 0,
                 });
                 cure.retried += times;
                 *match next.binary_search(&id) {
@@ -131,9 +124,7 @@ impl Follower<'_> {
             }
         }
         let mut cures: Vec<_> = cures.into_values().collect();
-        cures.sort_by_cached_key(|cure| {
-            (Reverse(cure.retried), cure.layer, cure.field.clone(), cure.error.clone(), cure.route.clone())
-        });
+        cures.sort_by_cached_key(|cure| (Reverse(cure.retried), cure.name.order()));
         cures
     }
 }

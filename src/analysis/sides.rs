@@ -8,7 +8,7 @@ use super::pairs::Matched;
 use super::statistics::{ALPHA, EffectiveShare, acceptance, newcombe, quantile, sample_size, stratified};
 use super::version::Version;
 use super::{Adjusted, Audit, BrokenInput, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
-use crate::tally::{FailureRow, Gap, KeyId};
+use crate::tally::{Gap, KeyId};
 
 /// The baseline and one candidate. Each has a response.
 #[derive(Clone, Copy)]
@@ -27,13 +27,11 @@ impl Sides<'_> {
         let crude = newcombe(before.outcomes(), after.outcomes(), z);
         let paired = self.matched.map(|(before, after)| self.paired(before, after, z)).transpose()?;
         let adjusted = self.audit.tracking.stratify.as_ref().map(|field| self.adjusted(field, crude, z)).transpose()?;
-        let Difference { difference, low, high } = self.matched.map_or(crude, |(_, after)| after.table.newcombe(z));
+        let range = self.matched.map_or(crude, |(_, after)| after.table.newcombe(z));
         let mut comparison = Comparison {
             baseline: before.name.clone(),
             candidate: after.name.clone(),
-            difference,
-            low,
-            high,
+            range,
             level: 1.0 - self.alpha,
             verdict: Trend::Unclear,
             summary: String::new(),
@@ -75,18 +73,11 @@ impl Sides<'_> {
             "{} share no value of `{field}`: --pair needs a field that names the same input on both sides",
             self.names()
         );
-        let Difference { difference, low, high } = table.newcombe(z);
         let failures = &self.audit.tally.failures;
-        let broken = |(id, (example, row))| {
-            let FailureRow { route, layer, field, error, .. } = failures.row(failures.standing_for(row));
-            BrokenInput {
-                id,
-                route: self.audit.route_name(*route),
-                layer: *layer,
-                field: field.clone(),
-                error: error.clone(),
-                example,
-            }
+        let broken = |(id, (example, row))| BrokenInput {
+            id,
+            name: self.audit.failure_name(failures.row(failures.standing_for(row))),
+            example,
         };
         Ok(Paired {
             field,
@@ -96,9 +87,7 @@ impl Sides<'_> {
             both_accepted: after.both_accepted,
             both_rejected: after.both_rejected,
             p: table.mcnemar(),
-            difference,
-            low,
-            high,
+            range: table.newcombe(z),
             unmatched: before.inputs + after.inputs - 2 * pairs,
             only_baseline: before.inputs - pairs,
             only_candidate: after.inputs - pairs,
@@ -121,14 +110,14 @@ impl Sides<'_> {
     fn adjusted(&self, field: &str, crude: Difference, z: f64) -> anyhow::Result<Adjusted> {
         let mut strata = self.strata();
         strata.retain(|(_, (before, after))| before.total + after.total > 0.0);
-        let Some(Difference { difference, low, high }) = over_shared(strata.iter().map(|stratum| stratum.1), z) else {
+        let Some(range) = over_shared(strata.iter().map(|stratum| stratum.1), z) else {
             let names = self.names();
             anyhow::bail!(
                 "{names} share no value of `{field}`, so nothing is like for like: stratify by another field"
             );
         };
 
-        // A stratum's part of the traffic differs by two points or more, and not by chance.
+        // The mix differs if some stratum's part of the traffic does, by two points or more and not by chance.
         let mix_differs = strata.iter().any(|(_, (before, after))| {
             let part = |stratum: &EffectiveShare, side: &Version| EffectiveShare {
                 failed: stratum.total,
@@ -147,8 +136,8 @@ impl Sides<'_> {
             candidate_failed: after.failed as u64,
             difference: (before.total > 0.0 && after.total > 0.0).then(|| after.rate() - before.rate()),
         });
-        let sign_flips = difference * crude.difference < -1e-15;
-        Ok(Adjusted { field: field.into(), difference, low, high, mix_differs, sign_flips, strata: strata.collect() })
+        let sign_flips = range.difference * crude.difference < -1e-15;
+        Ok(Adjusted { field: field.into(), range, mix_differs, sign_flips, strata: strata.collect() })
     }
 
     /// The strata in natural order, and both sides of each.
@@ -165,7 +154,7 @@ impl Sides<'_> {
         if self.audit.tracking.stratify.is_none() {
             return Some(newcombe(before, after, z));
         }
-        // A log with no retry ends as it began.
+        // Where nothing was retried, the final outcome is that of the first attempt.
         let ending = |side: &Version, id, first| side.final_strata.get(&id).map_or(first, |&share| share.into());
         let strata = self.strata().into_iter();
         over_shared(strata.map(|(id, sides)| (ending(self.before, id, sides.0), ending(self.after, id, sides.1))), z)

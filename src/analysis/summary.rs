@@ -1,17 +1,17 @@
 //! From the counts of an audit to its report.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::retries::{self, Followed};
 use super::statistics::{acceptance, ratio};
 use super::{
-    Audit, Failure, Group, LayerRow, LayoutUse, Report, Route, Rows, SetAside, Settings, Timeline, Tolerated, Wrapped,
-    order,
+    Audit, Failure, FailureDetails, FailureName, Group, LayerRow, LayoutUse, Report, RouteRow, RouteSettings, Rows,
+    SetAside, Settings, SharedRow, Timeline, Tolerated, Totals, Wrapped, order,
 };
 use crate::check::{Kind, Layer};
-use crate::tally::{ByGroup, Counts, FailedPairs, FailureRow, KeyId, RowId, WrongValues};
+use crate::tally::{Counts, FailureRow, KeyId, RouteId, RowId, Sum, WrongValues, add_each};
 
 impl Report {
     pub fn new(mut audit: Audit) -> Report {
@@ -21,12 +21,14 @@ impl Report {
     }
 
     pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {
-        let (whole, complete) = (audit.tally.whole(), audit.is_complete());
-        let (routes, sums) = (audit.whole_routes(), audit.whole_sums());
-        let failures = ranked(audit.tally.failures.shown().map(|(_, row)| explained(&audit, row, &whole, &routes)));
-        let folds = ranked(audit.tally.failures.covers().map(|(_, row)| explained(&audit, row, &whole, &routes)));
+        let complete = audit.is_complete();
+        let totals = audit.totals(audit.tally.whole(), &audit.layers, audit.tally.sums.keys().copied());
+        let routes = audit.route_rows(|route| Some(audit.tally.route(route)), 0..audit.tally.groups.len());
+        let explain = |(_, row)| explained(&audit, row, &totals, &routes);
+        let failures = ranked(audit.tally.failures.shown().map(explain));
+        let folds = ranked(audit.tally.failures.covers().map(explain));
         let groups = groups(&mut audit, &followed);
-        let Audit { tally, tracking, inputs, shards, layers, checks, tolerate, .. } = audit;
+        let Audit { tally, tracking, inputs, shards, checks, tolerate, .. } = audit;
 
         let names = |kinds: &[Kind]| kinds.iter().map(|kind| kind.name().into()).collect();
         let wrappers = tally.wrapped.iter().map(|(kinds, &responses)| Wrapped { tolerate: names(kinds), responses });
@@ -44,38 +46,24 @@ impl Report {
         let layouts = tally.layouts.into_rows().map(|(layout, field, records)| LayoutUse { layout, field, records });
 
         let mut report = Report {
-            tamis: env!("CARGO_PKG_VERSION"),
             complete,
-            facts_checked: layers.contains(&Layer::Facts),
-            records: tally.records,
-            responses: whole.responses,
-            accepted: whole.share().passed(),
-            acceptance: acceptance(whole.share()),
-            unchecked: whole.unchecked,
             null_or_absent: tally.null_or_absent,
-            layers: funnel(&layers, &whole),
-            sums,
             routes,
             failures,
-            accepted_if_unwrapped: tally.wrapped.values().sum(),
             wrappers: wrappers.collect(),
             tolerated: tolerated.collect(),
             by: tracking.by,
             groups,
             retries: followed.whole,
-            comparisons: Vec::new(),
-            gate: None,
-            gates: Vec::new(),
-            time: Timeline::new(tally.hours, whole.responses),
+            time: Timeline::new(tally.hours, totals.responses),
+            totals,
             set_aside: set_aside.collect(),
             layouts: layouts.collect(),
             inputs,
             shards,
-            why: None,
             dropped: audit.dropped,
             windows: audit.windows,
             untimed,
-            counts: whole,
             settings: Settings {
                 contract: format!("{:016x}", audit.contract_fingerprint),
                 selection: format!("{:016x}", audit.selection_fingerprint),
@@ -84,12 +72,63 @@ impl Report {
                 follows_retries: tracking.follows_retries,
             },
             folds,
+            ..Report::default()
         };
         report.inputs.sort();
         report.wrappers.sort_by_key(|wrapped| Reverse(wrapped.responses));
         report.set_aside.sort_by_key(|row| (row.outcome, Reverse(row.records)));
         report.layouts.sort_by_key(|used| (Reverse(used.records), used.layout.clone(), used.field.clone()));
         report
+    }
+}
+
+impl Audit {
+    pub(super) fn failure_name(&self, row: &FailureRow) -> FailureName {
+        let route = self.route_name(row.route);
+        FailureName { route, layer: row.layer, field: row.field.clone(), error: row.error.clone() }
+    }
+
+    pub(super) fn route_name(&self, id: Option<RouteId>) -> Option<String> {
+        Some(self.routes[id? as usize].name.clone())
+    }
+
+    fn folds_into(&self, row: &FailureRow) -> Option<String> {
+        row.cover.map(|cover| self.tally.failures.row(cover).field.clone())
+    }
+
+    /// A row for each route that has `counts`, with its sums over some groups.
+    fn route_rows(&self, counts: impl Fn(RouteId) -> Option<Counts>, groups: Range<usize>) -> Vec<RouteRow> {
+        let row = |(id, route): (RouteId, &RouteSettings)| {
+            let totals =
+                self.totals(counts(id)?, &route.layers, groups.clone().map(|group| (group as KeyId, Some(id))));
+            Some(RouteRow { name: route.name.clone(), min_acceptance: route.min_acceptance, totals })
+        };
+        (0..).zip(&self.routes).filter_map(row).collect()
+    }
+
+    /// Sums are kept by group and route, and `parts` says which of them belong to `counts`.
+    fn totals(
+        &self,
+        counts: Counts,
+        layers: &[Layer],
+        parts: impl Iterator<Item = (KeyId, Option<RouteId>)>,
+    ) -> Totals {
+        let mut sums = vec![Sum::default(); self.tracking.sums.len()];
+        for part in parts.filter_map(|part| self.tally.sums.get(&part)) {
+            add_each(&mut sums, part.iter().copied());
+        }
+        let row = |&layer: &Layer| {
+            let (checked, failed) = (counts.reached(layer), counts.failed[layer as usize]);
+            LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked) }
+        };
+        Totals {
+            responses: counts.responses,
+            accepted: counts.share().passed(),
+            acceptance: acceptance(counts.share()),
+            layers: layers.iter().map(row).collect(),
+            sums: self.tracking.sums.iter().cloned().zip(sums).collect(),
+            counts,
+        }
     }
 }
 
@@ -105,73 +144,37 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
     let mut ids: Vec<usize> = (0..keys.len()).collect();
     ids.sort_by(|&a, &b| order::keys(&keys[a], &keys[b]));
     let group = |id: usize| {
-        let counts = &tally.groups[id];
+        let group = id as KeyId;
+        let routes = (0..).take(audit.routes.len()).map(Some).chain([None]);
         Group {
             key: tracking.by.iter().cloned().zip(keys[id].iter().map(|value| value.clone().into())).collect(),
-            records: counts.records,
-            responses: counts.responses,
-            accepted: counts.share().passed(),
-            acceptance: acceptance(counts.share()),
-            layers: funnel(layers, counts),
-            routes: audit.routes_of(id as KeyId),
-            sums: audit.sums_of(id as KeyId),
+            totals: audit.totals(tally.groups[id], layers, routes.map(|route| (group, route))),
+            routes: audit.route_rows(|route| tally.routed.get(&(group, route)).copied(), id..id + 1),
             retries: followed.groups.get(id).cloned().flatten(),
-            counts: *counts,
-            shown: Rows::new(shown.clone(), id as KeyId),
-            folds: Rows::new(folds.clone(), id as KeyId),
+            shown: Rows::new(shown.clone(), group),
+            folds: Rows::new(folds.clone(), group),
         }
     };
     ids.into_iter().map(group).collect()
 }
 
-fn take_rows(ids: Vec<RowId>, audit: &mut Audit) -> Arc<[(Failure, ByGroup)]> {
+fn take_rows(ids: Vec<RowId>, audit: &mut Audit) -> Arc<[SharedRow]> {
     let take = |id| {
-        (uncounted(audit, audit.tally.failures.row(id)), std::mem::take(&mut audit.tally.failures.row_mut(id).groups))
+        let row = audit.tally.failures.row(id);
+        ((audit.failure_name(row), audit.folds_into(row)), std::mem::take(&mut audit.tally.failures.row_mut(id).groups))
     };
     let mut rows: Vec<_> = ids.into_iter().map(take).collect();
-    rows.sort_by_cached_key(|row| name(&row.0));
+    rows.sort_by_cached_key(|((name, folds_into), _)| (name.order(), folds_into.clone()));
     rows.into()
 }
 
-pub(super) fn funnel(layers: &[Layer], counts: &Counts) -> Vec<LayerRow> {
-    let row = |&layer: &Layer| {
-        let (checked, failed) = (counts.reached(layer), counts.failed[layer as usize]);
-        LayerRow { layer, checked, failed, pass_rate: ratio(checked - failed, checked) }
-    };
-    layers.iter().map(row).collect()
-}
-
-fn uncounted(audit: &Audit, row: &FailureRow) -> Failure {
-    Failure {
-        route: audit.route_name(row.route),
-        layer: row.layer,
-        field: row.field.clone(),
-        error: row.error.clone(),
-        folds_into: row.cover.map(|cover| audit.tally.failures.row(cover).field.clone()),
-        responses: 0,
-        occurrences: 0,
-        undecided: 0,
-        sole_cause: 0,
-        checked: 0,
-        rate: 0.0,
-        share: 0.0,
-        failed_pairs: FailedPairs::default(),
-        meaning: String::new(),
-        cure: String::new(),
-        values: Vec::new(),
-        many_values: false,
-        values_unknown: false,
-        sums: BTreeMap::new(),
-        first: None,
-        examples: Vec::new(),
-    }
-}
-
 /// A row over all groups, with its words and its examples.
-fn explained(audit: &Audit, row: &FailureRow, whole: &Counts, routes: &[Route]) -> Failure {
-    let route = audit.route_name(row.route);
-    let check =
-        audit.checks.iter().find(|check| (&check.route, check.layer, &check.name) == (&route, row.layer, &row.error));
+fn explained(audit: &Audit, row: &FailureRow, whole: &Totals, routes: &[RouteRow]) -> Failure {
+    let name = audit.failure_name(row);
+    let check = audit
+        .checks
+        .iter()
+        .find(|check| (&check.route, check.layer, &check.name) == (&name.route, row.layer, &row.error));
     let message = check.and_then(|check| check.message.as_deref());
     let (meaning, cure) = match row.layer {
         Layer::Syntax | Layer::Schema => {
@@ -186,7 +189,7 @@ fn explained(audit: &Audit, row: &FailureRow, whole: &Counts, routes: &[Route]) 
             "Give the model the values that it may use, and a way to say that none fits.",
         ),
     };
-    Failure {
+    let details = FailureDetails {
         meaning: meaning.into(),
         cure: cure.into(),
         values: row.values.ranked(),
@@ -195,17 +198,13 @@ fn explained(audit: &Audit, row: &FailureRow, whole: &Counts, routes: &[Route]) 
         sums: audit.tracking.sums.iter().cloned().zip(row.sums.iter().copied()).collect(),
         first: row.first.clone(),
         examples: row.examples.clone().into_vec(),
-        ..uncounted(audit, row).counted(row.total(), whole, routes)
-    }
-}
-
-/// The order of rows that have as many responses.
-fn name(row: &Failure) -> impl Ord + use<> {
-    (row.layer, row.field.clone(), row.error.clone(), row.route.clone(), row.folds_into.clone())
+    };
+    let route = whole.of_route(routes, &name.route);
+    Failure { details, ..Failure::new(name, audit.folds_into(row), row.total(), whole, route) }
 }
 
 fn ranked(failures: impl Iterator<Item = Failure>) -> Vec<Failure> {
     let mut failures: Vec<_> = failures.collect();
-    failures.sort_by_cached_key(|row| (Reverse(row.responses), name(row)));
+    failures.sort_by_cached_key(|row| (Reverse(row.counts.responses), row.name.order(), row.folds_into.clone()));
     failures
 }

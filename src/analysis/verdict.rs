@@ -93,8 +93,8 @@ pub fn notes(comparison: &Comparison) -> Vec<String> {
 
 fn mix(comparison: &Comparison, adjusted: &Adjusted) -> Vec<String> {
     let (field, candidate) = (&adjusted.field, &comparison.candidate);
-    let looks = if comparison.difference < 0.0 { "better" } else { "worse" };
-    let crude = format!("{candidate} looks {} points {looks}", hundredths(comparison.difference.abs()));
+    let looks = if comparison.range.difference < 0.0 { "better" } else { "worse" };
+    let crude = format!("{candidate} looks {} points {looks}", hundredths(comparison.range.difference.abs()));
     let mut notes = vec![match (adjusted.mix_differs, adjusted.sign_flips) {
         (true, true) => format!("The traffic mix by {field} differs, and that flips the sign: on raw counts {crude}."),
         (true, false) => format!("The traffic mix by {field} differs: on raw counts {crude}."),

@@ -107,15 +107,15 @@ impl Report {
         };
         let group = |group: &analysis::Group| Group {
             key: group.values().map(|value| value.map(Into::into)).collect(),
-            responses: group.responses,
-            accepted: group.accepted,
+            responses: group.totals.responses,
+            accepted: group.totals.accepted,
             failures: group.failures().map(|row| failure(&row)).collect(),
         };
         Ok(Report {
-            responses: report.responses,
-            accepted: report.accepted,
-            interval: report.acceptance.map_or((0.0, 1.0), |rate| (rate.low, rate.high)),
-            unreadable: report.records.unreadable,
+            responses: report.totals.responses,
+            accepted: report.totals.accepted,
+            interval: report.totals.acceptance.map_or((0.0, 1.0), |rate| (rate.low, rate.high)),
+            unreadable: report.totals.counts.records.unreadable,
             failures: report.failures.iter().map(failure).collect(),
             groups: report.groups.iter().map(group).collect(),
             comparisons: report.comparisons.iter().map(comparison).collect(),
@@ -159,7 +159,8 @@ impl Report {
 }
 
 fn failure(row: &analysis::Failure) -> Failure {
-    Failure { layer: row.layer, field: row.field.clone(), error: row.error.clone(), responses: row.responses }
+    let analysis::FailureName { layer, field, error, .. } = row.name.clone();
+    Failure { layer, field, error, responses: row.counts.responses }
 }
 
 impl PartialEq for Report {

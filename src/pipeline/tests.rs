@@ -103,7 +103,7 @@ proptest! {
         prop_assert_eq!(&listed, &listed_again);
         prop_assert_eq!(serde_json::to_value(&report).unwrap(), serde_json::to_value(&report_again).unwrap());
 
-        let counts = report.records;
+        let counts = report.totals.counts.records;
         prop_assert_eq!(counts.read, listed.len() as u64);
         prop_assert_eq!(counts.read, counts.answered + counts.unreadable + counts.provider_error + counts.no_output + counts.skipped);
     }

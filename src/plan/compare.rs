@@ -121,7 +121,7 @@ impl Compare {
         }
         let mut report = compared(audits, question).about(ErrorKind::Input)?;
         explain(&mut report, logs)?;
-        let gate = report.gate.as_ref().map(|gate| gate.outcome);
+        let gate = report.gate().map(|gate| gate.outcome);
         outputs.finish(report, gate)
     }
 

@@ -6,7 +6,8 @@
 use maud::{Markup, PreEscaped, html};
 
 use super::tables::shown;
-use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, Route, Trend, words};
+use crate::analysis::{Comparison, Failure, Gate, LayerRow, Report, RouteRow, Trend, words};
+use crate::check::Layer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -35,7 +36,7 @@ fn failed_if(failed: bool) -> Status {
 
 pub fn render(report: &Report) -> String {
     let mut suites = vec![("tamis.summary".to_owned(), summary(report))];
-    suites.extend(report.layers.iter().map(|row| (format!("tamis.{}", row.layer.name()), layer(report, row))));
+    suites.extend(report.totals.layers.iter().map(|row| (format!("tamis.{}", row.layer.name()), layer(report, row))));
     let count = |cases: &[Case], status| cases.iter().filter(|case| case.status == status).count();
     let total = |status| suites.iter().map(|(_, cases)| count(cases, status)).sum::<usize>();
     let tests: usize = suites.iter().map(|(_, cases)| cases.len()).sum();
@@ -76,17 +77,10 @@ fn testcase(suite: &str, case: &Case) -> Markup {
 fn summary(report: &Report) -> Vec<Case> {
     let mut details = vec![super::caveat(report), report.source_sentence()];
     details.extend(report.warnings().into_iter().chain(report.notes()));
-    details.extend(report.groups.iter().take(100).map(|group| {
-        format!("{}: {} of {} accepted", group.name(), words::count(group.accepted), words::count(group.responses))
-    }));
-    details.extend(report.time.iter().flat_map(|time| &time.days).map(|day| {
-        format!(
-            "{}: {} of {} accepted",
-            day.start.strftime("%F"),
-            words::count(day.accepted),
-            words::count(day.responses)
-        )
-    }));
+    let groups = report.groups.iter().take(100).map(|it| (it.name(), it.totals.accepted, it.totals.responses));
+    let days = report.time.iter().flat_map(|time| &time.days);
+    let parts = groups.chain(days.map(|day| (day.start.strftime("%F").to_string(), day.accepted, day.responses)));
+    details.extend(parts.map(|(name, accepted, all)| format!("{name}: {} accepted", words::part_of(accepted, all))));
     let mut cases = vec![Case { details, ..Case::new("acceptance", Status::Passed, report.headline()) }];
     cases.extend(report.routes.iter().map(route));
     if !report.complete {
@@ -97,7 +91,7 @@ fn summary(report: &Report) -> Vec<Case> {
         cases.push(Case::new(name, failed_if(gate.outcome != Gate::Passed), gate.sentence()));
     }
     cases.extend(report.comparisons.iter().map(comparison));
-    if !report.facts_checked {
+    if report.totals.layer(Layer::Facts).is_none() {
         cases.push(Case::new("facts", Status::Skipped, super::caveat(report)));
     }
     cases
@@ -108,11 +102,13 @@ fn in_route(name: String, route: &Option<String>) -> String {
     route.iter().fold(name, |name, route| format!("{name} in {route}"))
 }
 
-fn route(route: &Route) -> Case {
-    let of = |part: u64, whole: u64| format!("{} of {}", words::count(part), words::count(whole));
-    let details =
-        route.layers.iter().map(|row| format!("{}: {} failed", row.layer.name(), of(row.failed, row.checked)));
-    let message = format!("{} accepted", of(route.accepted, route.responses));
+fn route(route: &RouteRow) -> Case {
+    let details = route
+        .totals
+        .layers
+        .iter()
+        .map(|row| format!("{}: {} failed", row.layer.name(), words::part_of(row.failed, row.checked)));
+    let message = format!("{} accepted", words::part_of(route.totals.accepted, route.totals.responses));
     Case { details: details.collect(), ..Case::new(format!("acceptance in {}", route.name), Status::Passed, message) }
 }
 
@@ -120,22 +116,18 @@ fn comparison(comparison: &Comparison) -> Case {
     let Comparison { baseline, candidate, summary, notes, .. } = comparison;
     let failed = comparison.gate.map_or(comparison.verdict == Trend::Worse, |gate| gate != Gate::Passed);
     let changes = comparison.changes.iter().filter(|change| change.significant);
-    let changes = changes.map(|row| {
-        let name = words::failure_name(&row.error, &row.field, row.route.as_deref());
-        format!("{name}: {} points", words::points(row.difference))
-    });
+    let changes = changes.map(|row| format!("{}: {} points", row.name, words::points(row.difference)));
     let details = notes.iter().cloned().chain(changes).collect();
     Case { details, ..Case::new(format!("{candidate} against {baseline}"), failed_if(failed), summary) }
 }
 
 fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
-    let status = failed_if(report.gate.is_none() && report.comparisons.is_empty());
-    let failures = || report.failures.iter().filter(|failure| failure.layer == row.layer);
+    let status = failed_if(report.gates.is_empty() && report.comparisons.is_empty());
+    let failures = || report.failures.iter().filter(|failure| failure.name.layer == row.layer);
     let mut cases: Vec<_> = failures().map(|row| failure(report, row, status)).collect();
 
     let unfailed = |name: &str, route: &Option<String>| {
-        let own = report.routes.iter().find(|each| route.as_ref() == Some(&each.name));
-        let own = own.and_then(|route| route.layers.iter().find(|own| own.layer == row.layer));
+        let own = report.totals.of_route(&report.routes, route).layer(row.layer);
         let name = in_route(name.into(), route);
         match own.unwrap_or(row).checked {
             0 => Case::new(name, Status::Skipped, "No response reached this layer."),
@@ -143,8 +135,9 @@ fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
         }
     };
     let checks = report.settings.checks.iter().filter(|check| check.layer == row.layer);
-    let passed = checks
-        .filter(|check| failures().all(|failure| (&failure.route, &failure.error) != (&check.route, &check.name)));
+    let passed = checks.filter(|check| {
+        failures().all(|failure| (&failure.name.route, &failure.name.error) != (&check.route, &check.name))
+    });
     cases.extend(passed.map(|check| unfailed(&check.name, &check.route)));
     if cases.is_empty() {
         cases.push(unfailed(row.layer.name(), &None));
@@ -153,13 +146,11 @@ fn layer(report: &Report, row: &LayerRow) -> Vec<Case> {
 }
 
 fn failure(report: &Report, failure: &Failure, status: Status) -> Case {
-    let (responses, checked) = (words::count(failure.responses), words::counted(failure.checked, "response"));
+    let (responses, checked) = (words::count(failure.counts.responses), words::counted(failure.checked, "response"));
     let message = format!("{responses} of {checked} ({})", words::percent(failure.rate));
-    let mut details = vec![failure.problem(), failure.cure.clone(), report.cost_of(failure)];
+    let mut details = vec![failure.problem(), failure.details.cure.clone(), report.cost_of(failure)];
     details.retain(|line| !line.is_empty());
-    details.extend(failure.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
-    Case {
-        details,
-        ..Case::new(in_route(format!("{} at {}", failure.error, failure.field), &failure.route), status, message)
-    }
+    details.extend(failure.details.examples.iter().map(|example| format!("{}: {}", example.at, example.message)));
+    let name = in_route(format!("{} at {}", failure.name.error, failure.name.field), &failure.name.route);
+    Case { name, status, message, details }
 }

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::analysis::{
-    self, Amount, Comparison, Dropped, GateResult, LayerRow, LayoutUse, Rate, Report, Retries, SetAside, Settings,
-    Slice, Sum, Timeline, Tolerated, Windows, Wrapped, WrongValue,
+    Comparison, Dropped, Failure, GateResult, Group, LayerRow, LayoutUse, Rate, Report, Retries, RouteRow, SetAside,
+    Settings, Slice, Timeline, Tolerated, Totals, Windows, Wrapped, is_zero,
 };
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
-use crate::tally::{Breakdown, Counts, Example, FailedPairs, Location, Records, Siblings};
+use crate::tally::{Amount, Breakdown, Counts, Example, FailedPairs, Location, Records, Siblings, Sum, WrongValue};
 
 /// The newest format. It is written only where a release that reads format 1 would go wrong: it knows nothing of
 /// routes, nor of the skipped records that a gate must allow for.
@@ -31,14 +31,14 @@ pub struct ReportFile<Groups> {
     pub tamis: Option<String>,
     pub facts_checked: bool,
     #[serde(flatten)]
-    pub totals: Totals,
-    #[serde(default, skip_serializing_if = "is_default")]
+    pub totals: SavedTotals,
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub sums: BTreeMap<String, Sum>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub null_or_absent: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub routes: Vec<Route>,
-    pub failures: Vec<Failure>,
+    pub routes: Vec<SavedRoute>,
+    pub failures: Vec<SavedFailure>,
     pub accepted_if_unwrapped: u64,
     pub wrappers: Vec<Wrapped>,
     pub tolerated: Vec<Tolerated>,
@@ -61,60 +61,60 @@ pub struct ReportFile<Groups> {
     pub inputs: Vec<Identity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shards: Option<Shards>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub dropped: BTreeSet<Dropped>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub windows: Option<Windows>,
     pub settings: Settings,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub folds: Vec<Failure>,
+    pub folds: Vec<SavedFailure>,
 }
 
-/// The counts of the whole, a group or a route.
+/// The counts of the whole, a group or a route. `sums` is not among them, as its exact numbers cannot be read through `flatten`.
 #[derive(Serialize, Deserialize)]
-pub struct Totals {
+pub struct SavedTotals {
     pub records: Records,
     pub responses: u64,
     pub accepted: u64,
     pub acceptance: Option<Rate>,
     pub layers: Vec<LayerRow>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub breakdown: Breakdown,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub unchecked: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub siblings: Siblings,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Group {
+pub struct SavedGroup {
     pub key: Map<String, Value>,
     #[serde(flatten)]
-    pub totals: Totals,
-    #[serde(default, skip_serializing_if = "is_default")]
+    pub totals: SavedTotals,
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub sums: BTreeMap<String, Sum>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub routes: Vec<Route>,
-    pub failures: Vec<Failure>,
+    pub routes: Vec<SavedRoute>,
+    pub failures: Vec<SavedFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<Retries>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub folds: Vec<Failure>,
+    pub folds: Vec<SavedFailure>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Route {
+pub struct SavedRoute {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_acceptance: Option<f64>,
     #[serde(flatten)]
-    pub totals: Totals,
-    #[serde(default, skip_serializing_if = "is_default")]
+    pub totals: SavedTotals,
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub sums: BTreeMap<String, Sum>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Failure {
+pub struct SavedFailure {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
     pub layer: Layer,
@@ -127,7 +127,7 @@ pub struct Failure {
     pub checked: u64,
     pub rate: f64,
     pub share: f64,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub failed_pairs: FailedPairs,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folds_into: Option<String>,
@@ -135,13 +135,13 @@ pub struct Failure {
     pub meaning: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub cure: String,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub values: Vec<WrongValue>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub many_values: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub values_unknown: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub sums: BTreeMap<String, Amount>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<Location>,
@@ -149,31 +149,27 @@ pub struct Failure {
     pub examples: Vec<Example>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Breakdown { unjudged, prose, .. } = self.counts.breakdown;
+        let Breakdown { unjudged, prose, .. } = self.totals.counts.breakdown;
         let file = ReportFile {
             format: if self.routes.is_empty() && unjudged + prose == 0 { 1 } else { FORMAT },
             complete: self.complete,
-            tamis: Some(self.tamis.into()),
-            facts_checked: self.facts_checked,
-            totals: Totals::new(&self.counts, self.acceptance, &self.layers),
+            tamis: Some(env!("CARGO_PKG_VERSION").into()),
+            facts_checked: self.totals.layer(Layer::Facts).is_some(),
+            totals: SavedTotals::from(&self.totals),
             null_or_absent: self.null_or_absent,
-            sums: self.sums.clone(),
-            routes: self.routes.iter().map(Route::from).collect(),
-            failures: self.failures.iter().cloned().map(Failure::from).collect(),
-            accepted_if_unwrapped: self.accepted_if_unwrapped,
+            sums: self.totals.sums.clone(),
+            routes: self.routes.iter().map(SavedRoute::from).collect(),
+            failures: self.failures.iter().cloned().map(SavedFailure::from).collect(),
+            accepted_if_unwrapped: self.accepted_if_unwrapped(),
             wrappers: self.wrappers.clone(),
             tolerated: self.tolerated.clone(),
             by: self.by.clone(),
             groups: &self.groups,
             retries: self.retries.clone(),
             comparisons: self.comparisons.clone(),
-            gate: self.gate.clone(),
+            gate: self.gate().cloned(),
             gates: self.gates.clone(),
             why: self.why.clone(),
             time: self.time.clone(),
@@ -184,66 +180,70 @@ impl Serialize for Report {
             dropped: self.dropped.clone(),
             windows: self.windows.clone(),
             settings: self.settings.clone(),
-            folds: self.folds.iter().cloned().map(Failure::from).collect(),
+            folds: self.folds.iter().cloned().map(SavedFailure::from).collect(),
         };
         file.serialize(serializer)
     }
 }
 
-impl Serialize for analysis::Group {
+impl Serialize for Group {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let group = Group {
+        let group = SavedGroup {
             key: self.key.clone(),
-            totals: Totals::new(&self.counts, self.acceptance, &self.layers),
-            sums: self.sums.clone(),
-            routes: self.routes.iter().map(Route::from).collect(),
-            failures: self.failures().map(Failure::from).collect(),
+            totals: SavedTotals::from(&self.totals),
+            sums: self.totals.sums.clone(),
+            routes: self.routes.iter().map(SavedRoute::from).collect(),
+            failures: self.failures().map(SavedFailure::from).collect(),
             retries: self.retries.clone(),
-            folds: self.folds().map(Failure::from).collect(),
+            folds: self.folds().map(SavedFailure::from).collect(),
         };
         group.serialize(serializer)
     }
 }
 
-impl Totals {
-    fn new(counts: &Counts, acceptance: Option<Rate>, layers: &[LayerRow]) -> Self {
-        let Counts { records, responses, breakdown, unchecked, siblings, .. } = *counts;
-        let accepted = counts.share().passed();
-        Totals { records, responses, accepted, acceptance, layers: layers.to_vec(), breakdown, unchecked, siblings }
+impl From<&Totals> for SavedTotals {
+    fn from(&Totals { responses, accepted, acceptance, ref layers, counts, .. }: &Totals) -> Self {
+        let Counts { records, breakdown, unchecked, siblings, .. } = counts;
+        SavedTotals { records, responses, accepted, acceptance, layers: layers.clone(), breakdown, unchecked, siblings }
     }
 }
 
-impl From<&analysis::Route> for Route {
-    fn from(route: &analysis::Route) -> Self {
-        let totals = Totals::new(&route.counts, route.acceptance, &route.layers);
-        Route { name: route.name.clone(), min_acceptance: route.min_acceptance, totals, sums: route.sums.clone() }
+impl From<&RouteRow> for SavedRoute {
+    fn from(route: &RouteRow) -> Self {
+        let totals = SavedTotals::from(&route.totals);
+        SavedRoute {
+            name: route.name.clone(),
+            min_acceptance: route.min_acceptance,
+            totals,
+            sums: route.totals.sums.clone(),
+        }
     }
 }
 
-impl From<analysis::Failure> for Failure {
-    fn from(row: analysis::Failure) -> Self {
-        Failure {
-            route: row.route,
-            layer: row.layer,
-            field: row.field,
-            error: row.error,
-            responses: row.responses,
-            occurrences: row.occurrences,
-            undecided: row.undecided,
-            sole_cause: row.sole_cause,
-            checked: row.checked,
-            rate: row.rate,
-            share: row.share,
-            failed_pairs: row.failed_pairs,
-            folds_into: row.folds_into,
-            meaning: row.meaning,
-            cure: row.cure,
-            values: row.values,
-            many_values: row.many_values,
-            values_unknown: row.values_unknown,
-            sums: row.sums,
-            first: row.first,
-            examples: row.examples,
+impl From<Failure> for SavedFailure {
+    fn from(Failure { name, folds_into, counts, checked, rate, share, details }: Failure) -> Self {
+        SavedFailure {
+            route: name.route,
+            layer: name.layer,
+            field: name.field,
+            error: name.error,
+            responses: counts.responses,
+            occurrences: counts.occurrences,
+            undecided: counts.undecided,
+            sole_cause: counts.sole_cause,
+            checked,
+            rate,
+            share,
+            failed_pairs: counts.pairs,
+            folds_into,
+            meaning: details.meaning,
+            cure: details.cure,
+            values: details.values,
+            many_values: details.many_values,
+            values_unknown: details.values_unknown,
+            sums: details.sums,
+            first: details.first,
+            examples: details.examples,
         }
     }
 }

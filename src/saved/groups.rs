@@ -5,10 +5,10 @@ use std::fmt;
 
 use anyhow::{Context, ensure};
 use serde::de::{self, SeqAccess};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::format::{Failure, Group, ReportFile, Route, Totals};
+use super::format::{ReportFile, SavedFailure, SavedGroup, SavedRoute, SavedTotals};
 use super::read::{LARGEST_COUNT, check_sizes};
 use crate::analysis::Retries;
 use crate::check::Layer;
@@ -17,19 +17,21 @@ use crate::tally::{
 };
 
 /// The groups that have been read. Their failure rows are counted at once, since as text they are many times as large.
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct Groups {
-    #[serde(skip)]
     failures: Failures,
-    /// In the order in which they were met, which gives their numbers until the report's own list has been read.
-    #[serde(skip)]
+    /// Routes are numbered in the order in which they are met, and numbered again once the report's own list is read.
     route_names: Vec<String>,
-    #[serde(skip)]
     routed: Vec<(KeyId, RouteId, Counts)>,
-    #[serde(skip)]
     sums: Vec<(KeyId, Option<RouteId>, BTreeMap<String, Sum>)>,
-    #[serde(skip)]
     groups: Vec<(Map<String, Value>, Counts, Option<Retries>)>,
+}
+
+/// For `check_sizes` on the whole file. The groups were checked as they were read.
+impl Serialize for Groups {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_unit()
+    }
 }
 
 impl<'de> Deserialize<'de> for Groups {
@@ -46,7 +48,7 @@ impl<'de> de::Visitor<'de> for Groups {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Groups, A::Error> {
-        while let Some(Group { key, totals, sums, routes, failures, retries, folds }) = list.next_element()? {
+        while let Some(SavedGroup { key, totals, sums, routes, failures, retries, folds }) = list.next_element()? {
             let counts = self.add(&totals, &sums, &routes, &failures, &folds).map_err(de::Error::custom)?;
             self.groups.push((key, counts, retries));
         }
@@ -58,11 +60,11 @@ impl Groups {
     /// Counts the rows of the next group.
     fn add(
         &mut self,
-        totals: &Totals,
+        totals: &SavedTotals,
         sums: &BTreeMap<String, Sum>,
-        routes: &[Route],
-        failures: &[Failure],
-        folds: &[Failure],
+        routes: &[SavedRoute],
+        failures: &[SavedFailure],
+        folds: &[SavedFailure],
     ) -> anyhow::Result<Counts> {
         let (group, counts) = (KeyId::try_from(self.groups.len()).context("the groups are too many")?, counts(totals)?);
         self.sums.extend((routes.is_empty() && counts.records.answered > 0).then(|| (group, None, sums.clone())));
@@ -87,11 +89,8 @@ impl Groups {
             let in_order = [row.undecided.max(row.sole_cause), row.responses, most, largest, LARGEST_COUNT].is_sorted();
             let id = self.row(failure, folds)?;
             let groups = &mut self.failures.row_mut(id).groups;
-            ensure!(
-                in_order && groups.get(group).is_none(),
-                "the counts of a row of `{}` do not add up",
-                failure.error
-            );
+            let is_sound = in_order && groups.get(group).is_none();
+            ensure!(is_sound, "the counts of a row of `{}` do not add up", failure.error);
             groups.add(group, row);
             in_rows[failure.layer as usize] += row.responses;
         }
@@ -107,8 +106,8 @@ impl Groups {
         }) as RouteId
     }
 
-    fn row(&mut self, failure: &Failure, folds: &[Failure]) -> anyhow::Result<RowId> {
-        let Failure { route, layer, field, error, .. } = failure;
+    fn row(&mut self, failure: &SavedFailure, folds: &[SavedFailure]) -> anyhow::Result<RowId> {
+        let SavedFailure { route, layer, field, error, .. } = failure;
         let covers = |field: &str| {
             folds
                 .iter()
@@ -195,9 +194,9 @@ pub fn restore_groups(tally: &mut Tally, file: &mut ReportFile<Groups>) -> anyho
     Ok(group_retries)
 }
 
-fn counts(totals: &Totals) -> anyhow::Result<Counts> {
+fn counts(totals: &SavedTotals) -> anyhow::Result<Counts> {
     check_sizes(totals)?;
-    let Totals { records, breakdown, responses, accepted, unchecked, siblings, .. } = *totals;
+    let SavedTotals { records, breakdown, responses, accepted, unchecked, siblings, .. } = *totals;
     let Records { read, answered, unreadable, provider_error, no_output, skipped } = records;
     let parts = answered + unreadable + provider_error + no_output + skipped;
     ensure!(read == parts && answered <= responses, "`records` do not add up");
@@ -232,7 +231,7 @@ fn adds_up(parts: impl Iterator<Item = Counts>, whole: Counts) -> bool {
     judged(sum) == judged(whole) && Gap::ALL.iter().all(|&gap| sum.gap(gap) <= whole.gap(gap))
 }
 
-fn row_counts(failure: &Failure) -> RowCounts {
-    let Failure { responses, occurrences, undecided, sole_cause, failed_pairs, .. } = *failure;
+fn row_counts(failure: &SavedFailure) -> RowCounts {
+    let SavedFailure { responses, occurrences, undecided, sole_cause, failed_pairs, .. } = *failure;
     RowCounts { responses, occurrences, undecided, sole_cause, pairs: failed_pairs }
 }

@@ -29,23 +29,21 @@ impl Saved {
         if !self.audit.tracking.no_text {
             let named = self.audit.tally.failures.shown().filter(|(_, row)| row.cover.is_some());
             let quoted: BTreeSet<_> = named.map(|(_, row)| &row.field).collect();
-            self.retries.iter_mut().for_each(|retries| retries.errors.retain(|row| !quoted.contains(&row.field)));
-            self.comparisons.iter_mut().for_each(|one| one.changes.retain(|row| !quoted.contains(&row.field)));
-            self.comparisons
-                .iter_mut()
-                .flat_map(|one| &mut one.paired)
-                .for_each(|paired| paired.broken_examples.clear());
-            self.why.iter_mut().for_each(|slices| slices.retain(|slice| !quoted.contains(&slice.field)));
+            self.retries.iter_mut().for_each(|retries| retries.errors.retain(|row| !quoted.contains(&row.name.field)));
+            for comparison in &mut self.comparisons {
+                comparison.changes.retain(|row| !quoted.contains(&row.name.field));
+                comparison.paired.iter_mut().for_each(|paired| paired.broken_examples.clear());
+            }
+            self.why.iter_mut().for_each(|slices| slices.retain(|slice| !quoted.contains(&slice.name.field)));
         }
         self.audit.forget_text();
     }
 
     /// The report as it was saved.
     pub fn into_report(self) -> Report {
-        let mut report = Report { retries: self.retries, comparisons: self.comparisons, ..Report::new(self.audit) };
-        report.set_gates(self.gates);
-        report.why = self.why;
-        let mut group_retries: foldhash::HashMap<_, _> = self.group_retries.into_iter().collect();
+        let Saved { audit, retries, group_retries, comparisons, gates, why } = self;
+        let mut report = Report { retries, comparisons, gates, why, ..Report::new(audit) };
+        let mut group_retries: foldhash::HashMap<_, _> = group_retries.into_iter().collect();
         report.groups.iter_mut().for_each(|group| group.retries = group_retries.remove(&group.name()));
         report
     }

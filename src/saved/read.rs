@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use super::Saved;
-use super::format::{FORMAT, ReportFile, Route, Totals};
+use super::format::{FORMAT, ReportFile, SavedRoute, SavedTotals};
 use super::groups::{Groups, restore_groups};
 use crate::analysis::{Audit, Comparison, RouteSettings, Timeline};
 use crate::check::{Kind, Kinds, Layer};
@@ -70,8 +70,8 @@ fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
         let in_range = shards.held.iter().all(|number| (1..=shards.of).contains(number));
         ensure!(in_range && (1..shards.of as usize).contains(&shards.held.len()), "`shards` do not add up");
     }
-    let layers = |totals: &Totals| totals.layers.iter().map(|row| row.layer).collect::<Vec<Layer>>();
-    let route = |route: &Route| RouteSettings {
+    let layers = |totals: &SavedTotals| totals.layers.iter().map(|row| row.layer).collect::<Vec<Layer>>();
+    let route = |route: &SavedRoute| RouteSettings {
         name: route.name.clone(),
         min_acceptance: route.min_acceptance,
         layers: layers(&route.totals),
@@ -86,10 +86,10 @@ fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
             [retries.accepted_first, retries.accepted_finally, retries.requests, retries.attempts].is_sorted();
         ensure!(in_order && retries.requests > 0, "`retries` do not add up");
     }
-    // Older reports give the bases of a failure row's rates only with its layer.
+    // In older reports, a change does not say how many responses were checked. Its layer does.
     for Comparison { changes, layers, .. } in file.comparisons.iter_mut().filter(|_| file.tamis.is_none()) {
         for change in changes {
-            let layer = layers.iter().find(|row| row.layer == change.layer).context("a change has no layer")?;
+            let layer = layers.iter().find(|row| row.layer == change.name.layer).context("a change has no layer")?;
             (change.baseline_checked, change.candidate_checked) = (layer.baseline_checked, layer.candidate_checked);
         }
     }
@@ -117,18 +117,15 @@ fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
 
 /// Restores what is not counted by group. Returns the errors that are tolerated.
 fn restore_totals(tally: &mut Tally, file: &ReportFile<Groups>, tracking: &Tracking) -> anyhow::Result<Kinds> {
-    let Totals { records, responses, siblings, .. } = file.totals;
+    let SavedTotals { records, responses, siblings, .. } = file.totals;
     (tally.records, tally.siblings, tally.null_or_absent) = (records, siblings, file.null_or_absent);
     tally.hours = file.time.as_ref().map(|time| hours(time, responses)).transpose()?.unwrap_or_default();
     if siblings.pairs[0] == 0 && responses > records.answered {
         tally.guess_siblings(tracking);
     }
     for row in &file.set_aside {
-        tally.reasons.add(
-            row.outcome,
-            row.reason.clone(),
-            ReasonCount { records: row.records, first: row.first.clone() },
-        );
+        let counted = ReasonCount { records: row.records, first: row.first.clone() };
+        tally.reasons.add(row.outcome, row.reason.clone(), counted);
     }
     file.layouts.iter().for_each(|used| tally.layouts.add(&used.layout, &used.field, used.records));
     for wrapped in &file.wrappers {

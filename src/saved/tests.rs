@@ -10,7 +10,7 @@ use crate::check::{Finding, Kind, Layer, Verdict};
 use crate::input::Place;
 use crate::json::{self, Arena};
 use crate::record::{Answer, Call, Outcome};
-use crate::tally::{Counter, Observation, Tracking};
+use crate::tally::{Counter, Observation, Records, Tracking};
 
 #[derive(Clone, Debug, Default)]
 struct Record {
@@ -159,7 +159,7 @@ proptest! {
         let sum = |parts: &[Report]| Saved::sum(parts.iter().map(reopened)).unwrap().into_report();
         prop_assert_eq!(&sum(&parts), &whole);
         prop_assert_eq!(&sum(&[sum(&parts[2..]), sum(&parts[..2])]), &whole);
-        let Records { read, answered, unreadable, provider_error, no_output, skipped } = whole.records;
+        let Records { read, answered, unreadable, provider_error, no_output, skipped } = whole.totals.counts.records;
         prop_assert_eq!([read, answered + unreadable + provider_error + no_output + skipped], [log.len() as u64; 2]);
     }
 
@@ -205,7 +205,7 @@ fn no_edit_of_a_report_makes_a_panic() {
             match Saved::read(edited.to_string().as_bytes()) {
                 Ok(opened) => {
                     let opened = opened.into_report();
-                    assert_eq!((opened.responses, opened.accepted), (3, 1), "{pointer}");
+                    assert_eq!((opened.totals.responses, opened.totals.accepted), (3, 1), "{pointer}");
                 }
                 Err(_) => refused += 1,
             }
@@ -222,9 +222,12 @@ fn invented_keys_and_long_paths_stay_few() {
     };
     let records: Vec<_> = (0..5000).map(|n| Record { faults: faults(n), ..Record::default() }).collect();
     let failures = report(&Tracking::default(), &records).failures;
-    assert_eq!((&*failures[0].field, failures[0].responses, failures[0].occurrences), ("$.*", 5000, 10_000));
+    assert_eq!(
+        (&*failures[0].name.field, failures[0].counts.responses, failures[0].counts.occurrences),
+        ("$.*", 5000, 10_000)
+    );
     assert_eq!(failures.len(), 1 + 16);
-    assert_eq!(failures[1].field, "$.left.left.left.left..*");
+    assert_eq!(failures[1].name.field, "$.left.left.left.left..*");
 }
 
 #[test]
@@ -235,7 +238,7 @@ fn a_few_invented_keys_keep_their_names() {
     };
     let report = report(&Tracking::default(), &[with(&["$.a"]), with(&["$.a", "$.b"])]);
     let rows = |rows: &[Failure]| {
-        rows.iter().map(|row| (row.field.clone(), row.responses, row.sole_cause)).collect::<Vec<_>>()
+        rows.iter().map(|row| (row.name.field.clone(), row.counts.responses, row.counts.sole_cause)).collect::<Vec<_>>()
     };
     assert_eq!(rows(&report.failures), [("$.a".into(), 2, 1), ("$.b".into(), 1, 0)]);
     assert_eq!(rows(&report.folds), [("$.*".into(), 2, 2)]);

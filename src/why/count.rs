@@ -1,10 +1,10 @@
-//! Inside the responses inside each slice that was found.
+//! Counts the responses inside each slice that was found.
 
 use jiff::Timestamp;
 
 use super::sample::Calls;
 use super::{Found, PerThread};
-use crate::analysis::{Slice, lasting_rise};
+use crate::analysis::{FailureName, Slice, lasting_rise};
 use crate::check::Verdict;
 use crate::json::Arena;
 use crate::pipeline::{JudgedCall, Watcher};
@@ -114,10 +114,12 @@ impl SliceCounter {
                 since: lasting_rise(counts.into_hours()),
                 estimated,
                 candidate: target.versions.map(|(candidate, _)| candidate),
-                route: target.route,
-                layer: target.layer,
-                field: target.field,
-                error: target.error,
+                name: FailureName {
+                    route: target.route,
+                    layer: target.layer,
+                    field: target.field,
+                    error: target.error,
+                },
             }
         };
         self.found.into_iter().zip(counts).map(slice).collect()

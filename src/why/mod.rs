@@ -16,7 +16,7 @@ pub use sample::CallSample;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::analysis::{Comparison, Failure, Report, Route, Trend};
+use crate::analysis::{Comparison, Failure, FailureName, Report, Trend};
 use crate::check::Layer;
 use fields::FieldTest;
 
@@ -58,37 +58,23 @@ impl CallSample {
 }
 
 fn targets(report: &Report) -> Vec<Target> {
-    let target = |row: Failure, routes: &[Route], responses| Target {
-        versions: None,
-        responses: routes
-            .iter()
-            .find(|route| Some(&route.name) == row.route.as_ref())
-            .map_or(responses, |route| route.responses),
-        failed: row.responses,
-        route: row.route,
-        layer: row.layer,
-        field: row.field,
-        error: row.error,
+    let target = |row: Failure, responses| {
+        let FailureName { route, layer, field, error } = row.name;
+        Target { versions: None, route, layer, field, error, responses, failed: row.counts.responses }
     };
     if report.comparisons.is_empty() {
-        return report
-            .failures
-            .iter()
-            .take(MOST_ROWS)
-            .map(|row| target(row.clone(), &report.routes, report.responses))
-            .collect();
+        let responses = |row: &Failure| report.totals.of_route(&report.routes, &row.name.route).responses;
+        return report.failures.iter().take(MOST_ROWS).map(|row| target(row.clone(), responses(row))).collect();
     }
     let mut targets = Vec::new();
     for Comparison { candidate, baseline, changes, .. } in &report.comparisons {
-        let grew = |row: &Failure| {
-            let name = (&row.route, row.layer, &row.field, &row.error);
-            changes.iter().any(|it| it.trend() == Trend::Worse && (&it.route, it.layer, &it.field, &it.error) == name)
-        };
+        let grew = |row: &Failure| changes.iter().any(|it| it.trend() == Trend::Worse && it.name == row.name);
         for group in report.groups.iter().filter(|group| group.name() == *candidate) {
-            targets.extend(group.failures().filter(grew).take(MOST_ROWS).map(|row| Target {
-                versions: Some((candidate.clone(), baseline.clone())),
-                ..target(row, &group.routes, group.responses)
-            }));
+            for row in group.failures().filter(grew).take(MOST_ROWS) {
+                let responses = group.totals.of_route(&group.routes, &row.name.route).responses;
+                targets
+                    .push(Target { versions: Some((candidate.clone(), baseline.clone())), ..target(row, responses) });
+            }
         }
     }
     targets

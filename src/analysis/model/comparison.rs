@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Rate};
+use super::{FailureName, Gate, Rate};
 use crate::check::Layer;
 use crate::tally::Example;
 
@@ -11,9 +11,8 @@ pub struct Comparison {
     pub baseline: String,
     pub candidate: String,
     /// With Newcombe's interval: the paired one under `--pair`. See [`Comparison::deciding`].
-    pub difference: f64,
-    pub low: f64,
-    pub high: f64,
+    #[serde(flatten)]
+    pub range: Difference,
     /// The level of the intervals of differences: 0.95, or more with several candidates.
     pub level: f64,
     pub verdict: Trend,
@@ -80,9 +79,8 @@ pub struct Paired {
     pub both_rejected: u64,
     /// Exact McNemar, on the effective number of pairs.
     pub p: f64,
-    pub difference: f64,
-    pub low: f64,
-    pub high: f64,
+    #[serde(flatten)]
+    pub range: Difference,
     /// Inputs that one side alone has: the sum of the next two.
     pub unmatched: u64,
     pub only_baseline: u64,
@@ -102,11 +100,8 @@ pub struct Paired {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BrokenInput {
     pub id: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub route: Option<String>,
-    pub layer: Layer,
-    pub field: String,
-    pub error: String,
+    #[serde(flatten)]
+    pub name: FailureName,
     pub example: Example,
 }
 
@@ -114,9 +109,8 @@ pub struct BrokenInput {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adjusted {
     pub field: String,
-    pub difference: f64,
-    pub low: f64,
-    pub high: f64,
+    #[serde(flatten)]
+    pub range: Difference,
     pub mix_differs: bool,
     /// The crude difference points the other way.
     pub sign_flips: bool,
@@ -151,11 +145,8 @@ pub struct LayerChange {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     /// Routes that only one side has are compared as one. A row that several of them share has no route.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub route: Option<String>,
-    pub layer: Layer,
-    pub field: String,
-    pub error: String,
+    #[serde(flatten)]
+    pub name: FailureName,
     pub baseline_responses: u64,
     #[serde(default)]
     pub baseline_checked: u64,
@@ -195,39 +186,9 @@ impl Trend {
     }
 }
 
-impl Side {
-    /// The count and the share of the responses that were rejected.
-    pub fn failed(&self) -> (u64, f64) {
-        (self.responses.saturating_sub(self.accepted), 1.0 - self.acceptance.rate)
-    }
-}
-
 impl Comparison {
-    /// The difference over all responses, neither paired nor adjusted.
-    pub fn raw(&self) -> f64 {
-        self.before.acceptance.rate - self.after.acceptance.rate
-    }
-
     /// The difference that the summary quotes and the gate tests: the adjusted one, if there is one.
     pub fn deciding(&self) -> Difference {
-        match &self.adjusted {
-            Some(Adjusted { difference, low, high, .. }) => {
-                Difference { difference: *difference, low: *low, high: *high }
-            }
-            None => Difference { difference: self.difference, low: self.low, high: self.high },
-        }
-    }
-}
-
-impl Change {
-    /// `new`, `gone`, `up`, `down` or `same`.
-    pub fn movement(&self) -> &'static str {
-        match (self.baseline_responses, self.candidate_responses) {
-            (0, _) => "new",
-            (_, 0) => "gone",
-            _ if self.difference > 0.0 => "up",
-            _ if self.difference < 0.0 => "down",
-            _ => "same",
-        }
+        self.adjusted.as_ref().map_or(self.range, |adjusted| adjusted.range)
     }
 }

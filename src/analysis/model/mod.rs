@@ -3,6 +3,7 @@
 //! The plain figures here that derive `Serialize` are saved as they are: add to them, and change nothing.
 
 mod comparison;
+mod failure;
 mod group;
 mod retries;
 mod slice;
@@ -15,8 +16,9 @@ use serde::{Deserialize, Serialize};
 pub use comparison::{
     Adjusted, BrokenInput, Change, Comparison, Difference, LayerChange, Paired, Side, Stratum, Trend, Unanswered,
 };
+pub use failure::{Failure, FailureDetails, FailureName};
 pub use group::Group;
-pub(super) use group::Rows;
+pub(super) use group::{Rows, SharedRow};
 pub use retries::{AttemptRow, Cure, Retries};
 pub use slice::Slice;
 pub use time::{Period, PeriodError, Shift, Timeline};
@@ -24,35 +26,20 @@ pub use time::{Period, PeriodError, Shift, Timeline};
 use super::Windows;
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
-pub use crate::tally::{Amount, MOST_VALUES, Records, Sum, WrongValue};
-use crate::tally::{Counts, Example, FailedPairs, Location, NoResponse};
+use crate::tally::{Counts, Location, NoResponse, Sum};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    /// The release that made the report.
-    pub tamis: &'static str,
     /// False if an input was not read to its end, or a shard is missing.
     pub complete: bool,
-    pub facts_checked: bool,
-    pub records: Records,
-    pub responses: u64,
-    pub accepted: u64,
-    /// `None` when there is no response.
-    pub acceptance: Option<Rate>,
-    /// Accepted responses that no check could have failed: inline values, with no schema or rule.
-    pub unchecked: u64,
+    pub totals: Totals,
     /// Responses whose verdict rests on a Parquet null, which cannot be told from an absent key.
     pub null_or_absent: u64,
-    /// The layers that ran, in order.
-    pub layers: Vec<LayerRow>,
-    /// By the name of the field.
-    pub sums: BTreeMap<String, Sum>,
     /// Every route, in the contract's order; none if it has none.
-    pub routes: Vec<Route>,
+    pub routes: Vec<RouteRow>,
     /// Most responses first.
     pub failures: Vec<Failure>,
-    pub accepted_if_unwrapped: u64,
-    /// How `accepted_if_unwrapped` divides, most responses first.
+    /// Most responses first.
     pub wrappers: Vec<Wrapped>,
     /// One row for each error that the contract tolerates.
     pub tolerated: Vec<Tolerated>,
@@ -62,8 +49,6 @@ pub struct Report {
     pub groups: Vec<Group>,
     pub retries: Option<Retries>,
     pub comparisons: Vec<Comparison>,
-    /// The worst of `gates`.
-    pub gate: Option<GateResult>,
     pub gates: Vec<GateResult>,
     /// `None` when no response has a time.
     pub time: Option<Timeline>,
@@ -84,10 +69,23 @@ pub struct Report {
     pub settings: Settings,
     /// Records that were skipped because they have no time to hold against a window.
     pub untimed: u64,
+    /// The rows such as `$.*` that other rows name in `folds_into`. No format shows them, but merging needs them.
+    pub folds: Vec<Failure>,
+}
+
+/// The figures of the whole, a group or a route.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Totals {
+    pub responses: u64,
+    pub accepted: u64,
+    /// `None` when there is no response.
+    pub acceptance: Option<Rate>,
+    /// The layers that ran, in order.
+    pub layers: Vec<LayerRow>,
+    /// By the name of the field.
+    pub sums: BTreeMap<String, Sum>,
     /// What the figures above are made from.
     pub counts: Counts,
-    /// The rows that others name in `folds_into`. Only merging needs them.
-    pub folds: Vec<Failure>,
 }
 
 /// A proportion with its Wilson interval, at 95%.
@@ -110,53 +108,10 @@ pub struct LayerRow {
 
 /// The records that one route of the contract took.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Route {
+pub struct RouteRow {
     pub name: String,
     pub min_acceptance: Option<f64>,
-    pub records: Records,
-    pub responses: u64,
-    pub accepted: u64,
-    pub acceptance: Option<Rate>,
-    /// The layers that this route has.
-    pub layers: Vec<LayerRow>,
-    pub sums: BTreeMap<String, Sum>,
-    pub counts: Counts,
-}
-
-/// One error at one field. Only the report's own rows, not those of its groups, have the fields from `meaning` on.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Failure {
-    pub route: Option<String>,
-    pub layer: Layer,
-    pub field: String,
-    pub error: String,
-    pub responses: u64,
-    pub occurrences: u64,
-    pub undecided: u64,
-    /// Responses that have no other row.
-    pub sole_cause: u64,
-    /// The responses of its route that reached the layer.
-    pub checked: u64,
-    /// `responses` over `checked`.
-    pub rate: f64,
-    /// `responses` over all responses.
-    pub share: f64,
-    pub failed_pairs: FailedPairs,
-    /// The field of the row that takes this one's place if its like grow too many.
-    pub folds_into: Option<String>,
-    /// For a rule or a fact, its `message` if it has one.
-    pub meaning: String,
-    pub cure: String,
-    /// For an error about a value, those that the model wrote, most responses first.
-    pub values: Vec<WrongValue>,
-    /// `values` is empty because there are more than [`MOST_VALUES`].
-    pub many_values: bool,
-    /// It is empty because a report that was added in had none.
-    pub values_unknown: bool,
-    /// Over the calls that have this row, by the name of the field.
-    pub sums: BTreeMap<String, Amount>,
-    pub first: Option<Location>,
-    pub examples: Vec<Example>,
+    pub totals: Totals,
 }
 
 /// Rejected responses that would be accepted if just these wrappers were tolerated.
@@ -270,13 +225,33 @@ impl Gate {
     }
 }
 
-fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 impl Report {
-    /// Whether no check could have failed, as the answers are inline values and there is no schema or rule.
-    pub fn nothing_checked(&self) -> bool {
-        self.counts.nothing_checked()
+    /// The worst of the gates, and of several as bad, the first.
+    pub fn gate(&self) -> Option<&GateResult> {
+        self.gates.iter().rev().max_by_key(|gate| gate.outcome)
+    }
+
+    /// The rejected responses that would be accepted if their wrappers were tolerated.
+    pub fn accepted_if_unwrapped(&self) -> u64 {
+        self.wrappers.iter().map(|wrapped| wrapped.responses).sum()
+    }
+}
+
+impl Totals {
+    pub fn rejected(&self) -> u64 {
+        self.responses - self.accepted
+    }
+
+    pub fn layer(&self, layer: Layer) -> Option<&LayerRow> {
+        self.layers.iter().find(|row| row.layer == layer)
+    }
+
+    /// Those of the route with this name among `routes`, or else these.
+    pub fn of_route<'a>(&'a self, routes: &'a [RouteRow], name: &Option<String>) -> &'a Totals {
+        routes.iter().find(|route| Some(&route.name) == name.as_ref()).map_or(self, |route| &route.totals)
     }
 }

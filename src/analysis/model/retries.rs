@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Rate;
-use crate::check::Layer;
+use super::{FailureName, Rate};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Retries {
@@ -36,11 +35,8 @@ pub struct AttemptRow {
 /// What the next attempt made of an error. `retried` is the sum of the three after it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cure {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub route: Option<String>,
-    pub layer: Layer,
-    pub field: String,
-    pub error: String,
+    #[serde(flatten)]
+    pub name: FailureName,
     pub retried: u64,
     /// It was accepted.
     pub cured: u64,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::check::Layer;
+use super::FailureName;
 
 /// Some responses that have a failure far more often than the rest of their route.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,11 +12,8 @@ pub struct Slice {
     /// In a comparison, the version whose responses these are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub candidate: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub route: Option<String>,
-    pub layer: Layer,
-    pub field: String,
-    pub error: String,
+    #[serde(flatten)]
+    pub name: FailureName,
     /// One path of the record or two, each with its value, a range such as `>= 7000`, or null if it is absent.
     /// A path that ends in `[*]` is that of a list which holds the value.
     pub r#where: Map<String, Value>,

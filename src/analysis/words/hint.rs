@@ -1,4 +1,4 @@
-//! The line to add to a contract that rejects most of what it rejects for one reason, which may be no fault.
+//! When one cause explains most rejections and may be harmless, suggests the line of the contract that would allow it.
 
 use std::cmp::Reverse;
 
@@ -9,27 +9,33 @@ use crate::check::{Kinds, Layer};
 impl Report {
     /// At most one for each route, and for those with the most rejections first.
     pub(super) fn hints(&self) -> Vec<String> {
-        let mut scopes: Vec<_> = self.routes.iter().map(|it| (Some(&it.name), it.responses - it.accepted)).collect();
+        let mut scopes: Vec<_> = self.routes.iter().map(|it| (Some(&it.name), it.totals.rejected())).collect();
         if scopes.is_empty() {
-            scopes.push((None, self.responses - self.accepted));
+            scopes.push((None, self.totals.rejected()));
         }
         scopes.sort_by_key(|&(_, rejected)| Reverse(rejected));
         scopes.into_iter().filter_map(|(route, rejected)| self.hint(route, rejected)).take(3).collect()
     }
 
     fn hint(&self, route: Option<&String>, rejected: u64) -> Option<String> {
-        let rows = || self.failures.iter().filter(|row| row.route.as_ref() == route);
+        let rows = || self.failures.iter().filter(|row| row.name.route.as_ref() == route);
         let of_all = |responses: u64| {
             let place = route.map(|name| format!(" in `{name}`")).unwrap_or_default();
             format!("{} of {}{place}", count(responses), counted(rejected, "rejected response"))
         };
-        if let Some(row) = rows().find(|row| row.undecided * 2 > rejected) {
-            return Some(format!("`{}` could not be evaluated on {}{}", row.error, of_all(row.undecided), guard(row)));
+        if let Some(row) = rows().find(|row| row.counts.undecided * 2 > rejected) {
+            return Some(format!(
+                "`{}` could not be evaluated on {}{}",
+                row.name.error,
+                of_all(row.counts.undecided),
+                guard(row)
+            ));
         }
         Kinds::TOLERABLE.iter().find_map(|kind| {
-            let rows: Vec<_> = rows().filter(|row| row.layer < Layer::Rules && row.error == kind.name()).collect();
+            let rows: Vec<_> =
+                rows().filter(|row| row.name.layer < Layer::Rules && row.name.error == kind.name()).collect();
             // One response may have the error at several fields, so only these two counts are sure.
-            let responses = rows.first()?.responses.max(rows.iter().map(|row| row.sole_cause).sum());
+            let responses = rows.first()?.counts.responses.max(rows.iter().map(|row| row.counts.sole_cause).sum());
             let some = if rows.len() > 1 && responses < rejected { "At least " } else { "" };
             let (error, line) = (kind.name(), self.tolerate_line(kind.name()));
             (responses * 2 > rejected).then(|| {
@@ -52,7 +58,8 @@ impl Report {
 
 /// The end of the sentence on an undecided check: why, and the check with a guard for an optional field.
 fn guard(row: &Failure) -> String {
-    let mut messages = row.examples.iter().filter_map(|example| example.message.strip_prefix("could not evaluate `"));
+    let mut messages =
+        row.details.examples.iter().filter_map(|example| example.message.strip_prefix("could not evaluate `"));
     let Some((check, reason)) = messages.find_map(|message| message.strip_suffix(')')?.split_once("` (")) else {
         return ". If a field may be absent or null, begin the check with `!has(FIELD) || FIELD == null ||`.".into();
     };

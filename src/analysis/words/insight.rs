@@ -2,17 +2,15 @@
 
 use serde_json::Value;
 
-use super::{amount, count, counted, failure_name, list, percent};
-use crate::analysis::{Amount, Failure, MOST_VALUES, Report, Slice};
+use super::{amount, count, counted, list, part_of, percent};
+use crate::analysis::{Failure, FailureDetails, Report, Slice};
+use crate::tally::{Amount, MOST_VALUES};
 use crate::text;
 
 impl Report {
     /// A sentence for each slice in which one failure concentrates; empty if there is none.
     pub fn who_is_hit(&self, failure: &Failure) -> String {
-        let slices = self.why.iter().flatten().filter(|slice| {
-            (&slice.route, slice.layer, &slice.field, &slice.error)
-                == (&failure.route, failure.layer, &failure.field, &failure.error)
-        });
+        let slices = self.why.iter().flatten().filter(|slice| slice.name == failure.name);
         let sentence = |slice: &Slice| match &slice.candidate {
             Some(candidate) => format!("Under `{candidate}`, where {}.", slice.finding()),
             None => format!("Where {}.", slice.finding()),
@@ -31,14 +29,14 @@ impl Report {
     /// What the calls with one failure took of each field that was added up: ``3.50 (2.1% of all `cost_usd`)``.
     pub fn cost_of(&self, failure: &Failure) -> String {
         let cost = |(field, sum): (&String, &Amount)| {
-            let share = self.sums.get(field).and_then(|whole| share(*sum, whole.all));
+            let share = self.totals.sums.get(field).and_then(|whole| share(*sum, whole.all));
             format!("{} ({}`{field}`)", amount(sum.to_f64()), share.map(|it| it + " of all ").unwrap_or_default())
         };
-        list(failure.sums.iter().map(cost), usize::MAX)
+        list(failure.details.sums.iter().map(cost), usize::MAX)
     }
 
     pub(super) fn sum_sentences(&self) -> impl Iterator<Item = String> {
-        self.sums.iter().map(|(field, sum)| {
+        self.totals.sums.iter().map(|(field, sum)| {
             let share = share(sum.rejected, sum.all).map(|share| format!(" ({share})")).unwrap_or_default();
             let missing = match sum.missing {
                 0 => String::new(),
@@ -56,7 +54,7 @@ fn share(part: Amount, whole: Amount) -> Option<String> {
     (0.0..=1.0).contains(&share).then(|| percent(share))
 }
 
-impl Failure {
+impl FailureDetails {
     /// The `most` commonest wrong values with their counts; empty if it has none.
     pub fn wrong_values(&self, most: usize) -> String {
         if self.many_values {
@@ -89,14 +87,13 @@ impl Slice {
     fn finding(&self) -> String {
         let (rate, elsewhere) = (percent(self.rate), percent(self.rate_elsewhere));
         let about = if self.estimated { "about " } else { "" };
-        let counts = format!("{about}{} of {}", count(self.failed), count(self.responses));
+        let counts = format!("{about}{}", part_of(self.failed, self.responses));
         let since = self.since.map(|since| since.strftime("; it began on %Y-%m-%d at %H:%M UTC").to_string());
         format!("{}, it hits {rate} ({counts}), against {elsewhere} elsewhere{}", self.who(), since.unwrap_or_default())
     }
 
     pub(super) fn sentence(&self) -> String {
-        let name = failure_name(&self.error, &self.field, self.route.as_deref());
         let under = self.candidate.as_ref().map(|candidate| format!(" under `{candidate}`")).unwrap_or_default();
-        format!("{name}{under}: where {}.", self.finding())
+        format!("{}{under}: where {}.", self.name, self.finding())
     }
 }

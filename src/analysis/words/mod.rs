@@ -9,7 +9,6 @@ mod rows;
 
 use jiff::Timestamp;
 
-pub use self::rows::failure_name;
 use super::{Rate, Timeline};
 use crate::check::Layer;
 
@@ -44,6 +43,17 @@ pub fn amount_decimals(number: f64) -> usize {
 /// `1 record`, `2 records`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// `3 provider errors and 1 record with no output`, from a number, a noun and what follows it. Zeros are left out.
+pub fn counted_each(items: &[(u64, &str, &str)]) -> String {
+    let some = items.iter().filter(|item| item.0 > 0);
+    list(some.map(|(number, noun, rest)| counted(*number, noun) + rest), items.len())
+}
+
+/// `79 of 1,270`.
+pub fn part_of(part: u64, whole: u64) -> String {
+    format!("{} of {}", count(part), count(whole))
 }
 
 /// `29.3%`.

@@ -1,17 +1,17 @@
 //! The headline of a report, and the notes that go beneath its tables.
 
 use super::{count, counted, list, percent};
-use crate::analysis::{Failure, Report, Retries, SetAside, Timeline};
+use crate::analysis::{FailureName, Report, Retries, SetAside, Timeline};
 use crate::check::{Kind, Layer};
-use crate::record::Reason;
+use crate::record::{Layout, Reason};
 use crate::tally::NoResponse;
 
 impl Report {
     /// `79 of 270 responses accepted: 29.3% (24.2 to 34.9)`.
     pub fn headline(&self) -> String {
-        let Some(acceptance) = self.acceptance else { return "No response was found".into() };
-        let (accepted, responses) = (count(self.accepted), counted(self.responses, "response"));
-        if self.nothing_checked() {
+        let Some(acceptance) = self.totals.acceptance else { return "No response was found".into() };
+        let (accepted, responses) = (count(self.totals.accepted), counted(self.totals.responses, "response"));
+        if self.totals.counts.nothing_checked() {
             return format!("{accepted} of {responses} accepted, but no check could have failed");
         }
         format!("{accepted} of {responses} accepted: {} ({})", percent(acceptance.rate), acceptance.interval())
@@ -19,7 +19,7 @@ impl Report {
 
     /// What "accepted" leaves open, in a few words. Every format shows it beside the headline.
     pub fn caveat(&self) -> &'static str {
-        match (self.facts_checked, self.layers.iter().any(|row| row.layer != Layer::Syntax)) {
+        match (self.totals.layer(Layer::Facts).is_some(), self.totals.layers.len() > 1) {
             (true, _) if self.routes_with(Layer::Facts).is_some() => "facts checked in some routes only",
             (true, _) => "only the listed facts checked",
             (false, true) => "facts not checked",
@@ -43,22 +43,23 @@ impl Report {
         warnings
     }
 
-    /// When all fail in a way that the wrong field or the wrong contract would cause.
+    /// Asks whether the field or the contract is wrong, if all responses fail as they then would.
     pub fn misreading_question(&self) -> Option<String> {
         use Kind::*;
+        use Layout::*;
         const SIGNS: [Kind; 8] =
             [NoJson, Empty, PythonLiteral, WrongType, WrapperKey, DoubleEncoded, MissingField, NoToolCall];
-        let is_sign = |row: &Failure| {
+        let is_sign = |row: &FailureName| {
             let kind = Kind::from_name(&row.error).filter(|_| row.layer < Layer::Rules);
             kind.is_some_and(|kind| SIGNS.contains(&kind) && (row.field == "$" || kind == MissingField))
         };
-        let mut common = self.failures.iter().take_while(|row| row.responses * 10 >= self.responses * 9);
-        if self.accepted > 0 || self.responses < 3 || !common.any(is_sign) {
+        let mut common = self.failures.iter().take_while(|row| row.counts.responses * 10 >= self.totals.responses * 9);
+        if self.totals.accepted > 0 || self.totals.responses < 3 || !common.any(|row| is_sign(&row.name)) {
             return None;
         }
         // A provider's own body leaves no doubt about where the answer is.
-        const UNSURE: [&str; 7] = ["flat", "bare", "envelope", "langfuse", "langsmith", "mlflow", "openinference"];
-        let question = match self.layouts.first().filter(|used| UNSURE.contains(&&*used.layout)) {
+        const UNSURE: [Layout; 7] = [Flat, Bare, Envelope, Langfuse, Langsmith, Mlflow, Openinference];
+        let question = match self.layouts.first().filter(|used| UNSURE.iter().any(|it| it.name() == used.layout)) {
             Some(used) => {
                 let field = if used.field.is_empty() { "$" } else { &used.field };
                 format!(
@@ -105,19 +106,21 @@ impl Report {
         let has_shifted = self.time.as_ref().is_some_and(|time| time.shift.is_some());
         let why = (has_shifted && self.why.is_none()).then(|| "To see who is hit, audit with `--why`.".into());
         let hints = self.hints();
-        let undecided = self.failures.iter().filter(|row| row.undecided > 0 && hints.is_empty());
-        let undecided =
-            list(undecided.map(|row| format!("`{}` on {}", row.error, counted(row.undecided, "response"))), 3);
+        let undecided = self.failures.iter().filter(|row| row.counts.undecided > 0 && hints.is_empty());
+        let undecided = list(
+            undecided.map(|row| format!("`{}` on {}", row.name.error, counted(row.counts.undecided, "response"))),
+            3,
+        );
         let undecided = (!undecided.is_empty()).then(|| format!("Could not be evaluated, and so failed: {undecided}."));
         why.into_iter().chain(hints).chain(undecided).chain(self.unwrapping_sentence()).collect()
     }
 
-    /// What the rate lets through.
+    /// The responses that count as accepted without a full check, and what a merge dropped.
     pub(super) fn caveats(&self) -> Vec<String> {
-        let unchecked = (self.unchecked > 0).then(|| {
+        let unchecked = (self.totals.counts.unchecked > 0).then(|| {
             format!(
                 "No check could have failed on {}: the log holds them already parsed, and there is no schema or rule.",
-                counted(self.unchecked, "response")
+                counted(self.totals.counts.unchecked, "response")
             )
         });
         let null_or_absent = (self.null_or_absent > 0).then(|| {
@@ -134,7 +137,7 @@ impl Report {
         [unchecked, null_or_absent, self.tolerated_sentence()].into_iter().flatten().chain(dropped).collect()
     }
 
-    /// What qualifies the figures, for a format that has no place for it.
+    /// The caveats and the records left out, as sentences.
     pub fn qualifications(&self) -> Vec<String> {
         self.caveats().into_iter().chain(self.left_out_sentence(&NoResponse::ALL)).collect()
     }
@@ -156,7 +159,12 @@ impl Report {
         });
         let spans = Some(list(spans, 3)).filter(|spans| !spans.is_empty());
         let spans = spans.map(|spans| format!(" Counted those {spans} UTC.")).unwrap_or_default();
-        format!("Read {} of {}{colon}{}.{spans}", counted(self.records.read, "record"), self.source(), list(layouts, 3))
+        format!(
+            "Read {} of {}{colon}{}.{spans}",
+            counted(self.totals.counts.records.read, "record"),
+            self.source(),
+            list(layouts, 3)
+        )
     }
 
     pub(super) fn source(&self) -> String {
@@ -173,7 +181,7 @@ impl Report {
                 errors.push(error);
             }
         }
-        let more = counted(self.accepted_if_unwrapped, "more response");
+        let more = counted(self.accepted_if_unwrapped(), "more response");
         (!errors.is_empty()).then(|| format!("{more} would be accepted with `--tolerate {}`.", errors.join(",")))
     }
 
@@ -207,7 +215,7 @@ impl Report {
         if rows.len() > 3 {
             details.push(format!("other: {}", count(rows[3..].iter().map(|row| row.records).sum())));
         }
-        // Nobody goes to look at a record that a filter left out.
+        // The place is given only for records that someone may want to mend.
         let needs_mending = |row: &&&SetAside| match outcome {
             NoResponse::Unreadable | NoResponse::NoOutput => true,
             NoResponse::ProviderError => false,

@@ -1,7 +1,7 @@
 //! The first sentences of a page or a workbook, for someone who has never run tamis. They name no option and no layout.
 
-use super::{count, counted, failure_name, list, percent};
-use crate::analysis::{Comparison, Failure, Group, Rate, Report, Route, Slice, Trend};
+use super::{count, counted, counted_each, list, percent};
+use crate::analysis::{Comparison, Failure, Group, Rate, Report, RouteRow, Slice, Trend};
 use crate::check::Layer;
 use crate::record::Reason;
 
@@ -12,7 +12,7 @@ impl Report {
     }
 
     fn dates(&self) -> Option<String> {
-        // A longer period does not tell the last day.
+        // Periods longer than a day do not show on which day the log ends.
         let periods = &self.time.as_ref().filter(|time| time.step_hours <= 24)?.periods;
         let (first, last) = (periods.first()?.start, periods.last()?.start);
         let same = |format| first.strftime(format).to_string() == last.strftime(format).to_string();
@@ -27,8 +27,9 @@ impl Report {
 
     /// How many responses were usable, who fared worst, what changed, and what the figures leave out.
     pub fn opening(&self) -> Vec<String> {
-        let routes = self.routes.iter().filter_map(|route| Some((route.name.clone(), route.acceptance?)));
-        let groups = self.groups_beside_routes().iter().filter_map(|group| Some((group.name(), group.acceptance?)));
+        let routes = self.routes.iter().filter_map(|route| Some((route.name.clone(), route.totals.acceptance?)));
+        let groups =
+            self.groups_beside_routes().iter().filter_map(|group| Some((group.name(), group.totals.acceptance?)));
         let by = list(self.by.iter().map(|field| format!("`{field}`")), usize::MAX);
         let sentences = [self.usable_sentence(), spread("route (the kind of task)", routes), spread(&by, groups)]
             .into_iter()
@@ -37,10 +38,12 @@ impl Report {
     }
 
     fn usable_sentence(&self) -> Option<String> {
-        let (responses, rate) =
-            (counted(self.responses, "response"), percent(self.acceptance.filter(|_| !self.nothing_checked())?.rate));
+        let (responses, rate) = (
+            counted(self.totals.responses, "response"),
+            percent(self.totals.acceptance.filter(|_| !self.totals.counts.nothing_checked())?.rate),
+        );
         let were = |number: u64| format!("{} {}", count(number), if number == 1 { "was" } else { "were" });
-        let (usable, rejected) = (were(self.accepted), were(self.responses - self.accepted));
+        let (usable, rejected) = (were(self.totals.accepted), were(self.totals.rejected()));
         Some(format!(
             "Of {responses} from the language model, {usable} usable ({rate}) and {rejected} rejected. Usable, or \
              accepted, means that a response passed every check that was set."
@@ -55,54 +58,45 @@ impl Report {
         };
         let [unjudged, prose, filtered] =
             [Reason::is_unjudged, |it| it == Reason::Prose, Reason::is_filter].map(skipped);
-        let parts = [
-            (self.records.provider_error, "call", " that failed at the provider"),
-            (self.records.no_output, "call", " with no response in the log"),
-            (self.records.unreadable, "damaged record", ""),
+        let records = self.totals.counts.records;
+        let other = records.skipped.saturating_sub(unjudged + prose + filtered);
+        let parts = counted_each(&[
+            (records.provider_error, "call", " that failed at the provider"),
+            (records.no_output, "call", " with no response in the log"),
+            (records.unreadable, "damaged record", ""),
             (unjudged, "call", " for which no checks were set"),
             (prose, "turn", " in which the model wrote plain text and called no tool"),
             (filtered, "record", " outside the chosen period or filter"),
-            (
-                self.records.skipped.saturating_sub(unjudged + prose + filtered),
-                "other record",
-                " with nothing to check",
-            ),
-        ];
-        let parts = parts.into_iter().filter(|part| part.0 > 0);
-        let parts = list(parts.map(|(records, noun, rest)| counted(records, noun) + rest), usize::MAX);
+            (other, "other record", " with nothing to check"),
+        ]);
         let left_out = (!parts.is_empty()).then(|| format!("These figures leave out {parts}."));
-        let partial = self.layers.iter().filter_map(|row| {
+        let partial = self.totals.layers.iter().filter_map(|row| {
             let routes = self.routes_with(row.layer)?.map(|route| format!("`{}`", route.name));
-            Some(format!(
-                "The {} layer checks only {}; other routes pass it unchecked.",
-                row.layer.name(),
-                list(routes, 5)
-            ))
+            let (layer, routes) = (row.layer.name(), list(routes, 5));
+            Some(format!("The {layer} layer checks only {routes}; other routes pass it unchecked."))
         });
         self.caveats().into_iter().chain(partial).chain(left_out).collect()
     }
 
     /// The routes that have a layer, unless all do.
-    pub(super) fn routes_with(&self, layer: Layer) -> Option<impl Iterator<Item = &Route>> {
-        let has = move |route: &&Route| route.layers.iter().any(|row| row.layer == layer);
+    pub(super) fn routes_with(&self, layer: Layer) -> Option<impl Iterator<Item = &RouteRow>> {
+        let has = move |route: &&RouteRow| route.totals.layer(layer).is_some();
         (!self.routes.iter().all(|route| has(&route))).then(|| self.routes.iter().filter(has))
     }
 
     /// The largest failure, and the next few that each touch a twentieth of the rejected responses.
     pub fn main_problems(&self) -> impl Iterator<Item = &Failure> {
-        let rejected = self.responses - self.accepted;
+        let rejected = self.totals.rejected();
         let large = self.failures.iter().take(5).enumerate();
-        large.filter(move |(rank, row)| *rank == 0 || row.responses * 20 >= rejected).map(|(_, row)| row)
+        large.filter(move |(rank, row)| *rank == 0 || row.counts.responses * 20 >= rejected).map(|(_, row)| row)
     }
 
     /// `71 responses, 26.3% of all`, or of its route's.
     pub fn size_of(&self, failure: &Failure) -> String {
-        let route = self.routes.iter().find(|route| failure.route.as_ref() == Some(&route.name));
-        let (share, whole) = match route {
-            Some(route) => (failure.responses as f64 / route.responses as f64, format!("`{}`", route.name)),
-            None => (failure.share, "all".into()),
-        };
-        format!("{}, {} of {whole}", counted(failure.responses, "response"), percent(share))
+        let (responses, route) = (failure.counts.responses, &failure.name.route);
+        let share = responses as f64 / self.totals.of_route(&self.routes, route).responses as f64;
+        let whole = route.as_ref().map_or("all".into(), |route| format!("`{route}`"));
+        format!("{}, {} of {whole}", counted(responses, "response"), percent(share))
     }
 
     /// The groups, unless they only repeat the routes.
@@ -128,13 +122,14 @@ fn spread(by: &str, groups: impl Iterator<Item = (String, Rate)> + Clone) -> Opt
 impl Failure {
     /// What goes wrong, its name and its field, and the wrong values.
     pub fn problem(&self) -> String {
-        let field = self.field.strip_prefix("$.").or(self.field.strip_prefix('$')).filter(|field| !field.is_empty());
+        let field =
+            self.name.field.strip_prefix("$.").or(self.name.field.strip_prefix('$')).filter(|field| !field.is_empty());
         let field = field.map(|field| format!(", in the field `{field}`")).unwrap_or_default();
-        let values = match self.wrong_values(3) {
+        let values = match self.details.wrong_values(3) {
             values if values.is_empty() => values,
             values => format!(" The model wrote {values}."),
         };
-        format!("{} (`{}`{field}).{values}", self.meaning.trim_end_matches('.'), self.error)
+        format!("{} (`{}`{field}).{values}", self.details.meaning.trim_end_matches('.'), self.name.error)
     }
 }
 
@@ -149,7 +144,7 @@ impl Comparison {
         for trend in [Trend::Worse, Trend::Better] {
             let moved = self.changes.iter().filter(|row| row.trend() == trend).map(|row| {
                 let (before, after) = (percent(row.baseline_rate), percent(row.candidate_rate));
-                format!("{} (from {before} to {after})", failure_name(&row.error, &row.field, row.route.as_deref()))
+                format!("{} (from {before} to {after})", row.name)
             });
             let moved = list(moved, 3);
             sentences.extend((!moved.is_empty()).then(|| format!("Clearly {}: {moved}.", trend.name())));

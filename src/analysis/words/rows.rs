@@ -3,23 +3,18 @@
 use super::{count, counted, percent};
 use crate::analysis::{Change, Failure, Gate, GateResult, Trend, Unanswered};
 
-/// `` `truncated` ``, or `` `missing_field` at `$.total` in `invoice` ``.
-pub fn failure_name(error: &str, field: &str, route: Option<&str>) -> String {
-    let field = if field == "$" { String::new() } else { format!(" at `{field}`") };
-    format!("`{error}`{field}{}", route.map(|route| format!(" in `{route}`")).unwrap_or_default())
-}
-
 impl Failure {
     /// How far it reaches, in a sentence.
     pub fn extent(&self) -> String {
         let checked = counted(self.checked, "response");
-        let route = self.route.as_ref().map(|route| format!(" in `{route}`")).unwrap_or_default();
-        let mut sentence = format!("{} of the {checked}{route} that reached {}", percent(self.rate), self.layer.name());
-        if self.occurrences > self.responses {
-            sentence += &format!(", {} times in all", count(self.occurrences));
+        let route = self.name.route.as_ref().map(|route| format!(" in `{route}`")).unwrap_or_default();
+        let mut sentence =
+            format!("{} of the {checked}{route} that reached {}", percent(self.rate), self.name.layer.name());
+        if self.counts.occurrences > self.counts.responses {
+            sentence += &format!(", {} times in all", count(self.counts.occurrences));
         }
-        if self.undecided > 0 {
-            sentence += &format!(". In {} of them the check could not be worked out", count(self.undecided));
+        if self.counts.undecided > 0 {
+            sentence += &format!(". In {} of them the check could not be worked out", count(self.counts.undecided));
         }
         sentence + "."
     }
@@ -28,8 +23,9 @@ impl Failure {
 impl Change {
     /// Whether it is about this row of the report.
     pub fn is_of(&self, failure: &Failure) -> bool {
-        (self.layer, &self.field, &self.error) == (failure.layer, &failure.field, &failure.error)
-            && (self.route.is_none() || self.route == failure.route)
+        let (own, other) = (&self.name, &failure.name);
+        (own.layer, &own.field, &own.error) == (other.layer, &other.field, &other.error)
+            && (own.route.is_none() || own.route == other.route)
     }
 
     pub fn trend(&self) -> Trend {
@@ -38,10 +34,12 @@ impl Change {
 
     /// Such as `gone`, or `up, may be chance`.
     pub fn describe(&self) -> String {
-        match [self.baseline_checked, self.candidate_checked] {
-            [0, _] => "not reached before".into(),
-            [_, 0] => "no longer reached".into(),
-            _ => hedged(self.movement(), self.significant),
+        match [self.baseline_checked, self.candidate_checked, self.baseline_responses, self.candidate_responses] {
+            [0, ..] => "not reached before".into(),
+            [_, 0, ..] => "no longer reached".into(),
+            [.., 0, _] => hedged("new", self.significant),
+            [.., 0] => hedged("gone", self.significant),
+            _ => hedged(direction(self.difference), self.significant),
         }
     }
 }
@@ -52,12 +50,7 @@ impl Unanswered {
     }
 
     pub fn describe(&self) -> String {
-        let movement = match self.difference {
-            0.0 => "same",
-            ..0.0 => "down",
-            _ => "up",
-        };
-        hedged(movement, self.significant)
+        hedged(direction(self.difference), self.significant)
     }
 }
 
@@ -66,6 +59,14 @@ fn trend(difference: f64, is_significant: bool) -> Trend {
         true if difference < 0.0 => Trend::Better,
         true => Trend::Worse,
         false => Trend::Unclear,
+    }
+}
+
+fn direction(difference: f64) -> &'static str {
+    match difference {
+        0.0 => "same",
+        ..0.0 => "down",
+        _ => "up",
     }
 }
 

@@ -23,10 +23,10 @@ pub fn sieve() -> Markup {
 
 /// A bar for each layer, as long as the responses that reached it, with those that failed there at its end.
 pub fn funnel(report: &Report) -> Markup {
-    let share = |count: u64| percent(count as f64 / report.responses.max(1) as f64 * 100.0);
+    let share = |count: u64| percent(count as f64 / report.totals.responses.max(1) as f64 * 100.0);
     html! {
         div.funnel {
-            @for row in &report.layers {
+            @for row in &report.totals.layers {
                 @let passed = row.checked - row.failed;
                 div.(row.layer.name()) {
                     p { span.layer { (row.layer.name()) } small { (words::question(row.layer)) } }
@@ -45,8 +45,8 @@ pub fn funnel(report: &Report) -> Markup {
             }
             div.accepted {
                 p { span.layer { "accepted" } small { "passed every check" } }
-                svg aria-hidden="true" { rect width=(share(report.accepted)) height="100%" {} }
-                p { b { (words::count(report.accepted)) } " of " (words::count(report.responses)) }
+                svg aria-hidden="true" { rect width=(share(report.totals.accepted)) height="100%" {} }
+                p { b { (words::count(report.totals.accepted)) } " of " (words::count(report.totals.responses)) }
             }
         }
     }

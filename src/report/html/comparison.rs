@@ -36,7 +36,7 @@ fn section(report: &Report, comparison: &Comparison, room: Room) -> Markup {
                             p {
                                 code { (name(label)) }
                                 b { (words::percent(side.acceptance.rate)) }
-                                small { (words::count(side.accepted)) " of " (words::count(side.responses)) " accepted" }
+                                small { (words::part_of(side.accepted, side.responses)) " accepted" }
                             }
                         }
                     }

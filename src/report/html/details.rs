@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{name, prose, quoting};
-use crate::analysis::{Failure, Report, words};
+use crate::analysis::{Failure, FailureName, Report, words};
 use crate::check::Layer;
 use crate::report::tables::{Topic, shown};
 use crate::tally::Example;
@@ -13,11 +13,15 @@ pub fn of(topic: Topic<'_>, report: &Report, rows: usize) -> Markup {
     let most = (2_000 / rows).clamp(5, 20);
     match topic {
         Topic::Failure(failure) => explanation(failure, report),
-        Topic::Input(input) => figure(input.layer, &input.field, &input.example),
-        Topic::Group(group) => failures(group.failures(), group.responses, most),
+        Topic::Input(input) => figure(&input.name, &input.example),
+        Topic::Group(group) => failures(group.failures(), group.totals.responses, most),
         Topic::Route(route) => {
-            let own = report.failures.iter().filter(|row| row.route.as_ref() == Some(&route.name));
-            failures(own.map(|row| Failure { route: None, ..row.clone() }), route.responses, most)
+            let own = report.failures.iter().filter(|row| row.name.route.as_ref() == Some(&route.name));
+            failures(
+                own.map(|row| Failure { name: FailureName { route: None, ..row.name.clone() }, ..row.clone() }),
+                route.totals.responses,
+                most,
+            )
         }
     }
 }
@@ -28,9 +32,9 @@ fn failures(mut all: impl Iterator<Item = Failure>, responses: u64, most: usize)
     html! {
         @if first.is_empty() { p.muted { "No response failed a check." } }
         ol.failures { @for row in &first {
-            li.(row.layer.name()) {
-                b { (words::count(row.responses)) } " " small { (words::percent(row.responses as f64 / responses as f64)) } " "
-                span.layer { (quoting(&words::failure_name(&row.error, &row.field, row.route.as_deref()))) }
+            li.(row.name.layer.name()) {
+                b { (words::count(row.counts.responses)) } " " small { (words::percent(row.counts.responses as f64 / responses as f64)) } " "
+                span.layer { (quoting(&row.name.to_string())) }
             }
         } }
         @if let more @ 1.. = all.count() { p.muted { "and " (words::counted(more as u64, "smaller failure")) } }
@@ -38,31 +42,31 @@ fn failures(mut all: impl Iterator<Item = Failure>, responses: u64, most: usize)
 }
 
 fn explanation(failure: &Failure, report: &Report) -> Markup {
-    let who = report.who_is_hit(failure);
-    let values = failure.wrong_values(15);
+    let (who, details) = (report.who_is_hit(failure), &failure.details);
+    let values = details.wrong_values(15);
     let terms =
-        [("Meaning", &failure.meaning), ("Wrong values", &values), ("Who is hit", &who), ("Usual cure", &failure.cure)];
+        [("Meaning", &details.meaning), ("Wrong values", &values), ("Who is hit", &who), ("Usual cure", &details.cure)];
     html! {
         div.explanation {
             dl {
                 @for (term, text) in terms { @if !text.is_empty() { dt { (term) } dd { (quoting(text)) } } }
                 dt { "Extent" @if !report.comparisons.is_empty() { ", in all versions" } } dd { (quoting(&failure.extent())) }
             }
-            div { @for example in &failure.examples { (figure(failure.layer, &failure.field, example)) } }
+            div { @for example in &details.examples { (figure(&failure.name, example)) } }
         }
     }
 }
 
-fn figure(layer: Layer, field: &str, example: &Example) -> Markup {
+fn figure(failure: &FailureName, example: &Example) -> Markup {
     // Line breaks are shown as they are, and other control characters spelt out.
     let lines = |text: &str| text.split('\n').map(|line| shown(line, 400)).collect::<Vec<_>>().join("\n");
     html! {
         figure {
             figcaption {
                 // Only a check's message quotes in backticks. In others they may be the answer's own.
-                span { @if layer >= Layer::Rules { (quoting(&example.message)) } @else { (prose(&example.message)) } }
+                span { @if failure.layer >= Layer::Rules { (quoting(&example.message)) } @else { (prose(&example.message)) } }
                 small {
-                    @if example.path != field { (name(&example.path)) " · " }
+                    @if example.path != failure.field { (name(&example.path)) " · " }
                     @if let Some(id) = &example.id { (name(id)) " · " } (prose(&example.at.to_string()))
                 }
             }

@@ -10,7 +10,7 @@ const MOST: usize = 10;
 pub fn section(report: &Report) -> Markup {
     let (mut fields, mut errors, mut drawn) = (Vec::new(), Vec::new(), Vec::<&Failure>::new());
     for failure in &report.failures {
-        let (field, error) = (&failure.field, (failure.layer, &failure.error));
+        let (field, error) = (&failure.name.field, (failure.name.layer, &failure.name.error));
         let (new_field, new_error) = (!fields.contains(&field), !errors.contains(&error));
         if !(new_field && fields.len() == MOST || new_error && errors.len() == MOST) {
             fields.extend(new_field.then_some(field));
@@ -24,11 +24,11 @@ pub fn section(report: &Report) -> Markup {
     }
     errors.sort_by_key(|&(layer, _)| layer);
     let responses = |field, error| {
-        let rows = drawn.iter().filter(|row| &row.field == field && (row.layer, &row.error) == error);
-        rows.map(|row| row.responses).sum::<u64>()
+        let rows = drawn.iter().filter(|row| &row.name.field == field && (row.name.layer, &row.name.error) == error);
+        rows.map(|row| row.counts.responses).sum::<u64>()
     };
     // By the square root, or one large count would leave the rest blank.
-    let heat = |count: u64| 12.0 + 46.0 * (count as f64 / drawn[0].responses as f64).sqrt().min(1.0);
+    let heat = |count: u64| 12.0 + 46.0 * (count as f64 / drawn[0].counts.responses as f64).sqrt().min(1.0);
     let map = html! {
         table.heat {
             thead { tr { td {} @for (layer, error) in &errors {

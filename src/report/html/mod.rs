@@ -59,11 +59,12 @@ fn sections(report: &Report, room: Room) -> Markup {
 }
 
 fn overview(report: &Report) -> Markup {
-    let (accepted, responses) = (words::count(report.accepted), words::counted(report.responses, "response"));
+    let (accepted, responses) =
+        (words::count(report.totals.accepted), words::counted(report.totals.responses, "response"));
     html! {
         section.card.lead #overview {
             div {
-                @if let Some(acceptance) = report.acceptance.filter(|_| !report.nothing_checked()) {
+                @if let Some(acceptance) = report.totals.acceptance.filter(|_| !report.totals.counts.nothing_checked()) {
                     h1 { span.figure { (words::percent(acceptance.rate)) } " " (accepted) " of " (responses) " accepted" }
                     p.muted { "95% interval: " (acceptance.interval()) }
                 } @else {

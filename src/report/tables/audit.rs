@@ -1,11 +1,9 @@
 //! The tables of an audit. Each is `None` when it would have no row.
 
-use std::collections::BTreeMap;
-
 use super::Medium::{Comment, Page, Sheet, Terminal};
 use super::insight::{problems, slices, values};
 use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Table, TableBuilder, Topic};
-use crate::analysis::{Failure, Group, LayerRow, Period, Report, Route, Sum, words};
+use crate::analysis::{Failure, Group, LayerRow, Period, Report, RouteRow, Totals, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
 pub(super) const MULTIPLIED: usize = 2_000;
@@ -23,7 +21,7 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
         (whole, failures),
         (medium >= Page, slices),
         (medium == Sheet, values),
-        (whole || medium > Terminal || !report.sums.is_empty(), groups),
+        (whole || medium > Terminal || !report.totals.sums.is_empty(), groups),
         (medium >= Comment && !report.comparisons.is_empty() || medium == Sheet, group_routes),
         (medium == Sheet, group_failures),
         (whole && report.by != ["day"], days),
@@ -37,7 +35,7 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
 }
 
 fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Layers", &report.layers, Room { rows: usize::MAX, ..room })
+    TableBuilder::first("Layers", &report.totals.layers, Room { rows: usize::MAX, ..room })
         .column("Layer", |row| Cell::Layer(row.layer))
         .extra("Asks", |row| Cell::text(words::question(row.layer)))
         .column("Checked", |row| row.checked)
@@ -48,9 +46,9 @@ fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn routes(report: &Report, room: Room) -> Option<Table<'_>> {
-    let top = |route: &Route| report.failures.iter().find(|row| row.route.as_ref() == Some(&route.name));
+    let top = |route: &RouteRow| report.failures.iter().find(|row| row.name.route.as_ref() == Some(&route.name));
     route_columns(TableBuilder::first("Routes", &report.routes, room), report, |route| route)
-        .extra("Top error", |route| top(route).map(|top| Cell::name(&top.error)))
+        .extra("Top error", |route| top(route).map(|top| Cell::name(&top.name.error)))
         .about(if report.comparisons.is_empty() { "open a row for its failures" } else { "of all versions together" })
         .topic(|route| Some(Topic::Route(route)))
         .finish()
@@ -67,29 +65,31 @@ fn group_routes(report: &Report, room: Room) -> Option<Table<'_>> {
 fn route_columns<'a, T>(
     rows: TableBuilder<'a, T>,
     report: &'a Report,
-    of: impl Fn(&T) -> &'a Route,
+    of: impl Fn(&T) -> &'a RouteRow,
 ) -> TableBuilder<'a, T> {
-    let rows = rows
-        .column("Route", |row| Cell::name(&of(row).name))
-        .column("Responses", |row| of(row).responses)
+    let totals = |row: &T| &of(row).totals;
+    let rows = rows.column("Route", |row| Cell::name(&of(row).name)).explain("Route", ROUTE);
+    let rows = layer_columns(acceptance_columns(rows, totals), report, totals);
+    if rows.medium == Terminal { rows } else { sum_columns(rows, report, totals) }
+}
+
+fn acceptance_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &'a Totals) -> TableBuilder<'a, T> {
+    rows.column("Responses", |row| of(row).responses)
         .detail("Accepted", |row| of(row).accepted)
         .column("Acceptance", |row| of(row).acceptance.map(Cell::Rate))
-        .explain("Route", ROUTE)
-        .explain("Acceptance", ACCEPTANCE);
-    let rows = layer_columns(rows, report, |row| &of(row).layers);
-    if rows.medium == Terminal { rows } else { sum_columns(rows, report, |row| &of(row).sums) }
+        .explain("Acceptance", ACCEPTANCE)
 }
 
 fn sum_columns<'a, T>(
     mut rows: TableBuilder<'a, T>,
     report: &'a Report,
-    of: impl Fn(&T) -> &'a BTreeMap<String, Sum>,
+    of: impl Fn(&T) -> &'a Totals,
 ) -> TableBuilder<'a, T> {
-    for field in report.sums.keys() {
-        rows = rows.column(field, |row| of(row).get(field).map(|sum| sum.all));
-        rows = rows.column(format!("{field} rejected"), |row| of(row).get(field).map(|sum| sum.rejected));
+    for field in report.totals.sums.keys() {
+        rows = rows.column(field, |row| of(row).sums.get(field).map(|sum| sum.all));
+        rows = rows.column(format!("{field} rejected"), |row| of(row).sums.get(field).map(|sum| sum.rejected));
     }
-    let first = report.sums.keys().next().map_or("", String::as_str);
+    let first = report.totals.sums.keys().next().map_or("", String::as_str);
     rows.explain(
         first,
         "A column named after a field of the log gives its total: over all calls, or those with a rejected response.",
@@ -100,12 +100,12 @@ fn sum_columns<'a, T>(
 fn layer_columns<'a, T>(
     mut rows: TableBuilder<'a, T>,
     report: &Report,
-    of: impl Fn(&T) -> &'a [LayerRow],
+    of: impl Fn(&T) -> &'a Totals,
 ) -> TableBuilder<'a, T> {
-    for (index, &LayerRow { layer, .. }) in report.layers.iter().enumerate() {
+    for (index, &LayerRow { layer, .. }) in report.totals.layers.iter().enumerate() {
         let failed = if index == 0 || rows.medium > Terminal { "Failed " } else { "" };
         let name = format!("{failed}{}", layer.name());
-        rows = rows.column(name, |row| of(row).iter().find(|row| row.layer == layer).map(|row| row.failed));
+        rows = rows.column(name, |row| of(row).layer(layer).map(|row| row.failed));
     }
     rows
 }
@@ -116,30 +116,30 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         _ => "of all versions together; open a row for its cure and examples",
     };
     let mut rows = failure_columns(TableBuilder::first("Failures", &report.failures, room), |row| row);
-    for field in report.sums.keys() {
-        rows = rows.column(field, |row| row.sums.get(field).copied());
+    for field in report.totals.sums.keys() {
+        rows = rows.column(field, |row| row.details.sums.get(field).copied());
     }
     rows.about(about)
-        .column_if(room.medium != Page, "Wrong values", |row| Cell::text(row.wrong_values(5)))
-        .detail("Occurrences", |row| row.occurrences)
-        .detail("Could not be checked", |row| row.undecided)
+        .column_if(room.medium != Page, "Wrong values", |row| Cell::text(row.details.wrong_values(5)))
+        .detail("Occurrences", |row| row.counts.occurrences)
+        .detail("Could not be checked", |row| row.counts.undecided)
         .detail("Checked", |row| row.checked)
         .detail("Share of checked", |row| Cell::Percent(row.rate))
-        .column_if(matches!(room.medium, Terminal | Sheet), "First at", |row| row.first.as_ref().map(Cell::Place))
-        .detail("Meaning", |row| Cell::text(&row.meaning))
-        .detail("Usual cure", |row| Cell::text(&row.cure))
+        .column_if(matches!(room.medium, Terminal | Sheet), "First at", |row| {
+            row.details.first.as_ref().map(Cell::Place)
+        })
+        .detail("Meaning", |row| Cell::text(&row.details.meaning))
+        .detail("Usual cure", |row| Cell::text(&row.details.cure))
         .topic(|row| Some(Topic::Failure(row)))
         .finish()
 }
 
 fn failure_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &Failure) -> TableBuilder<'a, T> {
-    rows.column("Error", |row| Cell::name(of(row).error.clone()))
-        .column("Field", |row| Cell::name(of(row).field.clone()))
-        .column("Route", |row| of(row).route.clone().map(Cell::name))
-        .column("Layer", |row| Cell::Layer(of(row).layer))
-        .column("Responses", |row| of(row).responses)
+    rows.failure_name(|row| &of(row).name)
+        .column("Layer", |row| Cell::Layer(of(row).name.layer))
+        .column("Responses", |row| of(row).counts.responses)
         .column("Share", |row| Cell::Bar(of(row).share))
-        .extra("Sole cause", |row| of(row).sole_cause)
+        .extra("Sole cause", |row| of(row).counts.sole_cause)
         .explain("Field", FIELD)
         .explain("Layer", LAYER)
         .explain("Share", "Share: of all responses, or in a group of its own. One response can be in several rows.")
@@ -148,28 +148,21 @@ fn failure_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &Failure
 
 fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
     // By the top of the interval, so that one bad response does not make the worst group.
-    let at_best = |group: &&Group| group.acceptance.map_or(f64::INFINITY, |rate| rate.high);
-    let rows = key_columns(
-        TableBuilder::top("Groups", report.groups_beside_routes(), ("worst", at_best), room),
-        report,
-        |group| group,
-    )
-    .column("Responses", |group| group.responses)
-    .detail("Accepted", |group| group.accepted)
-    .column("Acceptance", |group| group.acceptance.map(Cell::Rate))
-    .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
-    let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.layers) };
-    sum_columns(rows, report, |group| &group.sums)
-        .column("Top error", |group| group.failures().next().map(|top| Cell::name(top.error)))
+    let at_best = |group: &&Group| group.totals.acceptance.map_or(f64::INFINITY, |rate| rate.high);
+    let rows = TableBuilder::top("Groups", report.groups_beside_routes(), ("worst", at_best), room);
+    let rows = acceptance_columns(key_columns(rows, report, |group| group), |group| &group.totals)
+        .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
+    let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.totals) };
+    sum_columns(rows, report, |group| &group.totals)
+        .column("Top error", |group| group.failures().next().map(|top| Cell::name(top.name.error)))
         .about("open a row for its failures")
-        .explain("Acceptance", ACCEPTANCE)
         .topic(|group| Some(Topic::Group(group)))
         .finish()
 }
 
 fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.groups.iter().flat_map(|group| group.failures().map(move |failure| (group, failure)));
-    let largest = ("largest", |(_, failure): &(_, Failure)| -(failure.responses as f64));
+    let largest = ("largest", |(_, failure): &(_, Failure)| -(failure.counts.responses as f64));
     let rows = TableBuilder::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
     failure_columns(key_columns(rows, report, |(group, _)| group), |(_, failure)| failure).finish()
 }
@@ -205,7 +198,7 @@ fn period_columns<'a>(rows: TableBuilder<'a, &'a Period>) -> Option<Table<'a>> {
 }
 
 fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
-    let all = report.failures.iter().flat_map(|failure| failure.examples.iter().map(move |example| (failure, example)));
+    let all = report.failures.iter().flat_map(|row| row.details.examples.iter().map(|example| (&row.name, example)));
     TableBuilder::first("Examples", all, room.at_most(MULTIPLIED))
         .detail("Layer", |(failure, _)| Cell::Layer(failure.layer))
         .column("Error", |(failure, _)| Cell::name(&failure.error))
@@ -228,10 +221,8 @@ fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
 
 fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
     TableBuilder::first("What a retry cures", &report.retries.as_ref()?.errors, room)
-        .column("Error", |row| Cell::name(&row.error))
-        .column("Field", |row| Cell::name(&row.field))
-        .column("Route", |row| row.route.as_ref().map(Cell::name))
-        .extra("Layer", |row| Cell::Layer(row.layer))
+        .failure_name(|row| &row.name)
+        .extra("Layer", |row| Cell::Layer(row.name.layer))
         .column("Retried", |row| row.retried)
         .column("Cured", |row| row.cured)
         .column("Repeated", |row| row.repeated)

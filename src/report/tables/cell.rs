@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use crate::analysis::{Amount, Difference, Rate, Trend, words};
+use crate::analysis::{Difference, Rate, Trend, words};
 use crate::check::Layer;
-use crate::tally::{Excerpt, Location};
+use crate::tally::{Amount, Excerpt, Location};
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -108,7 +108,7 @@ impl<'a> Cell<'a> {
         match *self {
             Cell::Rate(rate) => Some(rate.interval()),
             Cell::Difference(range) => Some(format!("{} to {}", words::points(range.low), words::points(range.high))),
-            Cell::Fraction(_, [part, whole]) => Some(format!("{} of {}", words::count(part), words::count(whole))),
+            Cell::Fraction(_, [part, whole]) => Some(words::part_of(part, whole)),
             _ => None,
         }
     }

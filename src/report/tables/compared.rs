@@ -15,7 +15,7 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .column("Verdict", |row| Cell::Trend(row.verdict, row.verdict.name().into()))
         .column("Failure change (points)", |row| Cell::Difference(row.deciding()))
         .detail("Interval level", |row| Cell::Percent(row.level))
-        .detail("Before adjustment", |row| row.adjusted.as_ref().map(|_| Cell::Points(row.difference)))
+        .detail("Before adjustment", |row| row.adjusted.as_ref().map(|_| Cell::Points(row.range.difference)))
         .column("Gate", |row| row.gate.map(|gate| Cell::text(gate.name())))
         .explain("Failure change (points)", POINTS)
         .explain("Gate", "Gate: whether the candidate met the pass mark that was set for this run.")
@@ -33,7 +33,7 @@ pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
         .finish()
 }
 
-/// Why the verdicts of `all`, which are some of the report's, are what they are.
+/// The tables that explain the verdicts of `all`, which are some of the report's comparisons.
 pub fn of_comparisons<'a>(report: &'a Report, all: &'a [Comparison], room: Room) -> Vec<Table<'a>> {
     let (compared, pairs) = (Compared { all, room: room.at_most(MULTIPLIED) }, Compared { all, room }.pairs());
     let all = [compared.layers(), compared.strata(), compared.changes(report), compared.unanswered(), pairs];
@@ -66,7 +66,8 @@ impl<'a> Compared<'a> {
                     [[row.baseline_failed, row.baseline_checked], [row.candidate_failed, row.candidate_checked]];
                 (Cell::Layer(row.layer), sides)
             });
-            let sides = [comparison.before, comparison.after].map(|side| [side.failed().0, side.responses]);
+            let sides = [comparison.before, comparison.after]
+                .map(|side| [side.responses.saturating_sub(side.accepted), side.responses]);
             layers.chain([(Cell::text("any layer"), sides)])
         });
         let rows = named(TableBuilder::first("Layers compared", all, Room { rows: MULTIPLIED, ..self.room }));
@@ -91,10 +92,8 @@ impl<'a> Compared<'a> {
         let has_moved = |row: &Change| row.significant || words::change(row.baseline_rate, row.candidate_rate) != 0.0;
         let all = all.filter(|(_, row)| self.room.medium > Terminal || has_moved(row));
         let rows = named(TableBuilder::first("What moved", all, self.room))
-            .column("Error", |(_, row)| Cell::name(&row.error))
-            .column("Field", |(_, row)| Cell::name(&row.field))
-            .column("Route", |(_, row)| row.route.as_ref().map(Cell::name))
-            .extra("Layer", |(_, row)| Cell::Layer(row.layer))
+            .failure_name(|(_, row)| &row.name)
+            .extra("Layer", |(_, row)| Cell::Layer(row.name.layer))
             .about("open a row for its cure and examples")
             .explain("Field", FIELD);
         let sides = |&(_, row): &(_, &Change)| {
@@ -144,8 +143,8 @@ impl<'a> Compared<'a> {
             .about("open a broken input for its response")
             .column(&self.all.first()?.paired.as_ref()?.field, |&(_, (id, ..))| Cell::name(id))
             .column("Outcome", |&(_, (_, trend, _))| outcome(trend))
-            .column("Error", |(_, (.., how))| how.map(|how| Cell::name(&how.error)))
-            .column("Field", |(_, (.., how))| how.map(|how| Cell::name(&how.field)))
+            .column("Error", |(_, (.., how))| how.map(|how| Cell::name(&how.name.error)))
+            .column("Field", |(_, (.., how))| how.map(|how| Cell::name(&how.name.field)))
             .column("At", |(_, (.., how))| how.map(|how| Cell::Place(&how.example.at)))
             .detail("Message", |(_, (.., how))| how.map(|how| Cell::Message(&how.example.message)))
             .detail("Excerpt", |(_, (.., how))| how.and_then(|how| how.example.excerpt.as_ref()).map(Cell::Excerpt))
@@ -185,7 +184,7 @@ impl<'a> Compared<'a> {
     }
 }
 
-/// A sheet says whose each row is.
+/// In a sheet, which holds all candidates, each row begins with its candidate.
 fn named<'a, T>(rows: TableBuilder<'a, (&'a Comparison, T)>) -> TableBuilder<'a, (&'a Comparison, T)> {
     rows.detail("Candidate", |(comparison, _)| Cell::name(&comparison.candidate))
 }

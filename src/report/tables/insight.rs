@@ -13,16 +13,16 @@ pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
             who => Cell::text(who),
         })
         .column("Cost", |row| Cell::text(report.cost_of(row)))
-        .column("What to do", |row| Cell::text(&row.cure))
+        .column("What to do", |row| Cell::text(&row.details.cure))
         .finish()
 }
 
 pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
     TableBuilder::first("Who is hit", report.why.iter().flatten(), room)
         .about("the records in which a failure concentrates, which shows where to look and proves no cause")
-        .column("Error", |row| Cell::name(&row.error))
-        .detail("Field", |row| Cell::name(&row.field))
-        .column("Route", |row| row.route.as_ref().map(Cell::name))
+        .column("Error", |row| Cell::name(&row.name.error))
+        .detail("Field", |row| Cell::name(&row.name.field))
+        .column("Route", |row| row.name.route.as_ref().map(Cell::name))
         .column("Candidate", |row| row.candidate.as_ref().map(Cell::name))
         .column("Where", |row| Cell::text(row.who()))
         .column("Hit", |row| Cell::Fraction(row.rate, [row.failed, row.responses]))
@@ -34,11 +34,10 @@ pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 pub fn values(report: &Report, room: Room) -> Option<Table<'_>> {
-    let all = report.failures.iter().flat_map(|failure| failure.values.iter().map(move |value| (failure, value)));
+    let all =
+        report.failures.iter().flat_map(|failure| failure.details.values.iter().map(move |value| (failure, value)));
     TableBuilder::first("Wrong values", all, room)
-        .column("Error", |(failure, _)| Cell::name(&failure.error))
-        .column("Field", |(failure, _)| Cell::name(&failure.field))
-        .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))
+        .failure_name(|(failure, _)| &failure.name)
         .column("Value", |(_, wrong)| Cell::value(Some(&wrong.value)))
         .column("Responses", |(_, wrong)| wrong.responses)
         .explain("Field", FIELD)

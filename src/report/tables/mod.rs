@@ -12,7 +12,7 @@ pub use cell::{Cell, shown};
 pub use compared::{candidates, of_comparisons};
 pub use insight::problems;
 
-use crate::analysis::{BrokenInput, Failure, Group, Route, words};
+use crate::analysis::{BrokenInput, Failure, FailureName, Group, RouteRow, words};
 
 const FIELD: &str = "Field: the place in the response; `$` is the whole of it, and `[*]` any item of a list.";
 const LAYER: &str = "Layer: the kind of check. Syntax asks for well-formed JSON, schema for the agreed fields and types, \
@@ -69,7 +69,7 @@ pub struct Table<'a> {
 pub enum Topic<'a> {
     Failure(&'a Failure),
     Group(&'a Group),
-    Route(&'a Route),
+    Route(&'a RouteRow),
     Input(&'a BrokenInput),
 }
 
@@ -172,14 +172,18 @@ impl<'a, T> TableBuilder<'a, T> {
         self
     }
 
+    /// The columns that name a failure row.
+    fn failure_name(self, of: impl Fn(&T) -> &FailureName) -> Self {
+        self.column("Error", |row| Cell::name(of(row).error.clone()))
+            .column("Field", |row| Cell::name(of(row).field.clone()))
+            .column("Route", |row| of(row).route.clone().map(Cell::name))
+    }
+
     /// Explains the column of this name, if it is there.
     fn explain(mut self, name: &str, meaning: &'static str) -> Self {
-        self.table
-            .columns
-            .iter_mut()
-            .rfind(|column| column.name == name)
-            .into_iter()
-            .for_each(|it| it.meaning = Some(meaning));
+        if let Some(column) = self.table.columns.iter_mut().rfind(|column| column.name == name) {
+            column.meaning = Some(meaning);
+        }
         self
     }
 

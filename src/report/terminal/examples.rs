@@ -3,7 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::screen::{BAD, BOLD, DIM, PLAIN, Screen, WIDTH, head, middle, plain, styled, tail};
-use crate::analysis::words::{count, counted, failure_name};
+use crate::analysis::Failure;
+use crate::analysis::words::{count, counted};
 use crate::report::tables::{Table, Topic};
 use crate::tally::Excerpt;
 use crate::text::visible;
@@ -20,11 +21,11 @@ pub fn section(screen: &mut Screen, tables: &[Table<'_>]) {
         }
         shown.push(row);
         screen.gap();
-        let name = failure_name(&row.error, &row.field, row.route.as_deref());
-        let (responses, sole) = (counted(row.responses, "response"), count(row.sole_cause));
+        let Failure { name, counts, details, .. } = row;
+        let (responses, sole) = (counted(counts.responses, "response"), count(counts.sole_cause));
         screen.paragraph(0, &format!("{name}: {responses}, the sole cause in {sole}"), BOLD);
-        screen.paragraph(0, format!("{} {}", row.meaning, row.cure).trim(), DIM);
-        for example in &row.examples {
+        screen.paragraph(0, format!("{} {}", details.meaning, details.cure).trim(), DIM);
+        for example in &details.examples {
             let id = example.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
             screen.paragraph(2, &format!("{}{id}", example.at), DIM);
             match example.path.as_str() {

@@ -7,7 +7,7 @@ use rust_xlsxwriter::{
 };
 
 use super::{GOOD, INK, MUTED, RULE, sheet};
-use crate::analysis::{Rate, Report, Timeline, words};
+use crate::analysis::{FailureName, Rate, Report, Timeline};
 use crate::check::Layer;
 use crate::report::scale::Scale;
 use crate::report::tables::{Cell, shown};
@@ -24,22 +24,23 @@ pub fn draw(report: &Report) -> Result<(Vec<Chart>, Worksheet), XlsxError> {
     let mut charts = Charts { sheet: Worksheet::new(), drawn: Vec::new() };
     charts.sheet.set_name(SHEET)?;
 
-    let passed = report.layers.iter().map(|row| (format!("passed {}", row.layer.name()), row.checked - row.failed));
-    let funnel = [("responses".to_owned(), report.responses)].into_iter().chain(passed);
+    let passed =
+        report.totals.layers.iter().map(|row| (format!("passed {}", row.layer.name()), row.checked - row.failed));
+    let funnel = [("responses".to_owned(), report.totals.responses)].into_iter().chain(passed);
     let funnel = funnel.filter(|_| report.comparisons.is_empty()).map(|(name, count)| (name, count as f64, GOOD));
     charts.bars("Responses that pass each check", sheet::COUNT, funnel.collect())?;
 
     let failures = report.failures.iter().take(BARS).map(|row| {
-        let name = words::failure_name(&row.error, row.field.trim_start_matches("$."), row.route.as_deref());
-        (name.replace('`', ""), row.responses as f64, color(row.layer))
+        let name = FailureName { field: row.name.field.trim_start_matches("$.").into(), ..row.name.clone() };
+        (name.to_string().replace('`', ""), row.counts.responses as f64, color(name.layer))
     });
     let title =
         if report.comparisons.is_empty() { "Top failures, in responses" } else { "Top failures of all versions" };
     charts.bars(title, sheet::COUNT, failures.collect())?;
 
     let routes = report.routes.iter().filter(|_| report.comparisons.is_empty());
-    charts.acceptance("route", routes.map(|route| (route.name.clone(), route.acceptance)))?;
-    let groups = report.groups_beside_routes().iter().map(|group| (group.name(), group.acceptance));
+    charts.acceptance("route", routes.map(|route| (route.name.clone(), route.totals.acceptance)))?;
+    let groups = report.groups_beside_routes().iter().map(|group| (group.name(), group.totals.acceptance));
     charts.acceptance(&report.by.join(", "), groups)?;
 
     if let Some(time) = &report.time {

@@ -89,15 +89,8 @@ fn write_column(sheet: &mut Worksheet, at: u16, column: &Column<'_>) -> Result<(
     let name = shown(&column.name, 200);
     sheet.write_string_with_format(0, at, &name, &header)?;
     if let Some(meaning) = column.meaning {
-        sheet.insert_note(
-            0,
-            at,
-            &Note::new(with_quotation_marks(meaning))
-                .add_author_prefix(false)
-                .set_author("tamis")
-                .set_width(320)
-                .set_height(110),
-        )?;
+        let note = Note::new(with_quotation_marks(meaning)).set_author("tamis").add_author_prefix(false);
+        sheet.insert_note(0, at, &note.set_width(320).set_height(110))?;
     }
 
     let sample = column.sample();

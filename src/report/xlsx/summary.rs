@@ -39,13 +39,11 @@ pub fn of(report: &Report, charts: &[Chart]) -> Result<Worksheet, XlsxError> {
     if let Some(problems) = tables::problems(report, ROOM).filter(|_| report.comparisons.is_empty()) {
         page.table(&problems)?;
     }
-    let layers = report.layers.iter().map(|row| format!("{} ({})", row.layer.name(), words::question(row.layer)));
+    let layers =
+        report.totals.layers.iter().map(|row| format!("{} ({})", row.layer.name(), words::question(row.layer)));
     let layers = layers.collect::<Vec<_>>().join(", ");
-    page.line(
-        &format!("A response meets the checks in this order, and stops at the first that it fails: {layers}."),
-        11,
-        MUTED,
-    )?;
+    let order = format!("A response meets the checks in this order, and stops at the first that it fails: {layers}.");
+    page.line(&order, 11, MUTED)?;
     for (index, chart) in (0..).zip(charts) {
         let (x, y) = (index % 2 * (charts::WIDTH + GUTTER), index / 2 * (charts::HEIGHT + GUTTER));
         page.sheet.insert_chart_with_offset(page.row, 1, chart, x, y + GUTTER)?;
@@ -109,9 +107,9 @@ impl Page {
     fn figures(&mut self, report: &Report) -> Result<(), XlsxError> {
         const SPAN: u16 = 4;
         let rate = |name: String, rate: f64| (name, rate, sheet::percent([rate]));
-        let figures: Vec<_> = match (&report.comparisons[..], report.acceptance) {
+        let figures: Vec<_> = match (&report.comparisons[..], report.totals.acceptance) {
             ([], acceptance) => {
-                let counts = [report.responses, report.accepted, report.responses - report.accepted];
+                let counts = [report.totals.responses, report.totals.accepted, report.totals.rejected()];
                 let counts = ["Responses", "Accepted", "Rejected"].into_iter().zip(counts);
                 let rates = acceptance.into_iter().flat_map(|all| [all.rate, all.low, all.high]);
                 let rates = ["Acceptance", "95% interval, from", "to"].into_iter().zip(rates);
