@@ -2,13 +2,13 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Audit, Dropped, RouteSettings};
+use super::{Counted, Dropped, RouteSettings};
 use crate::check::Layer;
 use crate::tally::{GroupKey, Tally, Tracking};
 
-impl Audit {
+impl Counted {
     /// One audit whose groups, under the field `log`, are two whole audits.
-    pub fn side_by_side(mut old: (String, Audit), mut new: (String, Audit)) -> anyhow::Result<Audit> {
+    pub fn side_by_side(mut old: (String, Counted), mut new: (String, Counted)) -> anyhow::Result<Counted> {
         old.1.check_contract(&new.1).with_context(|| format!("cannot compare {} with {}", new.0, old.0))?;
         old.1.keep_shared_sums(&mut new.1);
         let no_text = old.1.tracking.no_text || new.1.tracking.no_text;
@@ -16,7 +16,7 @@ impl Audit {
         let follows_retries = old.1.tracking.follows_retries || new.1.tracking.follows_retries;
         let tracking =
             Tracking { by: vec!["log".into()], no_text, request_id, follows_retries, ..old.1.tracking.clone() };
-        let mut both = Audit {
+        let mut both = Counted {
             tally: Tally::new(&tracking),
             tracking,
             shards: old.1.shards.clone().or_else(|| new.1.shards.clone()),
@@ -26,7 +26,7 @@ impl Audit {
             tolerate: old.1.tolerate,
             contract_fingerprint: old.1.contract_fingerprint,
             selection_fingerprint: old.1.selection_fingerprint,
-            ..Audit::default()
+            ..Counted::default()
         };
         for (name, mut side) in [old, new] {
             if no_text {
@@ -70,7 +70,7 @@ impl Audit {
     }
 
     /// Adds the counts of other records, unless they would mean something else.
-    pub fn add(&mut self, mut other: Audit) -> anyhow::Result<()> {
+    pub fn add(&mut self, mut other: Counted) -> anyhow::Result<()> {
         self.check_alike(&other)?;
         self.keep_shared_sums(&mut other);
         if self.tracking.no_text || other.tracking.no_text {
@@ -94,7 +94,7 @@ impl Audit {
     }
 
     /// A sum that one of the two lacks would be short, so then neither keeps any.
-    fn keep_shared_sums(&mut self, other: &mut Audit) {
+    fn keep_shared_sums(&mut self, other: &mut Counted) {
         if self.tracking.sums != other.tracking.sums {
             for audit in [self, other] {
                 audit.tracking.sums.clear();
@@ -104,7 +104,7 @@ impl Audit {
         }
     }
 
-    fn check_contract(&self, other: &Audit) -> anyhow::Result<()> {
+    fn check_contract(&self, other: &Counted) -> anyhow::Result<()> {
         ensure!(self.tolerate == other.tolerate, "they tolerate different errors: audit both with the same --tolerate");
         let same_routes = self.routes.iter().map(route).eq(other.routes.iter().map(route));
         ensure!(
@@ -114,7 +114,7 @@ impl Audit {
         Ok(())
     }
 
-    fn check_alike(&self, other: &Audit) -> anyhow::Result<()> {
+    fn check_alike(&self, other: &Counted) -> anyhow::Result<()> {
         self.check_contract(other)?;
         let (ours, theirs) = (&self.tracking.by, &other.tracking.by);
         ensure!(

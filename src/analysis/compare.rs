@@ -10,15 +10,15 @@ use super::statistics::ALPHA;
 use super::version::{self, Version};
 use super::words::counted;
 use super::worst_case::Blame;
-use super::{Audit, GateResult, Report, Retries, order, pairs};
+use super::{Counted, GateResult, Report, Retries, order, pairs};
 use crate::tally::KeyId;
 use crate::text::did_you_mean;
 
 const MOST_VERSIONS: usize = 100;
 
-/// What to ask of an audit whose groups are versions.
+/// How to compare the groups of an audit as versions.
 #[derive(Clone, Debug, Default)]
-pub struct Question {
+pub struct CompareSettings {
     /// The name of a group. The default is the first in natural order.
     pub baseline: Option<String>,
     pub margin: Option<f64>,
@@ -31,23 +31,23 @@ pub struct Question {
 }
 
 impl Report {
-    pub fn comparing(mut audit: Audit, question: &Question) -> anyhow::Result<Report> {
+    pub fn comparing(mut audit: Counted, settings: &CompareSettings) -> anyhow::Result<Report> {
         let ledger = std::mem::take(&mut audit.ledger);
-        let (mut versions, followed, ledger) = version::gather(&audit, ledger, question.separate_logs);
-        let Lineup { baseline, candidates, mut notes, all_answered } = line_up(&audit, &versions, question)?;
+        let (mut versions, followed, ledger) = version::gather(&audit, ledger, settings.separate_logs);
+        let Lineup { baseline, candidates, mut notes, all_answered } = line_up(&audit, &versions, settings)?;
         for version in &mut versions {
-            if let Some([first, finally]) = question.saved_retries.get(&version.name).map(Retries::shares) {
+            if let Some([first, finally]) = settings.saved_retries.get(&version.name).map(Retries::shares) {
                 (version.saved_first, version.finally) = (Some(first), Some(finally));
             }
         }
-        if !question.saved_retries.is_empty() {
+        if !settings.saved_retries.is_empty() {
             notes.push("Layers and failure rows cover all attempts, as saved reports do not keep them apart.".into());
         }
         if versions.iter().any(|version| version.finally.is_some()) {
             // Where nothing was retried, the final outcome is that of the first attempt.
             versions.iter_mut().for_each(|version| version.finally = version.finally.or(Some(version.outcomes())));
         }
-        let allowed = question.allow_provider_errors;
+        let allowed = settings.allow_provider_errors;
         let blame: Vec<_> =
             versions.iter().map(|after| Blame::new(&versions[baseline].logged, &after.logged, allowed)).collect();
         let matched = audit.tracking.pair.is_some().then(|| {
@@ -69,10 +69,10 @@ impl Report {
             };
             let mut comparison = sides.compare()?;
             comparison.notes.extend(notes.iter().cloned());
-            if question.margin.is_some() || question.no_regression {
+            if settings.margin.is_some() || settings.no_regression {
                 let worst = sides.worst_case(&blame[candidate], &unnamed, allowed);
                 let results =
-                    Gating { sides: &sides, comparison: &comparison, question, unnamed: &unnamed, worst, all_answered }
+                    Gating { sides: &sides, comparison: &comparison, settings, unnamed: &unnamed, worst, all_answered }
                         .gates();
                 comparison.gate = results.iter().map(|result| result.outcome).max();
                 gates.extend(results.into_iter().map(|result| (result, comparison.deciding().high)));
@@ -82,14 +82,14 @@ impl Report {
 
         let mut report = Report { comparisons, gates: worst_of_each(gates), ..Report::assemble(audit, followed) };
         for group in report.groups.iter_mut().filter(|group| group.retries.is_none()) {
-            group.retries = question.saved_retries.get(&group.name()).cloned();
+            group.retries = settings.saved_retries.get(&group.name()).cloned();
         }
         Ok(report)
     }
 }
 
 /// The records that name no version, damaged ones included, and those that a time window could not place.
-fn without_version(audit: &Audit, versions: &[Version], baseline: usize) -> Version {
+fn without_version(audit: &Counted, versions: &[Version], baseline: usize) -> Version {
     let keyless = audit.tally.keys.all().iter().position(|key| key.iter().all(Option::is_none));
     let mut unnamed = keyless.filter(|&id| id != baseline).map(|id| versions[id].clone()).unwrap_or_default();
     let placed: u64 = versions.iter().map(|version| version.logged.records.unreadable).sum();
@@ -115,7 +115,7 @@ struct Lineup {
     all_answered: bool,
 }
 
-fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::Result<Lineup> {
+fn line_up(audit: &Counted, versions: &[Version], settings: &CompareSettings) -> anyhow::Result<Lineup> {
     let (keys, by) = (audit.tally.keys.all(), audit.tracking.by.join(", "));
     let (mut named, unnamed): (Vec<usize>, _) = (0..keys.len()).partition(|&id| keys[id].iter().any(Option::is_some));
     named.sort_by(|&a, &b| order::keys(&keys[a], &keys[b]));
@@ -126,12 +126,12 @@ fn line_up(audit: &Audit, versions: &[Version], question: &Question) -> anyhow::
     );
     let names = || named.iter().map(|&id| versions[id].name.as_str());
     // The field may turn out to hold what the model wrote, so under --no-text no message lists its values.
-    let quotes = !audit.tracking.no_text || question.separate_logs;
+    let quotes = !audit.tracking.no_text || settings.separate_logs;
     let listed = if quotes { names().collect::<Vec<_>>().join(", ") } else { "hidden by --no-text".into() };
     let (mut candidates, silent): (Vec<usize>, Vec<usize>) =
         named.iter().partition(|&&id| versions[id].outcomes().total > 0);
 
-    let baseline = match &question.baseline {
+    let baseline = match &settings.baseline {
         Some(name) => {
             named.iter().chain(&unnamed).copied().find(|&id| versions[id].name == *name).with_context(|| {
                 let hint = did_you_mean(name, names().filter(|_| quotes)).map(|hint| format!("; {hint}"));

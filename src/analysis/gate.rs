@@ -6,7 +6,7 @@ use super::statistics::{EffectiveShare, fisher, newcombe, quantile, ratio};
 use super::version::Version;
 use super::words::{counted_each, hundredths, list, percent, points};
 use super::worst_case::WorstCase;
-use super::{Comparison, FailureName, Gate, GateResult, Question, Report, Trend};
+use super::{CompareSettings, Comparison, FailureName, Gate, GateResult, Report, Trend};
 use crate::tally::{Counts, Gap, Share};
 
 const INCOMPLETE: &str = "an input was not read to its end.";
@@ -72,7 +72,7 @@ impl Report {
 pub struct Gating<'a> {
     pub sides: &'a Sides<'a>,
     pub comparison: &'a Comparison,
-    pub question: &'a Question,
+    pub settings: &'a CompareSettings,
     /// The records that have no version.
     pub unnamed: &'a Version,
     pub worst: WorstCase,
@@ -90,9 +90,9 @@ impl Gating<'_> {
             outcome,
             reason,
         };
-        let margin = self.question.margin.map(|margin| result("margin", margin, self.margin(margin)));
+        let margin = self.settings.margin.map(|margin| result("margin", margin, self.margin(margin)));
         let regression =
-            self.question.no_regression.then(|| result("no-regression", VISIBLE_RATE, self.no_regression()));
+            self.settings.no_regression.then(|| result("no-regression", VISIBLE_RATE, self.no_regression()));
         margin.into_iter().chain(regression).collect()
     }
 
@@ -192,7 +192,7 @@ impl Gating<'_> {
             let FailureName { route, error, .. } = row.name;
             (route.map_or(error.clone(), |route| format!("{error} in {route}")), row.baseline_rate, row.candidate_rate)
         });
-        let counts = |gap: Gap| !(gap.is_provider_error() && self.question.allow_provider_errors);
+        let counts = |gap: Gap| !(gap.is_provider_error() && self.settings.allow_provider_errors);
         let gaps = sides.unanswered().into_iter().filter(|(gap, row)| counts(*gap) && row.trend() == Trend::Worse);
         let rows = failures.chain(gaps.map(|(_, row)| (row.kind, row.baseline_rate, row.candidate_rate)));
         let rows = rows.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after)));

@@ -20,7 +20,8 @@ mod windows;
 pub mod words;
 mod worst_case;
 
-pub use compare::Question;
+pub use self::Counted as Audit;
+pub use compare::CompareSettings;
 pub use model::*;
 pub use timeline::{deviance, lasting_rise};
 pub use windows::{InputRecords, TimeWindow, Windows};
@@ -31,9 +32,9 @@ use crate::check::{Kinds, Layer};
 use crate::input::{Identity, Shards};
 use crate::tally::{Ledger, Tally, Tracking};
 
-/// A finished pass over some logs.
+/// All that a pass over some logs counted, and under which settings. A [`Report`] is made from it.
 #[derive(Default)]
-pub struct Audit {
+pub struct Counted {
     pub tally: Tally,
     /// Empty unless pairs or attempts are tracked.
     pub ledger: Ledger,
@@ -65,7 +66,7 @@ pub struct RouteSettings {
     pub layers: Vec<Layer>,
 }
 
-impl Audit {
+impl Counted {
     /// False if an input was not read to its end, or a shard is missing.
     pub fn is_complete(&self) -> bool {
         self.shards.is_none() && self.inputs.iter().all(|input| input.error.is_none())

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::statistics::{acceptance, ratio};
-use super::{AttemptRow, Audit, Cure, Retries};
+use super::{AttemptRow, Counted, Cure, Retries};
 use crate::tally::{Buckets, Entry, Outcomes, RowId, Share};
 
 const ATTEMPT_ROWS: usize = 10;
@@ -24,7 +24,7 @@ pub struct Followed {
 /// A request belongs to the group of its first attempt, even if a later one went to another model. But an id
 /// that has the same attempt in several groups is a request in each, and so is any id if groups are `apart`.
 pub fn follow(
-    audit: &Audit,
+    audit: &Counted,
     entries: Buckets<Entry>,
     outcomes: &Outcomes,
     apart: bool,
@@ -99,7 +99,7 @@ impl Follower<'_> {
         succeeded
     }
 
-    fn cures(&self, audit: &Audit) -> Vec<Cure> {
+    fn cures(&self, audit: &Counted) -> Vec<Cure> {
         let failures = &audit.tally.failures;
         let rows = |outcomes: &[u32]| {
             failures.as_shown(outcomes.iter().flat_map(|&outcome| self.outcomes.responses(outcome)).flatten())

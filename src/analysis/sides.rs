@@ -7,13 +7,13 @@ use anyhow::ensure;
 use super::pairs::Matched;
 use super::statistics::{ALPHA, EffectiveShare, acceptance, newcombe, quantile, sample_size, stratified};
 use super::version::Version;
-use super::{Adjusted, Audit, BrokenInput, Comparison, Difference, Paired, Side, Stratum, Trend, order, verdict};
+use super::{Adjusted, BrokenInput, Comparison, Counted, Difference, Paired, Side, Stratum, Trend, order, verdict};
 use crate::tally::{Gap, KeyId};
 
 /// The baseline and one candidate. Each has a response.
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
-    pub audit: &'a Audit,
+    pub audit: &'a Counted,
     pub before: &'a Version,
     pub after: &'a Version,
     pub matched: Option<(&'a Matched, &'a Matched)>,

@@ -12,17 +12,17 @@ struct Dice(u64);
 
 /// The failure rate of a unit, drawn anew for each.
 #[derive(Clone, Copy)]
-enum Rate {
+enum UnitRate {
     Even(f64),
     /// This share of the units fails nine times in ten, and the rest once in fifty.
     SomeHard(f64),
     /// This share of the units always fails, and the rest never.
     AllOrNone(f64),
 }
-use Rate::{AllOrNone, Even, SomeHard};
+use UnitRate::{AllOrNone, Even, SomeHard};
 
 /// How many units, the responses of each in turn, and how they fail.
-type Side = (usize, &'static [u64], Rate);
+type Sample = (usize, &'static [u64], UnitRate);
 
 impl Dice {
     fn toss(&mut self, chance: f64) -> bool {
@@ -30,7 +30,7 @@ impl Dice {
         (self.0 as f64) < chance * u64::MAX as f64
     }
 
-    fn rate(&mut self, rate: Rate) -> f64 {
+    fn rate(&mut self, rate: UnitRate) -> f64 {
         match rate {
             Even(rate) => rate,
             SomeHard(hard) => [0.02, 0.9][usize::from(self.toss(hard))],
@@ -42,7 +42,7 @@ impl Dice {
         (0..responses).filter(|_| self.toss(rate)).count() as u64
     }
 
-    fn side(&mut self, (units, sizes, rate): Side) -> Share {
+    fn side(&mut self, (units, sizes, rate): Sample) -> Share {
         let mut share = Share::default();
         for &total in sizes.iter().cycle().take(units) {
             let rate = self.rate(rate);
@@ -54,7 +54,7 @@ impl Dice {
     }
 
     /// Inputs with so many responses on each side. The candidate fails `more` often on each.
-    fn paired(&mut self, inputs: usize, runs: [u64; 2], rate: Rate, more: f64) -> PairTable {
+    fn paired(&mut self, inputs: usize, runs: [u64; 2], rate: UnitRate, more: f64) -> PairTable {
         let mut table = PairTable::default();
         for _ in 0..inputs {
             let rate = self.rate(rate);
@@ -64,9 +64,10 @@ impl Dice {
         table
     }
 
-    fn strata(&mut self, strata: &[[Side; 2]]) -> Difference {
-        let sample =
-            |sides: &[Side; 2]| (EffectiveShare::from(self.side(sides[0])), EffectiveShare::from(self.side(sides[1])));
+    fn strata(&mut self, strata: &[[Sample; 2]]) -> Difference {
+        let sample = |sides: &[Sample; 2]| {
+            (EffectiveShare::from(self.side(sides[0])), EffectiveShare::from(self.side(sides[1])))
+        };
         stratified(&strata.iter().map(sample).collect::<Vec<_>>(), Z95)
     }
 }
@@ -95,7 +96,7 @@ fn assert_usual(shares: &[f64]) {
 }
 
 /// Sides whose true rates are equal.
-const ALIKE: [[Side; 2]; 7] = [
+const ALIKE: [[Sample; 2]; 7] = [
     [(300, &[1], Even(0.1)), (300, &[1], Even(0.1))],
     [(1500, &[1], Even(0.02)), (100, &[1], Even(0.02))],
     [(150, &[8], SomeHard(0.1)), (150, &[8], SomeHard(0.1))],
@@ -106,7 +107,7 @@ const ALIKE: [[Side; 2]; 7] = [
 ];
 
 /// Sides of which the second is worse, by about the least that so many units can be expected to show.
-const APART: [[Side; 2]; 4] = [
+const APART: [[Sample; 2]; 4] = [
     [(400, &[1], Even(0.1)), (400, &[1], Even(0.175))],
     [(1500, &[1], Even(0.01)), (150, &[1], Even(0.06))],
     [(150, &[8], SomeHard(0.1)), (150, &[8], SomeHard(0.25))],
@@ -115,12 +116,12 @@ const APART: [[Side; 2]; 4] = [
 
 #[test]
 fn an_interval_holds_the_true_rate() {
-    let misses = |(side, truth): (Side, f64)| {
+    let misses = |(side, truth): (Sample, f64)| {
         how_often(|dice| {
             acceptance(dice.side(side)).is_none_or(|rate| !(rate.low..=rate.high).contains(&(1.0 - truth)))
         })
     };
-    let cases: [(Side, f64); 5] = [
+    let cases: [(Sample, f64); 5] = [
         ((150, &[8], SomeHard(0.1)), 0.108),
         ((20, &[8], SomeHard(0.1)), 0.108),
         ((200, &[4], AllOrNone(0.01)), 0.01),
@@ -133,14 +134,14 @@ fn an_interval_holds_the_true_rate() {
 #[test]
 fn two_rates() {
     let verdict =
-        |dice: &mut Dice, [before, after]: [Side; 2]| trend(newcombe(dice.side(before), dice.side(after), Z95));
+        |dice: &mut Dice, [before, after]: [Sample; 2]| trend(newcombe(dice.side(before), dice.side(after), Z95));
     assert_rare(&ALIKE.map(|sides| how_often(|dice| verdict(dice, sides) != Trend::Unclear)));
     assert_usual(&APART.map(|sides| how_often(|dice| verdict(dice, sides) == Trend::Worse)));
 }
 
 #[test]
 fn stars_on_failure_rows() {
-    let starred = |[before, after]: [Side; 2]| how_often(|dice| fisher(dice.side(before), dice.side(after)) < ALPHA);
+    let starred = |[before, after]: [Sample; 2]| how_often(|dice| fisher(dice.side(before), dice.side(after)) < ALPHA);
     assert_rare(&ALIKE.map(starred));
     assert_usual(&APART.map(starred));
 }
@@ -148,14 +149,14 @@ fn stars_on_failure_rows() {
 #[test]
 fn strata() {
     let even = |units: [usize; 2], rates: [f64; 2]| [0, 1].map(|side| (units[side], &[1_u64][..], Even(rates[side])));
-    let alike: [&[[Side; 2]]; 4] = [
+    let alike: [&[[Sample; 2]]; 4] = [
         &[even([750, 25], [0.02; 2]); 2],
         &[even([400, 40], [0.02; 2]), even([40, 400], [0.3; 2])],
         &[even([3, 2], [0.2; 2]); 40],
         &[ALIKE[2], ALIKE[0]],
     ];
     assert_rare(&alike.map(|strata| how_often(|dice| trend(dice.strata(strata)) != Trend::Unclear)));
-    let apart: [&[[Side; 2]]; 3] = [
+    let apart: [&[[Sample; 2]]; 3] = [
         &[even([750, 75], [0.01, 0.06]); 2],
         &[even([400, 100], [0.02, 0.11]), even([100, 400], [0.3, 0.39])],
         &[APART[2], APART[0]],

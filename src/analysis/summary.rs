@@ -7,20 +7,20 @@ use std::sync::Arc;
 use super::retries::{self, Followed};
 use super::statistics::{acceptance, ratio};
 use super::{
-    Audit, Failure, FailureDetails, FailureName, Group, LayerRow, LayoutUse, Report, RouteRow, RouteSettings, Rows,
-    SetAside, Settings, SharedRow, Timeline, Tolerated, Totals, Wrapped, order,
+    Counted, Failure, FailureDetails, FailureName, Group, LayerRow, LayoutUse, LeftOut, Report, RouteRow,
+    RouteSettings, Rows, Settings, SharedRow, Timeline, Tolerated, Totals, Wrapped, order,
 };
 use crate::check::{Kind, Layer};
 use crate::tally::{Counts, FailureRow, KeyId, RouteId, RowId, Sum, WrongValues, add_each};
 
 impl Report {
-    pub fn new(mut audit: Audit) -> Report {
+    pub fn new(mut audit: Counted) -> Report {
         let ledger = std::mem::take(&mut audit.ledger);
         let followed = retries::follow(&audit, ledger.entries, &ledger.outcomes, false, |_, _| {});
         Report::assemble(audit, followed)
     }
 
-    pub(super) fn assemble(mut audit: Audit, followed: Followed) -> Report {
+    pub(super) fn assemble(mut audit: Counted, followed: Followed) -> Report {
         let complete = audit.is_complete();
         let totals = audit.totals(audit.tally.whole(), &audit.layers, audit.tally.sums.keys().copied());
         let routes = audit.route_rows(|route| Some(audit.tally.route(route)), 0..audit.tally.groups.len());
@@ -28,7 +28,7 @@ impl Report {
         let failures = ranked(audit.tally.failures.shown().map(explain));
         let folds = ranked(audit.tally.failures.covers().map(explain));
         let groups = groups(&mut audit, &followed);
-        let Audit { tally, tracking, inputs, shards, checks, tolerate, .. } = audit;
+        let Counted { tally, tracking, inputs, shards, checks, tolerate, .. } = audit;
 
         let names = |kinds: &[Kind]| kinds.iter().map(|kind| kind.name().into()).collect();
         let wrappers = tally.wrapped.iter().map(|(kinds, &responses)| Wrapped { tolerate: names(kinds), responses });
@@ -37,7 +37,7 @@ impl Report {
             Tolerated { error: kind.name().into(), responses: share.total, accepted: share.passed() }
         });
         let untimed = tally.reasons.untimed();
-        let set_aside = tally.reasons.into_rows().map(|(outcome, reason, counts)| SetAside {
+        let set_aside = tally.reasons.into_rows().map(|(outcome, reason, counts)| LeftOut {
             outcome,
             reason,
             records: counts.records,
@@ -82,7 +82,7 @@ impl Report {
     }
 }
 
-impl Audit {
+impl Counted {
     pub(super) fn failure_name(&self, row: &FailureRow) -> FailureName {
         let route = self.route_name(row.route);
         FailureName { route, layer: row.layer, field: row.field.clone(), error: row.error.clone() }
@@ -133,13 +133,13 @@ impl Audit {
 }
 
 /// Takes the counts of each group out of the failure rows.
-fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
+fn groups(audit: &mut Counted, followed: &Followed) -> Vec<Group> {
     if audit.tracking.by.is_empty() {
         return Vec::new();
     }
     let shown = take_rows(audit.tally.failures.shown().map(|(id, _)| id).collect(), audit);
     let folds = take_rows(audit.tally.failures.covers().map(|(id, _)| id).collect(), audit);
-    let Audit { tally, tracking, layers, .. } = &*audit;
+    let Counted { tally, tracking, layers, .. } = &*audit;
     let keys = tally.keys.all();
     let mut ids: Vec<usize> = (0..keys.len()).collect();
     ids.sort_by(|&a, &b| order::keys(&keys[a], &keys[b]));
@@ -158,7 +158,7 @@ fn groups(audit: &mut Audit, followed: &Followed) -> Vec<Group> {
     ids.into_iter().map(group).collect()
 }
 
-fn take_rows(ids: Vec<RowId>, audit: &mut Audit) -> Arc<[SharedRow]> {
+fn take_rows(ids: Vec<RowId>, audit: &mut Counted) -> Arc<[SharedRow]> {
     let take = |id| {
         let row = audit.tally.failures.row(id);
         ((audit.failure_name(row), audit.folds_into(row)), std::mem::take(&mut audit.tally.failures.row_mut(id).groups))
@@ -169,7 +169,7 @@ fn take_rows(ids: Vec<RowId>, audit: &mut Audit) -> Arc<[SharedRow]> {
 }
 
 /// A row over all groups, with its words and its examples.
-fn explained(audit: &Audit, row: &FailureRow, whole: &Totals, routes: &[RouteRow]) -> Failure {
+fn explained(audit: &Counted, row: &FailureRow, whole: &Totals, routes: &[RouteRow]) -> Failure {
     let name = audit.failure_name(row);
     let check = audit
         .checks

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Audit;
+use super::Counted;
 use super::retries::{self, Followed};
 use super::statistics::EffectiveShare;
 use crate::tally::{
@@ -29,7 +29,7 @@ pub struct Version {
 }
 
 /// One version for each group, the retry figures, and the ledger of the calls to pair, spread by input.
-pub fn gather(audit: &Audit, mut ledger: Ledger, apart: bool) -> (Vec<Version>, Followed, Ledger) {
+pub fn gather(audit: &Counted, mut ledger: Ledger, apart: bool) -> (Vec<Version>, Followed, Ledger) {
     let tally = &audit.tally;
     let mut versions = every_response(tally);
     if audit.tracking.request_id.is_none() {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Audit;
+use super::Counted;
 use crate::input::Identity;
 use crate::record::Reason;
 use crate::tally::{MOST_REASONS, NoResponse};
@@ -98,7 +98,7 @@ impl Windows {
     }
 }
 
-impl Audit {
+impl Counted {
     /// Takes in the windows of an audit whose counts have just been added to this one's.
     pub(super) fn add_windows(&mut self, other: Option<Windows>, selection_fingerprint: u64) {
         let Some((mut windows, other)) = self.windows.take().zip(other) else { return };

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::count::{Counting, explain};
 use super::error::About;
 use super::{CountOptions, Error, ErrorKind, Finished, Input, OutputOptions, ReadOptions, merge, no_text};
-use crate::analysis::{self, Question, Report};
+use crate::analysis::{CompareSettings, Counted, Report};
 use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
@@ -91,13 +91,13 @@ impl Compare {
         let outputs = self.output.prepare(&inputs)?;
 
         let separate_logs = tracking.by.is_empty();
-        let mut question = Question {
+        let mut settings = CompareSettings {
             baseline: self.baseline,
             margin: self.margin,
             no_regression: self.no_regression,
             allow_provider_errors: self.allow_provider_errors,
             separate_logs,
-            ..Question::default()
+            ..CompareSettings::default()
         };
         let (mut audits, mut logs) = (Vec::new(), Vec::new());
         for (side, name) in sides.into_iter().zip(names) {
@@ -114,12 +114,12 @@ impl Compare {
                 }
                 VersionSource::Reports(reports) => {
                     let saved = merge::sum(reports, tracking.no_text)?;
-                    regrouped(saved, &name, contract, &tracking, &mut question).about(ErrorKind::Input)?
+                    regrouped(saved, &name, contract, &tracking, &mut settings).about(ErrorKind::Input)?
                 }
             };
             audits.push((name, audit));
         }
-        let mut report = compared(audits, question).about(ErrorKind::Input)?;
+        let mut report = compared(audits, settings).about(ErrorKind::Input)?;
         explain(&mut report, logs)?;
         let gate = report.gate().map(|gate| gate.outcome);
         outputs.finish(report, gate)
@@ -169,26 +169,26 @@ impl Compare {
     }
 }
 
-fn compared(audits: Vec<(String, analysis::Audit)>, mut question: Question) -> anyhow::Result<Report> {
+fn compared(audits: Vec<(String, Counted)>, mut settings: CompareSettings) -> anyhow::Result<Report> {
     let mut audits = audits.into_iter();
     let audit = match (audits.next(), audits.next()) {
         (Some(old), Some(new)) => {
-            question.baseline.get_or_insert_with(|| old.0.clone());
-            analysis::Audit::side_by_side(old, new)?
+            settings.baseline.get_or_insert_with(|| old.0.clone());
+            Counted::side_by_side(old, new)?
         }
         (only, _) => only.ok_or_else(|| anyhow!("no log was given"))?.1,
     };
-    Report::comparing(audit, &question)
+    Report::comparing(audit, &settings)
 }
 
-/// The audit of a saved report, grouped as `tracking` asks. Its retry figures go to `question`.
+/// The audit of a saved report, grouped as `tracking` asks. Its retry figures go to `settings`.
 fn regrouped(
     saved: Saved,
     name: &str,
     contract: Option<&Contract>,
     tracking: &Tracking,
-    question: &mut Question,
-) -> anyhow::Result<analysis::Audit> {
+    settings: &mut CompareSettings,
+) -> anyhow::Result<Counted> {
     let Saved { mut audit, retries, group_retries, .. } = saved;
     ensure!(
         contract.is_none_or(|contract| contract.fingerprint() == audit.contract_fingerprint),
@@ -199,7 +199,7 @@ fn regrouped(
             tracking.stratify.is_none() && (tracking.by.is_empty() || tracking.by == audit.tracking.by),
             "{name} holds retries, which cannot be grouped anew: give the logs instead"
         );
-        question.saved_retries.extend(if tracking.by.is_empty() {
+        settings.saved_retries.extend(if tracking.by.is_empty() {
             vec![(name.into(), retries)]
         } else {
             group_retries

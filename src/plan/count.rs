@@ -4,7 +4,7 @@
 
 use super::error::About;
 use super::{Error, ErrorKind, no_text};
-use crate::analysis::{Audit, Report};
+use crate::analysis::{Counted, Report};
 use crate::contract::Contract;
 use crate::input::{InputOptions, Source};
 use crate::json::Arena;
@@ -57,14 +57,14 @@ pub(super) struct Counting<'c> {
 }
 
 impl Counting<'_> {
-    pub fn count(&mut self, rows: Option<&mut RowWriter>) -> Result<Audit, Error> {
+    pub fn count(&mut self, rows: Option<&mut RowWriter>) -> Result<Counted, Error> {
         let audit = self.passes(rows).about(ErrorKind::Input)?;
         no_text::check_counted(&audit).about(ErrorKind::Options)?;
         self.scan.reader.fruitless_paths().for_each(|sentence| self.scan.monitor.warn(&sentence));
         Ok(audit)
     }
 
-    fn passes(&mut self, mut rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
+    fn passes(&mut self, mut rows: Option<&mut RowWriter>) -> anyhow::Result<Counted> {
         let can_follow = !self.scan.is_shard() && self.is_rereadable();
         // Rows cannot be written a second time, so if they are wanted, the head of each log is searched for results first.
         if !(can_follow && rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
@@ -87,7 +87,7 @@ impl Counting<'_> {
         Ok(audit)
     }
 
-    fn pass(&mut self, tracking: Tracking, rows: Option<&mut RowWriter>) -> anyhow::Result<Audit> {
+    fn pass(&mut self, tracking: Tracking, rows: Option<&mut RowWriter>) -> anyhow::Result<Counted> {
         self.sample = self.sample.take().map(|_| CallSample::new(self.version.as_deref()));
         pipeline::audit(&self.scan, self.contract, tracking, rows, self.sample.as_ref().map(|sample| sample as _))
     }

@@ -3,7 +3,7 @@
 
 use anyhow::bail;
 
-use crate::analysis::Audit;
+use crate::analysis::Counted;
 use crate::path::FieldPath;
 use crate::record::{Layout, Words};
 use crate::tally::Tracking;
@@ -17,8 +17,8 @@ pub(super) fn check(tracking: &Tracking, answers: &[FieldPath]) -> anyhow::Resul
 }
 
 /// [`check`] once the logs are counted, when it is known where the answers are and which values the fields have.
-pub(super) fn check_counted(audit: &Audit) -> anyhow::Result<()> {
-    let Audit { tracking, tally, .. } = audit;
+pub(super) fn check_counted(audit: &Counted) -> anyhow::Result<()> {
+    let Counted { tracking, tally, .. } = audit;
     // Where the whole record is a provider's body, `$` would rule out its model and its other harmless fields too.
     let places =
         tally.layouts.clone().into_rows().filter(|(layout, field, _)| field != "$" || layout == Layout::Bare.name());

@@ -24,7 +24,7 @@ pub struct AttemptKey {
 
 /// How a call ended. An attempt with several calls has the last status in this list that any of them has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
+pub enum AttemptStatus {
     /// The provider gave an error, so the attempt before it is still the latest with an answer.
     Failed,
     /// Its answer was not logged, or a filter or a route left it out.
@@ -36,7 +36,7 @@ pub enum Status {
 /// The attempts at requests that can have several.
 #[derive(Default)]
 pub struct AttemptLog {
-    seen: Vec<(AttemptKey, Status)>,
+    seen: Vec<(AttemptKey, AttemptStatus)>,
     /// Whether any record has had the fields of the [`Numbering`].
     found: [bool; 2],
 }
@@ -87,7 +87,7 @@ impl AttemptLog {
         Ok(key)
     }
 
-    pub fn add(&mut self, key: AttemptKey, status: Status) {
+    pub fn add(&mut self, key: AttemptKey, status: AttemptStatus) {
         self.seen.push((key, status));
     }
 
@@ -105,8 +105,8 @@ impl AttemptLog {
         let mut histories = HashMap::<u64, History>::default();
         for &(key, status) in self.seen.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last) {
             let history = histories.entry(key.request).or_default();
-            history.is_resolved |= status == Status::Accepted;
-            history.latest = if status == Status::Failed { history.latest } else { key.attempt };
+            history.is_resolved |= status == AttemptStatus::Accepted;
+            history.latest = if status == AttemptStatus::Failed { history.latest } else { key.attempt };
             history.made = key.attempt.max(history.made + 1);
         }
         Ok(histories)

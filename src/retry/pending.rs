@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::attempts::{AttemptKey, AttemptLog, Numbering, Status};
+use super::attempts::{AttemptKey, AttemptLog, AttemptStatus, Numbering};
 use super::endpoint::{self, Endpoint};
 use super::turn::{self, JudgedTurn};
 use super::{Sent, Summary, parameters, request};
@@ -108,20 +108,22 @@ impl<'c> Finder<'c> {
                 self.summary.responses += answers.len() as u64;
                 self.summary.rejected += rejected;
                 match rejected {
-                    0 => (Status::Accepted, Vec::new()),
-                    _ => (Status::Rejected, turn::rejected(call, contract, arena).into_iter().map(Some).collect()),
+                    0 => (AttemptStatus::Accepted, Vec::new()),
+                    _ => {
+                        (AttemptStatus::Rejected, turn::rejected(call, contract, arena).into_iter().map(Some).collect())
+                    }
                 }
             }
             // The answer that this retry was to correct is still wanted.
-            (Outcome::ProviderError(_), _) if is_retry => (Status::Rejected, vec![None]),
+            (Outcome::ProviderError(_), _) if is_retry => (AttemptStatus::Rejected, vec![None]),
             (Outcome::Skipped(reason), _) => {
                 self.summary.unjudged += u64::from(reason.is_unjudged());
-                (Status::Unjudged, Vec::new())
+                (AttemptStatus::Unjudged, Vec::new())
             }
             (outcome, _) => {
                 self.summary.unjudged += 1;
                 let has_failed = matches!(outcome, Outcome::ProviderError(_));
-                (if has_failed { Status::Failed } else { Status::Unjudged }, Vec::new())
+                (if has_failed { AttemptStatus::Failed } else { AttemptStatus::Unjudged }, Vec::new())
             }
         };
         // Most calls are first attempts that were accepted, and nothing need be kept of those.

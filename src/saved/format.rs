@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::analysis::{
-    Comparison, Dropped, Failure, GateResult, Group, LayerRow, LayoutUse, Rate, Report, Retries, RouteRow, SetAside,
+    Comparison, Dropped, Failure, GateResult, Group, LayerRow, LayoutUse, LeftOut, Rate, Report, Retries, RouteRow,
     Settings, Slice, Timeline, Tolerated, Totals, Windows, Wrapped, is_zero,
 };
 use crate::check::Layer;
@@ -56,7 +56,7 @@ pub struct ReportFile<Groups> {
     pub why: Option<Vec<Slice>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timeline>,
-    pub set_aside: Vec<SetAside>,
+    pub set_aside: Vec<LeftOut>,
     pub layouts: Vec<LayoutUse>,
     pub inputs: Vec<Identity>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -10,11 +10,11 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use crate::analysis::{Audit, Comparison, GateResult, Report, Retries, Slice};
+use crate::analysis::{Comparison, Counted, GateResult, Report, Retries, Slice};
 
 /// A saved report: the counts, which can be added, and the figures that cannot.
 pub struct Saved {
-    pub audit: Audit,
+    pub audit: Counted,
     pub retries: Option<Retries>,
     /// With the name of each group.
     pub group_retries: Vec<(String, Retries)>,

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::Saved;
 use super::format::{FORMAT, ReportFile, SavedRoute, SavedTotals};
 use super::groups::{Groups, restore_groups};
-use crate::analysis::{Audit, Comparison, RouteSettings, Timeline};
+use crate::analysis::{Comparison, Counted, RouteSettings, Timeline};
 use crate::check::{Kind, Kinds, Layer};
 use crate::tally::{Hours, PeriodCounts, ReasonCount, STEP_HOURS, Share, Tally, Tracking};
 
@@ -95,7 +95,7 @@ fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
     }
 
     let fingerprint = |text: &str| u64::from_str_radix(text, 16).context("a fingerprint is not in hexadecimal");
-    let audit = Audit {
+    let audit = Counted {
         tally,
         tracking,
         inputs: file.inputs,
@@ -108,7 +108,7 @@ fn restore(mut file: ReportFile<Groups>) -> anyhow::Result<Saved> {
         checks: file.settings.checks,
         dropped: file.dropped,
         windows: file.windows,
-        ..Audit::default()
+        ..Counted::default()
     };
     ensure!(file.complete == audit.is_complete(), "`complete` contradicts `inputs`");
     let gates = if file.gates.is_empty() { Vec::from_iter(file.gate) } else { file.gates };

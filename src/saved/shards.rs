@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, bail, ensure};
 
 use super::Saved;
-use crate::analysis::{Audit, Windows};
+use crate::analysis::{Counted, Windows};
 use crate::input::{self, Identity};
 use crate::tally::Tracking;
 
@@ -67,7 +67,7 @@ impl Unfinished {
 }
 
 /// Refuses what an audit of the whole would, and no single shard can know.
-fn check_whole(Audit { tally, tracking, inputs, .. }: &Audit) -> anyhow::Result<()> {
+fn check_whole(Counted { tally, tracking, inputs, .. }: &Counted) -> anyhow::Result<()> {
     const MEND: &str = "audit a log without --shard to learn more";
     ensure!(tally.responses() > 0, "no shard has a response: {MEND}");
     if let Some((reason, _)) = tally.reasons.biasing(tally.records.answered) {

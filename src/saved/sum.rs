@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::Saved;
 use super::shards::Unfinished;
-use crate::analysis::{Audit, Dropped, TimeWindow};
+use crate::analysis::{Counted, Dropped, TimeWindow};
 use crate::input::{self, Identity};
 
 impl Saved {
@@ -70,7 +70,7 @@ struct Readings {
 }
 
 impl Readings {
-    fn add(&mut self, name: &str, audit: &Audit) -> anyhow::Result<()> {
+    fn add(&mut self, name: &str, audit: &Counted) -> anyhow::Result<()> {
         let spans = audit.windows.as_ref().map(|windows| windows.spans.clone()).unwrap_or_default();
         if let Some((other, _)) = self.parts.iter().find(|(_, others)| *others != spans && overlap(others, &spans)) {
             bail!("the time windows of {name} and {other} overlap: let each --since be the --until of the one before");

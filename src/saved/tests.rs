@@ -99,8 +99,14 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
     tally
 }
 
-fn audit(tracking: &Tracking, Counter { tally, ledger, .. }: Counter<'_>) -> Audit {
-    Audit { tally, ledger, tracking: tracking.clone(), layers: vec![Layer::Syntax, Layer::Schema], ..Audit::default() }
+fn audit(tracking: &Tracking, Counter { tally, ledger, .. }: Counter<'_>) -> Counted {
+    Counted {
+        tally,
+        ledger,
+        tracking: tracking.clone(),
+        layers: vec![Layer::Syntax, Layer::Schema],
+        ..Counted::default()
+    }
 }
 
 fn report(tracking: &Tracking, records: &[Record]) -> Report {
@@ -171,7 +177,7 @@ proptest! {
         for number in [2, 0, 3, 1] {
             sum.merge(tally(&tracking, &part(&log, number))).unwrap();
         }
-        let compared = |tally| Report::comparing(audit(&tracking, tally), &Question::default()).ok();
+        let compared = |tally| Report::comparing(audit(&tracking, tally), &CompareSettings::default()).ok();
         prop_assert_eq!(compared(sum), compared(tally(&tracking, log.iter().map(|record| &record.0))));
     }
 }
@@ -195,7 +201,7 @@ fn no_edit_of_a_report_makes_a_panic() {
         faults: if fails { vec![("$.x".into(), true)] } else { Vec::new() },
         ..record(group, false)
     });
-    let saved = Report::comparing(audit(&tracking, tally(&tracking, &records)), &Question::default()).unwrap();
+    let saved = Report::comparing(audit(&tracking, tally(&tracking, &records)), &CompareSettings::default()).unwrap();
     let (saved, mut pointers, mut refused) = (serde_json::to_value(saved).unwrap(), Vec::new(), 0);
     leaves(&saved, String::new(), &mut pointers);
     for pointer in &pointers {
@@ -295,7 +301,8 @@ fn many_candidates_together_are_unclear_nineteen_times_in_twenty() {
     let mut coin = coin();
     let mut alarm = || {
         let records: Vec<_> = (0..300).map(|n| record(&(n % 5).to_string(), coin(0.2))).collect();
-        let report = Report::comparing(audit(&by_version(), tally(&by_version(), &records)), &Question::default());
+        let report =
+            Report::comparing(audit(&by_version(), tally(&by_version(), &records)), &CompareSettings::default());
         report.unwrap().comparisons.iter().any(|comparison| comparison.verdict != Trend::Unclear)
     };
     // 5% of 400, and two standard errors.

@@ -55,7 +55,7 @@ pub struct Report {
     /// Strongest first; `None` unless they were sought.
     pub why: Option<Vec<Slice>>,
     /// Why records gave no response.
-    pub set_aside: Vec<SetAside>,
+    pub set_aside: Vec<LeftOut>,
     /// Of the answered records, most first.
     pub layouts: Vec<LayoutUse>,
     /// Sorted by name.
@@ -153,7 +153,7 @@ impl Dropped {
 
 /// Records that stay out of the rate for one reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SetAside {
+pub struct LeftOut {
     pub outcome: NoResponse,
     pub reason: String,
     pub records: u64,

@@ -1,7 +1,7 @@
 //! The headline of a report, and the notes that go beneath its tables.
 
 use super::{count, counted, list, percent};
-use crate::analysis::{FailureName, Report, Retries, SetAside, Timeline};
+use crate::analysis::{FailureName, LeftOut, Report, Retries, Timeline};
 use crate::check::{Kind, Layer};
 use crate::record::{Layout, Reason};
 use crate::tally::NoResponse;
@@ -199,7 +199,7 @@ impl Report {
 
     /// `2 records unreadable (invalid JSON, first at day.jsonl:5)`.
     fn left_out(&self, outcome: NoResponse) -> Option<String> {
-        let rows: Vec<&SetAside> = self.set_aside.iter().filter(|row| row.outcome == outcome).collect();
+        let rows: Vec<&LeftOut> = self.set_aside.iter().filter(|row| row.outcome == outcome).collect();
         let records = rows.iter().map(|row| row.records).sum();
         let what = match outcome {
             NoResponse::Unreadable => counted(records, "record") + " unreadable",
@@ -216,7 +216,7 @@ impl Report {
             details.push(format!("other: {}", count(rows[3..].iter().map(|row| row.records).sum())));
         }
         // The place is given only for records that someone may want to mend.
-        let needs_mending = |row: &&&SetAside| match outcome {
+        let needs_mending = |row: &&&LeftOut| match outcome {
             NoResponse::Unreadable | NoResponse::NoOutput => true,
             NoResponse::ProviderError => false,
             NoResponse::Skipped => Reason::from_text(&row.reason).is_some_and(Reason::is_unjudged),

@@ -2,7 +2,7 @@
 
 use super::Medium::{Comment, Page, Sheet, Terminal};
 use super::insight::{problems, slices, values};
-use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Table, TableBuilder, Topic};
+use super::{ACCEPTANCE, Cell, FIELD, LAYER, ROUTE, Room, Table, Tabulator, Topic};
 use crate::analysis::{Failure, Group, LayerRow, Period, Report, RouteRow, Totals, words};
 
 /// Tables that multiply groups or failures by something could run to millions of rows.
@@ -35,7 +35,7 @@ pub fn of_audit(report: &Report, room: Room, with_examples: bool) -> Vec<Table<'
 }
 
 fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Layers", &report.totals.layers, Room { rows: usize::MAX, ..room })
+    Tabulator::first("Layers", &report.totals.layers, Room { rows: usize::MAX, ..room })
         .column("Layer", |row| Cell::Layer(row.layer))
         .extra("Asks", |row| Cell::text(words::question(row.layer)))
         .column("Checked", |row| row.checked)
@@ -47,7 +47,7 @@ fn layers(report: &Report, room: Room) -> Option<Table<'_>> {
 
 fn routes(report: &Report, room: Room) -> Option<Table<'_>> {
     let top = |route: &RouteRow| report.failures.iter().find(|row| row.name.route.as_ref() == Some(&route.name));
-    route_columns(TableBuilder::first("Routes", &report.routes, room), report, |route| route)
+    route_columns(Tabulator::first("Routes", &report.routes, room), report, |route| route)
         .extra("Top error", |route| top(route).map(|top| Cell::name(&top.name.error)))
         .about(if report.comparisons.is_empty() { "open a row for its failures" } else { "of all versions together" })
         .topic(|route| Some(Topic::Route(route)))
@@ -58,22 +58,22 @@ fn group_routes(report: &Report, room: Room) -> Option<Table<'_>> {
     let all =
         report.groups_beside_routes().iter().flat_map(|group| group.routes.iter().map(move |route| (group, route)));
     let rows =
-        key_columns(TableBuilder::first("Routes by group", all, room.at_most(MULTIPLIED)), report, |(group, _)| group);
+        key_columns(Tabulator::first("Routes by group", all, room.at_most(MULTIPLIED)), report, |(group, _)| group);
     route_columns(rows, report, |(_, route)| route).finish()
 }
 
 fn route_columns<'a, T>(
-    rows: TableBuilder<'a, T>,
+    rows: Tabulator<'a, T>,
     report: &'a Report,
     of: impl Fn(&T) -> &'a RouteRow,
-) -> TableBuilder<'a, T> {
+) -> Tabulator<'a, T> {
     let totals = |row: &T| &of(row).totals;
     let rows = rows.column("Route", |row| Cell::name(&of(row).name)).explain("Route", ROUTE);
     let rows = layer_columns(acceptance_columns(rows, totals), report, totals);
     if rows.medium == Terminal { rows } else { sum_columns(rows, report, totals) }
 }
 
-fn acceptance_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &'a Totals) -> TableBuilder<'a, T> {
+fn acceptance_columns<'a, T>(rows: Tabulator<'a, T>, of: impl Fn(&T) -> &'a Totals) -> Tabulator<'a, T> {
     rows.column("Responses", |row| of(row).responses)
         .detail("Accepted", |row| of(row).accepted)
         .column("Acceptance", |row| of(row).acceptance.map(Cell::Rate))
@@ -81,10 +81,10 @@ fn acceptance_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &'a T
 }
 
 fn sum_columns<'a, T>(
-    mut rows: TableBuilder<'a, T>,
+    mut rows: Tabulator<'a, T>,
     report: &'a Report,
     of: impl Fn(&T) -> &'a Totals,
-) -> TableBuilder<'a, T> {
+) -> Tabulator<'a, T> {
     for field in report.totals.sums.keys() {
         rows = rows.column(field, |row| of(row).sums.get(field).map(|sum| sum.all));
         rows = rows.column(format!("{field} rejected"), |row| of(row).sums.get(field).map(|sum| sum.rejected));
@@ -98,10 +98,10 @@ fn sum_columns<'a, T>(
 
 /// The responses that failed at each layer.
 fn layer_columns<'a, T>(
-    mut rows: TableBuilder<'a, T>,
+    mut rows: Tabulator<'a, T>,
     report: &Report,
     of: impl Fn(&T) -> &'a Totals,
-) -> TableBuilder<'a, T> {
+) -> Tabulator<'a, T> {
     for (index, &LayerRow { layer, .. }) in report.totals.layers.iter().enumerate() {
         let failed = if index == 0 || rows.medium > Terminal { "Failed " } else { "" };
         let name = format!("{failed}{}", layer.name());
@@ -115,7 +115,7 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         [] => "open a row for its cure and examples",
         _ => "of all versions together; open a row for its cure and examples",
     };
-    let mut rows = failure_columns(TableBuilder::first("Failures", &report.failures, room), |row| row);
+    let mut rows = failure_columns(Tabulator::first("Failures", &report.failures, room), |row| row);
     for field in report.totals.sums.keys() {
         rows = rows.column(field, |row| row.details.sums.get(field).copied());
     }
@@ -134,7 +134,7 @@ fn failures(report: &Report, room: Room) -> Option<Table<'_>> {
         .finish()
 }
 
-fn failure_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &Failure) -> TableBuilder<'a, T> {
+fn failure_columns<'a, T>(rows: Tabulator<'a, T>, of: impl Fn(&T) -> &Failure) -> Tabulator<'a, T> {
     rows.failure_name(|row| &of(row).name)
         .column("Layer", |row| Cell::Layer(of(row).name.layer))
         .column("Responses", |row| of(row).counts.responses)
@@ -149,7 +149,7 @@ fn failure_columns<'a, T>(rows: TableBuilder<'a, T>, of: impl Fn(&T) -> &Failure
 fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
     // By the top of the interval, so that one bad response does not make the worst group.
     let at_best = |group: &&Group| group.totals.acceptance.map_or(f64::INFINITY, |rate| rate.high);
-    let rows = TableBuilder::top("Groups", report.groups_beside_routes(), ("worst", at_best), room);
+    let rows = Tabulator::top("Groups", report.groups_beside_routes(), ("worst", at_best), room);
     let rows = acceptance_columns(key_columns(rows, report, |group| group), |group| &group.totals)
         .extra("After retries", |group| group.retries.as_ref().map(|retries| Cell::Percent(retries.finally.rate)));
     let rows = if room.medium == Terminal { rows } else { layer_columns(rows, report, |group| &group.totals) };
@@ -163,15 +163,15 @@ fn groups(report: &Report, room: Room) -> Option<Table<'_>> {
 fn group_failures(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.groups.iter().flat_map(|group| group.failures().map(move |failure| (group, failure)));
     let largest = ("largest", |(_, failure): &(_, Failure)| -(failure.counts.responses as f64));
-    let rows = TableBuilder::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
+    let rows = Tabulator::top("Failures by group", all, largest, room.at_most(MULTIPLIED));
     failure_columns(key_columns(rows, report, |(group, _)| group), |(_, failure)| failure).finish()
 }
 
 fn key_columns<'a, T>(
-    mut rows: TableBuilder<'a, T>,
+    mut rows: Tabulator<'a, T>,
     report: &'a Report,
     of: impl Fn(&T) -> &'a Group,
-) -> TableBuilder<'a, T> {
+) -> Tabulator<'a, T> {
     for (index, field) in report.by.iter().enumerate() {
         rows = rows.column(field, |row| Cell::value(of(row).values().nth(index).flatten()));
     }
@@ -180,16 +180,16 @@ fn key_columns<'a, T>(
 
 fn days(report: &Report, room: Room) -> Option<Table<'_>> {
     let latest = ("latest", |day: &&Period| -(day.start.as_second() as f64));
-    let rows = TableBuilder::top("Days", &report.time.as_ref()?.days, latest, room);
+    let rows = Tabulator::top("Days", &report.time.as_ref()?.days, latest, room);
     period_columns(rows.column("Day (UTC)", |day| Cell::Day(day.start)))
 }
 
 fn time(report: &Report, room: Room) -> Option<Table<'_>> {
-    let rows = TableBuilder::first("Time", &report.time.as_ref()?.periods, room);
+    let rows = Tabulator::first("Time", &report.time.as_ref()?.periods, room);
     period_columns(rows.column("From (UTC)", |period| Cell::Time(period.start)))
 }
 
-fn period_columns<'a>(rows: TableBuilder<'a, &'a Period>) -> Option<Table<'a>> {
+fn period_columns<'a>(rows: Tabulator<'a, &'a Period>) -> Option<Table<'a>> {
     rows.column("Responses", |period| period.responses)
         .detail("Accepted", |period| period.accepted)
         .column("Acceptance", |period| Cell::Rate(period.acceptance))
@@ -199,7 +199,7 @@ fn period_columns<'a>(rows: TableBuilder<'a, &'a Period>) -> Option<Table<'a>> {
 
 fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
     let all = report.failures.iter().flat_map(|row| row.details.examples.iter().map(|example| (&row.name, example)));
-    TableBuilder::first("Examples", all, room.at_most(MULTIPLIED))
+    Tabulator::first("Examples", all, room.at_most(MULTIPLIED))
         .detail("Layer", |(failure, _)| Cell::Layer(failure.layer))
         .column("Error", |(failure, _)| Cell::name(&failure.error))
         .column("Route", |(failure, _)| failure.route.as_ref().map(Cell::name))
@@ -212,7 +212,7 @@ fn examples(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Attempts", &report.retries.as_ref()?.by_attempt, room)
+    Tabulator::first("Attempts", &report.retries.as_ref()?.by_attempt, room)
         .column("Attempt", |row| row.attempt)
         .column("Made", |row| row.attempts)
         .column("Accepted", |row| row.accepted)
@@ -220,7 +220,7 @@ fn attempts(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("What a retry cures", &report.retries.as_ref()?.errors, room)
+    Tabulator::first("What a retry cures", &report.retries.as_ref()?.errors, room)
         .failure_name(|row| &row.name)
         .extra("Layer", |row| Cell::Layer(row.name.layer))
         .column("Retried", |row| row.retried)
@@ -231,7 +231,7 @@ fn cures(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 pub fn left_out(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Left out", &report.set_aside, room)
+    Tabulator::first("Left out", &report.set_aside, room)
         .about("records that hold no response to check, and are in no rate")
         .column("Outcome", |row| Cell::text(row.outcome.name().replace('_', " ")))
         .column("Reason", |row| Cell::text(&row.reason))

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use super::Medium::{Page, Sheet, Terminal};
 use super::audit::MULTIPLIED;
-use super::{Cell, FIELD, LAYER, POINTS, Room, Table, TableBuilder, Topic};
+use super::{Cell, FIELD, LAYER, POINTS, Room, Table, Tabulator, Topic};
 use crate::analysis::{Change, Comparison, Report, Stratum, Trend, words};
 
 /// One row for each candidate.
 pub fn candidates(all: &[Comparison], room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Comparison", all, room)
+    Tabulator::first("Comparison", all, room)
         .column("Candidate", |row| Cell::name(&row.candidate))
         .column("Baseline", |row| Cell::name(&row.baseline))
         .column("Verdict", |row| Cell::Trend(row.verdict, row.verdict.name().into()))
@@ -70,7 +70,7 @@ impl<'a> Compared<'a> {
                 .map(|side| [side.responses.saturating_sub(side.accepted), side.responses]);
             layers.chain([(Cell::text("any layer"), sides)])
         });
-        let rows = named(TableBuilder::first("Layers compared", all, Room { rows: MULTIPLIED, ..self.room }));
+        let rows = named(Tabulator::first("Layers compared", all, Room { rows: MULTIPLIED, ..self.room }));
         self.sides(rows.column("Failed at", |(_, row)| row.0.clone()), self.names(), |(_, row)| row.1)
             .explain("Failed at", LAYER)
             .finish()
@@ -80,7 +80,7 @@ impl<'a> Compared<'a> {
         let all = self.each(|comparison| comparison.adjusted.iter().flat_map(|adjusted| &adjusted.strata));
         let size = |(_, row): &(_, &Stratum)| -((row.baseline_responses + row.candidate_responses) as f64);
         let title = format!("Failed, by {}", self.all.first()?.adjusted.as_ref()?.field);
-        let rows = named(TableBuilder::top("Like for like", all, ("largest", size), self.room));
+        let rows = named(Tabulator::top("Like for like", all, ("largest", size), self.room));
         self.sides(rows.column(title, |(_, row)| Cell::value(row.value.as_deref())), self.names(), |(_, row)| {
             [[row.baseline_failed, row.baseline_responses], [row.candidate_failed, row.candidate_responses]]
         })
@@ -91,7 +91,7 @@ impl<'a> Compared<'a> {
         let all = self.each(|comparison| &comparison.changes);
         let has_moved = |row: &Change| row.significant || words::change(row.baseline_rate, row.candidate_rate) != 0.0;
         let all = all.filter(|(_, row)| self.room.medium > Terminal || has_moved(row));
-        let rows = named(TableBuilder::first("What moved", all, self.room))
+        let rows = named(Tabulator::first("What moved", all, self.room))
             .failure_name(|(_, row)| &row.name)
             .extra("Layer", |(_, row)| Cell::Layer(row.name.layer))
             .about("open a row for its cure and examples")
@@ -111,7 +111,7 @@ impl<'a> Compared<'a> {
     }
 
     fn unanswered(self) -> Option<Table<'a>> {
-        named(TableBuilder::first("Calls with no verdict", self.each(|comparison| &comparison.unanswered), self.room))
+        named(Tabulator::first("Calls with no verdict", self.each(|comparison| &comparison.unanswered), self.room))
             .about("they are in no rate above")
             .column("No verdict", |(_, row)| Cell::text(row.kind.replace('_', " ")))
             .column("Calls before", |(_, row)| row.baseline_records)
@@ -139,7 +139,7 @@ impl<'a> Compared<'a> {
             })
         });
         let outcome = |trend| Cell::Trend(trend, if trend == Trend::Worse { "broken" } else { "fixed" }.into());
-        named(TableBuilder::first(if has_fixed { "Broken and fixed" } else { "Broken" }, all, self.room))
+        named(Tabulator::first(if has_fixed { "Broken and fixed" } else { "Broken" }, all, self.room))
             .about("open a broken input for its response")
             .column(&self.all.first()?.paired.as_ref()?.field, |&(_, (id, ..))| Cell::name(id))
             .column("Outcome", |&(_, (_, trend, _))| outcome(trend))
@@ -165,10 +165,10 @@ impl<'a> Compared<'a> {
     /// A column for the baseline, one for the candidate, and the change. A side that nothing reached has no rate.
     fn sides<T>(
         self,
-        rows: TableBuilder<'a, T>,
+        rows: Tabulator<'a, T>,
         names: [Cow<'a, str>; 2],
         of: impl Fn(&T) -> [Failed; 2],
-    ) -> TableBuilder<'a, T> {
+    ) -> Tabulator<'a, T> {
         let rate = |[failed, all]: Failed| (all > 0).then(|| failed as f64 / all as f64);
         let side = |side: Failed| rate(side).map(|rate| Cell::Fraction(rate, side));
         let change = |row: &T| {
@@ -185,6 +185,6 @@ impl<'a> Compared<'a> {
 }
 
 /// In a sheet, which holds all candidates, each row begins with its candidate.
-fn named<'a, T>(rows: TableBuilder<'a, (&'a Comparison, T)>) -> TableBuilder<'a, (&'a Comparison, T)> {
+fn named<'a, T>(rows: Tabulator<'a, (&'a Comparison, T)>) -> Tabulator<'a, (&'a Comparison, T)> {
     rows.detail("Candidate", |(comparison, _)| Cell::name(&comparison.candidate))
 }

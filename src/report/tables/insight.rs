@@ -1,11 +1,11 @@
 //! Who is hit, by which values and at what cost.
 
-use super::{Cell, FIELD, Room, Table, TableBuilder};
+use super::{Cell, FIELD, Room, Table, Tabulator};
 use crate::analysis::Report;
 
 /// In plain words, for the head of a page or a workbook.
 pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Main problems", report.main_problems(), room)
+    Tabulator::first("Main problems", report.main_problems(), room)
         .column("What goes wrong", |row| Cell::text(row.problem()))
         .column("How many", |row| Cell::text(report.size_of(row)))
         .column("Who is hit", |row| match report.who_is_hit(row) {
@@ -18,7 +18,7 @@ pub fn problems(report: &Report, room: Room) -> Option<Table<'_>> {
 }
 
 pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
-    TableBuilder::first("Who is hit", report.why.iter().flatten(), room)
+    Tabulator::first("Who is hit", report.why.iter().flatten(), room)
         .about("the records in which a failure concentrates, which shows where to look and proves no cause")
         .column("Error", |row| Cell::name(&row.name.error))
         .detail("Field", |row| Cell::name(&row.name.field))
@@ -36,7 +36,7 @@ pub fn slices(report: &Report, room: Room) -> Option<Table<'_>> {
 pub fn values(report: &Report, room: Room) -> Option<Table<'_>> {
     let all =
         report.failures.iter().flat_map(|failure| failure.details.values.iter().map(move |value| (failure, value)));
-    TableBuilder::first("Wrong values", all, room)
+    Tabulator::first("Wrong values", all, room)
         .failure_name(|(failure, _)| &failure.name)
         .column("Value", |(_, wrong)| Cell::value(Some(&wrong.value)))
         .column("Responses", |(_, wrong)| wrong.responses)

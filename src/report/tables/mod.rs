@@ -105,20 +105,20 @@ impl<'a> Column<'a> {
 }
 
 /// Rows that are being given their columns.
-struct TableBuilder<'a, T> {
+struct Tabulator<'a, T> {
     items: Vec<T>,
     medium: Medium,
     table: Table<'a>,
 }
 
-impl<'a, T> TableBuilder<'a, T> {
+impl<'a, T> Tabulator<'a, T> {
     /// The first of `items` that there is room for.
     fn first(title: &'static str, items: impl IntoIterator<Item = T>, room: Room) -> Self {
         let mut all = items.into_iter();
         let items: Vec<T> = all.by_ref().take(room.rows).collect();
         let cap = room.cap("first", items.len(), items.len() + all.count());
         let table = Table { title, about: "", columns: Vec::new(), rows: items.len(), topics: Vec::new(), cap };
-        TableBuilder { items, medium: room.medium, table }
+        Tabulator { items, medium: room.medium, table }
     }
 
     /// Those of `items` with the lowest `rank` that there is room for, in their own order. `which` describes them.
@@ -143,7 +143,7 @@ impl<'a, T> TableBuilder<'a, T> {
         }
         trim(&mut kept);
         kept.sort_by_key(|&(index, _)| index);
-        let mut rows = TableBuilder::first(title, kept.into_iter().map(|(_, item)| item), room);
+        let mut rows = Tabulator::first(title, kept.into_iter().map(|(_, item)| item), room);
         rows.table.cap = room.cap(which, rows.items.len(), all);
         rows
     }
@@ -209,7 +209,7 @@ mod tests {
     #[test]
     fn a_capped_table_keeps_its_order_and_says_so() {
         let (sizes, room) = ([5, 1, 2, 3, 0, 4, 9, 5], Room { medium: Medium::Page, rows: 2 });
-        let rows = TableBuilder::top("", sizes, ("largest", |size: &u64| -(*size as f64)), room);
+        let rows = Tabulator::top("", sizes, ("largest", |size: &u64| -(*size as f64)), room);
         let table = rows.column("size", |size| *size).detail("again", |size| *size).finish().unwrap();
         let cells: Vec<_> = table.columns.iter().flat_map(|column| &column.cells).map(Cell::words).collect();
         assert_eq!(cells, ["5", "9"]);
