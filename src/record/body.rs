@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::clues::is_clients_message;
 use super::profile::ResponseForm;
 use super::value::Value;
 use super::{Answer, Call, Outcome, ProviderFault, Reason, layout};
@@ -100,7 +101,9 @@ fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     });
     if ["data:", "event:", ": "].iter().any(|start| text.trim_ascii_start().starts_with(start)) {
         layout::read_stream_text(text, arena)
-    } else if text.starts_with("Error code: ") || text.trim_start_matches('[').starts_with("ERROR") {
+    } else if text.trim_start_matches('[').starts_with("ERROR")
+        || (["Error", "Exception"].iter().any(|start| text.starts_with(start)) && is_clients_message(text))
+    {
         // A script may write its exception where the answer would have been.
         let failure = Outcome::failure(&[Node::string(text, arena)], arena);
         matches!(failure, Outcome::ProviderError(error) if error.kind != ProviderFault::Unknown)

@@ -23,7 +23,8 @@ pub enum Sign {
 const SIGNS: &[(Sign, &str)] = &[
     (
         Sign::Ended(Finish::Length),
-        "length finish reason error|as the length limit was reached|incomplete output exception|incomplete due to a max tokens",
+        "length finish reason error|as the length limit was reached|incomplete output exception\
+         |incomplete due to a max tokens|output token limit exceeded|exceeded while generating",
     ),
     (Sign::Ended(Finish::Filter), "content filter finish reason error|response content as the request was rejected"),
     (Sign::Ended(Finish::Refusal), "refusal error"),
@@ -40,7 +41,7 @@ const SIGNS: &[(Sign, &str)] = &[
          |expecting (?:value|property|'[,:]' delim)|unterminated string|extra data: line|invalid \\\\escape\
          |unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character|eof while parsing\
          |expected value at line|(?:failed|unable) to (?:parse|decode) (?:the )?(?:json|response|output|structured)\
-         |^failed to parse\\.|could not parse (?:the |llm )?(?:json|response\\.|output)",
+         |(?:^failed to|could not) parse[.:]|could not parse (?:the |llm )?(?:json|response\\.|output)",
     ),
     (
         Sign::App(AppError::Validation),
@@ -48,7 +49,7 @@ const SIGNS: &[(Sign, &str)] = &[
          |not match (?:the )?schema|is a required property|is not (?:of type|one of)|field required\
          |missing required (?:field|key|property)|invalid enum value|cannot unmarshal|<failed attempts>\
          |(?:instructor retry|mismatched input|unrecognized property|output parser) exception\
-         |failed to parse \\w+ from completion",
+         |failed to parse \\w+ from completion|output retries|input should be",
     ),
     (Sign::Provider(ProviderFault::Throttling), "rate limit|throttl|too many requests|resource exhausted|quota"),
     (
@@ -71,7 +72,7 @@ const STATUS: &str = r#"(?:\b(?:status|code|http|statuscode|status_code|error)[\
 const SEARCHED_BYTES: usize = 400;
 
 /// The keys of an error object, the most telling first.
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 18] = [
     "error",
     "status_code",
     "statusCode",
@@ -83,10 +84,12 @@ const KEYS: [&str; 16] = [
     "name",
     "error_class",
     "exception.type",
+    "exc_type",
     "message",
     "errorMessage",
     "error_message",
     "exception.message",
+    "exc_value",
     "value",
 ];
 
@@ -135,19 +138,30 @@ impl Clues {
                     break;
                 }
             }
-        } else if value.head().at("path").is_array() {
-            // Zod's list of issues.
+        } else if value.head().either("path", "loc").is_array() {
+            // Zod's or Pydantic's list of issues.
             self.first = self.first.or(Some(Sign::App(AppError::Validation)));
         } else if levels > 0 {
-            KEYS.iter().filter_map(|key| value.get(key)).for_each(|inner| self.add(inner, levels - 1, arena));
+            let inside = KEYS.iter().filter_map(|key| value.get(key)).chain(value.elements().take(1));
+            inside.for_each(|inner| self.add(inner, levels - 1, arena));
         }
     }
 }
 
+/// Whether a text that could as well be a model's, or be about anything, is what a client says of a call that failed.
+pub fn is_clients_message(text: &str) -> bool {
+    const WORDS: &str = "rate limit|ratelimit|request timed out|apitimeout|connection error|overloaded|server had an error\
+        |error code: 4|error code: 5|status code 4|status code 5";
+    let has_words = |said: String| WORDS.split('|').any(|words| said.contains(words));
+    !text.starts_with(['{', '[', '`']) && has_words(searched(text))
+}
+
 /// The part of a message that names the error, in lower case.
 fn searched(text: &str) -> String {
-    // Python puts the exception after its stack trace.
-    let text = if text.starts_with("Traceback") { text.trim_end().lines().last().unwrap_or(text) } else { text };
+    // Python puts the exception after the last frame of its stack trace, whose lines are indented.
+    let frame = text.rfind("\n  File \"").filter(|_| text.contains("Traceback"));
+    let is_past = |&(at, _): &(usize, _)| Some(at) > frame && !text[at + 1..].starts_with(' ');
+    let text = frame.and_then(|_| text.match_indices('\n').find(is_past)).map_or(text, |(at, _)| &text[at + 1..]);
     text[..text.floor_char_boundary(SEARCHED_BYTES)].to_ascii_lowercase()
 }
 

@@ -1,5 +1,6 @@
 //! Which fields the layouts read, so that a log stored by column need not decode the rest, such as its prompts.
 
+use super::failure::{CAUSES, MESSAGES};
 use super::layout::{self, Recognizer};
 use super::names::{self, Claim, Role};
 use super::otlp;
@@ -16,7 +17,20 @@ pub fn is_read_by(layouts: impl Iterator<Item = &'static Recognizer>, column: &[
         |layout: &Recognizer| all.iter().any(|leaf| leaf.first().is_some_and(|top| layout.marks.contains(top)));
     let wanted = layouts.filter(|layout| is_present(layout)).flat_map(|layout| layout.columns);
     is_context(column)
+        || is_note(column, all)
         || wanted.chain(layout::OTHER_COLUMNS).any(|path| is_within(&dotted, path) || is_within(path, &dotted))
+}
+
+/// Whether `column` may give the cause of a failure that another column reports.
+fn is_note(column: &[&str], all: &[Vec<&str>]) -> bool {
+    let has = |wanted: &[Role]| {
+        all.iter().any(|leaf| matches!(leaf[..], [top] if names::role(top).is_some_and(|it| wanted.contains(&it))))
+    };
+    match column {
+        [name] if MESSAGES.contains(name) => has(&[Role::Speaker]),
+        [name] => CAUSES.contains(name) && has(&[Role::Speaker, Role::Status, Role::Error]),
+        _ => false,
+    }
 }
 
 /// Beside a sure field, a lesser one is as likely the prompt, and matters only as a provider's body.

@@ -1,15 +1,68 @@
 //! Errors in a log, some of which are the model's doing.
 
-use super::clues::{Clues, Sign};
+use super::clues::{Clues, Sign, is_clients_message};
 use super::ending::Ending;
 use super::value::Value;
-use super::{Answer, AppError, Outcome, ProviderError, ProviderFault};
+use super::{Answer, AppError, Origin, Outcome, ProviderError, ProviderFault};
 use crate::json::{self, Arena, Node};
 
 /// Whether a field named like `error` reports one. A table writes its gaps as words.
 pub fn is_error(value: Node<'_>) -> bool {
     !value.is_blank()
-        && !matches!(value.source(), "false" | "False" | "FALSE" | "0" | "null" | "NULL" | "None" | "NaN" | "nan")
+        && !matches!(
+            value.source(),
+            "false" | "False" | "FALSE" | "0" | "null" | "NULL" | "None" | "NaN" | "nan" | "[]" | "{}"
+        )
+}
+
+/// Whether a field such as `status` or `success` reports a failure.
+#[inline]
+pub fn is_failing_status(status: Node<'_>) -> bool {
+    matches!(status.count(), Some(400..600))
+        || matches!(status.source(), "false" | "False" | "FALSE")
+        || is_failing_word(status.word())
+}
+
+/// Whether a status, a level or an event's name tells of a failure, as `FAILED` and `parse_error` do.
+#[inline]
+pub fn is_failing_word(word: &str) -> bool {
+    let ends_in = |end: &str| {
+        word.len().checked_sub(end.len()).is_some_and(|at| word.as_bytes()[at..].eq_ignore_ascii_case(end.as_bytes()))
+    };
+    word.len() > 3
+        && (["error", "failed", "failure", "exception", "timeout", "rate_limit", "rate_limited"]
+            .into_iter()
+            .any(ends_in)
+            || word.starts_with("invalid_"))
+}
+
+/// Whether a log line's level or event says that something went wrong. Pino and Bunyan number their levels.
+#[inline]
+pub fn is_complaint(kind: Node<'_>) -> bool {
+    let is_level = |level: &str| kind.word().eq_ignore_ascii_case(level);
+    matches!(kind.number_text(), Some("40" | "50" | "60"))
+        || ["warn", "warning", "critical", "fatal"].into_iter().any(is_level)
+        || is_failing_word(kind.word())
+}
+
+/// The level of a logger's line; null for any other record.
+pub fn level(record: Node<'_>) -> Node<'_> {
+    record.either("level", "levelname").or_else(|| record.at("severity"))
+}
+
+/// Where a logger's line has its message. In any other record these may be the user's words.
+pub const MESSAGES: [&str; 3] = ["message", "msg", "event"];
+pub const CAUSES: [&str; 4] = ["stack", "reason", "detail", "details"];
+
+/// The causes that a record of a failure gives outside any error field. They may be about anything, so only those
+/// count that tell of an answer or of a call to a provider.
+#[cold]
+pub fn notes<'a>(record: Node<'a>, arena: &'a Arena) -> impl Iterator<Item = Node<'a>> {
+    let messages = MESSAGES.iter().filter(move |_| !level(record).is_null());
+    messages.chain(&CAUSES).filter_map(move |key| record.get(key)).filter(move |note| {
+        note.str_in(arena).is_some_and(is_clients_message)
+            || matches!(Clues::of(&[*note], arena).first, Some(Sign::App(_) | Sign::Ended(_)))
+    })
 }
 
 impl<'a> Outcome<'a> {
@@ -20,7 +73,13 @@ impl<'a> Outcome<'a> {
         let spoke =
             |it: &Answer<'_>| it.text.is_some_and(|text| !text.is_empty()) || it.finish.is_some() || it.malformed;
         if self.answers().iter().any(spoke) {
-            return self;
+            // No value can have been parsed from a text that did not parse: it is the application's default.
+            let is_value =
+                matches!(self.answers(), [Answer { origin, tool: None, finish: None, .. }] if *origin != Origin::Text);
+            if !is_value || Clues::of(error, arena).first != Some(Sign::App(AppError::Parsing)) {
+                return self;
+            }
+            return Outcome::failure(error, arena);
         }
         // Beside an error, an empty string is a logger's zero value, unless the error came of trying to parse it.
         match (self.answers(), Outcome::failure(error, arena)) {

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 
 use super::answers::Answers;
+use super::clues::is_clients_message;
 use super::ending::Ending;
-use super::failure::is_error;
+use super::failure::{self, is_complaint, is_error, is_failing_status};
 use super::names::{Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
@@ -35,6 +36,8 @@ pub struct Flat<'a> {
     reasoning: Option<Node<'a>>,
     /// Whatever tells of an error.
     pub error: &'a [Node<'a>],
+    /// Something in the record says that the call went wrong, if not how.
+    complains: bool,
     is_prompt: bool,
     /// The response is never taken for a provider's body.
     verbatim: bool,
@@ -73,6 +76,20 @@ impl<'a> Flat<'a> {
                 _ => {}
             }
         }
+        if self.complains {
+            self.add_notes(record, arena);
+        }
+    }
+
+    /// Unless the record has an answer, adds what it says of its failure in a log line's message or the like.
+    #[cold]
+    fn add_notes(&mut self, record: Node<'a>, arena: &'a Arena) {
+        let notes: Vec<_> = match self.field.filter(|(_, value)| !value.is_blank()) {
+            None => failure::notes(record, arena).collect(),
+            Some((_, value)) if value.str_in(arena).is_some_and(is_clients_message) => vec![value],
+            Some(_) => return,
+        };
+        self.error = arena.alloc_slice_copy(&[self.error, &notes].concat());
     }
 
     #[inline]
@@ -108,7 +125,10 @@ impl<'a> Flat<'a> {
             Role::Refusal => self.refused |= is_error(value),
             Role::Error if is_error(value) => self.add_error(key, value, arena),
             Role::Status if is_failing_status(value) => self.add_error("", value, arena),
-            Role::Speaker => self.is_prompt |= is_prompt(key, value.word()),
+            Role::Speaker => {
+                self.is_prompt |= is_prompt(key, value.word());
+                self.complains |= is_complaint(value);
+            }
             _ => {}
         }
     }
@@ -119,7 +139,7 @@ impl<'a> Flat<'a> {
         let mut clues = [self.error, &[value, Node::string(key, arena)]].concat();
         // A class or a code is surer than a message, which may quote anything.
         clues.sort_by_key(|clue| clue.word().contains(' '));
-        self.error = arena.alloc_slice_copy(&clues);
+        (self.error, self.complains) = (arena.alloc_slice_copy(&clues), true);
     }
 
     /// Whether some field may hold a response.
@@ -210,20 +230,26 @@ impl<'a> Flat<'a> {
         Call { field, ..body }
     }
 
-    /// No application answers a model's fault with such a status, so the text beside it is the server's error page.
+    /// The failure, if the text beside an error is the server's page or the client's message, and no answer.
     #[cold]
-    fn refused_outright(&self, text: Answer<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
-        let status = self.error.iter().find_map(|clue| clue.count()).filter(|_| self.ending == Ending::Unknown)?;
-        let is_page =
-            text.text.is_some_and(|text| ["<html", "<!DOCTYPE", "<!doctype"].iter().any(|tag| text.starts_with(tag)));
-        (is_page || matches!(status, 401 | 403 | 404 | 408 | 429 | 503 | 504 | 529))
-            .then(|| Outcome::failure(self.error, arena))
+    fn refused_outright(&self, answer: Answer<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
+        let text = answer.text.unwrap_or_default();
+        let is_page = ["<html", "<!DOCTYPE", "<!doctype"].iter().any(|tag| text.starts_with(tag));
+        // No application answers a model's fault with such a status.
+        let is_refusal = |status| is_page || matches!(status, 401 | 403 | 404 | 408 | 429 | 503 | 504 | 529);
+        let is_refused =
+            self.error.iter().find_map(|clue| clue.count()).is_some_and(is_refusal) || is_clients_message(text);
+        (is_refused && self.ending == Ending::Unknown).then(|| Outcome::failure(self.error, arena))
     }
 
     /// In a field that holds bodies, what is no body is the provider's error, in whatever shape, if one is reported.
     #[cold]
     fn error_body(&self, value: Node<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
         let inner = Flat::of(value.decoded(arena), arena);
+        // A conversation ends with the user's turn if the call failed.
+        if inner.is_prompt {
+            return Some(self.without_response(Outcome::NoOutput(Reason::NotLogged), arena).outcome);
+        }
         let failure = Outcome::failure(&[self.error, inner.error, &[value]].concat(), arena);
         // The application's error may as well be about a text that it logged in place of the body.
         let is_reported = !inner.error.is_empty() || (!self.error.is_empty() && failure.answers().is_empty());
@@ -276,9 +302,7 @@ impl<'a> Flat<'a> {
     /// What to make of a record in which nothing holds a response.
     fn unanswered(&self, record: Node<'a>) -> Outcome<'a> {
         let said = record.either("message", "msg").or_else(|| record.at("event")).word();
-        let level = record.either("level", "levelname").or_else(|| record.at("severity")).word();
-        let tells_of_a_call =
-            level.eq_ignore_ascii_case("error") || self.id.is_some() || self.model.is_some() || self.tokens.is_some();
+        let tells_of_a_call = self.complains || self.id.is_some() || self.model.is_some() || self.tokens.is_some();
         if (said.is_empty() && !record.is_empty())
             || said.contains('{')
             || tells_of_a_call
@@ -326,11 +350,6 @@ impl<'a> Flat<'a> {
             ..call
         }
     }
-}
-
-#[inline]
-fn is_failing_status(status: Node<'_>) -> bool {
-    matches!(status.count(), Some(400..600)) || matches!(status.word(), "error" | "timeout" | "ERROR" | "rate_limited")
 }
 
 /// Whether a field such as `role` or `event` says that the record is what was sent to the model.

@@ -22,6 +22,7 @@ pub enum Role {
     Refusal,
     Error,
     Status,
+    /// What kind of record this is: a prompt, say, or a logger's error line.
     Speaker,
 }
 
@@ -59,8 +60,8 @@ const LISTED: &[(Role, &str)] = &[
     (Role::Reasoning, "reasoning reasoning_content thinking"),
     (Role::Refusal, "refusal"),
     (Role::Error, "error"),
-    (Role::Status, "status status_code http_status error_code"),
-    (Role::Speaker, "role event type kind direction"),
+    (Role::Status, "status status_code http_status error_code ok success succeeded"),
+    (Role::Speaker, "role event type kind direction level levelname severity"),
 ];
 
 static ROLES: LazyLock<HashMap<&str, Role>> =
@@ -147,6 +148,24 @@ pub fn may_be_given(key: &str) -> bool {
     let name = Words(key).snake_case();
     matches!(name.as_str(), "output" | "completion" | "output_text")
         || listed(&name) == Some(Role::Response(Claim::Likely))
+}
+
+/// Whether a field may be named for the model that wrote it, as `mistral_7b` and `finetuned` are.
+pub fn may_be_model(key: &str) -> bool {
+    let models =
+        "gpt chatgpt claude gemini llama mistral qwen gemma deepseek phi ours baseline finetuned tuned sft lora";
+    Words(key).any_of(models) && may_be_output(key)
+}
+
+/// Whether nothing in a name speaks against its holding what a model wrote.
+pub fn may_be_output(key: &str) -> bool {
+    let about = "id name title subject topic category class type domain task note comment description summary text \
+        content message msg body ticket review email passage sentence article customer author date time version reason";
+    match hint(key) {
+        Hint::Output => true,
+        Hint::None => role(key).is_none() && !Words(key).ends_in(about),
+        _ => false,
+    }
 }
 
 /// Whether a name says outright that a model wrote the value: `generated_output`, `llm_reply`, `y_pred`.

@@ -2,6 +2,7 @@
 
 use super::read_object;
 use crate::json::{Arena, Node};
+use crate::record::clues::is_clients_message;
 use crate::record::failure::is_error;
 use crate::record::value::Value;
 use crate::record::{Call, Outcome};
@@ -27,6 +28,9 @@ fn is_error_body(body: Node<'_>) -> bool {
         return body.at("message").is_string() && body.at("code").is_number();
     }
     let error = body.at("error");
+    if error.is_string() {
+        return body.len() == 1 && is_clients_message(error.word());
+    }
     let holds_nothing_else = || {
         body.members().all(|(key, value)| value.is_null() || matches!(key, "error" | "type" | "request_id" | "user_id"))
     };
