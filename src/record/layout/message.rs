@@ -10,7 +10,7 @@ use crate::record::{Answer, Call, Layout};
 /// A message on its own, as applications and tracers keep it.
 pub const LAYOUT: Recognizer = Recognizer {
     layout: Some(Layout::Message),
-    marks: &["role", "call_id", "response_metadata", "lc", "data"],
+    marks: &["role", "call_id", "response_metadata", "lc", "data", "parts"],
     columns: &[
         "type",
         "call_id",
@@ -45,7 +45,7 @@ pub const LAYOUT: Recognizer = Recognizer {
             return None;
         }
         Some(Call {
-            model: message.at("response_metadata").either("model_name", "model").label(arena),
+            model: message.at("response_metadata").or_else(|| message).either("model_name", "model").label(arena),
             output_tokens: output_tokens(message.either("usage", "usage_metadata"), arena),
             ..Call::of(answers.end(ending(message)))
         })
@@ -83,7 +83,8 @@ pub fn is_assistant(message: Node<'_>) -> bool {
     // A null `content` beside an application's own response or error is that record's business.
     // In JavaScript, LangChain gives a message no type, but only a model's has a list of invalid calls.
     (matches!(message.either("role", "type").word(), "assistant" | "model" | "ai" | "AIMessageChunk")
-        || message.at("invalid_tool_calls").is_array())
+        || message.at("invalid_tool_calls").is_array()
+        || (message.at("parts").is_array() && message.at("kind").word() == "response"))
         && (has_any(&["content", "tool_calls", "parts", "blocks", "function_call", "refusal"])
             || message.get("content").is_some() && !has_any(&["response", "output", "completion", "error"]))
 }
@@ -180,9 +181,19 @@ fn is_field_of_text((key, value): (&str, Node<'_>)) -> bool {
 }
 
 fn is_part_like(part: Node<'_>) -> bool {
-    ["type", "block_type", "text", "toolUse", "functionCall", "function_call", "reasoningContent", "tool_call"]
-        .iter()
-        .any(|key| !part.at(key).is_null())
+    [
+        "type",
+        "block_type",
+        "part_kind",
+        "text",
+        "toolUse",
+        "functionCall",
+        "function_call",
+        "reasoningContent",
+        "tool_call",
+    ]
+    .iter()
+    .any(|key| !part.at(key).is_null())
 }
 
 pub fn parts<'a>(list: Node<'a>, answers: &mut Answers<'a>) {
@@ -191,7 +202,7 @@ pub fn parts<'a>(list: Node<'a>, answers: &mut Answers<'a>) {
 
 /// Reasoning, and tools that the provider ran itself, are no part of the answer.
 fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
-    match part.either("type", "block_type").word() {
+    match part.either("type", "block_type").or_else(|| part.at("part_kind")).word() {
         "text" | "output_text" => answers.text(part.either("text", "content")),
         "tool_use" | "custom_tool_call" => answers.call(part.at("name"), part.at("input")),
         "function_call" | "tool_call" => answers.call(
@@ -204,7 +215,7 @@ fn part<'a>(part: Node<'a>, answers: &mut Answers<'a>) {
             part.at("content").elements().for_each(|piece| answers.reason(piece.at("text")));
         }
         "tool-call" if part.at("providerExecuted").as_bool() != Some(true) => {
-            answers.call(part.at("toolName"), part.either("input", "args"))
+            answers.call(part.either("toolName", "tool_name"), part.either("input", "args"))
         }
         "refusal" => answers.refuse(),
         "message" if matches!(part.at("phase").word(), "" | "final_answer") => parts(part.at("content"), answers),

@@ -40,6 +40,10 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
             arena,
         );
     }
+    // Mistral's client puts each chunk under `data`.
+    if events.head().at("data").at("choices").is_array() {
+        return read(list(events.elements().map(|event| event.at("data")), arena), arena);
+    }
     let call =
         responses(events, arena).or_else(|| blocks::read(events, arena)).or_else(|| chunks::read(events, arena))?;
     let is_error = |event: &Node<'a>| event.at("type").word() == "error" || !event.at("error").is_blank();
@@ -50,15 +54,17 @@ pub fn read<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
 /// Joins the text of a stream as it was sent: server-sent events, or a line of JSON for each chunk.
 pub fn read_text<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     let lines = text.lines().map(|line| line.strip_prefix("data:").unwrap_or(line).trim_ascii());
-    let (mut tape, mut length) = (Builder::new(arena), 0);
-    let list = tape.begin();
     // An event that does not parse was cut by the logger, and the stream then lacks its end.
-    for event in lines.filter(|line| line.starts_with('{')).map_while(|line| json::parse_lenient(line, arena).ok()) {
-        tape.copy(event);
-        length += 1;
-    }
+    let events = lines.filter(|line| line.starts_with('{')).map_while(|line| json::parse_lenient(line, arena).ok());
+    read(list(events, arena), arena)
+}
+
+fn list<'a>(events: impl Iterator<Item = Node<'a>>, arena: &'a Arena) -> Node<'a> {
+    let mut tape = Builder::new(arena);
+    let list = tape.begin();
+    let length = events.map(|event| tape.copy(event)).count();
     tape.end_array(list, length);
-    read(tape.finish(), arena)
+    tape.finish()
 }
 
 fn responses<'a>(events: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
