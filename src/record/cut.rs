@@ -25,17 +25,28 @@ impl Answer<'_> {
             return true;
         }
         let length = text.chars().count();
-        let kept = text.trim_end_matches(['.', '…']).chars().count();
-        let is_open =
-            matches!(self.finish, Some(Finish::Stop | Finish::Tool)) && !text.ends_with(['}', ']', '`', '\n']);
-        // A logger that kept a longer answer has no limit here, however round the length.
-        let may_be_limit = is_open && length >= log.longest_answer && [length, kept].into_iter().any(is_usual_limit);
-        let is_at_limit = log.cut_at == Some(length) || length == CELL || may_be_limit;
-        is_at_limit && json::parse_lenient(text, arena).is_err()
+        let may_be_limit = length >= log.least_cut && self.has_round_length();
+        let is_at_limit = log.cut_at == Some(length) || length == CELL;
+        (is_at_limit && json::parse_lenient(text, arena).is_err()) || (may_be_limit && self.breaks_off(arena))
     }
-}
 
-/// A model that says it has finished seldom stops in mid-value, at exactly 2,000 or 4,096 characters.
-fn is_usual_limit(length: usize) -> bool {
-    length >= 1000 && (length.is_multiple_of(1000) || length.is_power_of_two() || length == 65_535)
+    /// Whether the model says that it finished, and the text is sound JSON up to its end in mid-value.
+    pub fn breaks_off(&self, arena: &Arena) -> bool {
+        let text = self.text.unwrap_or_default().trim_end_matches(['.', '…']);
+        let is_open =
+            |json: &str| json::parse_prefix(json, arena).is_err_and(|fault| fault.at + "false".len() > json.len());
+        matches!(self.finish, Some(Finish::Stop | Finish::Tool))
+            && !text.ends_with(['}', ']', '`', '\n'])
+            && text.find(['{', '[']).is_some_and(|start| is_open(&text[start..]))
+    }
+
+    /// Whether the text has as many characters as a logger might keep, such as 2,000 or 4,096, with or without `...`.
+    pub fn has_round_length(&self) -> bool {
+        let is_round = |length: usize| length.is_multiple_of(1000) || length.is_power_of_two() || length == 65_535;
+        let texts = self.text.into_iter().flat_map(|text| [text, text.trim_end_matches(['.', '…'])]);
+        texts
+            .filter(|text| text.len() >= 1000)
+            .map(|text| text.chars().count())
+            .any(|length| length >= 1000 && is_round(length))
+    }
 }

@@ -1,12 +1,19 @@
 //! What a logger does to every call, as the survey found, and how to undo it.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
 use super::answers::Answers;
 use super::ending::Ending;
+use super::failure::is_complaint;
 use super::flat::Flat;
+use super::names::{self, Hint};
 use super::profile::NO_PROFILE;
 use super::value::Value;
-use super::{Answer, Call, Layout, Outcome, Reason};
+use super::{Answer, Call, Layout, Outcome, ProviderError, ProviderFault, Reason};
 use crate::json::{self, Arena, Node};
+
+pub use super::failure::{is_failing_word, level};
 
 #[derive(Clone, Debug, Default)]
 pub struct Habits {
@@ -14,10 +21,23 @@ pub struct Habits {
     pub otel_output: OtelOutput,
     /// The logger cuts texts to this many characters.
     pub cut_at: Option<usize>,
-    /// Of those at the log's head, in characters.
-    pub longest_answer: usize,
-    /// An application's error with no answer is a second record of a call that is logged with it.
-    pub app_errors_repeat: bool,
+    /// If it cuts them, it is to no fewer characters than this.
+    pub least_cut: usize,
+    pub app_errors: AppErrors,
+    /// The log holds values that the application parsed, so an answer that it refused is only an error there.
+    pub keeps_parsed: bool,
+}
+
+/// What an application's error stands for, in a record that has no answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AppErrors {
+    /// An answer that is not logged.
+    #[default]
+    Answers,
+    /// A second record of a call that is logged with its answer.
+    Repeats,
+    /// On a logger's line, either.
+    Unknown,
 }
 
 /// What an application puts around each answer.
@@ -29,6 +49,9 @@ pub enum Wrapper {
     List,
     /// A list of the pieces of one streamed text.
     Pieces,
+    /// A second encoding as a JSON string.
+    Quotes,
+    Base64,
 }
 
 /// Where an OpenTelemetry log keeps what the model said.
@@ -45,8 +68,9 @@ impl Habits {
         wrapper: None,
         otel_output: OtelOutput::Unknown,
         cut_at: None,
-        longest_answer: 0,
-        app_errors_repeat: false,
+        least_cut: 0,
+        app_errors: AppErrors::Answers,
+        keeps_parsed: false,
     };
 
     #[inline(always)]
@@ -59,7 +83,20 @@ impl Habits {
     /// Sets aside a call that the logger has spoilt, or tells of in another record.
     #[inline(always)]
     pub(super) fn apply<'a>(&self, call: &mut Call<'a>, arena: &'a Arena) {
-        call.outcome = match (call.outcome, call.layout, self.otel_output) {
+        match call.outcome {
+            Outcome::Answered(answers) if answers.iter().any(|it| it.is_cut_by_logger(self, arena)) => {
+                call.outcome = Outcome::NoOutput(Reason::Redacted);
+            }
+            Outcome::Answered([Answer { text: Some(_), .. }, ..])
+                if call.layout != Layout::OtelEvents && (call.layout != Layout::Flat || call.field != "$") => {}
+            _ => call.outcome = self.outcome_of(call, arena),
+        }
+    }
+
+    #[inline(never)]
+    fn outcome_of<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> Outcome<'a> {
+        const UNEXPLAINED: Outcome<'_> = Outcome::NoOutput(Reason::Unexplained);
+        match (call.outcome, call.layout, self.otel_output) {
             (_, Layout::OtelEvents, OtelOutput::Spans) => Outcome::Skipped(Reason::LogEvent),
             (outcome, Layout::OtelEvents, OtelOutput::Unknown) if outcome.text().is_none() => {
                 Outcome::Skipped(Reason::LogEvent)
@@ -67,35 +104,66 @@ impl Habits {
             (Outcome::NoOutput(Reason::NotLogged), Layout::OtelGenai, OtelOutput::Events) => {
                 Outcome::Skipped(Reason::Repeated)
             }
-            (Outcome::Answered(answers), ..) if answers.iter().any(|it| it.is_cut_by_logger(self, arena)) => {
-                Outcome::NoOutput(Reason::Redacted)
-            }
-            // Instructor's hook for a parse error follows the one for the response.
-            (Outcome::Answered(_), Layout::Flat, _)
-                if call.field == "$" && (self.app_errors_repeat || is_parse_hook(call.record)) =>
+            (Outcome::Answered(_), Layout::Flat, _) if call.field == "$" => match self.app_errors {
+                AppErrors::Repeats => Outcome::Skipped(Reason::Repeated),
+                _ if is_parse_hook(call.record) => Outcome::Skipped(Reason::Repeated),
+                AppErrors::Unknown if is_complaint(level(call.record)) => UNEXPLAINED,
+                _ => call.outcome,
+            },
+            (Outcome::ProviderError(ProviderError { kind: ProviderFault::Unknown, .. }), Layout::Flat, _)
+                if self.keeps_parsed =>
             {
-                Outcome::Skipped(Reason::Repeated)
+                UNEXPLAINED
             }
-            _ => return,
-        };
+            (Outcome::NoOutput(Reason::NoField | Reason::NotAtPath), ..)
+                if self.keeps_parsed && may_be_failure(call.record, arena) =>
+            {
+                UNEXPLAINED
+            }
+            _ => call.outcome,
+        }
     }
+}
+
+/// Whether a record with no response is a logger's error line, or keeps a text that may be the answer that failed.
+fn may_be_failure<'a>(record: Node<'a>, arena: &'a Arena) -> bool {
+    let is_json = |value: Node<'a>| value.str_in(arena).is_some_and(|text| text.contains("{\""));
+    let level = level(record);
+    (is_complaint(level) && !level.word().to_ascii_lowercase().starts_with("warn") && level.as_i64() != Some(40))
+        || record
+            .members()
+            .any(|(key, value)| is_json(value) && !matches!(names::hint(key), Hint::Given | Hint::Container))
+}
+
+/// The text that `text` is the Base64 of, in either alphabet, and broken into lines or not.
+pub fn from_base64(text: &str) -> Option<String> {
+    let digits = text.trim_end_matches(['=', '\r', '\n']).replace(['\r', '\n'], "").replace('-', "+").replace('_', "/");
+    String::from_utf8(STANDARD_NO_PAD.decode(digits).ok()?).ok()
 }
 
 /// Takes an answer out of what the application put around it.
 fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
     let [outer @ Answer { text: Some(text), tool: None, .. }] = *call.outcome.answers() else { return };
-    let Ok(value) = json::parse_lenient(text, arena) else { return };
+    let value = match wrapper {
+        Wrapper::Base64 => from_base64(text).map(|text| Node::string(arena.alloc_str(&text), arena)),
+        _ => json::parse_lenient(text, arena).ok(),
+    };
+    let Some(value) = value else { return };
     let is_texts = value.head().is_string() && value.elements().all(Node::is_string);
     let outcome = match wrapper {
-        Wrapper::List | Wrapper::Pieces if !is_texts => return,
-        Wrapper::List => {
+        Wrapper::List if is_texts => {
             let answers: Vec<_> = value.elements().map(|sample| Answer::of(sample, arena)).collect();
             Outcome::Answered(arena.alloc_slice_copy(&answers))
         }
-        Wrapper::Pieces => {
+        Wrapper::Pieces if is_texts => {
             let mut answers = Answers::new(arena);
             value.elements().for_each(|piece| answers.text(piece));
             answers.end(Ending::Unknown)
+        }
+        Wrapper::Quotes | Wrapper::Base64 if value.is_string() => {
+            let inner = Flat::of(call.record, arena).read_field("", value, &NO_PROFILE, arena);
+            (call.model, call.output_tokens) = (call.model.or(inner.model), call.output_tokens.or(inner.output_tokens));
+            inner.outcome
         }
         Wrapper::Key(key) => {
             let mut flat = Flat::of(call.record, arena);
@@ -108,11 +176,12 @@ fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
                 None => flat.without_response(call.outcome, arena).outcome,
             }
         }
+        _ => return,
     };
     call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
 }
 
-#[cold]
+/// Instructor's hook for a parse error follows the one for the response.
 fn is_parse_hook(record: Node<'_>) -> bool {
     record.members().any(|(_, value)| matches!(value.word(), "parse:error" | "completion:last_attempt"))
 }

@@ -23,6 +23,7 @@ macro_rules! reasons {
 reasons! {
     NoField => "no known response field",
     Ambiguous => "several possible response fields",
+    Unexplained => "failures that may or may not be rejected answers",
     NotAtPath => "nothing at the response path",
     UnknownBody => "bodies in an unknown layout",
     NotLogged => "calls logged without their output",
@@ -59,7 +60,7 @@ impl Reason {
     /// Whether such records tend to be the failures, so that even a few make the rest no fair sample.
     /// A reference and a prediction differ just where the model is wrong.
     pub fn hides_failure(self) -> bool {
-        matches!(self, Reason::Ambiguous)
+        matches!(self, Reason::Ambiguous | Reason::Unexplained)
     }
 
     /// Whether the model answered, and the way it was logged hides what it said.

@@ -99,7 +99,8 @@ impl<'a> Search<'a> {
         // JSON in a string is an answer, whose keys are the model's, unless it is plainly a record.
         let holds_answer = |(key, value): (&str, Node<'a>)| {
             names::hint(key) == Hint::Output
-                && (value.str_in(self.arena).is_some_and(looks_like_json) || record::is_body(value, self.arena))
+                && (value.head().or_else(|| value).str_in(self.arena).is_some_and(looks_like_json)
+                    || record::is_body(value, self.arena))
         };
         if !value.is_string() || hint == Hint::Container || inside.members().any(holds_answer) {
             self.members(at, inside, levels - 1);
@@ -119,8 +120,8 @@ impl<'a> Search<'a> {
         let within = |step: &str| AnswerPlace { path: format!("{}{step}", at.path), ..at.clone() };
         // The parts of one message are not calls of their own.
         let are_parts = Words(&at.path).ends_in("part block chunk");
-        match last.either("role", "from").word() {
-            "assistant" | "model" => self.add(&within("[-1]"), Promise::Text),
+        match last.either("role", "from").or_else(|| last.get("parts").map_or(Node::NULL, |_| last.at("kind"))).word() {
+            "assistant" | "model" | "response" => self.add(&within("[-1]"), Promise::Text),
             "gpt" => self.add(&within("[-1].value"), Promise::Text),
             "" if last.is_object() && !are_parts && last.get("key").is_none_or(|_| last.len() != 2) => {
                 self.records(at, &format!("{}[*]", at.path), list.elements(), levels);

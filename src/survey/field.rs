@@ -1,6 +1,7 @@
 //! Which field of a flat record is the answer. A reference answer passes every check, so a guess must be doubted.
 
 use super::candidates::{self, AnswerPlace, Promise};
+use super::habits::is_parsed;
 use super::{Doubt, Survey, is_same, looks_like_json};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
@@ -13,6 +14,12 @@ const SEARCHED: usize = 6;
 /// Rules out each field that is outdone by a better one, so that it is not judged where that one is missing.
 pub fn rule_out<'a>(profile: &mut Profile, records: &[Node<'a>], arena: &'a Arena) {
     let mut claims = profile.claims(records);
+    // A web server's log has the status under `response`.
+    let is_status = |value: Node<'a>| matches!(value.count(), Some(100..600));
+    if claims.len() > 1 && values(records, "response").next().is_some() && values(records, "response").all(is_status) {
+        profile.rule_out("response");
+        claims.retain(|(key, _)| *key != "response");
+    }
     claims.retain(|(_, claim)| *claim > Claim::Body);
     if claims.len() < 2 {
         return;
@@ -137,6 +144,16 @@ impl<'a> Survey<'_, 'a> {
         {
             return true;
         }
+        // A value may have been parsed, and repaired, from the text beside it.
+        let is_source = |call: &Call<'a>, key| {
+            let texts = call.outcome.text().zip(call.record.at(key).str_in(self.arena));
+            texts.is_some_and(|(value, text)| !is_same(value, text, self.arena) && self.share_keys(value, text))
+        };
+        let is_parsed = is_parsed(first);
+        if is_parsed && calls.iter().any(|call| ["raw", "content", "text"].into_iter().any(|key| is_source(call, key)))
+        {
+            return true;
+        }
         let is_data_set = || {
             calls
                 .iter()
@@ -153,6 +170,9 @@ impl<'a> Survey<'_, 'a> {
             _ => calls.iter().map(|call| call.record).collect(),
         };
         let records: Vec<_> = records.into_iter().filter(|record| !record.at(field).is_null()).collect();
+        if is_data_set() && !self.prose_rivals(&records, field).is_empty() {
+            return true;
+        }
         let texts: Vec<_> =
             records.iter().map(|record| Answer::of(record.at(field), self.arena).text.unwrap_or_default()).collect();
         let is_json = texts.iter().any(|text| looks_like_json(text));
@@ -164,7 +184,7 @@ impl<'a> Survey<'_, 'a> {
             if *is_derived || top == field || is_lesser {
                 return false;
             } else if list.is_some() {
-                return may_be_given && !is_json;
+                return may_be_given && (!is_json || is_parsed);
             }
             let Ok(path) = path.parse::<FieldPath>() else { return false };
             let others = records
@@ -179,6 +199,37 @@ impl<'a> Survey<'_, 'a> {
                     _ => may_be_given || is_alike(),
                 }
         })
+    }
+
+    /// Fields that are never JSON and yet may be the model's, beside a `field` that is as flawless as a reference is.
+    pub(super) fn prose_rivals(self, records: &[Node<'a>], field: &str) -> Vec<&'a str> {
+        let Some(first) = records.iter().find(|record| !record.at(field).is_null()) else { return Vec::new() };
+        let keys = || first.members().map(|(key, _)| key);
+        // An application that logs calls says when, or to which model.
+        let is_stamp = |key| match names::role(key) {
+            Some(Role::Time(_)) => true,
+            role => role == Some(Role::Model) && !names::may_be_given(field),
+        };
+        let is_text = |(key, value): &(&str, Node<'a>)| value.is_string() && *key != field;
+        let mut others: Vec<_> = first.members().filter(is_text).map(|(key, _)| key).collect();
+        others.retain(|key| {
+            names::may_be_model(key) || (first.at(key).word().contains(' ') && names::may_be_output(key))
+        });
+        if others.is_empty() || keys().any(is_stamp) {
+            return Vec::new();
+        }
+        // Of two texts with no telling name, the input comes first and the prediction is added last.
+        if !keys().any(|key| Words(key).any_of("prompt input instruction question query")) {
+            others.retain(|other| {
+                names::may_be_model(other) || keys().skip_while(|key| *key != field).any(|key| key == *other)
+            });
+        }
+        others.retain(|key| {
+            values(records, key).any(|value| value.source() != first.at(key).source()) || names::may_be_model(key)
+        });
+        let is_sound =
+            |value| Answer::of(value, self.arena).text.is_some_and(|text| json::parse(text, self.arena).is_ok());
+        if others.is_empty() || values(records, field).all(is_sound) { others } else { Vec::new() }
     }
 
     /// Whether `other`, sound or not, has most of the keys of the object in `text`.

@@ -1,11 +1,14 @@
 //! What a logger does to every answer: wraps it, cuts it, or keeps it apart from its span.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
-use crate::record::names::{self, Role};
-use crate::record::{Answer, Call, Ending, Finish, Layout, Origin, OtelOutput, ResponseForm, Value, Wrapper};
+use crate::record::names::{self, Hint, Role};
+use crate::record::{self, Answer, Call, Ending, Finish, Layout, Origin, OtelOutput, ResponseForm, Value, Wrapper};
 
 /// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
 fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
@@ -33,13 +36,29 @@ pub fn envelope<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
     let answers: Vec<_> = answers.take(ENVELOPES_SEARCHED).collect();
     let is_envelope = |(call, text): &&(&Call<'a>, &str)| {
         let is_inline = call.outcome.answers()[0].origin != Origin::Text;
-        json::parse_lenient(text, arena).is_ok_and(|value| tells_of_call("", value, is_inline, 8))
+        json::parse_lenient(text, arena).is_ok_and(|value| {
+            (is_inline && is_result(value)) || is_unknown_body(value) || tells_of_call("", value, is_inline, 8)
+        })
     };
     let envelopes: Vec<_> = answers.iter().filter(is_envelope).collect();
     envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(call, _)| call.field)
 }
 
 const ENVELOPES_SEARCHED: usize = 3;
+
+fn is_unknown_body(object: Node<'_>) -> bool {
+    object.either("choices", "candidates").is_array() && object.get("model").and(object.get("usage")).is_some()
+}
+
+/// Whether an object holds a value beside word of how the call that made it went.
+fn is_result(object: Node<'_>) -> bool {
+    let is_about_call = |(key, value): (&str, Node<'_>)| match key {
+        "ok" | "success" => value.as_bool().is_some(),
+        _ => value.is_number() && ["latency", "elapsed"].iter().any(|start| key.starts_with(start)),
+    };
+    let holds_value = ["data", "value", "parsed", "result", "output"].iter().any(|key| object.at(key).is_object());
+    (holds_value || object.get("error").is_some()) && object.members().any(is_about_call)
+}
 
 /// Whether the `value` of `key` is or holds a finish reason, a count of output tokens, or an answer in a string.
 /// In a text, which a model is likelier to have written, such a string must also be named as an answer.
@@ -55,8 +74,78 @@ fn tells_of_call(key: &str, value: Node<'_>, is_inline: bool, levels: usize) -> 
     }
 }
 
-/// What the application puts around its answers, if most of them are JSON with the real answer in a string inside.
+/// The strings of a flat log with their calls, if there are a few and none opens as a JSON object does.
+fn never_json<'c, 'a>(calls: &'c [Call<'a>]) -> Option<Vec<(&'c Call<'a>, &'a str)>> {
+    let opens = |text: &str| {
+        text.trim_ascii_start().strip_prefix('{').is_some_and(|rest| rest.trim_ascii_start().starts_with(['"', '}']))
+    };
+    let texts = calls.iter().filter(|call| call.field != "$").filter_map(|call| Some((call, call.outcome.text()?)));
+    let texts = texts.filter(|(_, text)| !text.is_empty());
+    let texts: Vec<_> = texts
+        .map(|(call, text)| (call.layout == Layout::Flat && !opens(text)).then_some((call, text)))
+        .collect::<Option<_>>()?;
+    (texts.len() > 2).then_some(texts)
+}
+
+/// The encoding that the logger gave to every answer.
+fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
+    /// No model encodes so many different answers twice over, without once failing to.
+    const MANY: usize = 8;
+    let texts = never_json(calls)?;
+    let decoded = |decode: &dyn Fn(&'a str) -> Option<String>| {
+        let all: BTreeSet<_> = texts.iter().map(|(_, text)| decode(text)).collect::<Option<_>>()?;
+        all.iter().any(|text| looks_like_json(text)).then_some(all)
+    };
+    if decoded(&record::from_base64).is_some() {
+        return Some(Wrapper::Base64);
+    }
+    let inner = decoded(&|text| Some(json::parse(text, arena).ok()?.str_in(arena)?.into()))?;
+    // Only a logger closes the quotes around an answer that is broken.
+    let is_loggers = texts.len() >= MANY || inner.iter().any(|text| json::parse(text, arena).is_err());
+    (is_loggers && inner.len() > 1).then_some(Wrapper::Quotes)
+}
+
+/// The field, if its answers are never JSON because the logger has escaped, printed or prefixed them.
+pub fn garbled<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
+    static GARBLED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?x-u)^(?: \{\\["n] | %7B | \{\s*&(?:quot|\#34); | (?:\\x|0x)?7[bB]22 | [\w+/-]{32,}=*$
+            | ['"][{`] | \[?\{' | (?:\w+\()?\w+=['"\d\[] | assistant:\x20 )"#;
+        Regex::new(pattern).expect("the pattern is a constant")
+    });
+    let texts = never_json(calls)?;
+    let is_garbled = |(call, text): &&(&Call<'a>, &'a str)| {
+        let is_echoed = |(key, value): (&str, Node<'a>)| {
+            value
+                .str_in(arena)
+                .is_some_and(|prompt| prompt.len() > 8 && text.len() > prompt.len() && text.starts_with(prompt))
+                && names::hint(key) == Hint::Given
+        };
+        // A log line's message has words of its own.
+        let is_line = matches!(call.field, "message" | "msg") && !record::level(call.record).is_null();
+        unvouched(call).is_some() && (is_line || GARBLED.is_match(text) || call.record.members().any(is_echoed))
+    };
+    (2 * texts.iter().filter(is_garbled).count() > texts.len()).then_some(texts[0].0.field)
+}
+
+/// Whether the log's answers are all values that an application parsed.
+pub fn keeps_parsed(calls: &[Call<'_>]) -> bool {
+    let mut answered = calls
+        .iter()
+        .filter(|call| call.outcome.text().is_some() && (call.layout, call.field) != (Layout::Flat, "$"))
+        .peekable();
+    answered.peek().is_some() && answered.all(is_parsed)
+}
+
+pub fn is_parsed(call: &Call<'_>) -> bool {
+    call.layout == Layout::Flat && call.outcome.answers().iter().all(|it| it.origin != Origin::Text)
+}
+
+/// What the application puts around its answers: an encoding, or JSON with the real answer in a string inside.
 pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
+    encoding(calls, arena).or_else(|| container(calls, arena))
+}
+
+fn container<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     let texts: Vec<_> = calls.iter().filter_map(unvouched).collect();
     if are_too_few(calls) {
         return None;
@@ -84,7 +173,7 @@ pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     let fits = |text: &&&'a str| {
         json::parse_lenient(text, arena).is_ok_and(|value| match first {
             Wrapper::Key(key) => value.get(key).is_some() || value.get("error").is_some(),
-            Wrapper::List | Wrapper::Pieces => value.head().is_string(),
+            _ => value.head().is_string(),
         })
     };
     let is_usual = wrappers.iter().filter(|wrapper| *wrapper == first || **wrapper == Wrapper::List).count() >= most;
@@ -98,9 +187,11 @@ pub fn form(calls: &[Call<'_>], arena: &Arena) -> ResponseForm {
     } else if in_fields.clone().all(|call| call.layout == Layout::Flat) {
         return ResponseForm::Answers;
     }
-    // Among bodies, an error in a shape of its own is no sign that the field holds answers too.
+    // Among bodies, an error in a shape of its own or an unanswered prompt is no sign that the field holds answers too.
     let tells_of_error = |value: Node<'_>| {
-        !value.at("error").is_blank() || (value.len() == 1 && !value.either("message", "detail").is_null())
+        !value.at("error").is_blank()
+            || value.at("role").word() == "user"
+            || (value.len() == 1 && !value.either("message", "detail").is_null())
     };
     let is_error = |text| json::parse_lenient(text, arena).is_ok_and(tells_of_error);
     let is_answer = |text| looks_like_json(text) && !is_error(text);
@@ -123,6 +214,14 @@ pub fn otel_output(calls: &[Call<'_>]) -> OtelOutput {
 pub fn longest_answer(calls: &[Call<'_>]) -> usize {
     let texts = calls.iter().flat_map(|call| call.outcome.answers()).filter_map(|answer| answer.text);
     texts.map(|text| text.chars().count()).max().unwrap_or(0)
+}
+
+/// Whether the model itself stops in mid-value, so that it will in time do so at a round length.
+pub fn model_breaks_off(calls: &[Call<'_>], arena: &Arena) -> bool {
+    calls
+        .iter()
+        .flat_map(|call| call.outcome.answers())
+        .any(|answer| answer.breaks_off(arena) && !answer.has_round_length())
 }
 
 /// A round length at which different answers break off, and which none exceeds. A limit on tokens gives no such length.

@@ -7,16 +7,18 @@ mod candidates;
 mod field;
 mod fields;
 mod habits;
+mod kinds;
 mod refusal;
 mod repeats;
 mod trial;
+mod twins;
 
 pub use fields::WITHHELD;
 pub use refusal::mend;
-pub use repeats::check_overlap;
+pub use twins::check_overlap;
 
 use crate::json::{self, Arena, Node};
-use crate::record::{Call, Profile, Reader, ResponseForm};
+use crate::record::{AppErrors, Call, Habits, Locations, Profile, Reader, ResponseForm};
 
 const FIRST_FEW: usize = 4;
 
@@ -42,7 +44,12 @@ enum Doubt {
     /// The answers under this name are spread over columns.
     Spread(String),
     Fragments,
-    TracedTwice(repeats::Twins),
+    /// The logger has changed the answers in this field, in a way that cannot be undone.
+    Garbled(String),
+    /// Not every record with a response field holds an answer: these do not.
+    Mixed(kinds::Kinds),
+    /// Calls have two records each, and the second may be told by its kind.
+    Twice(Option<kinds::Kinds>),
 }
 
 impl<'a> Survey<'_, 'a> {
@@ -83,23 +90,46 @@ impl<'a> Survey<'_, 'a> {
         let wanted: Vec<_> = calls.iter().filter(|call| (self.wants)(call)).copied().collect();
         let typical = if wanted.is_empty() { &calls } else { &wanted };
         field::check_spread(typical, self.arena)?;
+        let doubts_value = !self.reader.locations.verbatim;
         if guesses && self.has_rival(typical) {
             return Err(Doubt::Field);
-        } else if let Some(field) = habits::envelope(typical, self.arena).filter(|_| !self.reader.locations.verbatim) {
+        } else if doubts_value && let Some(field) = habits::envelope(typical, self.arena) {
             return Err(Doubt::Envelope(field.into()));
         } else if repeats::are_fragments(typical, self.arena) {
             return Err(Doubt::Fragments);
-        } else if let Some(twins) = repeats::twins(&wanted, self.arena) {
-            return Err(Doubt::TracedTwice(twins));
+        } else if doubts_value && let Some(field) = habits::garbled(typical, self.arena) {
+            return Err(Doubt::Garbled(field.into()));
         }
+        self.check_twins(&wanted, &profile)?;
+        self.check_kinds(&wanted, &profile)?;
 
+        // With --error, the user has said what the failures are.
+        let doubts_errors = self.reader.locations.error.is_none();
+        let (longest, keeps_parsed) = (habits::longest_answer(&calls), habits::keeps_parsed(&calls));
         profile.form = habits::form(&calls, self.arena);
-        profile.habits.otel_output = habits::otel_output(&calls);
-        profile.habits.longest_answer = habits::longest_answer(&calls);
-        profile.habits.cut_at = habits::cut_at(&calls, profile.habits.longest_answer, self.arena);
-        profile.habits.app_errors_repeat = repeats::app_errors_repeat(&calls, self.arena);
-        profile.first_calls = repeats::first_calls(&wanted);
+        profile.habits = Habits {
+            otel_output: habits::otel_output(&calls),
+            cut_at: habits::cut_at(&calls, longest, self.arena),
+            least_cut: if habits::model_breaks_off(&calls, self.arena) { usize::MAX } else { longest },
+            app_errors: match repeats::app_errors(&calls, self.arena) {
+                AppErrors::Unknown if keeps_parsed || !doubts_errors => AppErrors::Answers,
+                found => found,
+            },
+            keeps_parsed: keeps_parsed && doubts_errors,
+            wrapper: profile.habits.wrapper.take(),
+        };
+        profile.first_calls = twins::first_calls(&wanted);
         Ok(profile)
+    }
+
+    /// The wanted `calls` with all their fields: a row of a table has only the columns that are read.
+    fn in_full(self, calls: &[Call<'a>], profile: &Profile) -> Vec<Call<'a>> {
+        if calls.first().is_none_or(|call| !call.record.source().is_empty()) {
+            return calls.into();
+        }
+        // A path to the whole row needs every column.
+        let whole = Reader::new(Locations { id: "$".parse().ok(), ..self.reader.locations.clone() });
+        self.read(&(self.head)(&whole), profile).into_iter().filter(|call| (self.wants)(call)).collect()
     }
 
     fn read(self, records: &[Node<'a>], profile: &Profile) -> Vec<Call<'a>> {

@@ -6,16 +6,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::fields::{WITHHELD, field_names};
-use super::repeats::Twins;
+use super::kinds::Kinds;
 use super::trial::Trial;
 use super::{Doubt, Survey};
 use crate::json::Node;
-use crate::record::{Locations, Outcome, Profile, Reader, Reason, names};
+use crate::record::names::{self, Role};
+use crate::record::{Locations, Outcome, Profile, Reader, Reason, Value};
 use crate::text;
 
 const FIELDS_SHOWN: usize = 30;
 const SAMPLE_CHARACTERS: usize = 60;
 const NAME_THE_FIELD: &str = "name the field that holds the answer with --response PATH";
+const VERBATIM: &str = "if the model did write all of it, add --verbatim";
 
 /// What to do about a log whose records mostly have no response for this reason, if no option helps.
 pub fn mend(reason: Reason) -> Option<&'static str> {
@@ -26,30 +28,35 @@ pub fn mend(reason: Reason) -> Option<&'static str> {
         Reason::Offloaded => "audit the bodies that the log's `outputBodyS3Path` points to",
         Reason::Printed => "log `response.model_dump()` or the answer's text, not `str(response)` or its repr",
         Reason::Ambiguous => NAME_THE_FIELD,
+        Reason::Unexplained => {
+            "if their answers are logged on other lines, or they are no model calls, leave them out with --where\n  \
+             otherwise name the field that tells of them with --error PATH: a parser's or validator's error then counts \
+             as a rejected answer, and any other as the provider's"
+        }
         _ => return None,
     })
 }
 
 impl<'a> Survey<'_, 'a> {
     pub(super) fn refuse(self, name: &str, doubt: &Doubt) -> String {
+        let options = || self.advise(&self.trials(&(self.head)(self.reader))).unwrap_or(NAME_THE_FIELD.into());
         match doubt {
-            Doubt::Field => {
-                let options = self.advise(&self.trials(&(self.head)(self.reader)));
-                format!(
-                    "cannot tell which field of {name} holds the model's answer; an input or a reference answer would \
-                     give a wrong rate\n{}",
-                    options.unwrap_or(NAME_THE_FIELD.into())
-                )
-            }
-            Doubt::Envelope(field) => {
-                let options = self.advise(&self.trials(&(self.head)(self.reader)));
-                format!(
-                    "`{}` in {name} seems to hold a library's result, with the model's answer somewhere inside\n{}\n\
-                     if the model did write all of it, add --verbatim",
-                    text::visible(field),
-                    options.unwrap_or(NAME_THE_FIELD.into())
-                )
-            }
+            Doubt::Field => format!(
+                "cannot tell which field of {name} holds the model's answer; an input or a reference answer would give \
+                 a wrong rate\n{}",
+                options()
+            ),
+            Doubt::Envelope(field) => format!(
+                "`{}` in {name} seems to hold a library's result, with the model's answer somewhere inside\n{}\n{VERBATIM}",
+                text::visible(field),
+                options()
+            ),
+            Doubt::Garbled(field) => format!(
+                "no answer in `{}` of {name} is JSON: the logger seems to have escaped or encoded them, printed them as \
+                 Python does, or put words before them\nlog the model's text as it came, or a parsed value with \
+                 json.dumps\n{VERBATIM}",
+                text::visible(field)
+            ),
             Doubt::Spread(field) => format!(
                 "the answers in {name} are spread over columns that begin with `{field}.`, as json_normalize leaves \
                  them, and cannot be put together as the model wrote them\nsave the log with `{field}` as one column"
@@ -58,22 +65,27 @@ impl<'a> Survey<'_, 'a> {
                 "{name} holds streaming fragments, one to a record, which would be judged as answers\n{}",
                 mend(Reason::Fragment).unwrap_or_default()
             ),
-            Doubt::TracedTwice(twins) => format!("{name} traces the same calls twice\n{}", self.part_twins(twins)),
+            Doubt::Mixed(kinds) => format!(
+                "{name} has records that seem to be requests or other steps, which would be judged as answers\n{}",
+                self.filter(kinds).map_or("keep only the answers with --where".into(), |filter| format!(
+                    "leave them out:\n  {filter}"
+                ))
+            ),
+            Doubt::Twice(kinds) => match kinds.as_ref().and_then(|kinds| self.filter(kinds)) {
+                Some(filter) => format!(
+                    "{name} holds the same calls twice\nkeep the record of each that is nearer to the model:\n  {filter}"
+                ),
+                None => format!(
+                    "{name} holds the same calls twice\nremove the second record of each, or keep one with --where; \
+                     if they are separate samples, log a field that numbers them"
+                ),
+            },
         }
     }
 
-    /// The filters that keep one of each pair of twins, whose names were found to differ.
-    fn part_twins(self, Twins { inner, outer }: &Twins) -> String {
-        let is_quotable =
-            |name: &String| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || " ._-/:".contains(c));
-        if !inner.is_disjoint(outer) || !inner.iter().all(is_quotable) {
-            return "turn off one of the two instrumentations, or keep one's records with --where".into();
-        }
-        let list = inner.iter().map(|name| format!("'{name}'")).collect::<Vec<_>>().join(", ");
-        format!(
-            "keep one of each pair:\n  --where \"record.name in [{list}]\"      what the client saw, if it made every call\n  \
-             --where \"!(record.name in [{list}])\"   what the framework around it saw"
-        )
+    /// A log line's message may quote a model, and a span's name does not.
+    fn filter(self, kinds: &Kinds) -> Option<String> {
+        kinds.filter().filter(|_| !self.no_text || kinds.path == "name")
     }
 
     /// Why a log gave no response, and the mend.
@@ -130,6 +142,21 @@ impl<'a> Survey<'_, 'a> {
         }
         let survey = Survey { reader: &reader, head: &head, wants: &|_| true, no_text: self.no_text, arena };
         Some(format!("nothing is at --records {}\n{}", shell_word(typed.as_str()), survey.point_to_response(&values)))
+    }
+
+    /// What to say if a field is named as a time, and holds one in a form that is not read.
+    pub fn explain_no_time(self) -> Option<String> {
+        let is_unread = |(key, value): &(&str, Node<'a>)| {
+            (matches!(names::role(key), Some(Role::Time(_))) || key.eq_ignore_ascii_case("date"))
+                && value.source().len() > 5
+                && !value.is_object()
+                && value.time(self.arena).is_none()
+        };
+        let (key, _) = (self.head)(self.reader).into_iter().flat_map(Node::members).find(is_unread)?;
+        Some(format!(
+            "the times in `{}` are in a form that is not read: write them year first, as in 2026-10-21 09:00",
+            text::visible(key)
+        ))
     }
 
     /// The paths of the fields in the head of the log; none under `--no-text`, as any may lie inside an answer.

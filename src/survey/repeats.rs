@@ -1,13 +1,7 @@
-//! Logs in which one call takes several records: the fragments of a stream, two tracers' spans, an error after its answer.
+//! Logs in which one call takes several records: the fragments of a stream, or an error after its answer.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
-use super::is_same;
-use crate::input::Identity;
 use crate::json::{self, Arena};
-use crate::record::{self, Answer, AppError, Call, Finish, Layout, Outcome, Reason, Value};
+use crate::record::{self, Answer, AppError, AppErrors, Call, Finish, Layout, Outcome, Reason};
 
 /// So many texts in a row are not the beginning of one JSON value by chance.
 const SURE_RUN: usize = 16;
@@ -55,93 +49,31 @@ fn begins_stream(calls: &[Call<'_>], arena: &Arena) -> bool {
     false
 }
 
-/// The names of the steps that trace the same calls.
-pub struct Twins {
-    pub inner: BTreeSet<String>,
-    pub outer: BTreeSet<String>,
-}
-
-/// Finds calls that two tracers both logged: a step within another that says the same, or two that share a response's id.
-pub fn twins<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Twins> {
-    use Layout::{Langfuse, Langsmith, Mlflow, Openinference, OtelGenai};
-    let is_traced = |call: &&Call<'a>| {
-        matches!(call.layout, Langfuse | Langsmith | Mlflow | Openinference | OtelGenai)
-            && call.outcome.text().is_some()
-    };
-    let name = |call: &Call<'a>| call.record.at("name").str_in(arena).unwrap_or_default();
-    let traced = calls.iter().filter(is_traced);
-    let by_step: BTreeMap<_, _> =
-        traced.clone().filter_map(|call| Some((record::own_id(call.record, arena)?, call))).collect();
-    let (mut by_id, mut twins) = (BTreeMap::new(), Twins { inner: BTreeSet::new(), outer: BTreeSet::new() });
-    for call in traced {
-        let parent = record::parent_id(call.record, arena).and_then(|id| by_step.get(id));
-        let namesake = call.id.map(|id| *by_id.entry(id).or_insert(call)).filter(|earlier| name(earlier) != name(call));
-        let (inner, outer) = match (parent, namesake) {
-            (Some(parent), _) => (call, *parent),
-            (None, Some(earlier))
-                if record::parent_id(earlier.record, arena).is_none_or(|id| !by_step.contains_key(id)) =>
-            {
-                (earlier, call)
-            }
-            _ => continue,
-        };
-        if inner.outcome.text().zip(outer.outcome.text()).is_some_and(|(a, b)| is_same(a, b, arena)) {
-            twins.inner.insert(name(inner).into());
-            twins.outer.insert(name(outer).into());
-        }
-    }
-    (!twins.inner.is_empty()).then_some(twins)
-}
-
-/// Whether each error that the application raised on an answer comes just after the record of that answer.
-pub fn app_errors_repeat(calls: &[Call<'_>], arena: &Arena) -> bool {
+/// Whether an error that the application raised on an answer comes after a record of that answer, or in its place.
+pub fn app_errors(calls: &[Call<'_>], arena: &Arena) -> AppErrors {
     let is_logged = |call: &Call<'_>| call.layout != Layout::Flat || call.field != "$";
+    let is_answer = |call: &&Call<'_>| is_logged(call) && !call.outcome.answers().is_empty();
+    let is_broken = |call: &Call<'_>| call.outcome.text().is_none_or(|text| json::parse(text, arena).is_err());
     let errors = calls.iter().enumerate().filter(|(_, call)| !is_logged(call) && !call.outcome.answers().is_empty());
-    let mut verdicts = errors.filter_map(|(at, error)| {
-        let earlier = || calls[..at].iter().rev().filter(|call| is_logged(call) && !call.outcome.answers().is_empty());
+    let verdicts = errors.filter_map(|(at, error)| {
+        let mut earlier = calls[..at].iter().rev().filter(is_answer);
         if error.id.is_some() {
-            return Some(earlier().any(|call| call.id == error.id));
+            return Some(earlier.any(|call| call.id == error.id));
         }
         // Without ids, only an answer that does not parse can be matched with its error.
-        let is_broken = |call: &Call<'_>| call.outcome.text().is_none_or(|text| json::parse(text, arena).is_err());
+        let follows = at > 0 && is_logged(&calls[at - 1]);
         let is_validation = error.outcome.answers()[0].app_error == Some(AppError::Validation);
-        (!is_validation).then(|| at > 0 && is_logged(&calls[at - 1]) && earlier().next().is_some_and(is_broken))
+        (!follows || !is_validation).then(|| follows && earlier.next().is_some_and(is_broken))
     });
-    // One error may follow another call's broken answer by chance.
-    verdicts.next() == Some(true) && verdicts.next() == Some(true) && verdicts.all(|repeats| repeats)
-}
-
-const FIRST_CALLS: usize = 4;
-const HASH_DIGITS: usize = 12;
-
-/// Hashes, end to end, of the first calls whose ids no other call can have.
-pub fn first_calls(calls: &[Call<'_>]) -> String {
-    let hash = |call: &Call<'_>| {
-        let id = call.id.filter(|id| id.len() >= 16 && !id.contains("0000"))?;
-        // Any other id may be that of an input, which several runs share.
-        let is_providers = ["chatcmpl-", "cmpl-", "msg_", "resp_", "gen-"].iter().any(|start| id.starts_with(start));
-        let time = if is_providers { 0 } else { call.time?.as_millisecond().cast_unsigned() };
-        let hash = xxh3_64_with_seed(call.outcome.text()?.as_bytes(), xxh3_64(id.as_bytes()) ^ time);
-        Some(format!("{:0HASH_DIGITS$x}", hash >> (64 - 4 * HASH_DIGITS)))
-    };
-    calls.iter().take(4 * FIRST_CALLS).filter_map(hash).take(FIRST_CALLS).collect()
-}
-
-/// Fails if two logs begin with some of the same calls. A cache may give one response again, so one is not enough.
-pub fn check_overlap(inputs: &[Identity]) -> anyhow::Result<()> {
-    let mut holders = foldhash::HashMap::default();
-    for input in inputs {
-        let hashes: BTreeSet<_> = input.first_calls.as_bytes().chunks(HASH_DIGITS).collect();
-        let mut earlier: Vec<&str> =
-            hashes.into_iter().map(|hash| *holders.entry(hash).or_insert(&*input.name)).collect();
-        earlier.sort_unstable();
-        if let Some(pair) = earlier.windows(2).find(|pair| pair[0] == pair[1] && pair[0] != input.name) {
-            anyhow::bail!(
-                "{} and {} hold the same calls, which would be counted twice: leave out one",
-                pair[0],
-                input.name
-            );
-        }
+    let verdicts: Vec<_> = verdicts.collect();
+    let are_lines = || calls.first().is_some_and(|call| !record::level(call.record).is_null());
+    match verdicts[..] {
+        _ if verdicts.contains(&false) => AppErrors::Answers,
+        // One error may follow another call's broken answer by chance.
+        [_, _, ..] => AppErrors::Repeats,
+        _ if !are_lines() => AppErrors::Answers,
+        // A logger that has a broken answer was given it before it was parsed.
+        [] if !calls.iter().filter(is_answer).any(is_broken) => AppErrors::Unknown,
+        _ => AppErrors::Repeats,
     }
-    Ok(())
 }

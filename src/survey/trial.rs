@@ -30,10 +30,12 @@ impl<'a> Survey<'_, 'a> {
         let is_contested = calls.iter().any(|call| call.outcome.lacks(Reason::Ambiguous));
         let claims = profile.claims(records);
         let best = claims.iter().map(|(_, claim)| *claim).max();
-        for (key, claim) in claims {
-            if !(is_contested && Some(claim) == best || calls.iter().any(|call| is_read(call, key))) {
-                continue;
-            }
+        let read = calls.iter().find(|call| call.field != "$" && call.outcome.text().is_some());
+        let in_prose = read.map_or(Vec::new(), |call| self.prose_rivals(records, call.field));
+        let claims = claims
+            .into_iter()
+            .filter(|&(key, claim)| is_contested && Some(claim) == best || calls.iter().any(|call| is_read(call, key)));
+        for key in claims.map(|(key, _)| key).chain(in_prose) {
             let path = join("", key);
             if !found.iter().any(|candidate| candidate.records.is_none() && candidate.path.starts_with(&path)) {
                 found.push(AnswerPlace { records: None, path, promise: Promise::Name, is_derived: false });
@@ -59,9 +61,13 @@ impl<'a> Survey<'_, 'a> {
         trials
     }
 
+    /// Whether an object has the keys of the answers that are read, or is the value that they hold.
     fn is_like_answers(self, candidate: &AnswerPlace, calls: &[Call<'a>]) -> bool {
         let Ok(path) = candidate.path.parse::<FieldPath>() else { return false };
         calls.iter().any(|call| {
+            if matches!(candidate.path.strip_prefix(call.field), Some(".data" | ".value" | ".result" | ".output")) {
+                return true;
+            }
             let other = path.find(call.record, self.arena).map(|value| value.to_string());
             call.outcome.text().zip(other).is_some_and(|(text, other)| self.share_keys(text, &other))
         })

@@ -1,5 +1,7 @@
 //! Logs that can be read in more than one way, or in none.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::workdir::{BAD, GOOD, Workdir, jsonl};
@@ -10,6 +12,11 @@ const TRUTH: [u64; 2] = [3, 1];
 
 fn log(record: impl Fn(&str) -> Value) -> Vec<Value> {
     ANSWERS.map(record).into()
+}
+
+/// The records that each of the calls leaves, given its number and its answer.
+fn lines<const N: usize>(records: impl Fn(usize, &str) -> [Value; N]) -> Vec<Value> {
+    ANSWERS.into_iter().enumerate().flat_map(|(n, text)| records(n, text)).collect()
 }
 
 fn gold() -> Value {
@@ -83,6 +90,9 @@ fn a_log_with_one_sound_reading_needs_no_option() {
         [log(|_| json!({"type": "request", "content": GOOD})), log(|text| json!({"content": text}))].concat(),
         log(|text| json!({"response": [&text[..11], &text[11..]]})),
         vec![json!({"completion": ANSWERS})],
+        log(|text| json!({"response": STANDARD.encode(text)})),
+        log(|text| json!({"response": STANDARD.encode(chat(text).to_string())})),
+        log(|text| json!({"response": json!(text).to_string(), "finish_reason": "stop"})),
     ] {
         assert_eq!(counts(&report(&workdir(&records), &[])), TRUTH, "{}", records[0]);
     }
@@ -115,6 +125,13 @@ fn every_piece_of_advice_gives_the_true_counts() {
         log(|text| json!({"text": "a ticket", "extraction": text})),
         log(|text| json!({"it's; $(x)": text})),
         log(|text| json!({"response": {"S": text}})),
+        log(|text| json!({"response": {"choices": [{"messages": text}], "model": "m", "usage": {}}})),
+        log(|text| json!({"response": 200, "body": text})),
+        log(|text| json!({"response": json!({"predictions": [text]}).to_string()})),
+        log(|text| match text.parse::<Value>() {
+            Ok(value) => json!({"result": {"success": true, "data": value}}),
+            Err(_) => json!({"result": {"success": false, "error": "JSONDecodeError"}}),
+        }),
         log(|text| json!({"response": [{"generated_text": text}]})),
         log(|text| json!({"result": {"llm": {"replies": [text]}}})),
         log(|text| json!({"_id": "a", "_source": {"response": text}})),
@@ -127,6 +144,25 @@ fn every_piece_of_advice_gives_the_true_counts() {
         vec![json!({"runs": [{"cases": log(|text| json!({"target": GOOD, "got": text}))}]})],
         vec![json!({"a": {"response": ANSWERS[0]}, "b": {"response": ANSWERS[1]}, "c": {"response": ANSWERS[2]}})],
         log(|text| json!({"response": {"turn": {"said": text, "meta": {"finish_reason": "stop"}}}})),
+        lines(|n, text| {
+            [json!({"stage": "ask", "text": format!("label {n}")}), json!({"stage": "done", "text": text})]
+        }),
+        lines(|_, text| [json!({"phase": "start", "response": null}), json!({"phase": "end", "response": text})]),
+        lines(|_, text| [json!({"response": text}), json!({"msg": "served", "response": {"statusCode": 200}})]),
+        lines(|_, text| {
+            [
+                json!({"logger": "client", "id": text, "response": text}),
+                json!({"logger": "app", "id": text, "response": text}),
+            ]
+        }),
+        lines(|n, text| {
+            [json!({"msg": "app", "id": n, "response": text}), json!({"msg": "http", "id": n, "response": chat(text)})]
+        }),
+        lines(|n, text| {
+            let span =
+                |kind, output| json!({"id": format!("{kind}{n}"), "span_attributes": {"type": kind}, "output": output});
+            [span("function", json!(text)), span("llm", chat(text)["choices"].clone())]
+        }),
         log(|text| json!({"result": {"messages": [asked, {"role": "assistant", "content": text}]}})),
     ] {
         for (options, report) in follow(&records) {
@@ -172,7 +208,7 @@ fn a_reference_is_not_judged_in_place_of_a_missing_answer() {
 }
 
 #[test]
-fn calls_traced_twice_are_refused_with_filters_that_count_them_once() {
+fn calls_traced_twice_are_refused_with_a_filter_that_counts_them_once() {
     let span = |name: &str, id: String, parent: String, text: &str| {
         let messages = json!([{"role": "assistant", "parts": [{"type": "text", "content": text}]}]);
         let attributes = json!({"gen_ai.operation.name": "chat", "gen_ai.output.messages": messages});
@@ -185,7 +221,7 @@ fn calls_traced_twice_are_refused_with_filters_that_count_them_once() {
         ]
     };
     let records: Vec<_> = ANSWERS.into_iter().enumerate().flat_map(pair).collect();
-    assert_eq!(follow(&records).iter().map(|(_, report)| counts(report)).collect::<Vec<_>>(), [TRUTH; 2]);
+    assert_eq!(counts(&follow(&records)[0].1), TRUTH);
 }
 
 #[test]
@@ -203,6 +239,18 @@ fn a_log_with_no_sound_reading_says_why() {
         (vec![json!({"response": null, "response.label": "bug"}), json!({"response": "oops"})], "json_normalize"),
         (vec![json!({"custom_id": "a", "body": {"messages": []}})], "batch requests"),
         (log(|text| json!({"response": format!("b'{text}'")})), "Python"),
+        (log(|text| json!({"response": text.replace('"', "'")})), "as Python does"),
+        (log(|text| json!({"response": text.replace('"', "&quot;")})), "escaped"),
+        (log(|text| json!({"response": format!("assistant: {text}")})), "words before"),
+        (
+            log(|text| json!({"prompt": "Label this: ", "generated_text": format!("Label this: {text}")})),
+            "words before",
+        ),
+        (lines(|n, text| [(); 2].map(|()| json!({"id": n, "response": text}))), "same calls twice"),
+        (
+            lines(|n, text| [(); 2].map(|()| json!({"ts": 1_790_000_000.5 + n as f64, "response": text}))),
+            "same calls twice",
+        ),
         (vec![gold()], "--response '$'"),
     ] {
         let message = refusal(&records, &[]);
@@ -234,6 +282,136 @@ fn a_round_length_is_no_limit_of_a_logger_that_kept_a_longer_answer() {
         let whole = says(json!({"note": "a".repeat(length)}).to_string());
         let report = report(&workdir(&[whole.clone(), whole, broken.clone()]), &[]);
         assert_eq!((counts(&report)[0], &report["records"]["no_output"]), (3 - left_out, &json!(left_out)));
+    }
+}
+
+#[test]
+fn an_answer_of_a_round_length_is_the_model_s_if_it_is_whole_or_the_model_breaks_off_elsewhere() {
+    let says = |text: String| json!({"response": text, "finish_reason": "stop"});
+    let broken = |length: usize| says(format!("{{\"note\": \"{}", "a".repeat(length - 10)));
+    let chatty = says(format!("{GOOD} {}", "a".repeat(1023 - GOOD.len())));
+    for records in [[says(GOOD.into()), chatty], [broken(700), broken(1024)]] {
+        assert_eq!(counts(&report(&workdir(&records), &[]))[0], 2);
+    }
+}
+
+#[test]
+fn a_prediction_that_is_never_json_is_a_rival_to_a_flawless_field() {
+    for (given, predicted, said) in
+        [("output", "mistral_7b", "bug"), ("output", "gen", "It is a bug."), ("response", "x", "A bug")]
+    {
+        let records = lines(|n, _| [json!({"instruction": "q", given: GOOD, predicted: format!("{said}{n}")})]);
+        let followed = follow(&records);
+        let chosen = followed.iter().find(|(options, _)| *options == format!("--response {predicted}"));
+        assert_eq!(counts(&chosen.unwrap().1), [3, 0]);
+    }
+    for records in [
+        lines(|n, _| [json!({"problem": format!("It crashes {n} times"), "output": GOOD})]),
+        lines(|n, _| [json!({"prompt": "q", "output": GOOD, "note": format!("run {n}"), "team": "first line"})]),
+    ] {
+        assert_eq!(counts(&report(&workdir(&records), &[])), [3, 3]);
+    }
+}
+
+#[test]
+fn a_parsed_value_does_not_stand_for_the_text_beside_it() {
+    let followed = follow(&log(|text| json!({"raw": text, "output": gold(), "finish_reason": "stop"})));
+    assert!(followed.iter().any(|(options, report)| options == "--response raw" && counts(report) == TRUTH));
+}
+
+#[test]
+fn retries_samples_and_rival_models_share_an_id_and_all_count() {
+    for records in [
+        lines(|n, text| [0, 1].map(|sample| json!({"id": n, "sample": sample, "response": text}))),
+        lines(|n, text| ["a", "b"].map(|model| json!({"id": n, "model": model, "response": text}))),
+        lines(|n, text| [text, if n == 2 { BAD } else { text }].map(|text| json!({"id": n, "response": text}))),
+    ] {
+        assert_eq!(counts(&report(&workdir(&records), &[])), [6, 2]);
+    }
+    // The prompt is a column that counting does not read.
+    let dir = Workdir::new();
+    dir.write("log.csv", "id,prompt,response\n1,a,{}\n1,b,{}\n2,a,[]\n2,b,[]\n");
+    assert_eq!(counts(&dir.report(&["audit", "log.csv"])), [4, 4]);
+}
+
+#[test]
+fn two_logs_of_the_same_calls_are_refused_in_shards_too() {
+    let body = |n, text: &str| {
+        let mut body = chat(text);
+        body["id"] = format!("chatcmpl-B9MHDbslfkBeAs8l4bebGdFOJ6Pe{n}").into();
+        body
+    };
+    let dir = workdir(&lines(|n, text| [body(n, text)]));
+    dir.write("app.jsonl", jsonl(lines(|n, text| [json!({"user": "a", "response": body(n, text)})])));
+    dir.write("rerun.jsonl", jsonl(lines(|n, text| [body(n + 3, text)])));
+    assert_eq!(counts(&report(&dir, &["rerun.jsonl"])), [6, 2]);
+    assert!(dir.trouble(&["audit", "log.jsonl", "app.jsonl"]).contains("app.jsonl and log.jsonl hold the same calls"));
+}
+
+#[test]
+fn a_failure_counts_however_the_application_tells_of_it() {
+    let invalid = "1 validation error for Label\nlabel\n  Field required";
+    let trace =
+        format!("Traceback (most recent call last):\n  File \"a.py\"\n    f()\npydantic.ValidationError: {invalid}");
+    let (rejected, failed) = ([2, 0], [1, 1]);
+    for (failure, expected) in [
+        (json!({"level": "ERROR", "message": format!("cannot label: {invalid}")}), rejected),
+        (json!({"level": 50, "msg": "Unexpected token 'I' in JSON at position 0"}), rejected),
+        (json!({"level": "error", "message": "failed", "stack": "ZodError: [...]"}), rejected),
+        (json!({"exc_info": trace}), rejected),
+        (json!({"exception": [{"exc_type": "ValidationError"}]}), rejected),
+        (json!({"output": null, "errors": [{"loc": ["label"], "msg": "?"}]}), rejected),
+        (json!({"ok": false, "reason": invalid}), rejected),
+        (json!({"status": "parse_error"}), rejected),
+        (json!({"output": gold(), "error": "JSONDecodeError"}), rejected),
+        (json!({"level": "error", "event": "cannot label: Error code: 429"}), failed),
+        (json!({"status": "ERROR", "output": "Rate limit reached"}), failed),
+        (json!({"output": {"error": "Request timed out."}}), failed),
+        (json!({"output": "Error: Connection error."}), failed),
+        (json!({"level": "warning", "message": "the connection pool is full"}), [1, 0]),
+    ] {
+        let report = report(&workdir(&[json!({"level": "info", "output": gold()}), failure.clone()]), &[]);
+        assert_eq!([&report["responses"], &report["records"]["provider_error"]], expected, "{failure}");
+    }
+    for failure in [json!({"response": null, "status": "failed"}), json!({"response": "", "success": false})] {
+        let report = report(&workdir(&[log(|text| json!({"response": text})), vec![failure]].concat()), &[]);
+        assert_eq!((counts(&report), &report["records"]["provider_error"]), (TRUTH, &json!(1)));
+    }
+}
+
+#[test]
+fn failures_of_no_known_cause_are_not_left_out_of_a_log_of_parsed_values() {
+    let beside = |failure| [json!({"output": gold()}), failure];
+    for failure in [
+        json!({"error": "KeyError: 'label'"}),
+        json!({"output": null, "status": "failed"}),
+        json!({"level": "error", "message": "cannot label", "error": {}}),
+        json!({"unparsed": ANSWERS[2]}),
+    ] {
+        assert!(refusal(&beside(failure), &[]).contains("may or may not be rejected answers"));
+    }
+    let report = report(&workdir(&beside(json!({"error": "it broke"}))), &["--error", "error"]);
+    assert_eq!(report["records"]["provider_error"], 1);
+}
+
+#[test]
+fn an_error_line_repeats_an_answer_only_if_answers_are_logged_before_they_are_parsed() {
+    let said = |text: &str| json!({"level": "info", "response": text});
+    let error = json!({"level": "error", "message": "1 validation error for Label"});
+    let records = [said(GOOD), said(BAD), error.clone(), said(ANSWERS[2]), error.clone()];
+    assert_eq!(counts(&report(&workdir(&records), &[])), TRUTH);
+    assert_eq!(counts(&report(&workdir(&[said(GOOD), error.clone(), error.clone()]), &[])), [3, 1]);
+
+    let records = [said(GOOD), said(GOOD), error];
+    assert!(refusal(&records, &[]).contains("may or may not be rejected answers"));
+    assert_eq!(counts(&report(&workdir(&records), &["--error", "message"])), [3, 2]);
+}
+
+#[test]
+fn a_time_that_is_not_read_is_named() {
+    for options in [["--by", "day"], ["--since", "2026-10-01"]] {
+        let message = refusal(&[json!({"Timestamp": "10/11/2026 09:00", "response": GOOD})], &options);
+        assert!(message.contains("the times in `Timestamp` are in a form that is not read"), "{message}");
     }
 }
 
