@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Scan;
 use super::field::BUILT_IN;
 use super::scan::head;
-use crate::input::{Identity, Source};
+use crate::input::{Identity, Ours, Source};
 use crate::json::Arena;
 use crate::record::{Reader, Reason};
 use crate::survey::Survey;
@@ -36,6 +36,8 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
         "it is empty".into()
     } else if tally.records.unreadable == tally.records.read {
         "no record can be read\ntamis reads JSON objects and Parquet rows; if each line is itself a response, use --response '$'".into()
+    } else if first_logs(scan).all(|source| source.open().ours() == Some(Ours::SavedReport)) {
+        "it is a report, not a log; show it with `tamis merge`".into()
     } else if unjudged {
         "the contract judges none of its answers".into()
     } else if filtered {
@@ -60,30 +62,46 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
             ));
         }
     }
+    lines.extend(reasons.contains(&Reason::NoTime).then(|| no_time(scan)).flatten());
+    if reasons.contains(&Reason::Undecided) {
+        lines.push(format!("fields seen: {}", listed(scan, &fields_seen(scan))));
+    }
     lines.extend(broken);
     lines.join("\n").replace('\n', "\n  ")
 }
 
 pub(super) fn absent_field(scan: &Scan, name: &str) -> String {
-    let fields = |source: &Source| {
-        let folders = source.partition.iter().map(|(key, _)| key.clone());
-        [survey(scan, source, |it| it.fields_seen()), folders.collect()].concat()
-    };
-    let seen: BTreeSet<_> = first_logs(scan).flat_map(fields).collect();
+    let seen = fields_seen(scan);
     let others = || seen.iter().map(String::as_str).filter(|other| *other != name);
     let deeper = others().find(|path| path.rsplit('.').next() == Some(name));
     let deeper = deeper.or_else(|| others().find(|path| path.split('_').any(|word| word == name)));
     let mend = match deeper.or_else(|| text::closest(name, others().chain(BUILT_IN).filter(|other| *other != name))) {
-        _ if matches!(name, "hour" | "day") => ", nor a time; say where the time is with --time".into(),
+        _ if matches!(name, "hour" | "day") => {
+            format!(", nor a time; {}", no_time(scan).unwrap_or("say where the time is with --time".into()))
+        }
+        _ if name.contains(',') => "; give each field an option of its own".into(),
         Some(closest) => format!("; did you mean `{closest}`?"),
         None => String::new(),
     };
-    let listed: Vec<_> = others().take(MOST_LISTED).chain((seen.len() > MOST_LISTED).then_some("...")).collect();
     format!(
         "no record has the field `{name}`{mend}\n  fields seen: {}\n  built in: {}",
-        if scan.no_text { survey::WITHHELD.into() } else { text::visible(&listed.join(", ")).into_owned() },
+        listed(scan, &seen),
         BUILT_IN.join(", ")
     )
+}
+
+fn fields_seen(scan: &Scan) -> BTreeSet<String> {
+    let fields = |source: &Source| {
+        let folders = source.partition.iter().map(|(key, _)| key.clone());
+        [survey(scan, source, |it| it.fields_seen()), folders.collect()].concat()
+    };
+    first_logs(scan).flat_map(fields).collect()
+}
+
+fn listed(scan: &Scan, fields: &BTreeSet<String>) -> String {
+    let more = (fields.len() > MOST_LISTED).then_some("...");
+    let names: Vec<_> = fields.iter().map(String::as_str).take(MOST_LISTED).chain(more).collect();
+    if scan.no_text { survey::WITHHELD.into() } else { text::visible(&names.join(", ")).into_owned() }
 }
 
 /// Why the responses that could be read are no fair sample of the log, if they are not.
@@ -97,6 +115,10 @@ pub(super) fn unfair_sample(tally: &Tally) -> Option<String> {
         counted.records,
         survey::mend(reason)?
     ))
+}
+
+fn no_time(scan: &Scan) -> Option<String> {
+    first_logs(scan).find_map(|source| survey(scan, source, |it| it.explain_no_time()))
 }
 
 fn first_logs(scan: &Scan) -> impl Iterator<Item = &Source> {
