@@ -60,7 +60,7 @@ impl Audit {
         let tracking = Tracking { keep: once_each(&self.keep), ..self.count.tracking(self.output.no_text) };
         let mut scan = self.read.scan(self.logs, Some(contract))?;
         scan.no_text = tracking.no_text;
-        no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
+        no_text::check(&tracking, scan.locations()).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: vec![&scan], files: contract.files() };
         let style = RowStyle {
             by: tracking.by.clone(),

@@ -10,6 +10,7 @@ use crate::analysis::{CompareSettings, Counted, Report};
 use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
+use crate::record::Locations;
 use crate::saved::Saved;
 use crate::tally::Tracking;
 use crate::why::CallSample;
@@ -82,12 +83,16 @@ impl Compare {
         let sides = self.sides(contract)?;
         let tracking =
             Tracking { pair: self.pair, stratify: self.stratify, ..self.count.tracking(self.output.no_text) };
-        no_text::check(&tracking, &[]).about(ErrorKind::Options)?;
 
         files.extend_from_slice(contract.map_or(&[], Contract::files));
         let scans =
             sides.iter().filter_map(|side| if let VersionSource::Logs(scan) = side { Some(&**scan) } else { None });
         let inputs = Inputs { scans: scans.collect(), files: &files };
+        inputs
+            .scans
+            .iter()
+            .try_for_each(|scan| no_text::check(&tracking, scan.locations()))
+            .about(ErrorKind::Options)?;
         let outputs = self.output.prepare(&inputs)?;
 
         let separate_logs = tracking.by.is_empty();
@@ -207,7 +212,7 @@ fn regrouped(
     }
     audit.regroup(&tracking.by, tracking.stratify.as_deref()).with_context(|| format!("cannot use {name}"))?;
     if tracking.no_text {
-        no_text::check_counted(&audit)?;
+        no_text::check_counted(&audit, &Locations::default())?;
     }
     Ok(audit)
 }

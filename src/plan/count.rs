@@ -59,7 +59,7 @@ pub(super) struct Counting<'c> {
 impl Counting<'_> {
     pub fn count(&mut self, rows: Option<&mut RowWriter>) -> Result<Counted, Error> {
         let audit = self.passes(rows).about(ErrorKind::Input)?;
-        no_text::check_counted(&audit).about(ErrorKind::Options)?;
+        no_text::check_counted(&audit, self.scan.locations()).about(ErrorKind::Options)?;
         self.scan.reader.fruitless_paths().for_each(|sentence| self.scan.monitor.warn(&sentence));
         Ok(audit)
     }

@@ -7,6 +7,7 @@ use anyhow::Context;
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
 use crate::pipeline::Inputs;
+use crate::record::Locations;
 use crate::saved::Saved;
 use crate::text;
 
@@ -36,7 +37,7 @@ impl Merge {
         let outputs = self.output.prepare(&inputs)?;
         let saved = sum(self.reports, self.output.no_text)?;
         if self.output.no_text {
-            no_text::check_counted(&saved.audit).about(ErrorKind::Options)?;
+            no_text::check_counted(&saved.audit, &Locations::default()).about(ErrorKind::Options)?;
         }
         let mut report = saved.into_report();
         let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);

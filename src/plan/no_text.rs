@@ -5,24 +5,21 @@ use anyhow::bail;
 
 use crate::analysis::Counted;
 use crate::path::FieldPath;
-use crate::record::{Layout, Words};
+use crate::record::{Layout, Locations, Words};
 use crate::tally::Tracking;
 
-/// Refuses any shown field whose name says that it holds a model's words, or that leads to one of `answers`.
-pub(super) fn check(tracking: &Tracking, answers: &[FieldPath]) -> anyhow::Result<()> {
-    match shown(tracking).find(|field| field.parse().is_ok_and(|path| may_quote(&path, answers))) {
-        Some(field) => refuse(field),
-        None => Ok(()),
-    }
+/// The check before any log is read.
+pub(super) fn check(tracking: &Tracking, locations: &Locations) -> anyhow::Result<()> {
+    check_names(tracking, locations, locations.response.as_slice())
 }
 
 /// [`check`] once the logs are counted, when it is known where the answers are and which values the fields have.
-pub(super) fn check_counted(audit: &Counted) -> anyhow::Result<()> {
+pub(super) fn check_counted(audit: &Counted, locations: &Locations) -> anyhow::Result<()> {
     let Counted { tracking, tally, .. } = audit;
     // Where the whole record is a provider's body, `$` would rule out its model and its other harmless fields too.
     let places =
         tally.layouts.clone().into_rows().filter(|(layout, field, _)| field != "$" || layout == Layout::Bare.name());
-    check(tracking, &places.filter_map(|(_, field, _)| field.parse().ok()).collect::<Vec<_>>())?;
+    check_names(tracking, locations, &places.filter_map(|(_, field, _)| field.parse().ok()).collect::<Vec<_>>())?;
 
     // A value that is a whole object could hold anything.
     let groups = tally.keys.all().iter().flat_map(|key| tracking.by.iter().zip(key));
@@ -32,14 +29,12 @@ pub(super) fn check_counted(audit: &Counted) -> anyhow::Result<()> {
     objects.map(|(field, _)| field).min().map_or(Ok(()), |field| refuse(field))
 }
 
-fn shown(tracking: &Tracking) -> impl Iterator<Item = &String> {
-    tracking
-        .by
-        .iter()
-        .chain(&tracking.keep)
-        .chain(&tracking.pair)
-        .chain(&tracking.stratify)
-        .filter(|_| tracking.no_text)
+/// Refuses any shown field whose name says that it holds a model's words, or that leads to one of `answers`.
+fn check_names(tracking: &Tracking, locations: &Locations, answers: &[FieldPath]) -> anyhow::Result<()> {
+    let Tracking { by, keep, pair, stratify, no_text, .. } = tracking;
+    let fields = by.iter().chain(keep).chain(pair).chain(stratify).filter_map(|field| field.parse().ok());
+    let mut shown = fields.chain(locations.id.clone()).filter(|_| *no_text);
+    shown.find(|path| may_quote(path, answers)).map_or(Ok(()), |path| refuse(path.as_str()))
 }
 
 fn refuse(field: &str) -> anyhow::Result<()> {
