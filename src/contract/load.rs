@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -220,6 +220,7 @@ fn read<T>(path: &Path, with: impl FnOnce(ContractText<'_>) -> anyhow::Result<T>
     ensure!(!text.trim().is_empty(), "{name} is empty: it should hold a contract or a schema");
     let is_toml = match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
         Some("toml") => true,
+        Some("py" | "ts" | "js") => bail!("{name} is source code, which is not read: export its JSON Schema"),
         Some("json" | "yaml" | "yml") => false,
         // A pipe's name has no extension, so its text decides.
         _ => !text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),

@@ -202,6 +202,7 @@ fn a_file_spoilt_on_its_way_is_refused_with_the_cause() {
     for (name, text, said) in [
         ("empty.toml", "\n", "empty.toml is empty"),
         ("empty.json", "", "empty.json is empty"),
+        ("model.py", "class Order(BaseModel):", "export its JSON Schema"),
         ("spaced.toml", "schema\u{a0}= 'label.json'", "no-break space"),
         ("curly.toml", "# Orders\nschema = “label.json”", "curly quotes"),
     ] {

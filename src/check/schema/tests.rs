@@ -465,6 +465,7 @@ fn a_bad_schema_is_refused_with_its_place_and_mend() {
         ("{\"properties\": {\"a\": {\n\"pattern\": \"(\"}}}", "s.json:2:12: `(` is not a regular expression"),
         ("{\"properties\": {\"a\": {\"required\": \"yes\"}}}", "`required` must be a list"),
         ("{\"type\": \"object\", \"requried\": []}", "did you mean `required`?"),
+        (r#"{"type": "object", "total": {"type": "number"}}"#, "put it inside `properties`"),
         (
             "{\"items\":\n{\"$ref\": \"#/$defs/A\"}}",
             "s.json:2:10: `$ref` points to `#/$defs/A`, where there is nothing",

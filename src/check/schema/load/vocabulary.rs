@@ -99,7 +99,7 @@ pub fn check_keyword(keyword: &str, value: &Value, schema: &Map<String, Value>) 
         _ if COUNTS.contains(&keyword) => {
             (number.is_some_and(|count| count.sign() >= 0 && count.is_whole()), "a whole number, 0 or more")
         }
-        _ => return check_spelling(keyword, schema),
+        _ => return check_unknown(keyword, value, schema),
     };
     if fits { Ok(()) } else { Err(format!("`{keyword}` must be {wanted}")) }
 }
@@ -125,10 +125,15 @@ fn unknown_type(value: &Value) -> String {
     }
 }
 
-/// Unknown keywords are ignored, so a slip in a known one would let faulty answers through in silence.
-fn check_spelling(keyword: &str, schema: &Map<String, Value>) -> Result<(), String> {
+/// Unknown keywords are ignored, so a slip in a known one, or a field outside `properties`, would let faulty answers through in silence.
+fn check_unknown(keyword: &str, value: &Value, schema: &Map<String, Value>) -> Result<(), String> {
     if is_known(keyword) || keyword.starts_with(['$', '@']) {
         return Ok(());
+    }
+    let lists_no_field = schema.get("type").is_some_and(|name| name == "object")
+        && !["properties", "$ref", "allOf", "anyOf", "oneOf"].iter().any(|known| schema.contains_key(*known));
+    if lists_no_field && is_types(&value["type"]) && !keyword.starts_with("x-") && keyword != "example" {
+        return Err(format!("`{keyword}` is no keyword and would check nothing: put it inside `properties`"));
     }
     let is_slip = |known: &&&str| {
         known.len() >= 7 && !keyword.starts_with(**known) && strsim::damerau_levenshtein(keyword, known) == 1
