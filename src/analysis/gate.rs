@@ -7,9 +7,9 @@ use super::version::Version;
 use super::words::{counted_each, hundredths, list, percent, points};
 use super::worst_case::WorstCase;
 use super::{CompareSettings, Comparison, FailureName, Gate, GateResult, Report, Trend};
+use crate::input::Shards;
 use crate::tally::{Counts, Gap, Share};
 
-const INCOMPLETE: &str = "an input was not read to its end.";
 const NOTHING_CHECKED: &str = "no check could have failed, as the log holds parsed values: give a schema or a rule.";
 const ALLOW: &str = " To leave provider errors out, use --allow-provider-errors.";
 /// `--no-regression` passes only on enough responses to see a new failure of this rate.
@@ -48,7 +48,7 @@ impl Report {
         match ratio(accepted, counts.responses) {
             None => (Gate::Inconclusive, "there is no response.".into()),
             Some(seen) if seen < rate => (Gate::Failed, format!("{} accepted is under {least}.", apart(seen, rate))),
-            Some(_) if !self.complete => (Gate::Inconclusive, INCOMPLETE.into()),
+            Some(_) if !self.complete => (Gate::Inconclusive, incomplete(&self.shards)),
             Some(_) if counts.nothing_checked() => (Gate::Inconclusive, NOTHING_CHECKED.into()),
             Some(seen) if worst < rate => {
                 let against = counted_each(&[
@@ -99,7 +99,7 @@ impl Gating<'_> {
     /// What keeps any gate from passing.
     fn obstacle(&self) -> Option<String> {
         if !self.sides.audit.is_complete() {
-            Some(INCOMPLETE.into())
+            Some(incomplete(&self.sides.audit.shards))
         } else if !self.all_answered {
             Some("a version has no response.".into())
         } else {
@@ -198,6 +198,10 @@ impl Gating<'_> {
         let rows = rows.map(|(name, before, after)| format!("{name} ({} to {})", percent(before), percent(after)));
         Some(list(rows, NAMED)).filter(|rows| !rows.is_empty())
     }
+}
+
+fn incomplete(shards: &Option<Shards>) -> String {
+    if shards.is_some() { "a shard is missing." } else { "an input was not read to its end." }.into()
 }
 
 /// In hundredths, with the digits that the user typed.

@@ -77,6 +77,12 @@ impl Input {
     pub(super) fn open_report(self) -> anyhow::Result<Box<dyn Read>> {
         Ok(match self.0 {
             InputKind::Path(path) if path == Path::new("-") => Box::new(io::stdin()),
+            InputKind::Path(path) if path.is_dir() => {
+                bail!("it is a folder: name the reports in it, as in {}", path.join("*.json").display())
+            }
+            InputKind::Path(path) if !path.exists() && path.to_string_lossy().contains('*') => {
+                bail!("a pattern is not expanded for reports: leave out the quotes, so that the shell expands it")
+            }
             InputKind::Path(path) => Box::new(File::open(path)?),
             InputKind::Report { json, .. } => Box::new(Cursor::new(json)),
             InputKind::Log(_) => bail!("it is a log: audit it first"),

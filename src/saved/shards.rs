@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 use super::Saved;
 use crate::analysis::{Counted, Windows};
 use crate::input::{self, Identity};
+use crate::survey;
 use crate::tally::Tracking;
 
 /// A report, and what to call it.
@@ -86,7 +87,7 @@ fn check_whole(Counted { tally, tracking, inputs, .. }: &Counted) -> anyhow::Res
             inputs[b].name
         );
     }
-    Ok(())
+    survey::check_overlap(inputs)
 }
 
 /// Lists once each log that several shards read a part of.

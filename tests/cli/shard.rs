@@ -59,6 +59,9 @@ fn a_missing_shard_is_named_and_passes_no_gate() {
     assert_eq!(run.status, 3);
     assert!(run.stderr.contains("this is only shards 1, 3 of 3; merge it with shard 2"), "{run:?}");
     assert_eq!(merge(&dir, &["some.json".into()])["complete"], false);
+    assert!(dir.run(&["merge", "some.json", "--min-acceptance", "1%"]).stdout.contains("a shard is missing"));
+    assert!(dir.trouble(&["merge", "."]).contains("name the reports in it"));
+    assert!(dir.trouble(&["merge", "*.json"]).contains("leave out the quotes"));
     assert_eq!(
         merge(&dir, &[reports[1].clone(), "some.json".into()]),
         dir.report(&["audit", "day", "-c", "label.json"])
