@@ -60,8 +60,8 @@ impl Format {
 
     /// What a person should be told beside a report in this format, which a program reads.
     pub fn warnings(self, report: &Report) -> Vec<String> {
-        let notes = match self {
-            Format::Csv => report.qualifications(),
+        let notes: Vec<_> = match self {
+            Format::Csv => report.sum_sentences(|sum| sum.missing > 0).chain(report.qualifications()).collect(),
             Format::Json => report.left_out_sentence(&[NoResponse::Unreadable]).into_iter().collect(),
             _ => return Vec::new(),
         };

@@ -325,6 +325,11 @@ fn the_terminal_report_fits_a_screen() {
         plain.starts_with("79 of 270 responses accepted: 29.3% (24.2 to 34.9)  ") && plain.lines().count() <= 24,
         "{plain}"
     );
+    let moved = dir.stdout(&["compare", &log, "-c", &contract, "--by", "prompt_version", "--baseline", "v2-example"]);
+    assert!(
+        moved.contains("down, may be chance") && !moved.contains("…y be") && !moved.contains("total_…t"),
+        "{moved}"
+    );
 
     let long = "語".repeat(70);
     let answer = json!({"label": long, "priority": 1, &long: "\u{1b}[2J"}).to_string();

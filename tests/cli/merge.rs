@@ -255,6 +255,8 @@ fn a_call_counts_once_in_each_sum_and_a_response_once_for_each_wrong_value() {
         dir.report(&["merge", "a.json"])["groups"][0]["sums"]["cost"],
         json!({"all": 0.2, "rejected": 0, "missing": 0})
     );
+    let warnings = |report| dir.run(&["merge", report, "--format", "csv"]).stderr;
+    assert!(warnings("b.json").contains("leaves out 1 call with no number") && warnings("a.json").is_empty());
     assert!(dir.report(&["merge", "a.json", "--no-text"])["failures"][0].get("values").is_none());
 
     dir.stdout(&["audit", "b.jsonl", "-c", "tags.json", "--by", "v", "-o", "plain.json"]);

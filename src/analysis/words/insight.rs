@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{amount, count, counted, list, part_of, percent};
 use crate::analysis::{Failure, FailureDetails, Report, Slice};
-use crate::tally::{Amount, MOST_VALUES};
+use crate::tally::{Amount, MOST_VALUES, Sum};
 use crate::text;
 
 impl Report {
@@ -35,8 +35,9 @@ impl Report {
         list(failure.details.sums.iter().map(cost), usize::MAX)
     }
 
-    pub(super) fn sum_sentences(&self) -> impl Iterator<Item = String> {
-        self.totals.sums.iter().map(|(field, sum)| {
+    /// A sentence for each field that was added up, if its sum is `wanted`.
+    pub fn sum_sentences(&self, wanted: fn(&Sum) -> bool) -> impl Iterator<Item = String> {
+        self.totals.sums.iter().filter(move |(_, sum)| wanted(sum)).map(|(field, sum)| {
             let share = share(sum.rejected, sum.all).map(|share| format!(" ({share})")).unwrap_or_default();
             let missing = match sum.missing {
                 0 => String::new(),

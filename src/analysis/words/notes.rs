@@ -99,7 +99,7 @@ impl Report {
             ""
         };
         let retries = self.retries.as_ref().map(|retries| format!("{followed}{}", retries.sentence()));
-        shift.into_iter().chain(self.sum_sentences()).chain(retries).collect()
+        shift.into_iter().chain(self.sum_sentences(|_| true)).chain(retries).collect()
     }
 
     fn advice(&self) -> Vec<String> {

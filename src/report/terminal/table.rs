@@ -11,11 +11,12 @@ use crate::tally::Location;
 
 const GAP: usize = 2;
 const BAR: usize = 20;
-/// In turn, the columns that give way and the width that they keep. A number is never this wide, but its heading may be.
-const CUTS: [(Role, usize); 3] = [(Role::Place, 12), (Role::Number, 16), (Role::Name, 3)];
+/// In turn, the columns that are narrowed, and the width that they keep. A number is never this wide, but its heading may be.
+const CUTS: [(Role, usize); 6] =
+    [(Role::Place, 12), (Role::Number, 16), (Role::Error, 24), (Role::Name, 12), (Role::Error, 12), (Role::Name, 3)];
 
 /// A column as it is printed, with its heading first.
-struct Printed {
+struct PrintedColumn {
     role: Role,
     parts: Vec<Styled>,
     width: usize,
@@ -27,6 +28,9 @@ enum Role {
     /// Beside a number.
     Note,
     Name,
+    Error,
+    /// Our own words, which are never cut.
+    Words,
     Place,
 }
 
@@ -34,8 +38,9 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     let in_file =
         |at: &Location| format!("{}:{}", Path::new(&at.file).file_name().unwrap_or_default().display(), at.line);
     let places: [&dyn Fn(&Location) -> String; 3] = [&Location::to_string, &in_file, &|at| format!("line {}", at.line)];
-    let excess =
-        |all: &[Printed]| (all.iter().map(|column| column.width + GAP).sum::<usize>() - GAP).saturating_sub(WIDTH);
+    let excess = |all: &[PrintedColumn]| {
+        (all.iter().map(|column| column.width + GAP).sum::<usize>() - GAP).saturating_sub(WIDTH)
+    };
 
     // Prose goes beneath its row.
     let (prose, cells): (Vec<_>, Vec<_>) = table.columns.iter().partition(|column| column.is_prose());
@@ -62,7 +67,7 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     }
 
     for row in 0..=table.rows {
-        screen.line(columns.iter().flat_map(|Printed { role, parts, width }| {
+        screen.line(columns.iter().flat_map(|PrintedColumn { role, parts, width }| {
             let clip = if *role == Role::Place { screen::tail } else { screen::middle };
             let cell = styled(clip(&parts[row].text, *width), parts[row].style);
             let padding = width.saturating_sub(cell.width());
@@ -79,46 +84,52 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     screen.gap();
 }
 
-impl Printed {
+impl PrintedColumn {
     fn new(role: Role, heading: &str, cells: impl Iterator<Item = Styled>) -> Self {
         let parts: Vec<_> = [styled(heading, DIM)].into_iter().chain(cells).collect();
-        Printed { role, width: parts.iter().map(Styled::width).max().unwrap_or(0).min(WIDTH), parts }
+        PrintedColumn { role, width: parts.iter().map(Styled::width).max().unwrap_or(0).min(WIDTH), parts }
     }
 }
 
 /// The column, and then its notes if it has any.
-fn printed(column: &Column<'_>, place: &dyn Fn(&Location) -> String) -> impl Iterator<Item = Printed> {
+fn printed(column: &Column<'_>, place: &dyn Fn(&Location) -> String) -> impl Iterator<Item = PrintedColumn> {
     let role = match column.sample() {
         Cell::Place(_) => Role::Place,
+        Cell::Trend(..) => Role::Words,
         _ if column.is_numeric() => Role::Number,
+        _ if column.name == "Error" => Role::Error,
         _ => Role::Name,
     };
     let cells = column.cells.iter().map(|cell| match cell {
         Cell::Empty if role == Role::Number => plain("-"),
         Cell::Place(at) => styled(place(at), DIM),
-        _ => styled(cell.words(), style(column, cell)),
+        _ => styled(cell.words(), style(role, cell)),
     });
     let notes = column.sample().note().map(|_| {
         let heading = if matches!(column.sample(), Cell::Fraction(..)) { "" } else { "Interval" };
-        Printed::new(Role::Note, heading, column.cells.iter().map(|cell| styled(cell.note().unwrap_or_default(), DIM)))
+        PrintedColumn::new(
+            Role::Note,
+            heading,
+            column.cells.iter().map(|cell| styled(cell.note().unwrap_or_default(), DIM)),
+        )
     });
-    [Printed::new(role, &column.name, cells)].into_iter().chain(notes)
+    [PrintedColumn::new(role, &column.name, cells)].into_iter().chain(notes)
 }
 
-fn style(column: &Column<'_>, cell: &Cell<'_>) -> Style {
+fn style(role: Role, cell: &Cell<'_>) -> Style {
     match cell {
         Cell::Trend(trend, _) => screen::tone(*trend),
         Cell::Rate(_) => BOLD,
-        _ if column.name == "Error" => BOLD,
+        _ if role == Role::Error => BOLD,
         _ => PLAIN,
     }
 }
 
 /// Bars, to the eighth of a character.
-fn bars(column: &Column<'_>) -> Option<Printed> {
+fn bars(column: &Column<'_>) -> Option<PrintedColumn> {
     let bar = |cell: &Cell<'_>| {
         let eighths = (cell.number().unwrap_or_default().clamp(0.0, 1.0) * (8 * BAR) as f64) as usize;
         styled("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8], GOOD)
     };
-    matches!(column.sample(), Cell::Bar(_)).then(|| Printed::new(Role::Name, "", column.cells.iter().map(bar)))
+    matches!(column.sample(), Cell::Bar(_)).then(|| PrintedColumn::new(Role::Name, "", column.cells.iter().map(bar)))
 }
