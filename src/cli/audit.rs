@@ -18,7 +18,7 @@ use crate::rows::Destination;
 
 Exit status: 0 done, 1 the gate failed, 2 trouble, 3 the gate is inconclusive.")]
 pub struct Args {
-    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
+    /// JSONL, Parquet, CSV or XLSX: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 

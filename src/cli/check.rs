@@ -26,7 +26,7 @@ const MOST_EXCERPTS: usize = 20;
   tamis check answer.json -c order.toml
   echo '{"total": 1,}' | tamis check -c order.toml --feedback
 
-Exit status: 0 accepted, 1 rejected, 2 trouble."#)]
+Exit status: 0 accepted, 1 rejected, 2 trouble, or an audit would skip the answer."#)]
 pub struct Args {
     /// The answer as the model wrote it [default: standard input]
     file: Option<PathBuf>,
@@ -54,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "REASON", value_parser = FINISHES.map(Finish::name))]
     finish_reason: Option<String>,
 
-    /// A JSON file for checks to read as `record`
+    /// The answer's log record, as JSON, for routes, checks and --schema-at
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 }

@@ -15,6 +15,7 @@ use crate::plan::Compare;
   tamis compare last-week.json this-week.json -o comparison.html
 
 Exit status: 0 done, 1 the gate failed, 2 trouble, 3 the gate is inconclusive.")]
+#[command(mut_arg("by", |by| by.help("The field that holds the version: a path in the record, a Hive folder, or model, file or day")))]
 pub struct Args {
     /// With --by, logs or saved JSON reports that hold the versions. Without, the old one and the new one
     #[arg(required = true, value_name = "LOG")]

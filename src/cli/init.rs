@@ -13,7 +13,7 @@ use crate::draft;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tamis init day.jsonl\n  tamis audit day.jsonl")]
 pub struct Args {
-    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
+    /// JSONL, Parquet, CSV or XLSX: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 

@@ -13,7 +13,7 @@ use crate::plan::Merge;
   tamis merge monday.json tuesday.json -o week.json -o week.html
   tamis merge week.json -o week.xlsx
 
-The reports must share their contract, --by and filters, and no log may be in two of them.")]
+The reports must share their contract, --by and filters, and no record may count in two of them.")]
 pub struct Args {
     /// A report saved with `tamis audit -o REPORT.json`, or - for standard input
     #[arg(required = true, value_name = "REPORT")]

@@ -68,7 +68,7 @@ pub struct LogFlags {
     #[arg(long, value_name = "PATH")]
     error: Option<String>,
 
-    /// Where the records are in each JSON value, such as `log` or 'samples[*]'
+    /// Where the records are in each JSON value, such as jsonPayload or 'samples[*]'
     #[arg(long, value_name = "PATH")]
     records: Option<String>,
 

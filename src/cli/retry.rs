@@ -16,7 +16,7 @@ use crate::retry::{self, Options};
   tamis retry day.jsonl results-1.jsonl --requests retry-1.jsonl -c order.toml -o retry-2.jsonl
   tamis audit day.jsonl results-1.jsonl results-2.jsonl -c order.toml")]
 pub struct Args {
-    /// JSONL or Parquet: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
+    /// JSONL, Parquet, CSV or XLSX: a file, a folder, a glob, s3://bucket/prefix, or - for standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
 
