@@ -69,11 +69,11 @@ impl Audit {
             delimiter: self.output.style.delimiter,
             no_text: tracking.no_text,
         };
-        let mut outputs = self.output.prepare_with_rows(self.rows, &style, &inputs)?;
+        let mut outputs = self.output.prepare_with_rows(self.rows, style, &inputs)?;
         self.shard.map_or(Ok(()), |shard| scan.narrow(shard)).about(ErrorKind::Options)?;
 
         let mut logs = Counting { scan, contract, tracking, sample: self.why.then(CallSample::default), version: None };
-        let mut report = Report::new(logs.count(outputs.rows.as_mut())?);
+        let mut report = Report::new(logs.count(&mut outputs)?);
         explain(&mut report, vec![logs])?;
         let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);
         outputs.finish(report, gate)

@@ -93,7 +93,7 @@ impl Compare {
             .iter()
             .try_for_each(|scan| no_text::check(&tracking, scan.locations()))
             .about(ErrorKind::Options)?;
-        let outputs = self.output.prepare(&inputs)?;
+        let mut outputs = self.output.prepare(&inputs)?;
 
         let separate_logs = tracking.by.is_empty();
         let mut settings = CompareSettings {
@@ -115,7 +115,7 @@ impl Compare {
                         sample: self.why.then(CallSample::default),
                         version: separate_logs.then(|| name.clone()),
                     });
-                    counting.count(None)?
+                    counting.count(&mut outputs)?
                 }
                 VersionSource::Reports(reports) => {
                     let saved = merge::sum(reports, tracking.no_text)?;

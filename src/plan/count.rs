@@ -3,6 +3,7 @@
 //! Following takes further passes, and memory for each request, so it is done only for logs that prove to need it.
 
 use super::error::About;
+use super::output::Outputs;
 use super::{Error, ErrorKind, no_text};
 use crate::analysis::{Counted, Report};
 use crate::contract::Contract;
@@ -57,34 +58,30 @@ pub(super) struct Counting<'c> {
 }
 
 impl Counting<'_> {
-    pub fn count(&mut self, rows: Option<&mut RowWriter>) -> Result<Counted, Error> {
-        let audit = self.passes(rows).about(ErrorKind::Input)?;
+    pub fn count(&mut self, outputs: &mut Outputs) -> Result<Counted, Error> {
+        let audit = self.passes(outputs).about(ErrorKind::Input)?;
+        if audit.met_retry {
+            retry::allow_lone_results(&self.scan, self.contract).about(ErrorKind::Input)?;
+        }
         no_text::check_counted(&audit, self.scan.locations()).about(ErrorKind::Options)?;
         self.scan.reader.fruitless_paths().for_each(|sentence| self.scan.monitor.warn(&sentence));
         Ok(audit)
     }
 
-    fn passes(&mut self, mut rows: Option<&mut RowWriter>) -> anyhow::Result<Counted> {
+    fn passes(&mut self, outputs: &mut Outputs) -> anyhow::Result<Counted> {
         let can_follow = !self.scan.is_shard() && self.is_rereadable();
-        // Rows cannot be written a second time, so if they are wanted, the head of each log is searched for results first.
-        if !(can_follow && rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
-            let is_final = rows.is_some() || !can_follow;
-            let audit = self.pass(self.tracking.clone(), rows.take())?;
-            if audit.met_retry && is_final {
-                retry::allow_lone_results(&self.scan, self.contract)?;
-            }
+        // Rows are costly or impossible to write twice, so with rows the head of each log is searched for results first.
+        if !(can_follow && outputs.rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
+            let audit = self.pass(self.tracking.clone(), outputs.rows.as_mut())?;
             if !(audit.met_retry && can_follow) {
                 return Ok(audit);
             }
+            outputs.restart_rows()?;
         }
         self.scan.retried = retry::follow(&mut self.scan)?;
         let tracking = self.tracking.clone();
-        let audit =
-            self.pass(if tracking.request_id.is_none() { tracking.following_retries() } else { tracking }, rows)?;
-        if audit.met_retry {
-            retry::allow_lone_results(&self.scan, self.contract)?;
-        }
-        Ok(audit)
+        let tracking = if tracking.request_id.is_none() { tracking.following_retries() } else { tracking };
+        self.pass(tracking, outputs.rows.as_mut())
     }
 
     fn pass(&mut self, tracking: Tracking, rows: Option<&mut RowWriter>) -> anyhow::Result<Counted> {

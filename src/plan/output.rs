@@ -44,34 +44,55 @@ pub(crate) struct Outputs {
     style: Style,
     reports: Vec<(Format, Staged)>,
     pub rows: Option<RowWriter>,
+    /// What `rows` writes to, if that is files alone.
+    row_files: Option<Vec<(Selection, PathBuf)>>,
+    row_style: RowStyle,
 }
 
 impl OutputOptions {
     /// Tries every destination before the long run.
     pub(crate) fn prepare(&self, inputs: &Inputs<'_>) -> Result<Outputs, Error> {
-        self.prepare_with_rows(Vec::new(), &RowStyle::default(), inputs)
+        self.prepare_with_rows(Vec::new(), RowStyle::default(), inputs)
     }
 
     pub(super) fn prepare_with_rows(
         &self,
         rows: Vec<(Selection, Destination)>,
-        style: &RowStyle,
+        row_style: RowStyle,
         inputs: &Inputs<'_>,
     ) -> Result<Outputs, Error> {
-        let row_files =
-            rows.iter().filter_map(|(_, to)| if let Destination::File(path) = to { Some(path) } else { None });
-        let files: Vec<_> = self.files.iter().chain(row_files).map(PathBuf::as_path).collect();
+        let file = |(selection, to): &(Selection, Destination)| match to {
+            Destination::File(path) => Some((*selection, path.clone())),
+            Destination::Stream(..) | Destination::Batches(_) => None,
+        };
+        let row_files: Vec<_> = rows.iter().filter_map(file).collect();
+        let files: Vec<_> = self.files.iter().chain(row_files.iter().map(|it| &it.1)).map(PathBuf::as_path).collect();
         inputs.protect(&files).about(ErrorKind::Output)?;
         let reports = self.files.iter().map(|path| Ok((Format::of(path)?, Staged::create(path)?)));
         Ok(Outputs {
             style: self.style,
             reports: reports.collect::<anyhow::Result<_>>().about(ErrorKind::Output)?,
-            rows: (!rows.is_empty()).then(|| RowWriter::new(rows, style)).transpose().about(ErrorKind::Output)?,
+            row_files: (row_files.len() == rows.len()).then_some(row_files),
+            rows: writer(rows, &row_style).about(ErrorKind::Output)?,
+            row_style,
         })
     }
 }
 
 impl Outputs {
+    /// Throws away the rows that were written, so that another pass can write them. A stream cannot take them back.
+    pub(super) fn restart_rows(&mut self) -> anyhow::Result<()> {
+        let files =
+            self.row_files.iter().flatten().map(|(selection, path)| (*selection, Destination::File(path.clone())));
+        anyhow::ensure!(
+            self.row_files.is_some(),
+            "results of `tamis retry` follow other records in one log, and their rows went out without the fields of \
+             the calls that they retry: keep the results in a file of their own, or write the rows to a file"
+        );
+        self.rows = writer(files.collect(), &self.row_style)?;
+        Ok(())
+    }
+
     pub(super) fn finish(self, report: Report, gate: Option<Gate>) -> Result<Finished, Error> {
         self.commit(&report).about(ErrorKind::Output)?;
         Ok(Finished { report, gate })
@@ -89,6 +110,10 @@ impl Outputs {
             staged::commit(files)
         })
     }
+}
+
+fn writer(rows: Vec<(Selection, Destination)>, style: &RowStyle) -> anyhow::Result<Option<RowWriter>> {
+    (!rows.is_empty()).then(|| RowWriter::new(rows, style)).transpose()
 }
 
 fn write(report: &Report, format: Format, style: Style, mut file: Staged) -> anyhow::Result<Staged> {

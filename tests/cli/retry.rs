@@ -300,6 +300,20 @@ fn a_result_takes_the_fields_of_the_record_that_it_retries() {
 }
 
 #[test]
+fn results_at_the_end_of_the_first_log_get_rows_with_the_fields_of_their_calls() {
+    let dir = Workdir::new();
+    let call =
+        |id| json!({"id": id, "team": "x", "request": request("a"), "response": if id == 7 { BAD } else { GOOD }});
+    let day = jsonl((0..1000).map(call));
+    dir.write("day.jsonl", &day);
+    dir.write("day.jsonl", day + &results(&retry(&dir, &["day.jsonl"], "sent.jsonl").1, |_| GOOD.into()));
+    let args = ["audit", "day.jsonl", "-c", "label.json", "--by", "team", "--where", "record.team == 'x'"];
+    let rows = dir.verdicts(&args[1..]);
+    assert_eq!((rows.len(), &rows[1000]["team"]), (1001, &json!("x")));
+    assert!(dir.trouble(&[&args[..], &["--verdicts", "-"]].concat()).contains("a file of their own"));
+}
+
+#[test]
 fn a_turn_goes_back_as_its_provider_gave_it() {
     let thinking = |text| json!({"type": "thinking", "thinking": text, "signature": "s"});
     let call = |id| json!({"type": "tool_use", "id": id, "name": "f", "input": {"label": "oops"}});
