@@ -67,15 +67,11 @@ pub fn position(text: &str, offset: usize) -> (usize, usize) {
 
 /// Reads a small file that a person saved: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_file(path: &Path) -> anyhow::Result<String> {
-    File::open(path).and_then(read).with_context(|| format!("cannot read {}", path.display()))
+    let text = File::open(path).and_then(|file| io::read_to_string(decoded(file)));
+    text.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// [`read_file`] for any source.
-pub fn read(source: impl Read) -> io::Result<String> {
-    io::read_to_string(decoded(source))
-}
-
-/// [`read`], but of a text longer than `limit` bytes only enough to tell that it is.
+/// Reads text as [`read_file`] does, but stops just past `limit` bytes, which is enough to tell that it is too long.
 pub fn read_past(source: impl Read, limit: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     decoded(source).take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;

@@ -116,7 +116,7 @@ impl Contract {
     }
 
     /// The layers that run, in order.
-    pub fn layers(&self) -> &[Layer] {
+    pub fn layers(&self) -> Vec<Layer> {
         self.0.layers()
     }
 

@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
-use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::{ContractFile, LogEntry, RouteEntry, SpannedText};
 use super::route::one_spelling;
@@ -28,7 +26,7 @@ impl Contract {
     }
 
     pub fn syntax_only(tolerate: Kinds) -> Self {
-        Contract::new(vec![Route::new(tolerate)], Locations::default(), Vec::new())
+        Contract { routes: vec![Route::new(tolerate)], locations: Locations::default(), files: Vec::new() }
     }
 
     /// [`Contract::load`] from text.
@@ -41,7 +39,7 @@ impl Contract {
             route.set_limits(source, &file)?;
             routes(source, &file, &route, &mut files)?
         };
-        Ok(Contract::new(routes, locations(source, &file.log)?, files))
+        Ok(Contract { routes, locations: locations(source, &file.log)?, files })
     }
 
     /// Has each record bring its own schema, in place of any that the contract names.
@@ -49,7 +47,7 @@ impl Contract {
         for route in &mut self.routes {
             route.logged = Some(LoggedSchemas::new(path.clone(), route.tolerated));
         }
-        Contract::new(self.routes, self.locations, self.files)
+        self
     }
 
     /// Gives `validator` the last word on every answer whose syntax is sound. Its `name` goes into the fingerprint.
@@ -57,22 +55,7 @@ impl Contract {
         for route in &mut self.routes {
             route.validator = Some((name.into(), validator.clone()));
         }
-        Contract::new(self.routes, self.locations, self.files)
-    }
-
-    fn new(routes: Vec<Route>, locations: Locations, files: Vec<PathBuf>) -> Self {
-        let mut layers: Vec<_> = routes.iter().flat_map(Route::layers).collect();
-        layers.sort();
-        layers.dedup();
-        let fingerprint = match &routes[..] {
-            [only] if only.name.is_none() => only.fingerprint(),
-            _ => {
-                let parts =
-                    |route: &Route| json!([route.name, route.when.as_ref().map(one_spelling), route.fingerprint()]);
-                xxh3_64(json!(routes.iter().map(parts).collect::<Vec<_>>()).to_string().as_bytes())
-            }
-        };
-        Contract { routes, layers, locations, files, fingerprint }
+        self
     }
 }
 

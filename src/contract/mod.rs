@@ -8,22 +8,25 @@ mod route;
 mod routing;
 mod source;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use judge::Judge;
 pub use route::Route;
 pub use source::ContractText;
 
+use self::route::one_spelling;
 use crate::check::{Kinds, Layer};
 use crate::record::Locations;
 
 pub struct Contract {
     /// A contract with no `[[route]]` has one, with no name, that takes every call.
     routes: Vec<Route>,
-    layers: Vec<Layer>,
     locations: Locations,
     files: Vec<PathBuf>,
-    fingerprint: u64,
 }
 
 impl Contract {
@@ -37,8 +40,8 @@ impl Contract {
     }
 
     /// The layers that run in any route, in order.
-    pub fn layers(&self) -> &[Layer] {
-        &self.layers
+    pub fn layers(&self) -> Vec<Layer> {
+        BTreeSet::from_iter(self.routes.iter().flat_map(Route::layers)).into_iter().collect()
     }
 
     /// What any route tolerates.
@@ -76,6 +79,10 @@ impl Contract {
 
     /// Covers whatever can change a verdict.
     pub fn fingerprint(&self) -> u64 {
-        self.fingerprint
+        if !self.is_routed() {
+            return self.routes[0].fingerprint();
+        }
+        let parts = |route: &Route| json!([route.name, route.when.as_ref().map(one_spelling), route.fingerprint()]);
+        xxh3_64(json!(self.routes.iter().map(parts).collect::<Vec<_>>()).to_string().as_bytes())
     }
 }

@@ -6,10 +6,9 @@ use serde_json::Value;
 
 use super::Saved;
 use crate::analysis::*;
-use crate::check::{Finding, Kind, Layer, Verdict};
+use crate::check::{Cause, Finding, Kind, Layer, Verdict};
 use crate::input::Place;
-use crate::json::{self, Arena};
-use crate::record::{Answer, Call, Outcome};
+use crate::record::{Answer, Call, Outcome, Reason};
 use crate::tally::{Counter, Observation, Records, Tracking};
 
 #[derive(Clone, Debug, Default)]
@@ -21,7 +20,7 @@ struct Record {
     /// The field of each finding, and whether the model invented its last key.
     faults: Vec<(String, bool)>,
     /// 1 for unreadable, 2 for no output, 3 for skipped.
-    aside: u8,
+    no_response: u8,
     unit: Option<String>,
     attempt: Option<String>,
 }
@@ -36,32 +35,22 @@ fn by_version() -> Tracking {
 }
 
 fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a Record>) -> Counter<'t> {
-    let (mut tally, arena) = (Counter::new(tracking), Arena::new());
-    let Ok(node) = json::parse("{}", &arena) else { unreachable!() };
+    let mut tally = Counter::new(tracking);
     for record in records {
         let place = Place { file: "log", line: record.line };
         let answers = [Answer { text: Some(&record.text), ..Answer::default() }];
-        let outcome = match record.aside {
+        let outcome = match record.no_response {
             1 => {
                 tally.unreadable(place, "torn");
                 continue;
             }
-            2 => Outcome::NoOutput(crate::record::Reason::Redacted),
-            3 => Outcome::Skipped(crate::record::Reason::Unwanted),
+            2 => Outcome::NoOutput(Reason::Redacted),
+            3 => Outcome::Skipped(Reason::Unwanted),
             _ => Outcome::Answered(&answers),
         };
         let time = record.hour.map(|hour| Timestamp::from_second(hour * 3600 + 5).unwrap());
-        let call = Call {
-            outcome,
-            layout: crate::record::Layout::Flat,
-            field: "response",
-            record: node,
-            id: record.unit.as_deref(),
-            model: None,
-            time,
-            output_tokens: Some(7),
-            retry: None,
-        };
+        let call =
+            Call { field: "response", id: record.unit.as_deref(), time, output_tokens: Some(7), ..Call::of(outcome) };
         let (group, unit) = ([record.group.as_deref()], record.unit.as_deref());
         let cost = format!("0.{}", record.text);
         let amount = [record.hour.map(|_| &*cost)];
@@ -80,9 +69,9 @@ fn tally<'a, 't>(tracking: &'t Tracking, records: impl IntoIterator<Item = &'a R
             syntax_only: false,
         };
         tally.record(&seen).unwrap();
-        if record.aside == 0 {
+        if record.no_response == 0 {
             let findings = record.faults.iter().map(|(field, invented)| Finding {
-                error: crate::check::Cause::Kind(crate::check::Kind::ExtraField),
+                error: Cause::Kind(Kind::ExtraField),
                 field,
                 value: Some(&record.text),
                 anonymous_field: invented.then_some("$.*"),
@@ -137,11 +126,20 @@ fn split_logs() -> impl Strategy<Value = Vec<(Record, usize)>> {
     let parts = (group, hour, 0..20_u8, prop::collection::vec(fault, 0..4), 0..20_u8, (0..40_u8, 1..4_u8), 0..4_usize);
     prop::collection::vec(parts, 0..300).prop_map(|records| {
         let numbered = (1..).map(|n| 1 + n / 40).zip(records).map(
-            |(line, (group, hour, text, faults, aside, (unit, attempt), part))| {
+            |(line, (group, hour, text, faults, no_response, (unit, attempt), part))| {
                 let (group, text) = (group.map(|group| format!("v{group}")), text.to_string());
                 let (unit, attempt) = (Some(unit.to_string()), Some(attempt.to_string()));
                 (
-                    Record { line, group, hour, text, faults, aside: if aside < 4 { aside } else { 0 }, unit, attempt },
+                    Record {
+                        line,
+                        group,
+                        hour,
+                        text,
+                        faults,
+                        no_response: if no_response < 4 { no_response } else { 0 },
+                        unit,
+                        attempt,
+                    },
                     part,
                 )
             },
