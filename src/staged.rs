@@ -40,7 +40,7 @@ impl Staged {
         match &old {
             Some(old) if old.is_dir() => bail!("it is a folder; name a file"),
             Some(old) if !old.is_file() => bail!("it is a device or a pipe; name an ordinary file"),
-            // A rename would replace even a file that is protected.
+            // A rename would replace even a read-only file, so check that it may be written.
             Some(_) => drop(File::options().write(true).open(path)?),
             None => {}
         }

@@ -62,7 +62,7 @@ impl Counted {
         Ok(())
     }
 
-    /// Makes the audit as if it had run with `--no-text`, less the messages of its examples.
+    /// Drops the text of responses, as `--no-text` would have. Examples also lose their messages, which may quote it.
     pub fn forget_text(&mut self) {
         if !std::mem::replace(&mut self.tracking.no_text, true) {
             self.tally.forget_text();
@@ -77,11 +77,11 @@ impl Counted {
             self.forget_text();
             other.forget_text();
         }
-        // The wording of a rule changes no verdict, so parts may differ in it.
+        // Parts may word a rule's message differently. Keeping the lesser makes the sum the same in any order.
         if other.checks < self.checks {
             self.checks = other.checks;
         }
-        // Nor does a route's gate. The stricter holds.
+        // They may also differ in a route's `min_acceptance`, and the stricter holds.
         for (ours, theirs) in self.routes.iter_mut().zip(other.routes) {
             ours.min_acceptance = ours.min_acceptance.into_iter().chain(theirs.min_acceptance).reduce(f64::max);
         }
@@ -93,7 +93,7 @@ impl Counted {
         Ok(())
     }
 
-    /// A sum that one of the two lacks would be short, so then neither keeps any.
+    /// If the two add up different fields, a total would cover only some of the records, so both drop their sums.
     fn keep_shared_sums(&mut self, other: &mut Counted) {
         if self.tracking.sums != other.tracking.sums {
             for audit in [self, other] {

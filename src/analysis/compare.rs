@@ -98,7 +98,8 @@ fn without_version(audit: &Counted, versions: &[Version], baseline: usize) -> Ve
     unnamed
 }
 
-/// Of each gate, the result of the candidate that did worst. Each comes with the top of its interval, which breaks ties.
+/// Of each gate, the result of the candidate that did worst.
+/// Each comes with the top of its interval, which breaks ties.
 fn worst_of_each(mut results: Vec<(GateResult, f64)>) -> Vec<GateResult> {
     results.sort_by(|(a, a_high), (b, b_high)| {
         a.option.cmp(&b.option).then(b.outcome.cmp(&a.outcome)).then(b_high.total_cmp(a_high))

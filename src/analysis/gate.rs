@@ -16,7 +16,8 @@ const ALLOW: &str = " To leave provider errors out, use --allow-provider-errors.
 const VISIBLE_RATE: f64 = 0.05;
 
 impl Report {
-    /// Holds the acceptance to `minimum`, and each route's to its own, and keeps the results. `None` if there is no gate.
+    /// Holds the acceptance to `minimum`, and each route's to its own, and keeps the results.
+    /// `None` if there is no gate.
     pub fn apply_minimum(&mut self, minimum: Option<f64>, allow_provider_errors: bool) -> Option<Gate> {
         let result = |route: Option<&String>, counts: &Counts, threshold| {
             let (outcome, reason) = self.acceptance_gate(counts, threshold, allow_provider_errors);
@@ -96,7 +97,7 @@ impl Gating<'_> {
         margin.into_iter().chain(regression).collect()
     }
 
-    /// What keeps any gate from passing.
+    /// A reason why no gate can pass, whatever the rates.
     fn obstacle(&self) -> Option<String> {
         if !self.sides.audit.is_complete() {
             Some(incomplete(&self.sides.audit.shards))

@@ -18,7 +18,7 @@ const SHOWN_BROKEN: usize = 100;
 #[derive(Clone, Default)]
 pub struct Matched {
     pub table: PairTable,
-    /// The same, with whatever is left out of it counted against this group.
+    /// The same table, with every call and input that it leaves out counted as a failure of this group.
     pub worst: PairTable,
     /// This group's answered inputs, matched or not.
     pub inputs: u64,
@@ -39,7 +39,7 @@ pub struct Matched {
     pub calls_without_id: Share,
     /// By [`Gap`], its calls with no verdict that name an input.
     pub gaps: [u64; Gap::ALL.len()],
-    /// How many failed calls `worst` holds for them. It lacks those on inputs that neither side answered.
+    /// The failed calls that `worst` counts for those gaps, which leaves out inputs that neither side answered.
     pub blamed: f64,
 }
 

@@ -18,8 +18,8 @@ pub struct Followed {
     pub groups: Vec<Option<Retries>>,
 }
 
-/// Follows the `entries` of an audit's ledger, and shows `each` request: the calls of its first attempt, and whether any
-/// attempt was accepted.
+/// Follows the `entries` of an audit's ledger, and shows `each` request: the calls of its first attempt, and whether
+/// any attempt was accepted.
 ///
 /// A request belongs to the group of its first attempt, even if a later one went to another model. But an id
 /// that has the same attempt in several groups is a request in each, and so is any id if groups are `apart`.

@@ -160,7 +160,8 @@ pub fn deviance(a: Share, b: Share) -> f64 {
     2.0 * (fit(a) + fit(b) - fit(both))
 }
 
-/// How much more neighbours differ than chance would have it. The median is blind to a shift itself.
+/// How much more neighbours differ than chance would have it.
+/// It takes the median, so that a real shift does not raise it.
 fn wobble(periods: &[Period]) -> f64 {
     const MEDIAN_BY_CHANCE: f64 = 0.455;
     let mut steps: Vec<f64> = periods.windows(2).map(|pair| deviance(pair[0].share(), pair[1].share())).collect();

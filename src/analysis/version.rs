@@ -90,7 +90,7 @@ fn every_response(tally: &Tally) -> Vec<Version> {
 }
 
 impl Version {
-    /// What the verdict rests on.
+    /// The responses that the verdict compares.
     pub fn outcomes(&self) -> Share {
         self.saved_first.unwrap_or_else(|| self.counts.share())
     }
@@ -111,7 +111,7 @@ impl Version {
     /// The calls that have one of these gaps, among all its calls.
     pub fn gaps(&self, gaps: impl IntoIterator<Item = Gap>) -> Share {
         let sum = |gaps: &mut dyn Iterator<Item = Gap>| gaps.map(|gap| self.logged.gap(gap)).sum::<u64>();
-        // A group of tool calls may hold responses whose records all stay with another group.
+        // Under `--by tool`, a record counts in one group only, so another may have responses and no record.
         let answered = self.logged.records.answered.max(1);
         Share::new(sum(&mut gaps.into_iter()), answered + sum(&mut Gap::ALL.into_iter()))
     }
@@ -136,7 +136,7 @@ impl Version {
         (0..times).for_each(|_| self.add_siblings(&[call], outcomes, failures));
     }
 
-    /// Drops what is known of calls as units, so that inputs can take their place.
+    /// Forgets which responses share a call. Under `--pair`, those that share an input are counted instead.
     pub fn forget_siblings(&mut self) {
         self.routes.values_mut().chain([&mut self.counts]).for_each(|counts| counts.siblings = Siblings::default());
         self.rows.values_mut().for_each(|row| row.1 = FailedPairs::default());
@@ -172,7 +172,7 @@ impl Version {
         }
     }
 
-    /// This version, if the rejected responses and the unanswered calls of `other` were its own.
+    /// This version as it would be if the rejected responses and the unanswered calls of `other` were its own.
     pub fn blamed_for(&self, other: &Version) -> Version {
         let mut blamed = self.clone();
         let rejected =

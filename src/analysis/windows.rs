@@ -13,7 +13,7 @@ use crate::input::Identity;
 use crate::record::Reason;
 use crate::tally::{MOST_REASONS, NoResponse};
 
-/// Why the records are skipped that lie in none of a sum's windows. Saved reports are added up by this text.
+/// Why the records are skipped that lie in none of a sum's windows. Saved reports are matched by this text, so keep it.
 const OUTSIDE: &str = "records outside the time windows";
 
 /// Part of the saved report, as are the types below.
@@ -116,7 +116,7 @@ impl Counted {
         if self.selection_fingerprint != selection_fingerprint {
             self.selection_fingerprint =
                 xxh3_64(serde_json::json!([windows.selection, windows.spans]).to_string().as_bytes());
-            // Too early for one part may be too late for another.
+            // A record that is too early for one part may be too late for another, so the two reasons become one.
             for reason in [Reason::TooEarly, Reason::TooLate] {
                 self.tally.reasons.rename(NoResponse::Skipped, reason.text(), OUTSIDE);
             }
@@ -130,7 +130,7 @@ impl Counted {
         windows.position(input).map(|position| windows.inputs[position].records)
     }
 
-    /// Takes back the reading of an input, since another input of this sum holds all its records.
+    /// Subtracts one of two readings of the same records, which reports on different windows each counted as read.
     pub fn uncount(&mut self, input: &Identity) -> anyhow::Result<()> {
         let mut uncount = || {
             let windows = self.windows.as_mut()?;

@@ -10,10 +10,10 @@ use crate::tally::{Counts, Gap};
 pub struct Blame([f64; Gap::ALL.len()]);
 
 impl Blame {
-    /// Only the records that may hide a response.
+    /// Counts only the records that may hide a response: the unreadable, the unjudged and those with no output.
     pub const LOST: Blame = Blame([1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
 
-    /// A provider error is excused as far as the baseline had as many of that known kind for its size.
+    /// Provider errors of a known kind count only beyond the baseline's rate of that kind.
     pub fn new(before: &Counts, after: &Counts, allow_provider_errors: bool) -> Blame {
         let size = after.records.answered as f64 / before.records.answered.max(1) as f64;
         Blame(Gap::ALL.map(|gap| match gap {
@@ -37,11 +37,11 @@ pub struct WorstCase {
     pub lost: u64,
     /// The inputs, or the responses in strata, that only the baseline has.
     pub never_answered: u64,
-    /// The rejected responses that may be the candidate's, and that the design cannot match.
+    /// The rejected responses that may be the candidate's, and that belong to no pair or shared stratum.
     pub rejected_alone: u64,
 }
 
-/// What goes against the candidate and has no place in the design.
+/// What counts against the candidate and belongs to no pair or stratum.
 #[derive(Default)]
 struct Unplaced {
     /// The candidate's calls that count as failed, and the baseline's that count as accepted.
@@ -99,7 +99,7 @@ impl Sides<'_> {
         case.never_answered = after.never_answered + baseline_alone;
         case.rejected_alone += after.rejected_alone + after.calls_without_id.failed;
         let with_id = blame.weigh(|gap| after.gaps[gap as usize]);
-        // Calls that were lost with their ids may be the very inputs that seem never answered.
+        // A lost call with no id may be one of the inputs that seem never answered, so it is not counted twice.
         let lost = (unplaced.failed_calls - with_id - after.never_answered as f64).max(0.0) + (with_id - after.blamed);
         let broken = lost + unplaced.failed_responses + (baseline_alone + after.calls_without_id.failed) as f64;
         let mut table = after.worst;

@@ -185,7 +185,8 @@ impl ContractOptions {
 }
 
 impl Audit {
-    /// Blocks until the audit is done. It is an error if the logs hold no response, or if one cannot be read to its end.
+    /// Blocks until the audit is done. It is an error if the logs hold no response, or if one cannot be
+    /// read to its end.
     pub fn run(self, contract: &Contract) -> Result<Report, Error> {
         Report::new(self.execute(&contract.0)?)
     }

@@ -6,7 +6,8 @@ use crate::record::Answer;
 /// How many places of one fault are spelt out. The rest are counted, so that a long list gives a short message.
 const PLACES_PER_FAULT: usize = 5;
 
-/// Lists every fault of a verdict that was made with [`Detail::Full`](super::Detail::Full), and asks for the whole corrected JSON.
+/// Lists every fault of a verdict that was made with [`Detail::Full`](super::Detail::Full), and asks
+/// for the whole corrected JSON.
 /// Empty for an accepted answer.
 pub fn feedback(answer: &Answer<'_>, verdict: &Verdict<'_>) -> String {
     if verdict.layer.is_none() {

@@ -62,7 +62,7 @@ impl<'a> Inference<'a> {
         let of = |kind| values.iter().copied().filter(|value| value.kind() == kind).collect::<Vec<_>>();
         let groups = [Type::Object, Type::Array, Type::String, Type::Number, Type::Boolean, Type::Null]
             .map(|kind| (kind, of(kind)));
-        // Null says nothing of a field, so the most frequent other type is the usual one, however rare.
+        // The usual type is the most frequent other than null, even if most values are null.
         let present = groups.iter().filter(|(_, group)| !group.is_empty() && depth < MAX_DEPTH);
         let Some((usual, _)) = present.max_by_key(|(kind, group)| (*kind != Type::Null, group.len())) else {
             return json!({});
@@ -184,7 +184,7 @@ impl<'a> Inference<'a> {
             let letters = key.to_lowercase().replace(['_', '-', ' '], "");
             let position = *usual.entry(letters).or_insert(columns.len());
             match columns.get_mut(position) {
-                // Spellings that together outnumber the objects are keys in their own right.
+                // If two spellings together outnumber the objects, some objects have both, so they are different keys.
                 Some((_, first)) if first.values.len() + first.misspelt + column.values.len() <= objects.len() => {
                     first.misspelt += column.values.len();
                 }

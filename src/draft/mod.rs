@@ -81,7 +81,7 @@ fn sample(scan: &Scan) -> anyhow::Result<Vec<SampledAnswer>> {
     sample.damage.sentence().inspect(|sentence| scan.monitor.warn(sentence));
     let examples = sample.into_examples();
     if examples.is_empty() {
-        // An audit knows how to say why, and what to try.
+        // An audit of these logs fails with an error that says why no answer was found, and what to try.
         pipeline::audit(scan, &Contract::syntax_only(Kinds::default()), Tracking::default(), None, None)?;
         bail!("no response is small enough to draft from");
     }

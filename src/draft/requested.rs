@@ -47,7 +47,7 @@ pub fn requested<'r>(fields: impl Iterator<Item = &'r str>, as_tools: bool) -> O
     for (request, count) in requests {
         let request = serde_json::from_str(request).unwrap_or_default();
         let Some((declared, _)) = declarations(&request).filter(|&(_, is_list)| is_list == as_tools) else { continue };
-        // A client's settings can sit under the same keys as a schema, with credentials among them.
+        // Only real schemas are kept: a client's settings, credentials included, can sit under the same keys.
         let is_usable = |value: Value| is_schema(&value) || value == json!({}) || value["enum"].is_array();
         let declared: Vec<_> = declared.into_iter().filter(|&declaration| is_usable(schema(declaration))).collect();
         answers += if declared.is_empty() { 0 } else { count };

@@ -46,7 +46,7 @@ pub fn find<'a>(answers: &[ParsedAnswer<'a>]) -> Option<Split<'a>> {
     }
     let fields = values.into_iter().filter(|(_, values)| values.len() <= MOST_VALUES);
     let splits: Vec<_> = fields.filter_map(|(field, _)| split_by(field, answers)).collect();
-    // Of fields that do about as well, the plainest is the likeliest to go on doing so.
+    // Among fields that split the answers about as well, the plainest is the likeliest to suit later logs too.
     let enough = splits.iter().map(|split| split.distance).reduce(f64::min)? + answers.len() as f64 / 1000.0;
     let plainness = |split: &Split<'_>| {
         let is_named_so = Words(split.field).any_of("feature route task");
@@ -62,7 +62,7 @@ pub fn is_mixed(answers: &[ParsedAnswer<'_>]) -> bool {
     let shapes = Shapes::of(answers.iter().filter(|answer| answer.example.tool.is_none() && answer.root.is_some()));
     let total = shapes.total();
     let common = || shapes.0.iter().filter(|(_, count)| super::is_common(**count, total)).map(|(&shape, _)| shape);
-    // Optional keys make one shape part of another.
+    // A shape whose keys are all among another's is the same task, less some optional keys.
     let is_part = |one: &Shape<'_>, other: &Shape<'_>| one.format == other.format && one.keys.is_subset(&other.keys);
     common().any(|a| common().any(|b| a.likeness(b) <= 0.5 && !is_part(a, b) && !is_part(b, a)))
 }
@@ -80,7 +80,8 @@ fn split_by<'a>(field: &'a str, answers: &[ParsedAnswer<'a>]) -> Option<Split<'a
         let task = match usual.iter().position(|task| task.likeness(&shape) > 0.5) {
             Some(task) => task,
             None if shape.format.is_some() || shapes.total() >= FEWEST_ANSWERS => {
-                // Answers that do not agree with each other are failing, and prove no task of their own.
+                // If the answers differ widely among themselves, they are failures of some task and not
+                // a task of their own.
                 distinct += usize::from(shapes.distance(&shape) < 0.3 * shapes.total() as f64);
                 usual.push(shape);
                 split.tasks.push(Vec::new());
@@ -105,7 +106,7 @@ fn split_by<'a>(field: &'a str, answers: &[ParsedAnswer<'a>]) -> Option<Split<'a
 }
 
 impl Shape<'_> {
-    /// From 0 to 1. What was asked for counts before what was answered.
+    /// From 0 to 1. The requested formats decide if both have one, and otherwise the keys of the answers.
     fn likeness(&self, other: &Shape<'_>) -> f64 {
         if let (Some(one), Some(other)) = (self.format, other.format) {
             return f64::from(one == other);

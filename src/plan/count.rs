@@ -70,7 +70,8 @@ impl Counting<'_> {
 
     fn passes(&mut self, outputs: &mut Outputs) -> anyhow::Result<Counted> {
         let can_follow = !self.scan.is_shard() && self.is_rereadable();
-        // Rows are costly or impossible to write twice, so with rows the head of each log is searched for results first.
+        // Rows are costly or impossible to write twice, so with rows the head of each log is searched
+        // for results first.
         if !(can_follow && outputs.rows.is_some() && self.scan.sources.iter().any(begins_with_results)) {
             let audit = self.pass(self.tracking.clone(), outputs.rows.as_mut())?;
             if !(audit.met_retry && can_follow) {

@@ -74,7 +74,8 @@ fn name_of(row: &FailureName) -> NameCells<'_> {
     (row.route.as_deref(), [row.layer.name(), &row.field, &row.error])
 }
 
-/// The wrong values and the slices of each failure. They cover all groups, so with `--by` their names begin with `overall_`.
+/// The wrong values and the slices of each failure.
+/// They cover all groups, so with `--by` their names begin with `overall_`.
 ///
 /// The header depends on the options alone and never on the log, and a plain audit's holds only the figures.
 fn text_columns(report: &Report, style: Style) -> Vec<(String, HashMap<NameCells<'_>, String>)> {

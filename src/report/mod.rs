@@ -58,7 +58,7 @@ impl Format {
         })
     }
 
-    /// What a person should be told beside a report in this format, which a program reads.
+    /// The notes that this format has no place for, so that they go to standard error.
     pub fn warnings(self, report: &Report) -> Vec<String> {
         let notes: Vec<_> = match self {
             Format::Csv => report.sum_sentences(|sum| sum.missing > 0).chain(report.qualifications()).collect(),
@@ -92,7 +92,7 @@ fn caveat(report: &Report) -> String {
 
 /// Renders with up to `rows` rows a table, and with fewer until the result is under `bytes`.
 fn fitted(rows: usize, bytes: usize, render: impl Fn(usize) -> String) -> String {
-    // No format holds more, and each try takes time.
+    // More rows than this never fit, and each try takes time.
     let mut rows = rows.min(2_000);
     loop {
         let text = render(rows);

@@ -17,7 +17,8 @@ pub fn follow(scan: &mut Scan) -> anyhow::Result<Retried> {
     if !scan.sources.iter().all(Source::is_rereadable) {
         return Ok(Retried::default());
     }
-    // The filter reads a result's fields from the call that it retries, so that call must be found even if it is filtered out.
+    // The filter reads a result's fields from the call that it retries, so that call must be found even
+    // if it is filtered out.
     let filter = std::mem::take(&mut scan.filter);
     let originals = originals(scan, filter.condition.as_ref());
     scan.filter = filter;

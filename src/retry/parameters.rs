@@ -1,4 +1,4 @@
-//! Keeps of a logged request only what its API defines. Clients' credentials and settings are logged among the rest.
+//! Keeps of a logged request only what its API defines. Logs also hold clients' credentials and settings.
 //!
 //! `parameters.json`, which `parameters.py` writes, gives each API's shape. A shape is the name of a
 //! type; an object of shapes, where `[]` stands for a list's items and `*` for any key; or a list of alternatives.

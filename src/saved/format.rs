@@ -70,7 +70,8 @@ pub struct ReportFile<Groups> {
     pub folds: Vec<SavedFailure>,
 }
 
-/// The counts of the whole, a group or a route. `sums` is not among them, as its exact numbers cannot be read through `flatten`.
+/// The counts of the whole, a group or a route. `sums` is not among them, as its exact numbers cannot
+/// be read through `flatten`.
 #[derive(Serialize, Deserialize)]
 pub struct SavedTotals {
     pub records: Records,

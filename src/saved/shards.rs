@@ -67,7 +67,7 @@ impl Unfinished {
     }
 }
 
-/// Refuses what an audit of the whole would, and no single shard can know.
+/// Makes the checks of a whole audit, which no single shard could make.
 fn check_whole(Counted { tally, tracking, inputs, .. }: &Counted) -> anyhow::Result<()> {
     const MEND: &str = "audit a log without --shard to learn more";
     ensure!(tally.responses() > 0, "no shard has a response: {MEND}");

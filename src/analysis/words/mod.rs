@@ -35,7 +35,7 @@ pub fn amount(number: f64) -> String {
     format!("{}{}{fraction}", if number < 0.0 { "-" } else { "" }, grouped(whole))
 }
 
-/// None for a whole number; else two, or as many as show two digits.
+/// The decimals to show: none for a whole number, and otherwise two, or enough for two significant digits.
 pub fn amount_decimals(number: f64) -> usize {
     if number.fract() == 0.0 { 0 } else { (1.0 - number.abs().log10().floor()).clamp(2.0, 30.0) as usize }
 }

@@ -32,7 +32,8 @@ use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Origin, Reason};
 
-/// The most rounds of undoing tolerated faults. Correcting a union's tag selects a branch, which may show further faults.
+/// The most rounds of undoing tolerated faults. Correcting a union's tag selects a branch, which may
+/// show further faults.
 const MAX_ROUNDS: usize = json::MAX_DEPTH;
 
 /// What a schema file holds: one schema, or a list of tools with one each.

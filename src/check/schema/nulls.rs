@@ -20,7 +20,7 @@ impl Graph {
             (copier.builder.finish(), copier.dropped_fault)
         };
         let (bare, _) = copy(root, Keep::None);
-        // A null that may stay does, so that rules can read it, unless its mere presence is a fault.
+        // Nulls that the schema allows are kept, so that rules can read them. If that fails, only the required are.
         let most = copy(bare, Keep::Nullable);
         if self[ROOT].accepts(most.0) { most } else { copy(bare, Keep::RequiredNullable) }
     }
@@ -73,7 +73,7 @@ impl<'a> Copier<'_, 'a> {
                 let is_wanted = (self.keep == Keep::Nullable && member.is_named)
                     || applied.required(bare).any(|required| required.as_str() == key);
                 let is_allowed = self.graph.accepts(&member.ids, value);
-                // A forbidden key is null in every row but the few that have it, and tells nothing of this one.
+                // A forbidden key is a column only because other rows have it, so its null here hides no fault.
                 self.dropped_fault |= !is_allowed && !member.is_forbidden;
                 if !is_wanted || !is_allowed {
                     continue;

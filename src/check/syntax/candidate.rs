@@ -80,7 +80,7 @@ impl<'a> JsonSpan<'a> {
             () if !is_container && stands_alone() => Rank::Scalar,
             () if !is_container => return Err(start + 1),
             () if stands_alone() && (is_intact || source.contains([',', '"', '\''])) => Rank::Apart,
-            // With one bare item, it is a citation or a label unless its place says otherwise.
+            // A list of one bare item, such as `[1]`, is a citation unless it stands alone or follows a colon.
             () if stands_alone() || is_intact && lead == Lead::Colon || source.contains([',', '"']) => Rank::Mention,
             () => return Err(end),
         };
@@ -156,7 +156,7 @@ pub fn ends_line(rest: &str) -> bool {
         || markup::leading(rest).is_some()
 }
 
-/// [`extent`] for a value at `start`, less the part that the parser has been over wherever the fault tells the depth.
+/// [`extent`] for a value at `start`. If the fault tells the depth, it starts there instead of reading the value again.
 fn extent_after(text: &str, start: usize, fault: &Fault<'_>) -> (usize, bool) {
     match fault.problem {
         _ if fault.at == text.len() => (text.len(), false),
@@ -199,7 +199,8 @@ pub fn interrupts(text: &str) -> bool {
     }
 }
 
-/// Only a quote before a delimiter closes a string, so that one stray quote does not turn the rest inside out.
+/// Only a quote before a delimiter closes a string, so that one stray quote does not swap strings and
+/// structure in the rest.
 fn closing_quote(bytes: &[u8], opening: usize) -> usize {
     let mut at = opening + 1;
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(bytes[opening], b'\\', rest)) {

@@ -71,7 +71,7 @@ struct Site<'s, 'a> {
 }
 
 impl<'a> Site<'_, 'a> {
-    /// What is wrong wherever between two tokens it stands.
+    /// Something that is wrong between any two tokens, such as a comment.
     fn foreign(&self) -> Option<Diagnosis<'a>> {
         let first = self.rest.chars().next()?;
         let is_value = self.fault.problem == Problem::ExpectedValue;

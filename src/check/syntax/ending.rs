@@ -69,7 +69,8 @@ pub fn restart<'a>(text: &'a str, json: Range<usize>, fault: &Fault<'a>, arena: 
         let starts = memchr::memchr_iter(opening.as_bytes()[0], window).map(|at| from + at);
         starts.filter(|&start| text[start..].starts_with(opening)).take(4).find(|&start| {
             let (first, second) = (text[json.start..start].trim_ascii_end(), &text[start..]);
-            // Where it could be a value of the first attempt, or the next object, it must say the same again.
+            // Where it could also be a nested value or the next object, it is a restart only if it
+            // repeats the first attempt.
             let is_restart = match fault.problem {
                 _ if fault.at == text.len() => first.contains(',') && second.starts_with(first),
                 Problem::ExpectedCommaOrBrace if fault.at == start => second.starts_with(first),

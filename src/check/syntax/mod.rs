@@ -126,7 +126,7 @@ fn elsewhere<'a>(answer: &Answer<'a>, arena: &'a Arena) -> Option<Diagnosis<'sta
         return Some(Diagnosis { layer, ..Diagnosis::of_whole(Kind::RejectedByApp, note) });
     }
     let reasoning = answer.reasoning.filter(|_| !matches!(answer.finish, Some(Finish::Refusal | Finish::Filter)))?;
-    // JSON on which the reasoning goes on to reflect is a draft.
+    // JSON is the answer only if it ends the reasoning. Any earlier JSON is a draft.
     let pieces = TextPieces::cut(reasoning, None, false, arena);
     let last = pieces.list.iter().rfind(|piece| !matches!(piece, Piece::Markup(..)))?.json()?;
     let note = "expected JSON in the answer, found it in the reasoning";

@@ -196,7 +196,8 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// Whether a bracket that opens badly holds JSON all the same, of which no part may pass for the whole.
+    /// Whether a bracket with a broken opening still holds members. It is then taken as one broken value, so that no
+    /// intact value inside it is mistaken for the answer.
     fn encloses_members(&mut self, at: usize) -> bool {
         if at < self.looked_to || self.lead(at) != Lead::Break {
             return false;

@@ -38,7 +38,7 @@ pub struct Room {
 }
 
 impl Room {
-    /// A terminal shows as many as it is asked for.
+    /// Caps the rows, except on a terminal, where `--top` alone decides.
     fn at_most(self, rows: usize) -> Room {
         if self.medium == Medium::Terminal { self } else { Room { rows: self.rows.min(rows), ..self } }
     }
@@ -89,7 +89,7 @@ impl Table<'_> {
 }
 
 impl<'a> Column<'a> {
-    /// A cell that tells what the column holds.
+    /// The first cell that is not empty, whose kind is that of the column.
     pub fn sample(&self) -> &Cell<'a> {
         self.cells.iter().find(|cell| !matches!(cell, Cell::Empty)).unwrap_or(&Cell::Empty)
     }

@@ -51,7 +51,7 @@ fn compare<'a>(screen: &mut Screen, report: &'a Report, room: Room) -> Vec<Table
     alerts(screen, report);
 
     let mut drawn = Vec::new();
-    // The rest get their verdict and no more.
+    // Only the first few candidates get tables.
     let candidates = room.rows.div_ceil(4);
     for comparison in all.iter().take(candidates) {
         if all.len() > 1 {

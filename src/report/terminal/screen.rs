@@ -10,7 +10,7 @@ use crate::analysis::{Trend, words};
 use crate::text;
 
 pub const WIDTH: usize = 80;
-/// Stands for a space at which no line breaks. Visible text has none of its own.
+/// Stands for a space at which no line breaks. `text::visible` has removed any NUL from the text itself.
 const GLUE: &str = "\0";
 
 pub const PLAIN: Style = Style::new();
@@ -118,7 +118,7 @@ pub fn middle(text: &str, width: usize) -> String {
     start + end.strip_prefix('…').unwrap_or(&end)
 }
 
-/// A character may take two columns, or none.
+/// The longest clipping that fits. It is found by trial, since a character may take two columns, or none.
 fn fitted<'a>(width: usize, clip: impl Fn(usize) -> Cow<'a, str>) -> String {
     (0..=2 * width).rev().map(clip).find(|clipped| clipped.width() <= width).unwrap_or_default().into()
 }

@@ -1,4 +1,5 @@
-//! A table in 80 columns. What does not fit goes in this order: folders, intervals and counts, places, the middle of names.
+//! A table in 80 columns. What does not fit goes in this order: folders, intervals and counts, places,
+//! the middle of names.
 
 use std::path::Path;
 
@@ -11,7 +12,8 @@ use crate::tally::Location;
 
 const GAP: usize = 2;
 const BAR: usize = 20;
-/// In turn, the columns that are narrowed, and the width that they keep. A number is never this wide, but its heading may be.
+/// In turn, the columns that are narrowed, and the width that they keep.
+/// A number is never this wide, but its heading may be.
 const CUTS: [(Role, usize); 6] =
     [(Role::Place, 12), (Role::Number, 16), (Role::Error, 24), (Role::Name, 12), (Role::Error, 12), (Role::Name, 3)];
 
@@ -45,7 +47,7 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
     // Prose goes beneath its row.
     let (prose, cells): (Vec<_>, Vec<_>) = table.columns.iter().partition(|column| column.is_prose());
 
-    // The report's last line names a lone input in full.
+    // With one input, a place may drop the file's name, which the report's last line gives.
     let mut columns = Vec::new();
     for place in &places[..if report.inputs.len() == 1 { 3 } else { 1 }] {
         columns = cells.iter().flat_map(|column| printed(column, place)).collect();

@@ -1,4 +1,5 @@
-//! The value that was meant, where the application copes with a fault. The answer's text is never changed.
+//! Undoes tolerated faults in a copy of the value, for the schema and the rules to read.
+//! The answer's text is never changed.
 
 use foldhash::HashMap;
 
@@ -78,7 +79,7 @@ pub fn recased<'a>(node: Node<'a>, literals: &[Literal], arena: &'a Arena) -> Op
     json::parse(arena.alloc_str(&literal.text), arena).ok()
 }
 
-/// The number or boolean among `types` that a lax parser reads in a string. None reads `"null"` as null.
+/// The number or boolean among `types` that a lax parser reads in a string. No such parser reads `"null"` as null.
 pub fn unquoted<'a>(node: Node<'a>, types: JsonTypes, arena: &'a Arena) -> Option<Node<'a>> {
     let text = node.str_in(arena)?;
     let json = match ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(text)) {

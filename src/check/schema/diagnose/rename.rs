@@ -27,7 +27,7 @@ pub fn pair<'k>(absent: &mut [Absent<'_>], undeclared: impl Iterator<Item = &'k 
     for (lacking, wanted) in absent.iter().enumerate() {
         let name = Name::new(wanted.key, arena);
         for (position, other) in undeclared.iter().enumerate() {
-            // Nothing shows that an optional key was meant to be there, so it takes a closer likeness.
+            // An optional key may simply be absent, so only a close likeness counts as a renaming of it.
             let likeness = name.likeness(other).filter(|&likeness| wanted.is_required || likeness < Likeness::Contains);
             let gap = name.letters.len().abs_diff(other.letters.len());
             pairs.extend(likeness.map(|likeness| (likeness, !wanted.is_required, gap, lacking, position)));

@@ -1,4 +1,4 @@
-//! The keywords that a value can fail on its own, each of which the crate is asked about alone.
+//! The keywords about a value itself. Each is compiled as a schema of its own, to learn which one a value fails.
 
 use std::sync::OnceLock;
 

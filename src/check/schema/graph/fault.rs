@@ -110,7 +110,7 @@ impl Graph {
         is_off.then_some("a list with as many items of one sort as `contains` asks for")
     }
 
-    /// Whether `node` is a string that holds the JSON of what was asked for, or sets out to.
+    /// Whether `node` is a string that holds the JSON of what was asked for, even if that JSON is broken.
     fn quoting(&self, ids: &[Id], types: JsonTypes, node: Node<'_>, arena: &Arena) -> Option<Kind> {
         let Some(inner) = unquote(node, arena) else {
             let is_broken = !types.admits(Type::String) && types.admits(opened_container(node.str_in(arena)?)?);

@@ -175,7 +175,8 @@ impl Graph {
         for branches in choices {
             branches.iter().for_each(|&branch| self.inherit(branch, settled));
             let literals: Option<Vec<_>> = branches.iter().map(|&branch| self[branch].literals.clone()).collect();
-            // If every branch lists its values, a value of another type is `not_in_enum`, so only `type` narrows the types.
+            // If every branch lists its values, a value of another type is `not_in_enum`, so only
+            // `type` narrows the types.
             let types_of = |branch: &Subschema| if literals.is_some() { branch.types } else { branch.possible_types() };
             let types = branches.iter().fold(JsonTypes::NONE, |types, &branch| types.or(types_of(&self[branch])));
             let subschema = &mut self.subschemas[id];

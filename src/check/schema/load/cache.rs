@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// How many bytes of text the entries may stand for. A compiled schema is about a hundred times its text.
 const CAPACITY: usize = 1 << 20;
 
-/// What even an empty text costs, in the same unit.
+/// What each entry costs beyond its text, counted as bytes of text.
 const ENTRY_BYTES: usize = 200;
 
 pub struct Cache<T>(RwLock<Entries<T>>);

@@ -51,7 +51,7 @@ pub fn convert(schema: &mut Object, draft: Draft) {
             }
         }
     }
-    // Only the tag's name is of use, and the rest points to definitions that get new names.
+    // Only the tag's name is kept: `mapping` points to definitions, which bundling renames.
     if let Some(tag) = schema.shift_remove("discriminator").and_then(|found| found.get("propertyName").cloned()) {
         schema.insert("discriminator".into(), json!({"propertyName": tag}));
     }
@@ -102,7 +102,7 @@ fn read_protobuf(schema: &mut Object) {
         Some(Value::String(name)) => name.make_ascii_lowercase(),
         _ => {}
     }
-    // No answer is as long as a count that overflows.
+    // A count that would overflow is lowered, which changes no verdict: no answer is that long.
     for (_, value) in schema.iter_mut().filter(|(keyword, _)| COUNTS.contains(&keyword.as_str())) {
         if number_text(value).and_then(|text| text.parse::<f64>().ok()).is_some_and(|count| count > f64::from(u32::MAX))
         {

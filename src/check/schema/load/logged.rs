@@ -97,7 +97,7 @@ fn is_schema(value: Node<'_>) -> bool {
             && value.members().all(|(key, _)| vocabulary::is_known(key))
 }
 
-/// Writes `value` as JSON. Of a request it writes only what bears on schemas, which is what requests have in common.
+/// Writes `value` as JSON. Of a request it leaves out all but the schemas, so that many requests share one cache entry.
 fn write(text: &mut ArenaString<'_>, value: Node<'_>, is_request: bool) {
     let is_container = |value: Node<'_>| value.is_object() || value.is_array();
     if !is_container(value) {

@@ -125,7 +125,8 @@ fn unknown_type(value: &Value) -> String {
     }
 }
 
-/// Unknown keywords are ignored, so a slip in a known one, or a field outside `properties`, would let faulty answers through in silence.
+/// Unknown keywords are ignored, so a slip in a known one, or a field outside `properties`, would let
+/// faulty answers through in silence.
 fn check_unknown(keyword: &str, value: &Value, schema: &Map<String, Value>) -> Result<(), String> {
     if is_known(keyword) || keyword.starts_with(['$', '@']) {
         return Ok(());
