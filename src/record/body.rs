@@ -106,7 +106,7 @@ fn printed<'a>(text: &'a str, arena: &'a Arena) -> Option<Call<'a>> {
     {
         // A script may write its exception where the answer would have been.
         let failure = Outcome::failure(&[Node::string(text, arena)], arena);
-        matches!(failure, Outcome::ProviderError(error) if error.kind != ProviderFault::Unknown)
+        matches!(failure, Outcome::ProviderError(error) if error.kind != ProviderFault::Unknown || text == "ERROR")
             .then_some(Call::of(failure))
     } else if text.starts_with("\"{") {
         encoded(json::parse_lenient(text, arena).ok()?.str_in(arena)?, arena)

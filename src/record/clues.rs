@@ -24,7 +24,7 @@ const SIGNS: &[(Sign, &str)] = &[
     (
         Sign::Ended(Finish::Length),
         "length finish reason error|as the length limit was reached|incomplete output exception\
-         |incomplete due to a max tokens|output token limit exceeded|exceeded while generating",
+         |incomplete due to a max tokens|output token limit exceeded|exceeded while generating|max tokens reached",
     ),
     (Sign::Ended(Finish::Filter), "content filter finish reason error|response content as the request was rejected"),
     (Sign::Ended(Finish::Refusal), "refusal error"),
@@ -37,15 +37,15 @@ const SIGNS: &[(Sign, &str)] = &[
     (
         Sign::App(AppError::Parsing),
         "json (?:decode|pars|syntax|reader|exception|invalid|not found|is malformed)|(?:invalid|malformed) json\
-         |parser? (?:error|exception)|parsing (?:error|failed)|not? (?:a )?(?:valid )?json|in json at position\
+         |parser? (?:error|exception|failure|failed)|parsing (?:error|failed)|not? (?:a )?(?:valid )?json|in json at position\
          |expecting (?:value|property|'[,:]' delim)|unterminated string|extra data: line|invalid \\\\escape\
-         |unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character|eof while parsing\
+         |unexpected (?:token|end of json|non-whitespace)|invalid (?:control )?character|eof while parsing|could not extract json\
          |expected value at line|(?:failed|unable) to (?:parse|decode) (?:the )?(?:json|response|output|structured)\
          |(?:^failed to|could not) parse[.:]|could not parse (?:the |llm )?(?:json|response\\.|output)",
     ),
     (
         Sign::App(AppError::Validation),
-        "validation (?:error|failed)|(?:failed|output) validation|zod error|schema (?:error|mismatch|violation)\
+        "(?:invalid argument: schema )?validation (?:error|failed)|(?:failed|output) validation|zod error|schema (?:error|mismatch|violation)\
          |not match (?:the )?schema|is a required property|is not (?:of type|one of)|field required\
          |missing required (?:field|key|property)|invalid enum value|cannot unmarshal|<failed attempts>\
          |(?:instructor retry|mismatched input|unrecognized property|output parser) exception\

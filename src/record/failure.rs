@@ -2,6 +2,7 @@
 
 use super::clues::{Clues, Sign, is_clients_message};
 use super::ending::Ending;
+use super::names::{self, Hint};
 use super::value::Value;
 use super::{Answer, AppError, Origin, Outcome, ProviderError, ProviderFault};
 use crate::json::{self, Arena, Node};
@@ -23,6 +24,23 @@ pub fn is_failing_status(status: Node<'_>) -> bool {
         || is_failing_word(status.word())
 }
 
+/// Whether a status says that the call has not been made, or not yet.
+#[inline]
+pub fn is_pending(status: Node<'_>) -> bool {
+    let words = ["pending", "queued", "running", "started", "in_progress", "skipped", "cancelled", "canceled"];
+    words.iter().any(|word| status.word().eq_ignore_ascii_case(word))
+}
+
+/// An error that a record keeps under `metadata` or the like.
+#[cold]
+pub fn nested(record: Node<'_>) -> Option<Node<'_>> {
+    let errors = record.members().map(|(key, value)| (key, value.either("error", "exception")));
+    errors
+        .filter(|(key, error)| is_error(*error) && *key != "attributes" && names::hint(key) == Hint::Container)
+        .map(|(_, error)| error)
+        .next()
+}
+
 /// Whether a status, a level or an event's name tells of a failure, as `FAILED` and `parse_error` do.
 #[inline]
 pub fn is_failing_word(word: &str) -> bool {
@@ -30,7 +48,7 @@ pub fn is_failing_word(word: &str) -> bool {
         word.len().checked_sub(end.len()).is_some_and(|at| word.as_bytes()[at..].eq_ignore_ascii_case(end.as_bytes()))
     };
     word.len() > 3
-        && (["error", "failed", "failure", "exception", "timeout", "rate_limit", "rate_limited"]
+        && (["error", "failed", "failure", "exception", "timeout", "rate_limit", "rate_limited", "throttled"]
             .into_iter()
             .any(ends_in)
             || word.starts_with("invalid_"))

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::answers::Answers;
 use super::clues::is_clients_message;
 use super::ending::Ending;
-use super::failure::{self, is_complaint, is_error, is_failing_status};
+use super::failure::{self, is_complaint, is_error, is_failing_status, is_pending};
 use super::names::{Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
 use super::value::Value;
@@ -85,11 +85,20 @@ impl<'a> Flat<'a> {
     #[cold]
     fn add_notes(&mut self, record: Node<'a>, arena: &'a Arena) {
         let notes: Vec<_> = match self.field.filter(|(_, value)| !value.is_blank()) {
+            None if self.error.is_empty() && is_pending(record.either("status", "state")) => {
+                return self.ending = self.ending.or_else(|| Ending::Paused);
+            }
             None => failure::notes(record, arena).collect(),
             Some((_, value)) if value.str_in(arena).is_some_and(is_clients_message) => vec![value],
             Some(_) => return,
         };
-        self.error = arena.alloc_slice_copy(&[self.error, &notes].concat());
+        let clues = [self.error, &notes].concat();
+        // If the model wrote tokens, a bare `failed` is the application's verdict on them.
+        let is_bare = |clue: &Node<'_>| {
+            ["", "failed", "false"].iter().any(|word| clue.source().eq_ignore_ascii_case(word)) && !clue.is_object()
+        };
+        let is_verdict = self.field.is_some() && self.tokens > Some(0) && clues.iter().all(is_bare);
+        self.error = if is_verdict { &[] } else { arena.alloc_slice_copy(&clues) };
     }
 
     #[inline]
@@ -125,6 +134,7 @@ impl<'a> Flat<'a> {
             Role::Refusal => self.refused |= is_error(value),
             Role::Error if is_error(value) => self.add_error(key, value, arena),
             Role::Status if is_failing_status(value) => self.add_error("", value, arena),
+            Role::Status => self.complains |= is_pending(value),
             Role::Speaker => {
                 self.is_prompt |= is_prompt(key, value.word());
                 self.complains |= is_complaint(value);
@@ -165,6 +175,14 @@ impl<'a> Flat<'a> {
             // Beside a call that never got through, `text` is the input and `answer` the expected one.
             Some(_) if self.claim < Claim::Sure && self.never_got_through(arena) => {
                 self.without_response(Outcome::NoOutput(Reason::NotLogged), arena)
+            }
+            _ if held.is_none()
+                && self.tool_calls.is_none()
+                && self.error.is_empty()
+                && !self.was_stopped()
+                && let Some(error) = failure::nested(record) =>
+            {
+                self.around(Call::of(Outcome::failure(&[error], arena)))
             }
             Some((key, value)) => self.read_field(key, value, profile, arena),
             None => self.without_response(self.unanswered(record), arena),
@@ -235,11 +253,17 @@ impl<'a> Flat<'a> {
     fn refused_outright(&self, answer: Answer<'a>, arena: &'a Arena) -> Option<Outcome<'a>> {
         let text = answer.text.unwrap_or_default();
         let is_page = ["<html", "<!DOCTYPE", "<!doctype"].iter().any(|tag| text.starts_with(tag));
+        let status = self.error.iter().find_map(|clue| clue.count());
         // No application answers a model's fault with such a status.
-        let is_refusal = |status| is_page || matches!(status, 401 | 403 | 404 | 408 | 429 | 503 | 504 | 529);
-        let is_refused =
-            self.error.iter().find_map(|clue| clue.count()).is_some_and(is_refusal) || is_clients_message(text);
-        (is_refused && self.ending == Ending::Unknown).then(|| Outcome::failure(self.error, arena))
+        let is_sure =
+            status.is_some_and(|status| is_page || matches!(status, 401 | 403 | 404 | 408 | 429 | 503 | 504 | 529));
+        if self.ending != Ending::Unknown || (!is_sure && (text.is_empty() || text.contains(['{', '[']))) {
+            return None;
+        }
+        let failure = Outcome::failure(self.error, arena);
+        let is_providers = matches!(failure, Outcome::ProviderError(ProviderError { kind, status })
+            if kind != ProviderFault::Unknown && !matches!(status, Some(400 | 422 | 500 | 502)));
+        (is_sure || is_providers || is_clients_message(text)).then_some(failure)
     }
 
     /// In a field that holds bodies, what is no body is the provider's error, in whatever shape, if one is reported.

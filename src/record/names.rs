@@ -60,7 +60,7 @@ const LISTED: &[(Role, &str)] = &[
     (Role::Reasoning, "reasoning reasoning_content thinking"),
     (Role::Refusal, "refusal"),
     (Role::Error, "error"),
-    (Role::Status, "status status_code http_status error_code ok success succeeded"),
+    (Role::Status, "status status_code http_status error_code state outcome ok success succeeded"),
     (Role::Speaker, "role event type kind direction level levelname severity"),
 ];
 

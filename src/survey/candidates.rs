@@ -120,8 +120,10 @@ impl<'a> Search<'a> {
         let within = |step: &str| AnswerPlace { path: format!("{}{step}", at.path), ..at.clone() };
         // The parts of one message are not calls of their own.
         let are_parts = Words(&at.path).ends_in("part block chunk");
+        let is_langchains = last.at("type").word() == "ai" && last.get("content").is_some();
         match last.either("role", "from").or_else(|| last.get("parts").map_or(Node::NULL, |_| last.at("kind"))).word() {
             "assistant" | "model" | "response" => self.add(&within("[-1]"), Promise::Text),
+            "" if is_langchains => self.add(&within("[-1]"), Promise::Text),
             "gpt" => self.add(&within("[-1].value"), Promise::Text),
             "" if last.is_object() && !are_parts && last.get("key").is_none_or(|_| last.len() != 2) => {
                 self.records(at, &format!("{}[*]", at.path), list.elements(), levels);

@@ -224,8 +224,17 @@ impl<'a> Survey<'_, 'a> {
                 names::may_be_model(other) || keys().skip_while(|key| *key != field).any(|key| key == *other)
             });
         }
+        // A prediction is a sentence, or has a reference's words in it. A name, a path or a setting is neither.
+        let echoes = |key: &str, record: &Node<'a>| {
+            let (text, reference) = (record.at(key).word(), record.at(field).decoded(self.arena));
+            reference
+                .members()
+                .any(|(_, value)| (3..text.len()).contains(&value.word().len()) && text.contains(value.word()))
+        };
         others.retain(|key| {
-            values(records, key).any(|value| value.source() != first.at(key).source()) || names::may_be_model(key)
+            let is_telling = |value: Node<'a>| names::may_be_model(key) || value.word().split(' ').count() > 4;
+            records.iter().any(|record| echoes(key, record))
+                || values(records, key).any(|value| value.source() != first.at(key).source() && is_telling(value))
         });
         let is_sound =
             |value| Answer::of(value, self.arena).text.is_some_and(|text| json::parse(text, self.arena).is_ok());

@@ -8,7 +8,10 @@ use regex::Regex;
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
 use crate::record::names::{self, Hint, Role};
-use crate::record::{self, Answer, Call, Ending, Finish, Layout, Origin, OtelOutput, ResponseForm, Value, Wrapper};
+use crate::record::{
+    self, Answer, Call, Ending, Finish, Layout, Origin, OtelOutput, Outcome, ProviderFault, ResponseForm, Value,
+    Wrapper,
+};
 
 /// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
 fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
@@ -52,12 +55,17 @@ fn is_unknown_body(object: Node<'_>) -> bool {
 
 /// Whether an object holds a value beside word of how the call that made it went.
 fn is_result(object: Node<'_>) -> bool {
+    let has_any = |keys: &[&str]| keys.iter().any(|key| object.get(key).is_some());
     let is_about_call = |(key, value): (&str, Node<'_>)| match key {
-        "ok" | "success" => value.as_bool().is_some(),
-        _ => value.is_number() && ["latency", "elapsed"].iter().any(|start| key.starts_with(start)),
+        "ok" | "success" => {
+            value.as_bool().is_some() && has_any(&["data", "value", "parsed", "result", "output", "error"])
+        }
+        _ => {
+            value.is_number()
+                && ["latency", "elapsed", "tokens_used", "total_tokens"].iter().any(|start| key.starts_with(start))
+        }
     };
-    let holds_value = ["data", "value", "parsed", "result", "output"].iter().any(|key| object.at(key).is_object());
-    (holds_value || object.get("error").is_some()) && object.members().any(is_about_call)
+    object.members().any(|(key, value)| value.is_object() || key == "error") && object.members().any(is_about_call)
 }
 
 /// Whether the `value` of `key` is or holds a finish reason, a count of output tokens, or an answer in a string.
@@ -105,11 +113,11 @@ fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     (is_loggers && inner.len() > 1).then_some(Wrapper::Quotes)
 }
 
-/// The field, if its answers are never JSON because the logger has escaped, printed or prefixed them.
+/// The field, if its answers are never JSON because the logger has escaped, printed, prefixed or hidden them.
 pub fn garbled<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
     static GARBLED: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?x-u)^(?: \{\\["n] | %7B | \{\s*&(?:quot|\#34); | (?:\\x|0x)?7[bB]22 | [\w+/-]{32,}=*$
-            | ['"][{`] | \[?\{' | (?:\w+\()?\w+=['"\d\[] | assistant:\x20 )"#;
+            | ['"][{`] | \[?\{' | (?:\w+\()?\w+=['"\d\[] | assistant:\x20 | \w+://[!-~]+$ | [\[<]?(?i:redacted|masked|hidden)[\]>]?$ | \*+$ )"#;
         Regex::new(pattern).expect("the pattern is a constant")
     });
     let texts = never_json(calls)?;
@@ -127,13 +135,20 @@ pub fn garbled<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
     (2 * texts.iter().filter(is_garbled).count() > texts.len()).then_some(texts[0].0.field)
 }
 
-/// Whether the log's answers are all values that an application parsed.
-pub fn keeps_parsed(calls: &[Call<'_>]) -> bool {
-    let mut answered = calls
-        .iter()
-        .filter(|call| call.outcome.text().is_some() && (call.layout, call.field) != (Layout::Flat, "$"))
-        .peekable();
-    answered.peek().is_some() && answered.all(is_parsed)
+/// Whether the log keeps only answers that the application could parse: as values, or, to judge by how many calls
+/// fail for no known cause while no answer is broken, as texts.
+pub fn keeps_parsed(calls: &[Call<'_>], arena: &Arena) -> bool {
+    let is_logged =
+        |call: &&Call<'_>| call.outcome.text().is_some() && (call.layout, call.field) != (Layout::Flat, "$");
+    let is_sound = |call: &Call<'_>| {
+        call.layout == Layout::Flat && unvouched(call).is_some_and(|text| json::parse(text, arena).is_ok())
+    };
+    let is_unknown =
+        |call: &&Call<'_>| matches!(call.outcome, Outcome::ProviderError(it) if it.kind == ProviderFault::Unknown);
+    let mut logged = calls.iter().filter(is_logged);
+    logged.clone().next().is_some()
+        && (logged.clone().all(is_parsed)
+            || (calls.iter().filter(is_unknown).count() > 2.max(calls.len() / 8) && logged.all(is_sound)))
 }
 
 pub fn is_parsed(call: &Call<'_>) -> bool {
@@ -241,5 +256,7 @@ pub fn cut_at(calls: &[Call<'_>], longest: usize, arena: &Arena) -> Option<usize
     let is_round = |length: usize| {
         length >= 50 && (length.is_multiple_of(10) || length.is_power_of_two() || (length + 1).is_power_of_two())
     };
-    (cut.len() >= 2 && (is_round(longest) || is_round(kept))).then_some(longest)
+    (cut.len() >= 2
+        && (is_round(longest) || is_round(kept) || (kept < longest && cut.iter().all(|text| text.ends_with("...")))))
+    .then_some(longest)
 }

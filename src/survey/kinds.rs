@@ -14,6 +14,8 @@ use crate::record::{self, Call, Layout, Profile, Words};
 const STEPS: &str = "event direction role sender speaker author source step stage phase msg message logger action";
 /// These may as well name a task, or a model's verdict.
 const NAMES: &str = "name type kind";
+/// Verdicts and places, whose records are answers too, however bad.
+const NO_STEPS: &str = "fail failed error invalid bad rejected refused prod production canary staging dev test";
 
 /// The records that have one of some values in a field.
 pub struct Kinds {
@@ -41,10 +43,6 @@ impl Kinds {
         (is_plain(path, "._") && values.iter().all(|value| is_plain(value, " ._-/:")))
             .then(|| format!("--where '{lacks}!(record.{path} in [{list}])'"))
     }
-}
-
-pub fn names_kind(key: &str) -> bool {
-    Words(key).ends_in(STEPS) || matches!(key, "name" | "level" | "levelname")
 }
 
 /// The fields of a call's record that may tell its kind, the shallowest first.
@@ -89,20 +87,25 @@ impl<'a> Survey<'_, 'a> {
             let mut by_kind = BTreeMap::<_, Vec<_>>::new();
             judged.iter().for_each(|&call| by_kind.entry(kind(call, &path, self.arena)).or_default().push(call));
             let is_step = |kind: &str| {
-                let is_verdict = record::is_failing_word(kind)
-                    || Words(kind).any_of("fail failed error invalid bad rejected refused");
-                !is_verdict && (Words(path.as_str()).ends_in(STEPS) || Words(kind).any_of("request prompt input user"))
+                let is_other = record::is_failing_word(kind) || Words(kind).any_of(NO_STEPS);
+                !is_other && (Words(path.as_str()).ends_in(STEPS) || Words(kind).any_of("request prompt input user"))
             };
             by_kind.retain(|kind, calls| kind.is_some_and(is_step) && calls.len() > 1 && !calls.iter().any(is_answer));
             if !by_kind.is_empty() && 2 * by_kind.values().map(Vec::len).sum::<usize>() + 1 >= judged.len() {
-                return Err(Doubt::Mixed(Kinds::new(
-                    &path,
-                    by_kind.into_keys().flatten().collect(),
-                    &calls,
-                    self.arena,
-                )));
+                let values = by_kind.into_keys().flatten().collect();
+                return Err(Doubt::Mixed(Some(Kinds::new(&path, values, &calls, self.arena))));
             }
         }
-        Ok(())
+        // Values with none of the answers' keys, such as scores or embeddings.
+        let texts = || judged.iter().filter(|call| is_answer(call)).filter_map(|call| call.outcome.text());
+        let is_foreign = |call: &&&Call<'a>| {
+            is_parsed(call)
+                && call.outcome.text().is_some_and(|value| !texts().any(|text| self.share_keys(value, text)))
+        };
+        if has_texts && 2 * judged.iter().filter(is_foreign).count() >= judged.len() {
+            Err(Doubt::Mixed(None))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -46,8 +46,8 @@ enum Doubt {
     Fragments,
     /// The logger has changed the answers in this field, in a way that cannot be undone.
     Garbled(String),
-    /// Not every record with a response field holds an answer: these do not.
-    Mixed(kinds::Kinds),
+    /// Not every record with a response field holds an answer, and the others may be told by their kinds.
+    Mixed(Option<kinds::Kinds>),
     /// Calls have two records each, and the second may be told by its kind.
     Twice(Option<kinds::Kinds>),
 }
@@ -105,7 +105,7 @@ impl<'a> Survey<'_, 'a> {
 
         // With --error, the user has said what the failures are.
         let doubts_errors = self.reader.locations.error.is_none();
-        let (longest, keeps_parsed) = (habits::longest_answer(&calls), habits::keeps_parsed(&calls));
+        let (longest, keeps_parsed) = (habits::longest_answer(&calls), habits::keeps_parsed(&calls, self.arena));
         profile.form = habits::form(&calls, self.arena);
         profile.habits = Habits {
             otel_output: habits::otel_output(&calls),

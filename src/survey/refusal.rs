@@ -52,8 +52,8 @@ impl<'a> Survey<'_, 'a> {
                 options()
             ),
             Doubt::Garbled(field) => format!(
-                "no answer in `{}` of {name} is JSON: the logger seems to have escaped or encoded them, printed them as \
-                 Python does, or put words before them\nlog the model's text as it came, or a parsed value with \
+                "no answer in `{}` of {name} is JSON: the logger seems to have escaped, encoded or hidden them, printed \
+                 them as Python does, or put words before them\nlog the model's text as it came, or a parsed value with \
                  json.dumps\n{VERBATIM}",
                 text::visible(field)
             ),
@@ -71,7 +71,7 @@ impl<'a> Survey<'_, 'a> {
                     "leave them out:\n  {filter}"
                 ))
             ),
-            Doubt::Twice(kinds) => match kinds.as_ref().and_then(|kinds| self.filter(kinds)) {
+            Doubt::Twice(kinds) => match self.filter(kinds) {
                 Some(filter) => format!(
                     "{name} holds the same calls twice\nkeep the record of each that is nearer to the model:\n  {filter}"
                 ),
@@ -84,8 +84,8 @@ impl<'a> Survey<'_, 'a> {
     }
 
     /// A log line's message may quote a model, and a span's name does not.
-    fn filter(self, kinds: &Kinds) -> Option<String> {
-        kinds.filter().filter(|_| !self.no_text || kinds.path == "name")
+    fn filter(self, kinds: &Option<Kinds>) -> Option<String> {
+        kinds.as_ref().filter(|kinds| !self.no_text || kinds.path == "name")?.filter()
     }
 
     /// Why a log gave no response, and the mend.

@@ -21,8 +21,16 @@ pub fn are_fragments(calls: &[Call<'_>], arena: &Arena) -> bool {
             && pair[0].id == pair[1].id
             && pair[0].outcome.text() != pair[1].outcome.text()
     };
+    // Each record may have the whole text so far.
+    let grows = |a: &Call<'_>, b: &Call<'_>| {
+        let texts = a.outcome.text().zip(b.outcome.text());
+        a.id.is_some()
+            && a.id == b.id
+            && texts.is_some_and(|(a, b)| !a.is_empty() && a.len() < b.len() && b.starts_with(a))
+    };
     2 * ollama.clone().filter(is_piece).count() > ollama.count()
         || calls.windows(2).any(goes_on)
+        || calls.windows(3).any(|three| grows(&three[0], &three[1]) && grows(&three[1], &three[2]))
         || (0..calls.len()).any(|start| begins_stream(&calls[start..], arena))
 }
 

@@ -111,8 +111,10 @@ fn are_most(some: usize, all: usize) -> bool {
 /// Whether two records differ in no more than when, and by what, they were logged.
 fn is_copy(a: Node<'_>, b: Node<'_>) -> bool {
     let differs = |(key, value): &(&str, Node<'_>)| value.to_string() != b.at(key).to_string();
-    let may_differ =
-        |(key, _): (&str, Node<'_>)| kinds::names_kind(key) || matches!(names::role(key), Some(Role::Time(_)));
+    let may_differ = |(key, _): (&str, Node<'_>)| {
+        matches!(key, "logger" | "name" | "level" | "levelname" | "msg" | "message" | "event")
+            || matches!(names::role(key), Some(Role::Time(_)))
+    };
     a.len() == b.len() && a.members().filter(differs).all(may_differ)
 }
 

@@ -126,6 +126,12 @@ fn every_piece_of_advice_gives_the_true_counts() {
         log(|text| json!({"it's; $(x)": text})),
         log(|text| json!({"response": {"S": text}})),
         log(|text| json!({"response": {"choices": [{"messages": text}], "model": "m", "usage": {}}})),
+        log(
+            |text| json!({"output": {"messages": [{"type": "human", "content": "q"}, {"type": "ai", "content": text, "response_metadata": {}}]}}),
+        ),
+        log(
+            |text| json!({"messages": [{"kind": "request", "parts": []}, {"kind": "response", "parts": [{"part_kind": "text", "content": text}]}]}),
+        ),
         log(|text| json!({"response": 200, "body": text})),
         log(|text| json!({"response": json!({"predictions": [text]}).to_string()})),
         log(|text| match text.parse::<Value>() {
@@ -251,6 +257,9 @@ fn a_log_with_no_sound_reading_says_why() {
             lines(|n, text| [(); 2].map(|()| json!({"ts": 1_790_000_000.5 + n as f64, "response": text}))),
             "same calls twice",
         ),
+        (log(|_| json!({"response": "[REDACTED]"})), "hidden"),
+        (lines(|n, text| [3, 6, 9].map(|end| json!({"id": n, "response": text[..end]}))), "streaming fragments"),
+        (lines(|_, text| [json!({"response": text}), json!({"result": {"score": 1}})]), "other steps"),
         (vec![gold()], "--response '$'"),
     ] {
         let message = refusal(&records, &[]);
@@ -308,6 +317,9 @@ fn a_prediction_that_is_never_json_is_a_rival_to_a_flawless_field() {
     for records in [
         lines(|n, _| [json!({"problem": format!("It crashes {n} times"), "output": GOOD})]),
         lines(|n, _| [json!({"prompt": "q", "output": GOOD, "note": format!("run {n}"), "team": "first line"})]),
+        lines(|n, _| {
+            [json!({"prompt": "q", "response": GOOD, "product": format!("Blue widget {n}"), "baseline": "no"})]
+        }),
     ] {
         assert_eq!(counts(&report(&workdir(&records), &[])), [3, 3]);
     }
@@ -363,6 +375,12 @@ fn a_failure_counts_however_the_application_tells_of_it() {
         (json!({"output": null, "errors": [{"loc": ["label"], "msg": "?"}]}), rejected),
         (json!({"ok": false, "reason": invalid}), rejected),
         (json!({"status": "parse_error"}), rejected),
+        (json!({"outcome": "parse_failure", "meta": {"error": null}, "detail": invalid}), rejected),
+        (json!({"meta": {"error": invalid}}), rejected),
+        (json!({"output": null, "status": "failed", "output_tokens": 9}), rejected),
+        (json!({"error": "GenkitError: INVALID_ARGUMENT: Schema validation failed."}), rejected),
+        (json!({"output": "None", "error": "APITimeoutError"}), failed),
+        (json!({"output": null, "status": "pending"}), [1, 0]),
         (json!({"output": gold(), "error": "JSONDecodeError"}), rejected),
         (json!({"level": "error", "event": "cannot label: Error code: 429"}), failed),
         (json!({"status": "ERROR", "output": "Rate limit reached"}), failed),
@@ -390,6 +408,8 @@ fn failures_of_no_known_cause_are_not_left_out_of_a_log_of_parsed_values() {
     ] {
         assert!(refusal(&beside(failure), &[]).contains("may or may not be rejected answers"));
     }
+    let texts = [vec![json!({"output": GOOD})], vec![json!({"error": "bad output"}); 3]].concat();
+    assert!(refusal(&texts, &[]).contains("may or may not be rejected answers"));
     let report = report(&workdir(&beside(json!({"error": "it broke"}))), &["--error", "error"]);
     assert_eq!(report["records"]["provider_error"], 1);
 }
