@@ -60,7 +60,7 @@ impl Audit {
         let tracking = Tracking { keep: once_each(&self.keep), ..self.count.tracking(self.output.no_text) };
         let mut scan = self.read.scan(self.logs, Some(contract))?;
         scan.no_text = tracking.no_text;
-        no_text::check(&tracking, scan.locations()).about(ErrorKind::Options)?;
+        no_text::check(&tracking, scan.locations())?;
         let inputs = Inputs { scans: vec![&scan], files: contract.files() };
         let style = RowStyle {
             by: tracking.by.clone(),
@@ -74,6 +74,7 @@ impl Audit {
 
         let mut logs = Counting { scan, contract, tracking, sample: self.why.then(CallSample::default), version: None };
         let mut report = Report::new(logs.count(&mut outputs)?);
+        no_text::check_report(&report, &logs.tracking, logs.scan.locations().id.as_ref())?;
         explain(&mut report, vec![logs])?;
         let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);
         outputs.finish(report, gate)

@@ -10,7 +10,6 @@ use crate::analysis::{CompareSettings, Counted, Report};
 use crate::check::Kinds;
 use crate::contract::Contract;
 use crate::pipeline::{Inputs, Scan};
-use crate::record::Locations;
 use crate::saved::Saved;
 use crate::tally::Tracking;
 use crate::why::CallSample;
@@ -88,11 +87,7 @@ impl Compare {
         let scans =
             sides.iter().filter_map(|side| if let VersionSource::Logs(scan) = side { Some(&**scan) } else { None });
         let inputs = Inputs { scans: scans.collect(), files: &files };
-        inputs
-            .scans
-            .iter()
-            .try_for_each(|scan| no_text::check(&tracking, scan.locations()))
-            .about(ErrorKind::Options)?;
+        inputs.scans.iter().try_for_each(|scan| no_text::check(&tracking, scan.locations()))?;
         let mut outputs = self.output.prepare(&inputs)?;
 
         let separate_logs = tracking.by.is_empty();
@@ -125,6 +120,7 @@ impl Compare {
             audits.push((name, audit));
         }
         let mut report = compared(audits, settings).about(ErrorKind::Input)?;
+        no_text::check_report(&report, &tracking, logs.first().and_then(|log| log.scan.locations().id.as_ref()))?;
         explain(&mut report, logs)?;
         let gate = report.gate().map(|gate| gate.outcome);
         outputs.finish(report, gate)
@@ -211,9 +207,6 @@ fn regrouped(
         });
     }
     audit.regroup(&tracking.by, tracking.stratify.as_deref()).with_context(|| format!("cannot use {name}"))?;
-    if tracking.no_text {
-        no_text::check_counted(&audit, &Locations::default())?;
-    }
     Ok(audit)
 }
 

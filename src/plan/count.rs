@@ -4,7 +4,7 @@
 
 use super::error::About;
 use super::output::Outputs;
-use super::{Error, ErrorKind, no_text};
+use super::{Error, ErrorKind};
 use crate::analysis::{Counted, Report};
 use crate::contract::Contract;
 use crate::input::{InputOptions, Source};
@@ -63,7 +63,6 @@ impl Counting<'_> {
         if audit.met_retry {
             retry::allow_lone_results(&self.scan, self.contract).about(ErrorKind::Input)?;
         }
-        no_text::check_counted(&audit, self.scan.locations()).about(ErrorKind::Options)?;
         self.scan.reader.fruitless_paths().for_each(|sentence| self.scan.monitor.warn(&sentence));
         Ok(audit)
     }

@@ -7,8 +7,8 @@ use anyhow::Context;
 use super::error::About;
 use super::{Error, ErrorKind, Finished, Input, OutputOptions, audit, no_text};
 use crate::pipeline::Inputs;
-use crate::record::Locations;
 use crate::saved::Saved;
+use crate::tally::Tracking;
 use crate::text;
 
 /// Adds up saved JSON reports, or renders one again, as `tamis merge` does.
@@ -35,11 +35,8 @@ impl Merge {
         audit::check_minimum(self.min_acceptance).about(ErrorKind::Options)?;
         let inputs = Inputs { scans: Vec::new(), files: &files(&self.reports) };
         let outputs = self.output.prepare(&inputs)?;
-        let saved = sum(self.reports, self.output.no_text)?;
-        if self.output.no_text {
-            no_text::check_counted(&saved.audit, &Locations::default()).about(ErrorKind::Options)?;
-        }
-        let mut report = saved.into_report();
+        let mut report = sum(self.reports, self.output.no_text)?.into_report();
+        no_text::check_report(&report, &Tracking { no_text: self.output.no_text, ..Tracking::default() }, None)?;
         let gate = report.apply_minimum(self.min_acceptance, self.allow_provider_errors);
         outputs.finish(report, gate)
     }

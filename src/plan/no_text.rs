@@ -1,47 +1,60 @@
 //! Outputs show the values of some fields, such as those of `--by`. Under `--no-text` those fields may not lead to
 //! anything that a model wrote. A field is refused by its name, by where the answers proved to be, and by its values.
 
-use anyhow::bail;
+use anyhow::anyhow;
 
-use crate::analysis::Counted;
+use super::{Error, ErrorKind};
+use crate::analysis::{Adjusted, Paired, Report};
 use crate::path::FieldPath;
 use crate::record::{Layout, Locations, Words};
 use crate::tally::Tracking;
 
 /// The check before any log is read.
-pub(super) fn check(tracking: &Tracking, locations: &Locations) -> anyhow::Result<()> {
-    check_names(tracking, locations, locations.response.as_slice())
-}
-
-/// [`check`] once the logs are counted, when it is known where the answers are and which values the fields have.
-pub(super) fn check_counted(audit: &Counted, locations: &Locations) -> anyhow::Result<()> {
-    let Counted { tracking, tally, .. } = audit;
-    // Where the whole record is a provider's body, `$` would rule out its model and its other harmless fields too.
-    let places =
-        tally.layouts.clone().into_rows().filter(|(layout, field, _)| field != "$" || layout == Layout::Bare.name());
-    check_names(tracking, locations, &places.filter_map(|(_, field, _)| field.parse().ok()).collect::<Vec<_>>())?;
-
-    // A value that is a whole object could hold anything.
-    let groups = tally.keys.all().iter().flat_map(|key| tracking.by.iter().zip(key));
-    let strata = tally.strata.all().iter().flat_map(|key| tracking.stratify.iter().zip(key));
-    let is_object = |value: &str| value.trim_start_matches(['[', ' ']).starts_with('{');
-    let objects = groups.chain(strata).filter(|(_, value)| tracking.no_text && value.as_deref().is_some_and(is_object));
-    objects.map(|(field, _)| field).min().map_or(Ok(()), |field| refuse(field))
-}
-
-/// Refuses any shown field whose name says that it holds a model's words, or that leads to one of `answers`.
-fn check_names(tracking: &Tracking, locations: &Locations, answers: &[FieldPath]) -> anyhow::Result<()> {
+pub(super) fn check(tracking: &Tracking, locations: &Locations) -> Result<(), Error> {
     let Tracking { by, keep, pair, stratify, no_text, .. } = tracking;
     let fields = by.iter().chain(keep).chain(pair).chain(stratify).filter_map(|field| field.parse().ok());
     let mut shown = fields.chain(locations.id.clone()).filter(|_| *no_text);
-    shown.find(|path| may_quote(path, answers)).map_or(Ok(()), |path| refuse(path.as_str()))
+    shown.find(|path| may_quote(path, locations.response.as_slice())).map_or(Ok(()), |path| refuse(path.as_str()))
 }
 
-fn refuse(field: &str) -> anyhow::Result<()> {
-    bail!(
+/// The check before a report is written, when it is known where the answers are and which values the fields have.
+/// A saved report may show fields that `tracking` does not name.
+pub(super) fn check_report(report: &Report, tracking: &Tracking, id: Option<&FieldPath>) -> Result<(), Error> {
+    if !tracking.no_text {
+        return Ok(());
+    }
+    // Where the whole record is a provider's body, `$` would rule out its model and its other harmless fields too.
+    let places = report.layouts.iter().filter(|used| used.field != "$" || used.layout == Layout::Bare.name());
+    let answers: Vec<_> = places.filter_map(|used| used.field.parse().ok()).collect();
+    let is_refused = |field: &str| field.parse().is_ok_and(|path| may_quote(&path, &answers));
+    // A value that is a whole object could hold anything.
+    let is_object = |value: &str| value.trim_start_matches(['[', ' ']).starts_with('{');
+    let in_rows = tracking.keep.iter().map(String::as_str).chain(id.map(FieldPath::as_str));
+    let mut shown = in_rows.map(|field| (field, Vec::new())).chain(shown_values(report));
+    let found = shown.find(|(field, values)| is_refused(field) || values.iter().copied().any(is_object));
+    found.map_or(Ok(()), |(field, _)| refuse(field))
+}
+
+/// Each field of the records that a report shows, with its values.
+fn shown_values(report: &Report) -> Vec<(&str, Vec<&str>)> {
+    let values = |field| report.groups.iter().filter_map(|group| group.key[field].as_str()).collect();
+    let mut shown: Vec<_> = report.by.iter().map(|field| (field.as_str(), values(field))).collect();
+    for comparison in &report.comparisons {
+        if let Some(Paired { field, fixed_ids, broken_ids, .. }) = &comparison.paired {
+            shown.push((field, fixed_ids.iter().chain(broken_ids).map(String::as_str).collect()));
+        }
+        if let Some(Adjusted { field, strata, .. }) = &comparison.adjusted {
+            shown.push((field, strata.iter().filter_map(|stratum| stratum.value.as_deref()).collect()));
+        }
+    }
+    shown
+}
+
+fn refuse(field: &str) -> Result<(), Error> {
+    Err(ErrorKind::Options.error(anyhow!(
         "`{field}` may hold what the model wrote, which --no-text keeps out of every output: \
          choose another field, or drop --no-text"
-    )
+    )))
 }
 
 /// Whether the value at `path` may be, hold or be part of what a model wrote.

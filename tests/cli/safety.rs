@@ -63,3 +63,18 @@ fn no_text_refuses_a_field_that_may_hold_the_models_words() {
     }
     assert!(dir.stdout(&["audit", "log.jsonl", "--no-text", "--by", "reasoning_effort"]).contains("low"));
 }
+
+#[test]
+fn no_text_refuses_the_pairs_and_strata_of_such_a_field_even_in_a_saved_comparison() {
+    let dir = Workdir::new();
+    let record = |v, response| json!({"v": v, "response": response, "reasoning": "canary", "meta": {"note": "canary"}});
+    dir.write("log.jsonl", jsonl([record(1, GOOD), record(2, "{")]));
+    for options in [["--pair", "reasoning"], ["--pair", "meta"], ["--stratify", "reasoning"], ["--stratify", "meta"]] {
+        let compare = [&["compare", "log.jsonl", "--by", "v", "-o", "saved.json"][..], &options].concat();
+        dir.stdout(&compare);
+        for command in [&compare[..], &["merge", "saved.json"]] {
+            let message = dir.trouble(&[command, &["--no-text"]].concat());
+            assert!(message.contains("drop --no-text") && !message.contains("canary"), "{message}");
+        }
+    }
+}
