@@ -22,7 +22,7 @@ pub struct Route {
     /// A longer answer is `too_large`.
     pub max_response_bytes: usize,
     pub(super) tolerated: Kinds,
-    pub(super) expected: CallSchemas,
+    pub expected: CallSchemas,
     /// `schema_at`, which takes the place of `expected`.
     pub(super) logged: Option<LoggedSchemas>,
     /// With its name.
@@ -70,16 +70,12 @@ impl Route {
     /// The layers that run, in order.
     pub fn layers(&self) -> Vec<Layer> {
         let mut layers = vec![Layer::Syntax];
-        layers.extend((self.schemas().is_some() || self.logged.is_some()).then_some(Layer::Schema));
+        let has_schema = self.expected.schema.is_some() || self.expected.tools.is_some() || self.logged.is_some();
+        layers.extend(has_schema.then_some(Layer::Schema));
         layers.extend(self.validator.as_ref().map(|_| Layer::Rules));
         layers.extend(self.checks.iter().map(|check| check.layer));
         layers.dedup();
         layers
-    }
-
-    /// What `schema` names, or else `tools`.
-    pub fn schemas(&self) -> Option<&Schemas> {
-        self.expected.schema.as_ref().or(self.expected.tools.as_ref())
     }
 
     /// The layer, name and `message` of every rule and fact.

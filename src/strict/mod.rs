@@ -5,12 +5,12 @@ mod limits;
 mod merge;
 mod provider;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde_json::Value;
 
 pub use self::provider::Provider;
 use self::provider::Tool;
-use crate::check::schema::Schema;
+use crate::check::schema::{CallSchemas, Schema, Schemas};
 use crate::contract::Route;
 
 /// The fields to add to a request, and how they differ from the contract.
@@ -41,47 +41,60 @@ enum Effect {
 }
 
 /// A response format, or tools if `tool` names one, the contract lists them, or the provider has nothing else.
+/// An agent's contract gets its tools, beside a response format if it has a schema for its turns in text.
 pub fn convert(route: &Route, provider: Provider, tool: Option<&str>) -> anyhow::Result<Conversion> {
-    let schemas = route.schemas().context("the contract has no schema to convert")?;
-    let chosen: Vec<&Schema> = schemas
-        .iter()
-        .filter(|(name, _)| name.is_none() || tool.is_none() || *name == tool)
-        .map(|(_, schema)| schema)
-        .collect();
-    let listed = || schemas.iter().filter_map(|(name, _)| name).collect::<Vec<_>>().join(", ");
-    let first = chosen
-        .first()
-        .with_context(|| format!("the contract has no tool `{}`: it has {}", tool.unwrap_or_default(), listed()))?;
-    let default_name = safe_name(first.name.as_deref().or(first.document["title"].as_str()).unwrap_or("answer"));
-    let as_tools = tool.is_some() || schemas.is_tool_list || provider == Provider::DeepSeek;
+    let CallSchemas { schema, tools: agent_tools, .. } = &route.expected;
+    let is_format = |schemas: &&Schemas| tool.is_none() && !schemas.is_tool_list && provider != Provider::DeepSeek;
+    let format = schema.as_ref().filter(is_format);
+    let offered = agent_tools.as_ref().or(schema.as_ref().filter(|_| format.is_none()));
+    let must_call = agent_tools.is_none() || tool.is_some();
 
-    let (mut tools, mut deviations) = (Vec::new(), Vec::new());
-    for schema in &chosen {
-        let name = tool.or(schema.name.as_deref().filter(|_| schemas.is_tool_list)).unwrap_or(&default_name);
+    let mut chosen = Vec::new();
+    for (schemas, is_tool) in [(format, false), (offered, true)] {
+        let named = schemas.map(|schemas| named(schemas, tool)).transpose()?;
+        chosen.extend(named.into_iter().flatten().map(|(name, schema)| (name, schema, is_tool)));
+    }
+    ensure!(!chosen.is_empty(), "the contract has no schema to convert");
+
+    let (mut adapted, mut deviations) = (Vec::new(), Vec::new());
+    for (name, schema, is_tool) in &chosen {
         ensure!(
-            name == safe_name(name) || provider == Provider::Gemini,
+            *name == safe_name(name) || provider == Provider::Gemini,
             "`{name}` cannot name a tool: use up to 64 letters, digits, `_` and `-`, as in `{}`",
             safe_name(name)
         );
         let root = if chosen.len() > 1 { format!("{name}: $") } else { "$".to_owned() };
-        let needs_object = as_tools || provider == Provider::OpenAi;
-        let adapted = adapt::adapt(&schema.document, provider, needs_object, &root, &mut deviations)?;
+        let needs_object = *is_tool || provider == Provider::OpenAi;
         let description = schema.description.as_deref().or(schema.document["description"].as_str());
-        tools.push(Tool { name, description, schema: adapted });
+        let schema = adapt::adapt(&schema.document, provider, needs_object, &root, &mut deviations)?;
+        adapted.push(Tool { name, description, schema });
     }
-    let adapted: Vec<_> = tools.iter().map(|tool| &tool.schema).collect();
-    for what in limits::exceeded(provider, &adapted) {
-        deviations.push(Deviation { effect: Effect::Refused, field: "$".into(), what });
+    let mut note = |effect, what: &str| deviations.push(Deviation { effect, field: "$".into(), what: what.into() });
+    for what in limits::exceeded(provider, &Vec::from_iter(adapted.iter().map(|tool| &tool.schema))) {
+        note(Effect::Refused, &what);
     }
-    if as_tools && !provider.can_force_a_call() {
-        let what = "that a tool is called, since recent models refuse a forced call: ask for it in the prompt".into();
-        deviations.push(Deviation { effect: Effect::Unenforced, field: "$".into(), what });
+    if offered.is_some() && must_call && !provider.can_force_a_call() {
+        let what = "that a tool is called, since recent models refuse a forced call: ask for it in the prompt";
+        note(Effect::Unenforced, what);
     }
-    let fields = match tools.pop_if(|_| !as_tools) {
-        Some(only) => provider.response_format(only.name, only.schema),
-        None => provider.tools(tools),
-    };
+    if !must_call && schema.is_some() && format.is_none() {
+        note(Effect::Unenforced, "the schema of the turns in text");
+    }
+    let format = format.map(|_| adapted.remove(0)).map(|format| provider.response_format(format.name, format.schema));
+    let parts = format.into_iter().chain(offered.map(|_| provider.tools(adapted, must_call)));
+    let fields = parts.filter_map(|part| part.as_object().cloned()).flatten().collect();
     Ok(describe(fields, &deviations, route, provider))
+}
+
+/// The schemas to write, which is only `tool` if that is one of a list, each with the name that it gets.
+fn named<'s>(schemas: &'s Schemas, tool: Option<&str>) -> anyhow::Result<Vec<(String, &'s Schema)>> {
+    let own_name =
+        |schema: &Schema| safe_name(schema.name.as_deref().or(schema.document["title"].as_str()).unwrap_or("answer"));
+    let wanted = schemas.iter().filter(|(listed, _)| listed.is_none() || tool.is_none() || *listed == tool);
+    let named = wanted.map(|(listed, schema)| (tool.or(listed).map_or_else(|| own_name(schema), Into::into), schema));
+    let (named, listed): (Vec<_>, Vec<_>) = (named.collect(), schemas.iter().filter_map(|(name, _)| name).collect());
+    ensure!(!named.is_empty(), "the contract has no tool `{}`: it has {}", tool.unwrap_or_default(), listed.join(", "));
+    Ok(named)
 }
 
 fn describe(fields: Value, deviations: &[Deviation], route: &Route, provider: Provider) -> Conversion {

@@ -83,23 +83,26 @@ impl Provider {
         matches!(self, Provider::OpenAi | Provider::Gemini)
     }
 
-    /// The request fields that offer `tools` and, where that can be done, force a call of one of them.
-    pub fn tools(self, tools: Vec<Tool<'_>>) -> Value {
+    /// The request fields that offer `tools` and, if the model `must_call` one and can be made to, force it.
+    pub fn tools(self, tools: Vec<Tool<'_>>, must_call: bool) -> Value {
         let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
         let declared = tools.into_iter().map(|tool| self.declare(tool));
         match self {
             Provider::OpenAi | Provider::DeepSeek => json!({
                 "tools": declared.map(|function| json!({"type": "function", "function": function})).collect::<Value>(),
                 "tool_choice": match names[..] {
-                    _ if !self.can_force_a_call() => json!("auto"),
+                    _ if !(must_call && self.can_force_a_call()) => json!("auto"),
                     [name] => json!({"type": "function", "function": {"name": name}}),
                     _ => json!("required"),
                 },
             }),
             Provider::Anthropic => json!({"tools": declared.collect::<Value>(), "tool_choice": {"type": "auto"}}),
+            // `VALIDATED` leaves the choice to the model, and unlike `AUTO` holds a call to its schema.
             Provider::Gemini => json!({
                 "tools": [{"functionDeclarations": declared.collect::<Value>()}],
-                "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": names}},
+                "toolConfig": {
+                    "functionCallingConfig": {"mode": if must_call { "ANY" } else { "VALIDATED" }, "allowedFunctionNames": names},
+                },
             }),
         }
     }

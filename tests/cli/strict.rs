@@ -88,6 +88,24 @@ fn a_tool_is_forced_where_the_models_allow_it() {
 }
 
 #[test]
+fn an_agent_gets_its_tools_beside_its_format_and_is_not_made_to_call_one() {
+    let (dir, town) = (Workdir::new(), object(json!({"town": {"type": "string"}}), &["town"]));
+    dir.write("tools.json", json!([{"name": "book", "parameters": town}]).to_string());
+    dir.write("tamis.toml", "schema = 'label.json'\ntools = 'tools.json'");
+    let run = |options: &[&str]| dir.run(&[&["schema", "--for"], options].concat());
+    let fields = |options: &[&str]| serde_json::from_str::<Value>(&run(options).stdout).unwrap();
+
+    let both = fields(&["openai"]);
+    assert!(both["response_format"]["json_schema"]["schema"]["properties"]["label"].is_object());
+    assert_eq!((&both["tools"][0]["function"]["parameters"], &both["tool_choice"]), (&town, &json!("auto")));
+    let one = fields(&["openai", "--tool", "book"]);
+    assert_eq!((&one["tools"], one.get("response_format")), (&both["tools"], None));
+    assert_eq!(fields(&["gemini"])["toolConfig"]["functionCallingConfig"]["mode"], "VALIDATED");
+    assert!(run(&["deepseek"]).stderr.contains("the schema of the turns in text"));
+    assert!(run(&["openai", "--tool", "pay"]).stderr.contains("no tool `pay`: it has book"));
+}
+
+#[test]
 fn anthropic_gets_no_enum_beside_a_list_of_types() {
     let values = json!({"type": "string", "enum": ["a", "b"]});
     for (written, expected) in [
