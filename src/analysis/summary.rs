@@ -8,7 +8,7 @@ use super::retries::{self, Followed};
 use super::statistics::{acceptance, ratio};
 use super::{
     Counted, Failure, FailureDetails, FailureName, Group, LayerRow, LayoutUse, LeftOut, Report, RouteRow,
-    RouteSettings, Rows, Settings, SharedRow, Timeline, Tolerated, Totals, Wrapped, order,
+    RouteSettings, Rows, Settings, SharedRow, Timeline, Tolerated, Totals, WrapperRow, order,
 };
 use crate::check::{Kind, Layer};
 use crate::tally::{Counts, FailureRow, KeyId, RouteId, RowId, Sum, WrongValues, add_each};
@@ -31,7 +31,7 @@ impl Report {
         let Counted { tally, tracking, inputs, shards, checks, tolerate, .. } = audit;
 
         let names = |kinds: &[Kind]| kinds.iter().map(|kind| kind.name().into()).collect();
-        let wrappers = tally.wrapped.iter().map(|(kinds, &responses)| Wrapped { tolerate: names(kinds), responses });
+        let wrappers = tally.wrapped.iter().map(|(kinds, &responses)| WrapperRow { tolerate: names(kinds), responses });
         let tolerated = tolerate.iter().map(|kind| {
             let share = tally.tolerated.get(&kind).copied().unwrap_or_default();
             Tolerated { error: kind.name().into(), responses: share.total, accepted: share.passed() }

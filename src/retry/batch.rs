@@ -8,12 +8,12 @@ use super::endpoint::Endpoint;
 use super::pending::NextRequest;
 use super::spool::{Spool, Spooled};
 use crate::record::Attempt;
+use crate::staged::Staged;
 
 /// More than what a line adds around its body.
 const LINE_OVERHEAD: usize = 150;
 
 /// Requests that a provider takes together.
-#[derive(Clone)]
 pub struct BatchFile {
     endpoint: Endpoint,
     /// OpenAI takes one endpoint and one model in a batch; Anthropic takes any models.
@@ -46,7 +46,7 @@ impl BatchFiles {
     }
 
     /// Writes the requests of one batch, or else all of them, as JSONL. A `custom_id` needs no escaping.
-    pub fn write(&self, only: Option<usize>, out: &mut impl Write) -> anyhow::Result<()> {
+    pub fn write(&self, only: Option<usize>, mut out: Staged) -> anyhow::Result<Staged> {
         for (batch, id, body) in self.lines.iter().filter(|line| only.is_none_or(|only| only == line.0)) {
             let (endpoint, body) = (self.list[*batch].endpoint, self.bodies.get(*body)?);
             match endpoint {
@@ -56,7 +56,7 @@ impl BatchFiles {
                 }
             }
         }
-        Ok(())
+        Ok(out)
     }
 }
 

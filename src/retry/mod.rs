@@ -53,7 +53,7 @@ pub fn run(mut scan: Scan, contract: &Contract, options: &Options) -> anyhow::Re
         Inputs { scans: [scan].into_iter().chain(&sent_files).collect(), files: contract.files() }.protect(outputs)
     };
     protect(&scan, &[&options.output])?;
-    let mut whole = Staged::create(&options.output)?;
+    let whole = Staged::create(&options.output)?;
 
     let sent = sent_files.as_ref().map(Sent::load).transpose()?;
     scan.retried = follow(&mut scan)?;
@@ -67,15 +67,16 @@ pub fn run(mut scan: Scan, contract: &Contract, options: &Options) -> anyhow::Re
         let part = |number: usize| options.output.with_extension(format!("{number}.jsonl"));
         let paths: Vec<_> = (1..=batches.list.len()).map(part).collect();
         protect(&scan, &paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let files = paths.iter().enumerate().map(|(batch, path)| batches.write(Some(batch), Staged::create(path)?));
+        staged::commit(files.collect::<anyhow::Result<Vec<_>>>()?)?;
         summary.stale = Some(part(paths.len() + 1)).filter(|path| path.exists());
-        summary.written = write_parts(&batches, paths)?;
+        summary.written = paths.into_iter().zip(batches.list.into_iter().map(|batch| vec![batch])).collect();
     } else {
         ensure!(
             batches.list.iter().all(|batch| batch.provider() == batches.list[0].provider()),
             "the logs hold calls to both OpenAI and Anthropic; add --split to write a file for each"
         );
-        batches.write(None, &mut whole)?;
-        staged::commit([whole])?;
+        staged::commit([batches.write(None, whole)?])?;
         summary.written = vec![(options.output.clone(), batches.list)];
     }
     summary.warnings().for_each(|warning| scan.monitor.warn(&warning));
@@ -149,15 +150,4 @@ fn ensure_retriable(summary: &Summary) -> anyhow::Result<()> {
         );
     }
     Ok(())
-}
-
-fn write_parts(batches: &BatchFiles, paths: Vec<PathBuf>) -> anyhow::Result<Vec<summary::Written>> {
-    let mut files = Vec::new();
-    for (batch, path) in paths.iter().enumerate() {
-        let mut file = Staged::create(path)?;
-        batches.write(Some(batch), &mut file)?;
-        files.push(file);
-    }
-    staged::commit(files)?;
-    Ok(paths.into_iter().zip(batches.list.iter().map(|batch| vec![batch.clone()])).collect())
 }

@@ -10,9 +10,6 @@ use crate::analysis::words::{count, counted};
 use crate::pipeline::Damage;
 use crate::text::{head, visible};
 
-/// A file, and the batches that it holds.
-pub type Written = (PathBuf, Vec<BatchFile>);
-
 #[derive(Default)]
 pub struct Summary {
     pub responses: u64,
@@ -23,7 +20,8 @@ pub struct Summary {
     pub superseded: u64,
     /// The other rejected answers that get no request, in input order.
     pub unasked: Vec<(Obstacle, Rejected)>,
-    pub written: Vec<Written>,
+    /// Each file, and the batches that it holds.
+    pub written: Vec<(PathBuf, Vec<BatchFile>)>,
     pub damage: Damage,
     pub max_attempts: u32,
     /// A part that an earlier `--split` wrote, and this one did not replace.

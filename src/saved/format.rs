@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::analysis::{
     Comparison, Dropped, Failure, GateResult, Group, LayerRow, LayoutUse, LeftOut, Rate, Report, Retries, RouteRow,
-    Settings, Slice, Timeline, Tolerated, Totals, Windows, Wrapped, is_zero,
+    Settings, Slice, Timeline, Tolerated, Totals, Windows, WrapperRow, is_zero,
 };
 use crate::check::Layer;
 use crate::input::{Identity, Shards};
@@ -40,7 +40,7 @@ pub struct ReportFile<Groups> {
     pub routes: Vec<SavedRoute>,
     pub failures: Vec<SavedFailure>,
     pub accepted_if_unwrapped: u64,
-    pub wrappers: Vec<Wrapped>,
+    pub wrappers: Vec<WrapperRow>,
     pub tolerated: Vec<Tolerated>,
     pub by: Vec<String>,
     pub groups: Groups,

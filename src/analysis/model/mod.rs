@@ -40,7 +40,7 @@ pub struct Report {
     /// Most responses first.
     pub failures: Vec<Failure>,
     /// Most responses first.
-    pub wrappers: Vec<Wrapped>,
+    pub wrappers: Vec<WrapperRow>,
     /// One row for each error that the contract tolerates.
     pub tolerated: Vec<Tolerated>,
     /// The fields that make the groups.
@@ -116,7 +116,7 @@ pub struct RouteRow {
 
 /// Rejected responses that would be accepted if just these wrappers were tolerated.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wrapped {
+pub struct WrapperRow {
     pub tolerate: Vec<String>,
     pub responses: u64,
 }
