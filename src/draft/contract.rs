@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Draft, Task};
+use super::{Draft, TaskDraft};
 use crate::check::Kinds;
 use crate::check::schema::{Schemas, is_required, target};
 use crate::record::Locations;
@@ -34,9 +34,9 @@ impl Draft {
 }
 
 /// [`Draft::files`] for a contract of routes, each with a contract of its own.
-pub fn routed_files(stem: &str, routes: &[Task], log_table: &str) -> Vec<(String, String)> {
+pub fn routed_files(stem: &str, routes: &[TaskDraft], log_table: &str) -> Vec<(String, String)> {
     let (mut text, mut files) = (format!("{HEADING}\n{log_table}"), Vec::new());
-    for Task { name, when, draft } in routes {
+    for TaskDraft { name, when, draft } in routes {
         let own = draft.files(&format!("{stem}.{name}"), "");
         let when = when.as_ref().map(|when| format!("when = {}\n", quoted(when))).unwrap_or_default();
         text += &format!("\n[[route]]\nname = {}\n{when}contract = {}\n", quoted(name), quoted(&own[0].0));

@@ -38,7 +38,7 @@ struct ParsedAnswer<'a> {
 }
 
 /// The draft for one of several tasks.
-struct Task {
+struct TaskDraft {
     name: String,
     when: Option<String>,
     draft: Draft,
@@ -123,14 +123,14 @@ fn routes<'a>(
     answers: &[ParsedAnswer<'a>],
     scan: &Scan,
     arena: &'a Arena,
-) -> anyhow::Result<Vec<Task>> {
-    let mut routes = Vec::<Task>::new();
+) -> anyhow::Result<Vec<TaskDraft>> {
+    let mut routes = Vec::<TaskDraft>::new();
     for values in &split.tasks {
         let own: Vec<_> = answers.iter().filter(|answer| values.contains(&answer.example.label(split.field))).collect();
         let when = contract::when(split.field, values);
         let name = contract::route_name(values[0], |name| routes.iter().any(|route| route.name == name));
         let draft = schemas::draft(&own, &*scan.monitor, arena).with_context(|| format!("in the task `{name}`"))?;
-        routes.push(Task { name, when, draft });
+        routes.push(TaskDraft { name, when, draft });
     }
     routes.sort_by_key(|route| route.when.is_none());
     Ok(routes)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Task;
+use super::TaskDraft;
 use super::infer::Rarity;
 use super::schemas::{Basis, Draft, Drafted};
 use super::split::Split;
@@ -28,10 +28,10 @@ pub fn whole(files: &[PathBuf], details: Vec<String>) -> String {
     [first].into_iter().chain(details).chain([last]).map(|line| format!("{}\n", visible(&line))).collect()
 }
 
-pub fn routes(split: &Split<'_>, routes: &[Task]) -> Vec<String> {
+pub fn routes(split: &Split<'_>, routes: &[TaskDraft]) -> Vec<String> {
     let mut lines =
         vec![format!("The log holds {} tasks, told apart by {}. Each has a route.", routes.len(), split.field)];
-    for Task { name, when, draft } in routes {
+    for TaskDraft { name, when, draft } in routes {
         lines.extend([String::new(), format!("{name}: {}", when.as_deref().unwrap_or("any other record"))]);
         lines.extend(task(draft).iter().map(|line| format!("  {line}")));
     }

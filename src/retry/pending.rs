@@ -18,14 +18,14 @@ use crate::tally::Location;
 
 /// A turn that needs another attempt, unless a later one turns up in the logs.
 pub struct Pending {
-    pub rejected: Rejected,
+    pub rejected: RejectedAnswer,
     pub key: AttemptKey,
     pub is_retry: bool,
     pub next: Result<NextRequest, Obstacle>,
 }
 
 /// How the summary names a rejected answer.
-pub struct Rejected {
+pub struct RejectedAnswer {
     pub at: Location,
     pub id: Option<String>,
     /// The first error of the first rejected answer.
@@ -136,7 +136,7 @@ impl<'c> Finder<'c> {
                     Err(obstacle) => (Err(obstacle), String::new()),
                 };
                 let error = turn.as_ref().and_then(JudgedTurn::error).unwrap_or("provider_error").into();
-                let rejected = Rejected { at: place.into(), id: call.id.map(Into::into), error };
+                let rejected = RejectedAnswer { at: place.into(), id: call.id.map(Into::into), error };
                 self.block.push((Pending { rejected, key, is_retry, next }, body));
             }
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::batch::BatchFile;
-use super::pending::{NextRequest, Obstacle, Rejected};
+use super::pending::{NextRequest, Obstacle, RejectedAnswer};
 use crate::analysis::words::{count, counted};
 use crate::pipeline::Damage;
 use crate::text::{head, visible};
@@ -19,7 +19,7 @@ pub struct Summary {
     /// Requests not written because the logs already hold a later attempt.
     pub superseded: u64,
     /// The other rejected answers that get no request, in input order.
-    pub unasked: Vec<(Obstacle, Rejected)>,
+    pub unasked: Vec<(Obstacle, RejectedAnswer)>,
     /// Each file, and the batches that it holds.
     pub written: Vec<(PathBuf, Vec<BatchFile>)>,
     pub damage: Damage,
@@ -75,7 +75,7 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut line = |text: String| writeln!(f, "{}", visible(&text));
-        for (obstacle, Rejected { at, id, error }) in &self.unasked {
+        for (obstacle, RejectedAnswer { at, id, error }) in &self.unasked {
             let why = match obstacle {
                 Obstacle::GivenUp => "given up".into(),
                 Obstacle::NoRequest => "no request".into(),

@@ -14,18 +14,24 @@ const GAP: usize = 2;
 const BAR: usize = 20;
 /// In turn, the columns that are narrowed, and the width that they keep.
 /// A number is never this wide, but its heading may be.
-const CUTS: [(Role, usize); 6] =
-    [(Role::Place, 12), (Role::Number, 16), (Role::Error, 24), (Role::Name, 12), (Role::Error, 12), (Role::Name, 3)];
+const CUTS: [(Holds, usize); 6] = [
+    (Holds::Place, 12),
+    (Holds::Number, 16),
+    (Holds::Error, 24),
+    (Holds::Name, 12),
+    (Holds::Error, 12),
+    (Holds::Name, 3),
+];
 
 /// A column as it is printed, with its heading first.
 struct PrintedColumn {
-    role: Role,
+    holds: Holds,
     parts: Vec<Styled>,
     width: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum Holds {
     Number,
     /// Beside a number.
     Note,
@@ -57,23 +63,23 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
         }
     }
     if excess(&columns) > 0 {
-        columns.retain(|column| column.role != Role::Note);
+        columns.retain(|column| column.holds != Holds::Note);
     }
     let over = excess(&columns);
-    columns.retain(|column| column.role != Role::Place || over <= column.width.saturating_sub(CUTS[0].1));
-    for (role, least) in CUTS {
+    columns.retain(|column| column.holds != Holds::Place || over <= column.width.saturating_sub(CUTS[0].1));
+    for (holds, least) in CUTS {
         for _ in 0..excess(&columns) {
-            let cuttable = columns.iter_mut().filter(|column| column.role == role && column.width > least);
+            let cuttable = columns.iter_mut().filter(|column| column.holds == holds && column.width > least);
             cuttable.max_by_key(|column| column.width).into_iter().for_each(|widest| widest.width -= 1);
         }
     }
 
     for row in 0..=table.rows {
-        screen.line(columns.iter().flat_map(|PrintedColumn { role, parts, width }| {
-            let clip = if *role == Role::Place { screen::tail } else { screen::middle };
+        screen.line(columns.iter().flat_map(|PrintedColumn { holds, parts, width }| {
+            let clip = if *holds == Holds::Place { screen::tail } else { screen::middle };
             let cell = styled(clip(&parts[row].text, *width), parts[row].style);
             let padding = width.saturating_sub(cell.width());
-            let before = if matches!(role, Role::Number | Role::Note) { padding } else { 0 };
+            let before = if matches!(holds, Holds::Number | Holds::Note) { padding } else { 0 };
             [plain(" ".repeat(before)), cell, plain(" ".repeat(padding - before + GAP))]
         }));
         for column in &prose {
@@ -87,42 +93,42 @@ pub fn draw(screen: &mut Screen, table: &Table<'_>, report: &Report) {
 }
 
 impl PrintedColumn {
-    fn new(role: Role, heading: &str, cells: impl Iterator<Item = Styled>) -> Self {
+    fn new(holds: Holds, heading: &str, cells: impl Iterator<Item = Styled>) -> Self {
         let parts: Vec<_> = [styled(heading, DIM)].into_iter().chain(cells).collect();
-        PrintedColumn { role, width: parts.iter().map(Styled::width).max().unwrap_or(0).min(WIDTH), parts }
+        PrintedColumn { holds, width: parts.iter().map(Styled::width).max().unwrap_or(0).min(WIDTH), parts }
     }
 }
 
 /// The column, and then its notes if it has any.
 fn printed(column: &Column<'_>, place: &dyn Fn(&Location) -> String) -> impl Iterator<Item = PrintedColumn> {
-    let role = match column.sample() {
-        Cell::Place(_) => Role::Place,
-        Cell::Trend(..) => Role::Words,
-        _ if column.is_numeric() => Role::Number,
-        _ if column.name == "Error" => Role::Error,
-        _ => Role::Name,
+    let holds = match column.sample() {
+        Cell::Place(_) => Holds::Place,
+        Cell::Trend(..) => Holds::Words,
+        _ if column.is_numeric() => Holds::Number,
+        _ if column.name == "Error" => Holds::Error,
+        _ => Holds::Name,
     };
     let cells = column.cells.iter().map(|cell| match cell {
-        Cell::Empty if role == Role::Number => plain("-"),
+        Cell::Empty if holds == Holds::Number => plain("-"),
         Cell::Place(at) => styled(place(at), DIM),
-        _ => styled(cell.words(), style(role, cell)),
+        _ => styled(cell.words(), style(holds, cell)),
     });
     let notes = column.sample().note().map(|_| {
         let heading = if matches!(column.sample(), Cell::Fraction(..)) { "" } else { "Interval" };
         PrintedColumn::new(
-            Role::Note,
+            Holds::Note,
             heading,
             column.cells.iter().map(|cell| styled(cell.note().unwrap_or_default(), DIM)),
         )
     });
-    [PrintedColumn::new(role, &column.name, cells)].into_iter().chain(notes)
+    [PrintedColumn::new(holds, &column.name, cells)].into_iter().chain(notes)
 }
 
-fn style(role: Role, cell: &Cell<'_>) -> Style {
+fn style(holds: Holds, cell: &Cell<'_>) -> Style {
     match cell {
         Cell::Trend(trend, _) => screen::tone(*trend),
         Cell::Rate(_) => BOLD,
-        _ if role == Role::Error => BOLD,
+        _ if holds == Holds::Error => BOLD,
         _ => PLAIN,
     }
 }
@@ -133,5 +139,5 @@ fn bars(column: &Column<'_>) -> Option<PrintedColumn> {
         let eighths = (cell.number().unwrap_or_default().clamp(0.0, 1.0) * (8 * BAR) as f64) as usize;
         styled("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8], GOOD)
     };
-    matches!(column.sample(), Cell::Bar(_)).then(|| PrintedColumn::new(Role::Name, "", column.cells.iter().map(bar)))
+    matches!(column.sample(), Cell::Bar(_)).then(|| PrintedColumn::new(Holds::Name, "", column.cells.iter().map(bar)))
 }

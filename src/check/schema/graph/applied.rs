@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec;
 
-use super::union::{Choice, Discriminator};
+use super::union::{Discriminator, Selected};
 use super::{Graph, Id, Subschema};
 use crate::json::{Arena, Key, Node};
 
@@ -44,8 +44,8 @@ impl<'g> Applied<'g> {
         for union in &subschema.unions {
             match node.map(|node| graph.choose(union, node, self.arena)) {
                 None => union.branches.iter().for_each(|&branch| self.enter(branch, node)),
-                Some(Choice::Branches(branches)) => branches.iter().for_each(|&branch| self.enter(branch, node)),
-                Some(Choice::Unmatched(tag)) => self.unmatched_tag = Some(tag),
+                Some(Selected::Branches(branches)) => branches.iter().for_each(|&branch| self.enter(branch, node)),
+                Some(Selected::Unmatched(tag)) => self.unmatched_tag = Some(tag),
             }
         }
         if let Some(condition) = subschema.condition {

@@ -21,7 +21,7 @@ pub struct Discriminator {
     branches: HashMap<u128, Vec<Id>>,
 }
 
-pub enum Choice<'g> {
+pub enum Selected<'g> {
     /// Those that accept the value, or else the closest; none if its type fits none.
     Branches(bumpalo::collections::Vec<'g, Id>),
     Unmatched(&'g Discriminator),
@@ -34,7 +34,7 @@ impl Union {
 }
 
 impl Graph {
-    pub(super) fn choose<'g>(&'g self, union: &'g Union, node: Node<'_>, arena: &'g Arena) -> Choice<'g> {
+    pub(super) fn choose<'g>(&'g self, union: &'g Union, node: Node<'_>, arena: &'g Arena) -> Selected<'g> {
         let mut candidates = bumpalo::collections::Vec::new_in(arena);
         let tag = union.tag.as_ref().filter(|_| node.is_object());
         let tagged = tag.and_then(|tag| tag.branches.get(&digest(node.get_key(&tag.key)?)));
@@ -42,7 +42,7 @@ impl Graph {
         if let (Some(tag), None) = (tag, tagged) {
             // A tag with a default may be left out, as long as that leaves no doubt.
             candidates.retain(|&branch| self[branch].accepts(node));
-            return if candidates.len() == 1 { Choice::Branches(candidates) } else { Choice::Unmatched(tag) };
+            return if candidates.len() == 1 { Selected::Branches(candidates) } else { Selected::Unmatched(tag) };
         }
         if candidates.len() > 1 {
             if candidates.iter().any(|&branch| self[branch].accepts(node)) {
@@ -53,7 +53,7 @@ impl Graph {
                 candidates.retain(|&branch| Some(branch) == closest);
             }
         }
-        Choice::Branches(candidates)
+        Selected::Branches(candidates)
     }
 
     fn admits(&self, id: Id, kind: Type) -> bool {
