@@ -210,14 +210,14 @@ impl<'a> Survey<'_, 'a> {
             Some(Role::Time(_)) => true,
             role => role == Some(Role::Model) && !names::may_be_given(field),
         };
+        if keys().any(is_stamp) {
+            return Vec::new();
+        }
         let is_text = |(key, value): &(&str, Node<'a>)| value.is_string() && *key != field;
         let mut others: Vec<_> = first.members().filter(is_text).map(|(key, _)| key).collect();
         others.retain(|key| {
             names::may_be_model(key) || (first.at(key).word().contains(' ') && names::may_be_output(key))
         });
-        if others.is_empty() || keys().any(is_stamp) {
-            return Vec::new();
-        }
         // Of two texts with no telling name, the input comes first and the prediction is added last.
         if !keys().any(|key| Words(key).any_of("prompt input instruction question query")) {
             others.retain(|other| {

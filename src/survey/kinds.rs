@@ -90,7 +90,7 @@ impl<'a> Survey<'_, 'a> {
                 let is_other = record::is_failing_word(kind) || Words(kind).any_of(NO_STEPS);
                 !is_other && (Words(path.as_str()).ends_in(STEPS) || Words(kind).any_of("request prompt input user"))
             };
-            by_kind.retain(|kind, calls| kind.is_some_and(is_step) && calls.len() > 1 && !calls.iter().any(is_answer));
+            by_kind.retain(|kind, calls| kind.is_some_and(is_step) && calls.len() > 2 && !calls.iter().any(is_answer));
             if !by_kind.is_empty() && 2 * by_kind.values().map(Vec::len).sum::<usize>() + 1 >= judged.len() {
                 let values = by_kind.into_keys().flatten().collect();
                 return Err(Doubt::Mixed(Some(Kinds::new(&path, values, &calls, self.arena))));

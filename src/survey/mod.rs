@@ -12,13 +12,14 @@ mod refusal;
 mod repeats;
 mod trial;
 mod twins;
+mod wrapping;
 
 pub use fields::WITHHELD;
 pub use refusal::mend;
 pub use twins::check_overlap;
 
 use crate::json::{self, Arena, Node};
-use crate::record::{AppErrors, Call, Habits, Locations, Profile, Reader, ResponseForm};
+use crate::record::{Call, Habits, Locations, Profile, Reader, ResponseForm};
 
 const FIRST_FEW: usize = 4;
 
@@ -75,7 +76,7 @@ impl<'a> Survey<'_, 'a> {
             profile.body_at = field::body_at(records, &calls, self.arena);
         }
         if !self.reader.locations.verbatim {
-            profile.habits.wrapper = habits::wrapper(&calls, self.arena);
+            profile.habits.wrapper = wrapping::wrapper(&calls, self.arena);
         }
         if profile.body_at.is_some() || profile.habits.wrapper.is_some() {
             calls = self.read(records, &profile);
@@ -86,40 +87,40 @@ impl<'a> Survey<'_, 'a> {
             calls = self.read(records, &profile);
         }
 
-        // What --where leaves out cannot spoil a count. If that is the whole head, the rest of the log is like it.
-        let wanted: Vec<_> = calls.iter().filter(|call| (self.wants)(call)).copied().collect();
-        let typical = if wanted.is_empty() { &calls } else { &wanted };
-        field::check_spread(typical, self.arena)?;
-        let doubts_value = !self.reader.locations.verbatim;
-        if guesses && self.has_rival(typical) {
-            return Err(Doubt::Field);
-        } else if doubts_value && let Some(field) = habits::envelope(typical, self.arena) {
-            return Err(Doubt::Envelope(field.into()));
-        } else if repeats::are_fragments(typical, self.arena) {
-            return Err(Doubt::Fragments);
-        } else if doubts_value && let Some(field) = habits::garbled(typical, self.arena) {
-            return Err(Doubt::Garbled(field.into()));
-        }
-        self.check_twins(&wanted, &profile)?;
-        self.check_kinds(&wanted, &profile)?;
-
         // With --error, the user has said what the failures are.
         let doubts_errors = self.reader.locations.error.is_none();
-        let (longest, keeps_parsed) = (habits::longest_answer(&calls), habits::keeps_parsed(&calls, self.arena));
-        profile.form = habits::form(&calls, self.arena);
-        profile.habits = Habits {
-            otel_output: habits::otel_output(&calls),
-            cut_at: habits::cut_at(&calls, longest, self.arena),
-            least_cut: if habits::model_breaks_off(&calls, self.arena) { usize::MAX } else { longest },
-            app_errors: match repeats::app_errors(&calls, self.arena) {
-                AppErrors::Unknown if keeps_parsed || !doubts_errors => AppErrors::Answers,
-                found => found,
-            },
-            keeps_parsed: keeps_parsed && doubts_errors,
-            wrapper: profile.habits.wrapper.take(),
-        };
-        profile.first_calls = twins::first_calls(&wanted);
+        profile.habits = Habits { wrapper: profile.habits.wrapper, ..habits::of(&calls, doubts_errors, self.arena) };
+        let form = habits::form(&calls, self.arena);
+
+        // What --where leaves out cannot spoil a count. If that is the whole head, the rest of the log is like it.
+        if calls.iter().any(self.wants) {
+            calls.retain(self.wants);
+            self.check_answers(&calls)?;
+            self.check_twins(&calls, &profile)?;
+            self.check_kinds(&calls, &profile)?;
+            profile.first_calls = twins::first_calls(&calls);
+        } else {
+            self.check_answers(&calls)?;
+        }
+        profile.form = form;
         Ok(profile)
+    }
+
+    /// Doubts that what `calls` hold are a model's whole answers.
+    fn check_answers(self, calls: &[Call<'a>]) -> Result<(), Doubt> {
+        let Locations { response, verbatim, .. } = &self.reader.locations;
+        field::check_spread(calls, self.arena)?;
+        if response.is_none() && self.has_rival(calls) {
+            Err(Doubt::Field)
+        } else if !verbatim && let Some(field) = wrapping::envelope(calls, self.arena) {
+            Err(Doubt::Envelope(field.into()))
+        } else if repeats::are_fragments(calls, self.arena) {
+            Err(Doubt::Fragments)
+        } else if !verbatim && let Some(field) = wrapping::garbled(calls, self.arena) {
+            Err(Doubt::Garbled(field.into()))
+        } else {
+            Ok(())
+        }
     }
 
     /// The wanted `calls` with all their fields: a row of a table has only the columns that are read.

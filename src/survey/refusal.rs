@@ -31,7 +31,7 @@ pub fn mend(reason: Reason) -> Option<&'static str> {
         Reason::Unexplained => {
             "if their answers are logged on other lines, or they are no model calls, leave them out with --where\n  \
              otherwise name the field that tells of them with --error PATH: a parser's or validator's error then counts \
-             as a rejected answer, and any other as the provider's"
+             as a rejected answer, and any other as the provider's, outside the rate"
         }
         _ => return None,
     })

@@ -74,6 +74,8 @@ pub fn app_errors(calls: &[Call<'_>], arena: &Arena) -> AppErrors {
         (!follows || !is_validation).then(|| follows && earlier.next().is_some_and(is_broken))
     });
     let verdicts: Vec<_> = verdicts.collect();
+    // Parsing every answer would double the survey's work.
+    let is_braced = |text: &str| text.starts_with('{') && text.ends_with('}');
     let are_lines = || calls.first().is_some_and(|call| !record::level(call.record).is_null());
     match verdicts[..] {
         _ if verdicts.contains(&false) => AppErrors::Answers,
@@ -81,7 +83,13 @@ pub fn app_errors(calls: &[Call<'_>], arena: &Arena) -> AppErrors {
         [_, _, ..] => AppErrors::Repeats,
         _ if !are_lines() => AppErrors::Answers,
         // A logger that has a broken answer was given it before it was parsed.
-        [] if !calls.iter().filter(is_answer).any(is_broken) => AppErrors::Unknown,
+        [] if !calls
+            .iter()
+            .filter(is_answer)
+            .any(|call| !call.outcome.text().is_some_and(is_braced) && is_broken(call)) =>
+        {
+            AppErrors::Unknown
+        }
         _ => AppErrors::Repeats,
     }
 }

@@ -83,6 +83,9 @@ fn logged_twice<'c, 'a>(mut calls: Vec<&'c Call<'a>>, arena: &'a Arena) -> Vec<P
         are_samples |= shared.len() > 2 || (form(pair[0]) == form(pair[1]) && !say_the_same(&pair, arena));
         pairs.push(pair);
     }
+    if pairs.len() < 2 {
+        return Vec::new();
+    }
     pairs.retain(|pair @ [a, b]| {
         let is_one_model = a.model.is_none() || b.model.is_none() || a.model == b.model;
         is_one_model
@@ -92,8 +95,12 @@ fn logged_twice<'c, 'a>(mut calls: Vec<&'c Call<'a>>, arena: &'a Arena) -> Vec<P
     pairs.iter_mut().for_each(|pair| pair.sort_by_key(|call| form(call)));
     let (mut copies, mut reworked): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|[a, b]| form(a) == form(b));
     // A retry may get the same answer, but not at the same time, and few calls are retried.
-    let at_once = copies.iter().filter(|[a, b]| a.time.is_some() && a.time == b.time).count();
-    if at_once < 2 && !are_most(copies.len(), ids().count()) {
+    // All the calls of a batch may be given one time.
+    let stamps: Vec<_> =
+        copies.iter().filter(|[a, b]| a.time.is_some() && a.time == b.time).map(|[a, _]| (a.id, a.time)).collect();
+    let are_at_once = stamps.len() > 1 && stamps.windows(2).all(|two| two[0] != two[1]);
+    let with_ids = copies.iter().filter(|[a, _]| a.id.is_some()).count();
+    if !are_at_once && !are_most(with_ids, ids().count()) {
         copies.clear();
     }
     if !reworked.first().is_some_and(|[_, second]| {

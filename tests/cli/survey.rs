@@ -335,6 +335,7 @@ fn a_parsed_value_does_not_stand_for_the_text_beside_it() {
 fn retries_samples_and_rival_models_share_an_id_and_all_count() {
     for records in [
         lines(|n, text| [0, 1].map(|sample| json!({"id": n, "sample": sample, "response": text}))),
+        lines(|_, text| [(); 2].map(|()| json!({"ts": 1_790_000_000.5, "response": text}))),
         lines(|n, text| ["a", "b"].map(|model| json!({"id": n, "model": model, "response": text}))),
         lines(|n, text| [text, if n == 2 { BAD } else { text }].map(|text| json!({"id": n, "response": text}))),
     ] {
