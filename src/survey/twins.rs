@@ -94,21 +94,23 @@ fn logged_twice<'c, 'a>(mut calls: Vec<&'c Call<'a>>, arena: &'a Arena) -> Vec<P
     });
     pairs.iter_mut().for_each(|pair| pair.sort_by_key(|call| form(call)));
     let (mut copies, mut reworked): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|[a, b]| form(a) == form(b));
-    // A retry may get the same answer, but not at the same time, and few calls are retried.
-    // All the calls of a batch may be given one time.
-    let stamps: Vec<_> =
-        copies.iter().filter(|[a, b]| a.time.is_some() && a.time == b.time).map(|[a, _]| (a.id, a.time)).collect();
-    let are_at_once = stamps.len() > 1 && stamps.windows(2).all(|two| two[0] != two[1]);
+    // A retry may get the same answer, but few calls are retried.
     let with_ids = copies.iter().filter(|[a, _]| a.id.is_some()).count();
-    if !are_at_once && !are_most(with_ids, ids().count()) {
+    if !are_most(with_ids, ids().count()) && !are_at_once(&copies) {
         copies.clear();
     }
-    if !reworked.first().is_some_and(|[_, second]| {
-        are_most(reworked.len(), calls.iter().filter(|call| form(call) == form(second)).count())
-    }) {
+    let are_like = |second| calls.iter().filter(|call| form(call) == form(second)).count();
+    if !reworked.first().is_some_and(|[_, second]| are_most(reworked.len(), are_like(second))) {
         reworked.clear();
     }
     [copies, reworked].concat()
+}
+
+/// Whether some pairs each have a time of their own, as no retry has, nor the calls of a batch that was given one time.
+fn are_at_once(pairs: &[Pair<'_, '_>]) -> bool {
+    let at_once = pairs.iter().filter(|[a, b]| a.time.is_some() && a.time == b.time);
+    let stamps: Vec<_> = at_once.map(|[a, _]| (a.id, a.time)).collect();
+    stamps.len() > 1 && stamps.windows(2).all(|two| two[0] != two[1])
 }
 
 fn are_most(some: usize, all: usize) -> bool {

@@ -359,6 +359,14 @@ fn two_logs_of_the_same_calls_are_refused_in_shards_too() {
     dir.write("rerun.jsonl", jsonl(lines(|n, text| [body(n + 3, text)])));
     assert_eq!(counts(&report(&dir, &["rerun.jsonl"])), [6, 2]);
     assert!(dir.trouble(&["audit", "log.jsonl", "app.jsonl"]).contains("app.jsonl and log.jsonl hold the same calls"));
+
+    // Of equal sizes, so that each shard has one of them.
+    let padding = dir.read("app.jsonl").len() - dir.read("log.jsonl").len();
+    dir.write("log.jsonl", dir.read("log.jsonl") + &"\n".repeat(padding));
+    for (shard, saved) in [("1/2", "1.json"), ("2/2", "2.json")] {
+        dir.write(saved, report(&dir, &["app.jsonl", "--shard", shard]).to_string());
+    }
+    assert!(dir.trouble(&["merge", "1.json", "2.json"]).contains("hold the same calls"));
 }
 
 #[test]
