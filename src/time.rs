@@ -52,21 +52,30 @@ pub fn of(value: Node<'_>, arena: &Arena) -> Option<Timestamp> {
 #[inline]
 fn utc(text: &[u8]) -> Option<Timestamp> {
     let (head, rest) = text.split_first_chunk::<19>()?;
-    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = head else {
-        return None;
-    };
-    let number = |digits: &[u8]| {
-        digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i32::from(digit - b'0')))
-    };
+    let [century, _, year, _, _, month, ..] = pairs(head.first_chunk()?, b"0000-00-")?;
+    let middle = head[8..].first_chunk()?;
+    let [day, ..] = pairs(middle, b"00T00:00").or_else(|| pairs(middle, b"00 00:00"))?;
+    let [hour, _, _, minute, _, _, second, _] = pairs(head.last_chunk()?, b"00:00:00")?;
     let nanosecond = match rest.strip_suffix(b"Z").or_else(|| rest.strip_suffix(b"+00:00")).unwrap_or(rest) {
         [] => 0,
-        [b'.', digits @ ..] if matches!(digits.len(), 1..=9) => number(digits)? * 10_i32.pow(9 - digits.len() as u32),
+        [b'.', digits @ ..] if matches!(digits.len(), 1..=9) => {
+            let add = |sum, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i32::from(digit - b'0'));
+            digits.iter().try_fold(0, add)? * 10_i32.pow(9 - digits.len() as u32)
+        }
         _ => return None,
     };
-    let pair = |at: usize| Some(number(&head[at..at + 2])? as i8);
-    let civil =
-        DateTime::new(number(&head[..4])? as i16, pair(5)?, pair(8)?, pair(11)?, pair(14)?, pair(17)?, nanosecond);
-    Offset::UTC.to_timestamp(civil.ok()?).ok()
+    let year = 100 * i16::from(century) + i16::from(year);
+    Offset::UTC.to_timestamp(DateTime::new(year, month, day, hour, minute, second, nanosecond).ok()?).ok()
+}
+
+/// The two-digit number that begins at each byte, if there is a digit for each `0` of `pattern` and the rest is equal.
+#[inline(always)]
+fn pairs(bytes: &[u8; 8], pattern: &[u8; 8]) -> Option<[i8; 8]> {
+    let values = u64::from_le_bytes(*bytes) ^ u64::from_le_bytes(*pattern);
+    // What brings a byte above 127 if it is above nine, or above zero.
+    let room = u64::from_le_bytes(pattern.map(|byte| if byte == b'0' { 0x76 } else { 0x7f }));
+    let fits = (values.wrapping_add(room) | values) & u64::from_le_bytes([0x80; 8]) == 0;
+    fits.then(|| (10 * values + (values >> 8)).to_le_bytes().map(u8::cast_signed))
 }
 
 fn calendar(text: &str) -> Option<SignedDuration> {

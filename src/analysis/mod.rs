@@ -20,7 +20,6 @@ mod windows;
 pub mod words;
 mod worst_case;
 
-pub use self::Counted as Audit;
 pub use compare::CompareSettings;
 pub use model::*;
 pub use timeline::{deviance, lasting_rise};

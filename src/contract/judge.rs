@@ -20,6 +20,9 @@ pub struct Judge<'a> {
     pub(super) logged: Option<Arc<CallSchemas>>,
 }
 
+/// The value of an answer that is strict JSON, or else its diagnosis, which is large.
+type Reading<'a> = Result<Node<'a>, Box<Parsed<'a>>>;
+
 /// An answer and all that it is judged with.
 #[derive(Clone, Copy)]
 struct Case<'c, 'a> {
@@ -54,18 +57,22 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, answer: &Answer<'a>, record: Node<'a>, detail: Detail, arena: &'a Arena) -> Verdict<'a> {
-        self.judge_read(answer, &self.read(answer, arena), record, detail, arena)
+        let mut verdict = Verdict::default();
+        self.judge_read(answer, &self.read(answer, arena), record, detail, arena, &mut verdict);
+        verdict
     }
 
-    /// The rest of [`Judge::judge`], after [`Judge::read`].
+    /// The rest of [`Judge::judge`], after [`Judge::read`]. `verdict` comes as an acceptance, and mostly stays one.
+    #[inline(always)]
     pub fn judge_read(
         &self,
         answer: &Answer<'a>,
-        parsed: &Parsed<'a>,
+        reading: &Reading<'a>,
         record: Node<'a>,
         detail: Detail,
         arena: &'a Arena,
-    ) -> Verdict<'a> {
+        verdict: &mut Verdict<'a>,
+    ) {
         let (route, expected) = (self.route, self.expected());
         let schema = match expected.of(answer).map(|schemas| schemas.select(answer, detail, arena)).transpose() {
             Ok(schema) => Ok(schema.flatten()),
@@ -74,52 +81,27 @@ impl<'a> Judge<'a> {
             Err(wrong_tool) => Err(wrong_tool),
         };
         let case = Case { route, expected, schema: *schema.as_ref().unwrap_or(&None), answer, record, detail, arena };
-        let judge_value = |case: &Case<'_, 'a>, root| match &schema {
-            Ok(_) => case.judge_value(root),
-            Err(wrong_tool) => rejected(Layer::Schema, Finding::clone(wrong_tool)),
-        };
-        if answer.tool.is_none()
-            && (expected.tools.is_some() || schema.is_err())
-            && let Some(verdict) = case.reject_turn(parsed, schema.as_ref().err().map(Box::as_ref))
-        {
-            return verdict;
-        }
-        match *parsed {
-            Parsed::Sound(root) => judge_value(&case, root),
-            Parsed::Broken(ref diagnosis) => case.reject_syntax(diagnosis),
-            Parsed::Wrapped(root, ref wrappers) => {
-                let (tolerated, refused) = wrappers.kinds().partition(route.tolerated);
-                let mut verdict = match wrappers.diagnosis(route.tolerated) {
-                    None => judge_value(&case, root),
-                    Some(diagnosis) => {
-                        let mut verdict = case.reject_syntax(&diagnosis);
-                        let can_unwrap = !refused.contains(Kind::MultipleValues);
-                        if can_unwrap && judge_value(&Case { detail: Detail::Count, ..case }, root).layer.is_none() {
-                            verdict.accepted_without = refused;
-                        }
-                        verdict
-                    }
-                };
-                verdict.tolerated = verdict.tolerated.union(tolerated);
-                verdict
-            }
+        match (reading, schema.err()) {
+            (&Ok(root), None) if answer.tool.is_some() || expected.tools.is_none() => case.judge_value(root, verdict),
+            (&Ok(root), wrong_tool) => *verdict = case.judge_parsed(&Parsed::Sound(root), wrong_tool.as_deref()),
+            (Err(parsed), wrong_tool) => *verdict = case.judge_parsed(parsed, wrong_tool.as_deref()),
         }
     }
 
     /// Where the JSON is in an answer that has intact JSON.
     pub fn json_span(&self, answer: &Answer<'a>, arena: &'a Arena) -> Option<Range<usize>> {
-        match self.read(answer, arena) {
-            Parsed::Sound(root) | Parsed::Wrapped(root, _) => span_of(root, answer.text?),
-            Parsed::Broken(_) => None,
+        match self.read(answer, arena).map_err(|parsed| *parsed) {
+            Ok(root) | Err(Parsed::Sound(root) | Parsed::Wrapped(root, _)) => span_of(root, answer.text?),
+            Err(Parsed::Broken(_)) => None,
         }
     }
 
     /// Parses an answer, and looks into it if that fails.
-    #[inline]
-    pub fn read(&self, answer: &Answer<'a>, arena: &'a Arena) -> Parsed<'a> {
+    #[inline(always)]
+    pub fn read(&self, answer: &Answer<'a>, arena: &'a Arena) -> Reading<'a> {
         match syntax::read(answer, self.route.max_response_bytes, arena) {
-            sound @ Parsed::Sound(_) => sound,
-            other => self.reread(other, answer, arena),
+            Parsed::Sound(root) => Ok(root),
+            other => Err(Box::new(self.reread(other, answer, arena))),
         }
     }
 
@@ -152,12 +134,47 @@ fn leaked_call(tools: &Schemas, answer: &Answer<'_>, arena: &Arena) -> Option<Di
 }
 
 impl<'a> Case<'_, 'a> {
+    /// All the layers. There is a `wrong_tool` if the answer has no schema among those that are expected.
+    #[inline(never)]
+    fn judge_parsed(&self, parsed: &Parsed<'a>, wrong_tool: Option<&Finding<'a>>) -> Verdict<'a> {
+        let judge_value = |case: &Self, root| match wrong_tool {
+            None => case.verdict_on(root),
+            Some(wrong_tool) => rejected(Layer::Schema, wrong_tool.clone()),
+        };
+        if self.answer.tool.is_none()
+            && (self.expected.tools.is_some() || wrong_tool.is_some())
+            && let Some(verdict) = self.reject_turn(parsed, wrong_tool)
+        {
+            return verdict;
+        }
+        match *parsed {
+            Parsed::Sound(root) => judge_value(self, root),
+            Parsed::Broken(ref diagnosis) => self.reject_syntax(diagnosis),
+            Parsed::Wrapped(root, ref wrappers) => {
+                let (tolerated, refused) = wrappers.kinds().partition(self.route.tolerated);
+                let mut verdict = match wrappers.diagnosis(self.route.tolerated) {
+                    None => judge_value(self, root),
+                    Some(diagnosis) => {
+                        let mut verdict = self.reject_syntax(&diagnosis);
+                        let can_unwrap = !refused.contains(Kind::MultipleValues);
+                        if can_unwrap && judge_value(&Case { detail: Detail::Count, ..*self }, root).layer.is_none() {
+                            verdict.accepted_without = refused;
+                        }
+                        verdict
+                    }
+                };
+                verdict.tolerated = verdict.tolerated.union(tolerated);
+                verdict
+            }
+        }
+    }
+
     /// The verdict on a turn in text where tools are expected, if it is the lack of a call that matters.
     #[inline(never)]
     fn reject_turn(&self, parsed: &Parsed<'a>, no_call: Option<&Finding<'a>>) -> Option<Verdict<'a>> {
         let (answer, CallSchemas { schema, tools, .. }) = (self.answer, self.expected);
         let is_final_answer = match *parsed {
-            Parsed::Sound(root) => self.schema.is_some() && self.judge_value(root).layer != Some(Layer::Schema),
+            Parsed::Sound(root) => self.schema.is_some() && self.verdict_on(root).layer != Some(Layer::Schema),
             _ => false,
         };
         if !is_final_answer
@@ -171,25 +188,32 @@ impl<'a> Case<'_, 'a> {
         no_call.filter(|_| is_demanded).map(|finding| rejected(Layer::Schema, finding.clone()))
     }
 
-    /// The layers after syntax.
-    fn judge_value(&self, mut root: Node<'a>) -> Verdict<'a> {
+    fn verdict_on(&self, root: Node<'a>) -> Verdict<'a> {
         let mut verdict = Verdict::default();
+        self.judge_value(root, &mut verdict);
+        verdict
+    }
+
+    /// The layers after syntax.
+    fn judge_value(&self, mut root: Node<'a>, verdict: &mut Verdict<'a>) {
         if let Some((_, validator)) = &self.route.validator {
             let text = self.answer.text.unwrap_or_default();
             let json = span_of(root, text).map_or(root.source(), |span| &text[span]);
-            verdict = validator::judge(&**validator, self.schema, (root, json), self.answer, self.detail, self.arena);
+            *verdict = validator::judge(&**validator, self.schema, (root, json), self.answer, self.detail, self.arena);
             if verdict.layer.is_some() {
-                return verdict;
+                return;
             }
         } else if let Some(schema) = self.schema {
             let checked = schema.check(root, self.answer, self.detail, self.arena);
             (verdict.tolerated, verdict.ambiguous_null) = (checked.tolerated, checked.ambiguous_null);
             if !checked.findings.is_empty() {
-                return Verdict { layer: Some(Layer::Schema), findings: checked.findings, ..verdict };
+                (verdict.layer, verdict.findings) = (Some(Layer::Schema), checked.findings);
+                return;
             }
             root = checked.root;
         } else if self.answer.malformed && self.expected.of(self.answer).is_some() {
-            return self.reject_syntax(&Diagnosis::malformed());
+            *verdict = self.reject_syntax(&Diagnosis::malformed());
+            return;
         }
         let (mut bindings, mut has_defaults) = (Bindings::new(root, self.record), false);
         for check in &self.route.checks {
@@ -199,11 +223,11 @@ impl<'a> Case<'_, 'a> {
             if !self.is_subject_to(check) {
                 continue;
             }
-            let mut decision = check.condition.decide(bindings, self.detail, self.arena);
+            let mut decision = check.condition.decide(&bindings, self.detail, self.arena);
             // A default can only settle what was undecided, so defaults are not sought until then.
             if let (Decision::Undecided(_), Some(schema), false) = (&decision, self.schema, has_defaults) {
                 (bindings.defaults, has_defaults) = (schema.defaults(root, self.arena), true);
-                decision = check.condition.decide(bindings, self.detail, self.arena);
+                decision = check.condition.decide(&bindings, self.detail, self.arena);
             }
             match decision {
                 Decision::Holds => continue,
@@ -214,9 +238,8 @@ impl<'a> Case<'_, 'a> {
         }
         // The layers go first because they say more than the provider does.
         if self.answer.malformed && verdict.layer.is_none() {
-            return self.reject_syntax(&Diagnosis::malformed());
+            *verdict = self.reject_syntax(&Diagnosis::malformed());
         }
-        verdict
     }
 
     #[inline]

@@ -90,7 +90,7 @@ impl AnswerSample {
 impl Visitor for AnswerSample {
     type Block = ();
 
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         let answers =
             calls.iter().flat_map(|(place, call)| call.outcome.answers().iter().map(move |it| (place, call, it)));
         for (place, call, answer) in answers {

@@ -171,24 +171,12 @@ impl<'t> Items<'t, '_> {
     ) -> anyhow::Result<()> {
         loop {
             arena.reset();
-            let (mut batch, mut bytes) = (ArenaVec::with_capacity_in(size, arena), 0);
-            while batch.len() < size
-                && bytes < size * ITEM_BYTES
-                && let Some((line, item)) = self.next(arena)
-            {
-                bytes += match item {
-                    Item::Record(record) => record.source().len(),
-                    Item::Line(line) => line.len(),
-                    // How much it took is not known.
-                    Item::Unreadable(_) => size * ITEM_BYTES,
-                };
-                batch.push((line, item));
-            }
+            let batch = self.next_batch(size, arena);
             if batch.is_empty() {
                 return Ok(());
             }
             let Some(nesting) = nesting else {
-                each(&batch, arena)?;
+                each(batch, arena)?;
                 continue;
             };
             let mut records = ArenaVec::with_capacity_in(batch.len(), arena);
@@ -197,21 +185,42 @@ impl<'t> Items<'t, '_> {
         }
     }
 
-    #[inline]
-    fn next<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Item<'a>)>
+    fn next_batch<'a>(&mut self, size: usize, arena: &'a Arena) -> Batch<'a, 'a>
     where
         't: 'a,
     {
         match self {
-            Items::JsonItems(records) => records.next(arena),
-            Items::Sheet(rows) => rows.next(arena),
-            Items::Container(lines) => lines.next(arena),
-            Items::Lines(lines) => lines.find_map(|(number, line)| Some((number, bare_line(line)?))),
-            Items::Columns(columns, rows) => rows
-                .next()
-                .map(|(number, row)| (number, columns.record(row, arena).map_or_else(Item::Unreadable, Item::Record))),
+            Items::JsonItems(records) => gather(size, arena, || records.next(arena)),
+            Items::Sheet(rows) => gather(size, arena, || rows.next(arena)),
+            Items::Container(lines) => gather(size, arena, || lines.next(arena)),
+            Items::Lines(lines) => {
+                gather(size, arena, || lines.find_map(|(number, line)| Some((number, bare_line(line)?))))
+            }
+            Items::Columns(columns, rows) => gather(size, arena, || {
+                let (number, row) = rows.next()?;
+                Some((number, columns.record(row, arena).map_or_else(Item::Unreadable, Item::Record)))
+            }),
         }
     }
+}
+
+/// Up to `size` items; fewer if they are large.
+#[inline(always)]
+fn gather<'a>(size: usize, arena: &'a Arena, mut next: impl FnMut() -> Option<(u64, Item<'a>)>) -> Batch<'a, 'a> {
+    let (mut batch, mut bytes) = (ArenaVec::with_capacity_in(size, arena), 0);
+    while batch.len() < size
+        && bytes < size * ITEM_BYTES
+        && let Some((line, item)) = next()
+    {
+        bytes += match item {
+            Item::Record(record) => record.source().len(),
+            Item::Line(line) => line.len(),
+            // How much it took is not known.
+            Item::Unreadable(_) => size * ITEM_BYTES,
+        };
+        batch.push((line, item));
+    }
+    batch.into_bump_slice()
 }
 
 fn bare_line(line: &str) -> Option<Item<'_>> {

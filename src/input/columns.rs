@@ -4,15 +4,15 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayAccessor, AsArray, BooleanArray, RecordBatch, StringViewArray};
+use arrow::array::{Array, ArrayAccessor, AsArray, BooleanArray, Decimal128Array, RecordBatch, StringViewArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{self as types, ArrowNativeType, DataType, Fields, TimeUnit};
+use arrow::datatypes::{self as types, ArrowNativeType, ArrowPrimitiveType, DataType, Fields, TimeUnit};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::records::NOT_UTF8;
 use super::{InputOptions, variant};
-use crate::json::{Arena, Builder, Node};
+use crate::json::{Arena, Builder, Node, Shape};
 
 /// A column that holds no other.
 pub(super) struct Leaf<'s> {
@@ -71,14 +71,27 @@ pub(super) fn needed(leaves: &[Leaf<'_>], options: InputOptions<'_>) -> Vec<usiz
     (0..all.len()).filter(is_needed).collect()
 }
 
+/// The positions of the outermost columns that have a leaf to be decoded.
+pub(super) fn outermost(fields: &Fields, options: InputOptions<'_>) -> Vec<usize> {
+    let leaves = leaves(fields);
+    let mut columns: Vec<_> = needed(&leaves, options).into_iter().map(|leaf| leaves[leaf].column).collect();
+    columns.dedup();
+    columns
+}
+
 /// The columns of a batch, with their types looked up once.
-pub(super) struct Columns<'b>(pub Vec<(&'b str, ArrowColumn<'b>)>);
+pub(super) struct Columns<'b>(pub Vec<(&'b str, ArrowColumn<'b>)>, Shape);
 
 /// Something of each row, whatever the width of the offsets that lead to it.
 type ByRow<'b, T> = Box<dyn Fn(usize) -> T + 'b>;
 
 fn by_row<'b, A: ArrayAccessor + 'b>(array: A) -> ByRow<'b, A::Item> {
     Box::new(move |row| array.value(row))
+}
+
+fn integers<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &dyn Array) -> Values<'_> {
+    let values = array.as_primitive::<T>().values();
+    Values::Integer(Box::new(|row| values[row].into()))
 }
 
 fn ranges<O: ArrowNativeType>(offsets: &[O]) -> ByRow<'_, Range<usize>> {
@@ -97,8 +110,12 @@ pub(super) struct ArrowColumn<'b> {
 pub(super) enum Values<'b> {
     Null,
     Boolean(&'b BooleanArray),
-    Int32(&'b [i32]),
-    Int64(&'b [i64]),
+    Integer(ByRow<'b, i64>),
+    Float32(&'b [f32]),
+    Float64(&'b [f64]),
+    /// In days from the epoch.
+    Date(&'b [i32]),
+    Decimal(&'b Decimal128Array),
     Text(&'b StringViewArray),
     OtherText(ByRow<'b, &'b str>),
     Bytes(ByRow<'b, &'b [u8]>),
@@ -115,7 +132,7 @@ pub(super) enum Values<'b> {
         keys: Box<ArrowColumn<'b>>,
         values: Box<ArrowColumn<'b>>,
     },
-    /// The rarer types, as Arrow prints them.
+    /// The rarer types, as Arrow prints them. That code is built without optimisation.
     Number(ArrayFormatter<'b>),
     Other(ArrayFormatter<'b>),
 }
@@ -128,7 +145,10 @@ impl<'b> Columns<'b> {
     fn of(fields: &'b Fields, arrays: &'b [arrow::array::ArrayRef]) -> anyhow::Result<Self> {
         let columns =
             fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), ArrowColumn::new(array)?)));
-        columns.collect::<anyhow::Result<_>>().map(Columns)
+        Ok(Columns(
+            columns.collect::<anyhow::Result<_>>()?,
+            Shape::of(fields.iter().map(|field| field.name().as_str())),
+        ))
     }
 
     /// The column of this name, if it has a value in `row`.
@@ -147,9 +167,13 @@ impl<'b> Columns<'b> {
         let object = tape.begin();
         for (name, column) in &self.0 {
             tape.string(name);
-            column.push(row, tape, arena)?;
+            match column.values {
+                // Most columns are text, and need no call.
+                Values::Text(array) if !column.is_null(row) => tape.string(array.value(row)),
+                _ => column.push(row, tape, arena)?,
+            }
         }
-        tape.end_object(object);
+        tape.end_shaped(object, self.1);
         Ok(())
     }
 }
@@ -161,8 +185,15 @@ impl<'b> ArrowColumn<'b> {
         let values = match array.data_type() {
             DataType::Null => Values::Null,
             DataType::Boolean => Values::Boolean(array.as_boolean()),
-            DataType::Int32 => Values::Int32(array.as_primitive::<types::Int32Type>().values()),
-            DataType::Int64 => Values::Int64(array.as_primitive::<types::Int64Type>().values()),
+            DataType::Int8 => integers::<types::Int8Type>(array),
+            DataType::Int16 => integers::<types::Int16Type>(array),
+            DataType::Int32 => integers::<types::Int32Type>(array),
+            DataType::Int64 => integers::<types::Int64Type>(array),
+            DataType::UInt32 => integers::<types::UInt32Type>(array),
+            DataType::Float32 => Values::Float32(array.as_primitive::<types::Float32Type>().values()),
+            DataType::Float64 => Values::Float64(array.as_primitive::<types::Float64Type>().values()),
+            DataType::Date32 => Values::Date(array.as_primitive::<types::Date32Type>().values()),
+            DataType::Decimal128(..) => Values::Decimal(array.as_primitive()),
             DataType::Utf8View => Values::Text(array.as_string_view()),
             DataType::Utf8 => Values::OtherText(by_row(array.as_string::<i32>())),
             DataType::LargeUtf8 => Values::OtherText(by_row(array.as_string::<i64>())),
@@ -243,8 +274,16 @@ impl<'b> ArrowColumn<'b> {
         match &self.values {
             Values::Null => tape.null(),
             Values::Boolean(array) => tape.boolean(array.value(row)),
-            Values::Int32(values) => tape.integer(values[row].into()),
-            Values::Int64(values) => tape.integer(values[row]),
+            Values::Integer(value) => tape.integer(value(row)),
+            Values::Float32(values) => tape.number(as_logged(arena.alloc_str(ryu::Buffer::new().format(values[row])))),
+            Values::Float64(values) => tape.number(as_logged(arena.alloc_str(ryu::Buffer::new().format(values[row])))),
+            Values::Decimal(array) => tape.number(arena.alloc_str(&array.value_as_string(row))),
+            Values::Date(days) => {
+                match jiff::civil::date(1970, 1, 1).checked_add(SignedDuration::from_hours(24 * i64::from(days[row]))) {
+                    Ok(date) => tape.string(print(date, arena)),
+                    Err(_) => tape.null(),
+                }
+            }
             Values::Text(array) => tape.string(array.value(row)),
             Values::OtherText(text) => tape.string(text(row)),
             Values::Dictionary(positions, values) => values.push(positions[row], tape, arena)?,
@@ -276,11 +315,7 @@ impl<'b> ArrowColumn<'b> {
                 }
                 tape.end_object(object);
             }
-            Values::Number(formatter) => tape.number(match print(formatter.value(row), arena) {
-                "inf" => "Infinity",
-                "-inf" => "-Infinity",
-                number => number,
-            }),
+            Values::Number(formatter) => tape.number(as_logged(print(formatter.value(row), arena))),
             Values::Other(formatter) => tape.string(print(formatter.value(row), arena)),
         }
         Ok(())
@@ -295,6 +330,15 @@ impl<'b> ArrowColumn<'b> {
         self.push(row, &mut tape, arena)?;
         let key = tape.finish();
         Ok(key.plain_str().unwrap_or_else(|| print(key, arena)))
+    }
+}
+
+/// Infinities as JSON's loggers spell them.
+fn as_logged(number: &str) -> &str {
+    match number {
+        "inf" => "Infinity",
+        "-inf" => "-Infinity",
+        number => number,
     }
 }
 

@@ -32,6 +32,7 @@ impl Encoding {
                 bail!("it is bzip2, which tamis does not read; pipe it through bzcat")
             }
             [0xfd, b'7', b'z', b'X', b'Z', ..] => bail!("it is xz, which tamis does not read; pipe it through xzcat"),
+            _ if head.starts_with(b"ARROW1") => bail!("it is an Arrow or Feather file; save it as Parquet"),
             _ if head.get(257..262) == Some(b"ustar") && head[99] == 0 => bail!("it is a tar archive; unpack it first"),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Encoding::Utf16,
             _ => Encoding::Utf8,

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+use memchr::{memchr, memrchr, memrchr_iter};
 
 use super::MAX_RECORD_BYTES;
 use super::block::{Buffer, Framed, HEADROOM};
@@ -59,7 +59,7 @@ impl Framer {
             buffer.used = 0..0;
         } else {
             self.carry.extend_from_slice(&bytes[cut..]);
-            self.line += memchr_iter(self.framing.newline(), &bytes[..cut]).count() as u64;
+            self.line += bytecount::count(&bytes[..cut], self.framing.newline()) as u64;
             self.mid_line = bytes[..cut].last().map_or(self.mid_line, |&byte| byte != b'\n');
             buffer.used.end = buffer.used.start + cut;
         }

@@ -41,15 +41,14 @@ impl Frames {
         Frames { batches: Arc::new(Mutex::new(Batches { kept, rest, error: None })), is_whole: true }
     }
 
+    pub fn schema(&self) -> SchemaRef {
+        lock(&self.batches).rest.schema()
+    }
+
     /// With `keeps`, the rows that the part gives can be read again.
     pub fn part(&self, options: InputOptions<'_>, keeps: bool) -> Arc<dyn Part> {
-        let batches = lock(&self.batches);
-        let schema = batches.rest.schema();
-        let leaves = columns::leaves(schema.fields());
-        let needed = columns::needed(&leaves, options);
-        let mut columns: Vec<_> = needed.into_iter().map(|leaf| leaves[leaf].column).collect();
-        columns.dedup();
-        let state = Mutex::new((batches.kept.iter().cloned().collect(), 1));
+        let columns = columns::outermost(self.schema().fields(), options);
+        let state = Mutex::new((lock(&self.batches).kept.iter().cloned().collect(), 1));
         Arc::new(FrameRows { frames: self.clone(), columns, keeps, state })
     }
 }

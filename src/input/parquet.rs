@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use anyhow::anyhow;
 use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
@@ -44,6 +45,10 @@ impl ParquetFile {
             anyhow!("its Parquet footer cannot be read ({error}); copy it again, or wait for its writer")
         })?;
         Ok(ParquetFile { bytes, metadata })
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        Arc::clone(self.metadata.schema())
     }
 
     pub fn has_metadata(&self, key: &str) -> bool {

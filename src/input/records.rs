@@ -117,7 +117,7 @@ impl<'t> JsonItems<'t> {
     }
 
     /// The next record or stretch of damage, and the line on which it begins.
-    #[inline]
+    #[inline(always)]
     pub fn next<'a>(&mut self, arena: &'a Arena) -> Option<(u64, Item<'a>)>
     where
         't: 'a,
@@ -197,10 +197,14 @@ impl<'t> JsonItems<'t> {
     }
 
     /// Moves to the first byte of whatever comes next, and returns it.
-    #[inline]
+    #[inline(always)]
     fn skip_gap(&mut self) -> Option<u8> {
         loop {
             match self.text.as_bytes()[self.at..] {
+                [b'\n', b'{', ..] => {
+                    (self.at, self.line) = (self.at + 1, self.line + 1);
+                    return Some(b'{');
+                }
                 [b'\n', ..] => (self.at, self.line) = (self.at + 1, self.line + 1),
                 [b' ' | b'\t' | b'\r' | 0 | b',', ..] => self.at += 1,
                 [bracket @ (b'[' | b']'), ..] => (self.at, self.closed) = (self.at + 1, Some(bracket == b']')),

@@ -2,6 +2,7 @@
 
 use bumpalo::collections::Vec;
 
+use super::repeat::first_repeat;
 use super::tape::{Members, Tag, Token, key_bit};
 use super::{Arena, Node, unchecked};
 
@@ -15,11 +16,29 @@ pub struct Builder<'a> {
 #[must_use]
 pub struct Open(usize);
 
+/// What an object's token says of its keys.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    tag: Tag,
+    keys: u64,
+    members: usize,
+}
+
+impl Shape {
+    pub fn of<'k>(names: impl Iterator<Item = &'k str> + Clone) -> Self {
+        let (keys, members) = names.clone().fold((0_u64, 0), |(keys, members), key| (keys | key_bit(key), members + 1));
+        let differ = keys.count_ones() as usize == members || first_repeat(names, members).is_none();
+        Shape { tag: if differ { Tag::Object } else { Tag::LooseObject }, keys, members }
+    }
+}
+
 impl<'a> Builder<'a> {
+    #[inline]
     pub fn new(arena: &'a Arena) -> Self {
         Builder { tokens: Vec::with_capacity_in(64, arena), arena }
     }
 
+    #[inline]
     pub fn null(&mut self) {
         self.push(Token::scalar(Tag::Null, "null"));
     }
@@ -66,14 +85,14 @@ impl<'a> Builder<'a> {
         self.tokens[start] = Token::container(Tag::Array, "", self.tokens.len() - start, length as u64, 0);
     }
 
-    pub fn end_object(&mut self, Open(start): Open) {
-        let (mut keys, mut shared, mut members) = (0, 0, 0);
-        for (key, _) in Members(&self.tokens[start + 1..]) {
-            shared |= keys & key_bit(key);
-            keys |= key_bit(key);
-            members += 1;
-        }
-        let tag = if shared == 0 { Tag::Object } else { Tag::LooseObject };
+    pub fn end_object(&mut self, object: Open) {
+        let shape = Shape::of(Members(&self.tokens[object.0 + 1..]).map(|(key, _)| key));
+        self.end_shaped(object, shape);
+    }
+
+    /// [`Builder::end_object`] for one of many objects with the same keys.
+    #[inline]
+    pub fn end_shaped(&mut self, Open(start): Open, Shape { tag, keys, members }: Shape) {
         self.tokens[start] = Token::container(tag, "", self.tokens.len() - start, keys, members);
     }
 
@@ -91,6 +110,7 @@ impl<'a> Builder<'a> {
         unchecked::push(&mut self.tokens, [token]);
     }
 
+    #[inline]
     pub fn finish(self) -> Node<'a> {
         Node(self.tokens.into_bump_slice())
     }

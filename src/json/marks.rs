@@ -171,12 +171,6 @@ pub(super) fn digits(bytes: &[u8; 32]) -> u32 {
     mask(bytes, is_digit) as u32
 }
 
-/// One bit for each quote, backslash and control character.
-#[inline(always)]
-pub(super) fn needing_escape(bytes: &[u8; 32]) -> u32 {
-    mask(bytes, |part| ends(part) | equal(part, b'\\')) as u32
-}
-
 #[inline(always)]
 fn is_digit(part: u8x16) -> u8x16 {
     at_most(part - u8x16::splat(b'0'), 9)

@@ -16,11 +16,11 @@ mod text;
 mod unchecked;
 mod write;
 
-pub use build::Builder;
+pub use build::{Builder, Shape};
 pub use fault::{Fault, Problem};
 pub use parse::{MAX_DEPTH, Prefix, Sequence, parse, parse_lenient, parse_prefix};
 pub use tape::{Elements, Key, Members, Node, Step, Type, same_name, same_text};
-pub use write::{write_compact, write_string};
+pub use write::{push_string, write_compact, write_string};
 
 /// Holds the tapes and decoded strings of one record, and is emptied between records.
 pub type Arena = bumpalo::Bump;

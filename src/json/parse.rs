@@ -44,7 +44,7 @@ impl<'a> Sequence<'a> {
     }
 
     /// The value that begins at `start`. Positions count from the start of the whole text.
-    #[inline]
+    #[inline(always)]
     pub fn value_at(self, start: usize, arena: &'a Arena) -> Result<Prefix<'a>, Fault<'a>> {
         Parser::<false>::new(self.0, arena).run(start, Extent::Prefix)
     }

@@ -189,6 +189,12 @@ impl<'a> Node<'a> {
         matches!(self.token().tag, Tag::SmallInteger | Tag::LongInteger)
     }
 
+    /// The value of an integer that the tape holds ready, as it does those of up to 18 digits.
+    #[inline(always)]
+    pub fn small_integer(self) -> Option<i64> {
+        self.0.first().filter(|token| token.tag == Tag::SmallInteger).map(|token| token.payload.cast_signed())
+    }
+
     /// The value of a number that is written as an integer and fits.
     #[inline(always)]
     pub fn as_i64(self) -> Option<i64> {
@@ -196,14 +202,7 @@ impl<'a> Node<'a> {
         fn long(text: &str) -> Option<i64> {
             text.parse().ok()
         }
-        let token = self.token();
-        if token.tag == Tag::SmallInteger {
-            Some(token.payload.cast_signed())
-        } else if token.tag == Tag::LongInteger {
-            long(token.text)
-        } else {
-            None
-        }
+        self.small_integer().or_else(|| (self.token().tag == Tag::LongInteger).then(|| long(self.token().text))?)
     }
 
     /// A number as it is written, which is its exact value.
@@ -290,42 +289,33 @@ impl<'a> Node<'a> {
         if self.token().tag != Tag::Object {
             return self.get_loosely(key);
         }
-        self.members().find(|(name, _)| same_text(name, key)).map(|(_, value)| value)
+        Members(self.content()).seek(key)
     }
 
     #[inline(never)]
     fn get_loosely(self, key: &str) -> Option<Node<'a>> {
-        let exact = self.members().filter(|(name, _)| same_text(name, key)).last();
-        let alike = || self.members().find(|(name, _)| same_name(name, key));
-        exact.or_else(|| (self.token().tag == Tag::Row).then(alike)?).map(|(_, value)| value)
+        let mut members = self.members();
+        let exact = std::iter::from_fn(|| members.seek(key)).last();
+        let alike = || self.members().find(|(name, _)| same_name(name, key)).map(|(_, value)| value);
+        exact.or_else(|| (self.token().tag == Tag::Row).then(alike)?)
     }
 
-    /// [`Node::get`] for a key that is not known until run time.
+    /// [`Node::get`] for a key that is not known until run time, and is mostly there.
     #[inline(always)]
     pub fn get_key(self, key: &Key) -> Option<Node<'a>> {
-        // In an object of scalars, which is what loops mostly meet, no member's place depends on the one before.
-        let (object, (members, _)) = (self.token(), self.content().as_chunks::<2>());
-        if object.tag == Tag::Object
-            && self.0.len() == 1 + 2 * usize::from(object.members)
-            && let Some([name, value]) = members.iter().find(|[name, _]| name.text.len() == key.name.len())
-            && same_text(name.text, &key.name)
-        {
-            return Some(Node(std::slice::from_ref(value)));
+        match self.0.split_first()? {
+            (Token { tag: Tag::Object, payload, .. }, content) => {
+                if payload & key.bit == 0 {
+                    None
+                } else {
+                    Members(content).seek(&key.name)
+                }
+            }
+            _ => {
+                std::hint::cold_path();
+                self.get_loosely(&key.name)
+            }
         }
-        self.search(key)
-    }
-
-    #[inline(never)]
-    fn search(self, key: &Key) -> Option<Node<'a>> {
-        if self.token().tag != Tag::Object {
-            std::hint::cold_path();
-            return self.get(&key.name);
-        }
-        if self.token().payload & key.bit == 0 {
-            return None;
-        }
-        let has_length = |(name, _): &(&str, _)| name.len() == key.name.len();
-        Members(self.content()).filter(has_length).find(|(name, _)| same_text(name, &key.name)).map(|(_, value)| value)
     }
 
     /// About how many bytes of text it holds.
@@ -367,12 +357,18 @@ impl<'a> Node<'a> {
 #[inline(always)]
 pub fn same_text(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
-    a.len() == b.len()
-        && match b.len() {
-            1..4 => a[0] == b[0] && a[b.len() / 2] == b[b.len() / 2] && a[b.len() - 1] == b[b.len() - 1],
-            4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
-            8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
-            _ => a == b,
+    #[inline(always)]
+    fn ends<const WIDTH: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<WIDTH>() == b.first_chunk() && a.last_chunk::<WIDTH>() == b.last_chunk()
+    }
+    let length = b.len();
+    a.len() == length
+        && if length >= 8 {
+            ends::<8>(a, b) && (length <= 16 || a == b)
+        } else if length >= 4 {
+            ends::<4>(a, b)
+        } else {
+            length == 0 || a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]
         }
 }
 
@@ -401,6 +397,26 @@ impl fmt::Debug for Node<'_> {
 
 #[derive(Clone)]
 pub struct Members<'a>(pub(super) &'a [Token<'a>]);
+
+impl<'a> Members<'a> {
+    /// Moves past the next member with this key, and gives its value.
+    #[inline]
+    fn seek(&mut self, key: &str) -> Option<Node<'a>> {
+        while let [name, value, rest @ ..] = self.0 {
+            if same_text(name.text, key) {
+                return self.next().map(|(_, value)| value);
+            }
+            // After a scalar, the next step need not wait for this one's span to be loaded.
+            self.0 = if value.span == NonZeroU32::MIN {
+                rest
+            } else {
+                std::hint::cold_path();
+                rest.get(value.span.get() as usize - 1..)?
+            };
+        }
+        None
+    }
+}
 
 impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Node<'a>);

@@ -157,6 +157,12 @@ proptest! {
             marks::mark_portable::<false>(source.as_bytes(), &mut portable[1]);
             prop_assert_eq!([strict, lenient], portable);
 
+            let (value, mut portable) = (string::unescape(&sound), Vec::new());
+            let mut escaped = vec![0; 2 * value.len()];
+            let (read, written) = vectors.escape(value.as_bytes(), &mut escaped);
+            write::push_escaped_portable(&mut portable, &value.as_bytes()[..read]);
+            prop_assert_eq!(&escaped[..written], portable);
+
             if parse_lenient(&format!("\"{source}\""), &Arena::new()).is_ok() {
                 let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; source.len() + string::SLACK]);
                 prop_assert_eq!(vectors.decode(&source, &mut ours), string::decode_portable(&source, &mut theirs));

@@ -50,7 +50,10 @@ impl<'a> MarkedText<'a> {
     /// The key at `open`, if it is short and has no escape.
     #[inline(always)]
     pub fn short_key(self, open: usize) -> Option<(&'a str, Cursor)> {
-        self.short_string(Window::<32>::at(self.source, open)?, open)
+        match Window::<60>::at(self.source, open) {
+            Some(window) => self.short_string(window, open),
+            None => self.short_string(Window::<20>::at(self.source, open)?, open),
+        }
     }
 
     /// The value at `at`, if it is one of the commonest: a short string with no escape, or a short
@@ -66,6 +69,7 @@ impl<'a> MarkedText<'a> {
         let (token, ahead) = match first {
             b'0'..=b'9' => short_integer(window).or_else(|| short_decimal(window))?,
             b'-' => short_decimal(window)?,
+            b'n' if window.bytes().starts_with(b"null") => (Token::scalar(Tag::Null, window.head(4)?), window.pair(4)?),
             _ => return None,
         };
         Some((token, Cursor { at: at + token.text.len(), ahead }))

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Node, Type, marks};
+use super::{Node, Type};
 
 /// Writes `node` with no white space. Keys keep their order, numbers their spelling.
 pub fn write_compact(out: &mut impl Write, node: Node<'_>) -> fmt::Result {
@@ -36,53 +36,72 @@ pub fn write_compact(out: &mut impl Write, node: Node<'_>) -> fmt::Result {
 
 /// Writes `value` in quotes, with only the escapes that JSON requires.
 pub fn write_string(out: &mut impl Write, value: &str) -> fmt::Result {
-    out.write_char('"')?;
-    if value.len() < 64 && !value.bytes().fold(false, |any, byte| any | matches!(byte, b'"' | b'\\' | ..0x20)) {
-        out.write_str(value)?;
+    if is_short_and_plain(value) {
+        return ["\"", value, "\""].into_iter().try_for_each(|part| out.write_str(part));
+    }
+    let mut quoted = Vec::new();
+    push_string(&mut quoted, value);
+    out.write_str(simdutf8::basic::from_utf8(&quoted).map_err(|_| fmt::Error)?)
+}
+
+/// [`write_string`] for bytes, which need no second check that they are text.
+#[inline]
+pub fn push_string(out: &mut Vec<u8>, value: &str) {
+    out.push(b'"');
+    if is_short_and_plain(value) {
+        out.extend_from_slice(value.as_bytes());
     } else {
-        let (mut rest, mut escaped) = (value, [0; 6 * PIECE + 64]);
-        while !rest.is_empty() {
-            let piece;
-            (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE));
-            let length = escape(piece.as_bytes(), &mut escaped);
-            out.write_str(simdutf8::basic::from_utf8(&escaped[..length]).map_err(|_| fmt::Error)?)?;
-        }
+        value.as_bytes().chunks(1024).for_each(|piece| push_escaped(out, piece));
     }
-    out.write_char('"')
+    out.push(b'"');
 }
 
-/// How much of a string is escaped at a time.
-const PIECE: usize = 256;
+#[inline]
+fn is_short_and_plain(value: &str) -> bool {
+    value.len() < 64 && !value.bytes().fold(false, |any, byte| any | matches!(byte, b'"' | b'\\' | ..0x20))
+}
 
-/// An answer has a quote every few bytes, so what lies between two is moved as one block of fixed size.
-fn escape(piece: &[u8], out: &mut [u8; 6 * PIECE + 64]) -> usize {
-    let mut padded = [b' '; PIECE + 64];
-    padded[..piece.len()].copy_from_slice(piece);
-    let mut written = 0;
-    for start in (0..piece.len()).step_by(32) {
-        let window: &[u8; 64] = padded[start..].first_chunk().expect("the piece is padded");
-        let (mut special, mut read) = (marks::needing_escape(&window.as_chunks().0[0]), 0);
-        while special != 0 {
-            let at = special.trailing_zeros() as usize;
-            out[written..written + 32].copy_from_slice(&window[read..read + 32]);
-            written += at - read;
-            let letter = match window[at] {
-                byte @ (b'"' | b'\\') => byte,
-                b'\n' => b'n',
-                b'\r' => b'r',
-                b'\t' => b't',
-                _ => b'u',
+fn push_escaped(out: &mut Vec<u8>, mut piece: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(vectors) = super::unchecked::Vectors::detect() {
+        let start = out.len();
+        out.resize(start + 2 * piece.len(), 0);
+        let (read, written) = vectors.escape(piece, &mut out[start..]);
+        out.truncate(start + written);
+        piece = &piece[read..];
+    }
+    push_escaped_portable(out, piece);
+}
+
+/// An answer has a quote every few bytes, so each byte is looked up, with no branch on what it is.
+pub(super) fn push_escaped_portable(out: &mut Vec<u8>, piece: &[u8]) {
+    /// How each byte is written, and in the last place the length of that.
+    const SPELLINGS: [[u8; 8]; 256] = {
+        let (mut table, mut byte) = ([[0; 8]; 256], 0);
+        while byte < 256 {
+            table[byte] = match if byte < 128 { ESCAPES[byte] } else { 0 } {
+                0 => [byte as u8, 0, 0, 0, 0, 0, 0, 1],
+                b'u' => [b'\\', b'u', b'0', b'0', b'0' + byte as u8 / 16, b"0123456789abcdef"[byte % 16], 0, 6],
+                letter => [b'\\', letter, 0, 0, 0, 0, 0, 2],
             };
-            out[written..written + 2].copy_from_slice(&[b'\\', letter]);
-            written += 2;
-            if letter == b'u' {
-                out[written..written + 4].copy_from_slice(format!("{:04x}", window[at]).as_bytes());
-                written += 4;
-            }
-            (special, read) = (special & (special - 1), at + 1);
+            byte += 1;
         }
-        out[written..written + 32].copy_from_slice(&window[read..read + 32]);
-        written += (piece.len() - start).min(32) - read;
+        table
+    };
+    let mut written = out.len();
+    out.resize(written + 6 * piece.len() + 8, 0);
+    for &byte in piece {
+        let spelling = &SPELLINGS[usize::from(byte)];
+        out[written..written + 8].copy_from_slice(spelling);
+        written += usize::from(spelling[7]);
     }
-    written
+    out.truncate(written);
 }
+
+/// For each ASCII character that needs a backslash, the letter after it.
+pub(super) const ESCAPES: [u8; 128] = {
+    let mut table = [0; 128];
+    table.split_at_mut(32).0.copy_from_slice(b"uuuuuuuuutnuuruuuuuuuuuuuuuuuuuu");
+    (table[b'"' as usize], table[b'\\' as usize]) = (b'"', b'\\');
+    table
+};

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use attributes::{attributes, plain};
 
-use crate::json::{Arena, Node};
+use crate::json::{Arena, Key, Node};
 
 /// A path such as `metadata.prompt`, `$.choices[0].text` or `tags['team name']`.
 ///
@@ -19,6 +19,8 @@ pub struct FieldPath {
     /// The steps joined by dots, so that any run of them can be tried as one key.
     dotted: String,
     steps: Vec<Step>,
+    /// The one key that most paths are.
+    sole: Option<Key>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ impl FieldPath {
         }
         self.steps.push(Step { kind, key: self.dotted.len()..self.dotted.len() + key.len(), span });
         self.dotted.push_str(key);
+        self.sole = (self.steps.len() == 1).then(|| Key::new(key));
     }
 
     /// The path as it was typed.
@@ -124,10 +127,7 @@ impl FieldPath {
     /// The value at this path, which may be null. A span's attributes are found without `attributes.` too.
     #[inline]
     pub fn find<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
-        match record.get(&self.dotted) {
-            Some(value) if self.steps.len() == 1 => Some(value),
-            _ => self.follow(record, &self.steps, arena).or_else(|| self.find_attribute(record, arena)),
-        }
+        self.sole.as_ref().and_then(|key| record.get_key(key)).or_else(|| self.search(record, arena))
     }
 
     /// Shows each value that a path with wildcards leads to, in order.
@@ -147,8 +147,9 @@ impl FieldPath {
         }
     }
 
-    fn find_attribute<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
-        self.follow(record.get("attributes")?, &self.steps, arena)
+    #[inline(never)]
+    fn search<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
+        self.follow(record, &self.steps, arena).or_else(|| self.follow(record.get("attributes")?, &self.steps, arena))
     }
 
     fn follow<'a>(&self, node: Node<'a>, steps: &[Step], arena: &'a Arena) -> Option<Node<'a>> {

@@ -9,8 +9,7 @@ use hashbrown::HashMap;
 
 use super::field::{Fields, Routed};
 use super::{InOrder, JudgedCall, Scan, Scanned, Visitor, Watcher, advice};
-use crate::analysis::{Audit, Check, InputRecords, RouteSettings, TimeWindow, Windows};
-use crate::check::syntax::Parsed;
+use crate::analysis::{Check, Counted, InputRecords, RouteSettings, TimeWindow, Windows};
 use crate::check::{Detail, Verdict};
 use crate::contract::{Contract, Judge, Route};
 use crate::input::{BATCH_ITEMS, Identity, InputOptions, Place};
@@ -29,7 +28,7 @@ pub fn audit(
     mut tracking: Tracking,
     rows: Option<&mut RowWriter>,
     watcher: Option<&dyn Watcher>,
-) -> anyhow::Result<Audit> {
+) -> anyhow::Result<Counted> {
     tracking.sums.sort();
     tracking.sums.dedup();
     let fields = Fields::new(&tracking, contract)?;
@@ -61,7 +60,7 @@ pub fn audit(
     visitors.into_iter().try_for_each(|mut auditor| auditor.hand_over())?;
     let Counter { tally, ledger, .. } = total.into_inner().unwrap_or_else(PoisonError::into_inner);
     let tally = if scan.is_shard() { tally } else { usable(tally, scan, &tracking, &inputs)? };
-    Ok(Audit {
+    Ok(Counted {
         tally,
         ledger,
         tracking,
@@ -75,7 +74,7 @@ pub fn audit(
         contract_fingerprint: contract.fingerprint(),
         selection_fingerprint: scan.fingerprint(),
         windows,
-        ..Audit::default()
+        ..Counted::default()
     })
 }
 
@@ -143,7 +142,7 @@ impl Auditor<'_, '_> {
     }
 
     /// There is a verdict for each answer of the call, and a judge if there is an answer.
-    #[inline(never)]
+    #[inline(always)]
     fn count<'a>(
         &mut self,
         routed: &Routed<'a>,
@@ -159,7 +158,8 @@ impl Auditor<'_, '_> {
             input.untimed += u64::from(call.time.is_none());
         }
         let answers = call.outcome.answers();
-        let mut seen = self.fields.observe(routed, answers.first(), arena);
+        let mut seen = self.fields.begin(routed);
+        self.fields.observe(&mut seen, routed, answers.first(), arena);
         self.counter.record(&seen)?;
         let Some(judge) = judge.filter(|_| !answers.is_empty()) else {
             self.rows.iter_mut().for_each(|rows| rows.unanswered(&seen));
@@ -170,7 +170,7 @@ impl Auditor<'_, '_> {
         }
         for (nth, (answer, verdict)) in answers.iter().zip(verdicts).enumerate() {
             if nth > 0 && self.fields.vary_by_answer() {
-                seen = self.fields.observe(routed, Some(answer), arena);
+                self.fields.observe(&mut seen, routed, Some(answer), arena);
             }
             let explain = || judge.judge(answer, call.record, self.wording, arena);
             self.counter.response(&seen, nth, answer, verdict, explain)?;
@@ -191,48 +191,39 @@ impl Visitor for Auditor<'_, '_> {
     }
 
     /// Takes all the answers through one stage before the next, which keeps each stage's code in cache.
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         let detail =
             if self.rows.as_ref().is_some_and(RowEncoder::wants_findings) { self.wording } else { Detail::Count };
         let mut wanted = ArenaVec::with_capacity_in(calls.len(), arena);
-        for (place, logged) in calls {
+        for &(place, logged) in calls {
             if self.watcher.is_none_or(|watcher| watcher.wants(logged, arena)) {
                 let (call, judge) = self.contract.route(logged, arena);
-                wanted.push((Routed { place: *place, logged, call, route: judge.as_ref().map(Judge::route) }, judge));
+                wanted.push((Routed { place, logged, call, route: judge.as_ref().map(Judge::route) }, judge));
             }
         }
-        let judged = || wanted.iter().filter_map(|(routed, judge)| Some((routed.call, judge.as_ref()?)));
 
         let mut readings = ArenaVec::with_capacity_in(calls.len(), arena);
-        for (call, judge) in judged() {
+        for (Routed { call, .. }, judge) in &wanted {
+            let Some(judge) = judge else { continue };
             for answer in call.outcome.answers() {
-                // A diagnosis is large, and most answers have none.
-                readings.push(match judge.read(answer, arena) {
-                    Parsed::Sound(root) => Ok(root),
-                    other => Err(Box::new(other)),
-                });
+                readings.push((judge, answer, call, judge.read(answer, arena)));
             }
         }
 
-        let mut verdicts = ArenaVec::with_capacity_in(readings.len(), arena);
+        let mut verdicts = ArenaVec::from_iter_in(readings.iter().map(|_| Verdict::default()), arena);
         self.contract.batch(|| {
-            for (call, judge) in judged() {
-                for answer in call.outcome.answers() {
-                    let reading = match &readings[verdicts.len()] {
-                        Ok(root) => &Parsed::Sound(*root),
-                        Err(other) => other,
-                    };
-                    verdicts.push(judge.judge_read(answer, reading, call.record, detail, arena));
-                }
+            for ((judge, answer, call, reading), verdict) in readings.iter().zip(&mut verdicts) {
+                judge.judge_read(answer, reading, call.record, detail, arena, verdict);
             }
         });
 
         let mut rest = &verdicts[..];
-        wanted.iter().try_for_each(|(routed, judge)| {
+        for (routed, judge) in &wanted {
             let own;
             (own, rest) = rest.split_at(routed.call.outcome.answers().len());
-            self.count(routed, judge.as_ref(), own, arena)
-        })
+            self.count(routed, judge.as_ref(), own, arena)?;
+        }
+        Ok(())
     }
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str) {

@@ -80,16 +80,17 @@ impl Fields {
         self.iter().any(Field::varies_by_answer)
     }
 
+    /// A call with no field looked up yet.
     #[inline(always)]
-    pub fn observe<'a>(&self, routed: &Routed<'a>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Observation<'a> {
+    pub fn begin<'a>(&self, routed: &Routed<'a>) -> Observation<'a> {
         let Routed { place, call, route, .. } = *routed;
         let named = route.and_then(|route| Some((route.name()?, route.index() as RouteId)));
-        let mut seen = Observation {
+        Observation {
             place,
             call,
             route: named.map(|route| route.0),
             route_id: named.map(|route| route.1),
-            group: each(&self.by, |field| field.value(routed, answer, arena), arena),
+            group: &[],
             pair: None,
             stratum: None,
             request: None,
@@ -97,11 +98,21 @@ impl Fields {
             amounts: &[],
             kept: &[],
             syntax_only: route.is_some_and(|route| self.syntax_only[route.index()]),
-        };
-        if self.has_others {
-            self.observe_others(&mut seen, routed, answer, arena);
         }
-        seen
+    }
+
+    #[inline(always)]
+    pub fn observe<'a>(
+        &self,
+        seen: &mut Observation<'a>,
+        routed: &Routed<'a>,
+        answer: Option<&Answer<'a>>,
+        arena: &'a Arena,
+    ) {
+        seen.group = each(&self.by, |field| field.value(routed, answer, arena), arena);
+        if self.has_others {
+            self.observe_others(seen, routed, answer, arena);
+        }
     }
 
     #[inline(never)]

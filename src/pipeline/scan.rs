@@ -29,7 +29,7 @@ pub trait Visitor: Send {
     }
 
     /// Takes a few consecutive calls.
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()>;
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()>;
 
     fn unreadable(&mut self, place: Place<'_>, reason: &str);
 
@@ -142,7 +142,10 @@ impl Scan {
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
         let profiles: Vec<_> = self.sources.iter().map(|_| OnceLock::new()).collect();
         let survey = |source: usize, log: &Log<'_>| {
-            let profile = self.profile(&self.sources[source], log)?;
+            let mut profile = self.profile(&self.sources[source], log)?;
+            if let Some(columns) = log.columns(options) {
+                profile.expect(columns.iter().map(String::as_str));
+            }
             profiles[source].get_or_init(|| profile);
             Ok(())
         };
@@ -198,11 +201,9 @@ impl Scan {
         let mut calls = bumpalo::collections::Vec::with_capacity_in(batch.len(), arena);
         for &(line, item) in batch {
             let place = Place { file: &source.name, line };
-            let mut add = |call: &Call<'a>| {
-                calls.push((place, *call));
-                if let Some((_, call)) = calls.last_mut() {
-                    self.refine(call, source, arena);
-                }
+            let mut add = |call: &'a mut Call<'a>| {
+                self.refine(call, source, arena);
+                calls.push((place, &*call));
             };
             match item {
                 Item::Record(record) => self.reader.read(record, profile, arena, &mut add),
@@ -218,12 +219,12 @@ impl Scan {
     }
 
     /// Adds the Hive folders and the fields of a retried call, and applies the filter.
-    #[inline]
+    #[inline(always)]
     fn refine<'a>(&'a self, call: &mut Call<'a>, source: &'a Source, arena: &'a Arena) {
         if !source.partition.is_empty() {
             call.record = with_partition(call.record, source, arena);
         }
-        if call.side_file(arena).is_some_and(|name| self.side_files.contains(name)) {
+        if !self.side_files.is_empty() && call.side_file(arena).is_some_and(|name| self.side_files.contains(name)) {
             call.outcome = Outcome::Skipped(Reason::Repeated);
         }
         self.retried.adopt(call, arena);

@@ -55,7 +55,7 @@ struct Lister(Vec<String>);
 impl Visitor for Lister {
     type Block = Vec<String>;
 
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], _: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], _: &'a Arena) -> anyhow::Result<()> {
         self.0.extend(calls.iter().map(|(place, call)| format!("{place:?} {}", call.record)));
         Ok(())
     }

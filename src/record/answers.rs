@@ -174,7 +174,7 @@ impl<'a> Answer<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn one(answer: Answer<'a>, arena: &'a Arena) -> Self {
         if answer.is_redacted() {
             return Outcome::NoOutput(Reason::Redacted);

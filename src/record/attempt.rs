@@ -56,8 +56,13 @@ impl<'a> Attempt<'a> {
         retry.unwrap_or_else(|| Attempt { request: name(call, place, arena), number: 1 })
     }
 
+    #[inline]
     fn of_result(record: Node<'a>) -> Option<Self> {
-        let (request, rest) = record.get("custom_id")?.word().rsplit_once("-try")?;
+        Attempt::of_custom_id(record.get("custom_id")?.word())
+    }
+
+    fn of_custom_id(custom_id: &'a str) -> Option<Self> {
+        let (request, rest) = custom_id.rsplit_once("-try")?;
         let (_, digits) = request.rsplit_once('-')?;
         let number: u16 = rest.split('-').next()?.parse().ok()?;
         let is_hash = [HASH_DIGITS, HASH_DIGITS + LINE_DIGITS + FILE_DIGITS].contains(&digits.len())

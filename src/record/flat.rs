@@ -302,7 +302,7 @@ impl<'a> Flat<'a> {
             }
     }
 
-    #[inline]
+    #[inline(always)]
     fn outcome_of(&self, answer: Answer<'a>, arena: &'a Arena) -> Outcome<'a> {
         let ending = if self.refused { Ending::Finished(Finish::Refusal) } else { self.ending };
         // Beside an answer, a list of calls may be no more than the steps that led to it.

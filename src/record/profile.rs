@@ -37,8 +37,15 @@ const MOST_KEYS: usize = 512;
 impl Profile {
     /// A profile that knows only the keys of `first`.
     pub fn of_keys(first: Node<'_>) -> Self {
-        let keys: Vec<_> = first.members().take(MOST_KEYS).map(|(key, _)| (key.into(), names::role(key))).collect();
-        Profile { is_flat: !first.members().any(|(key, _)| layout::is_mark(key)), keys, ..Profile::default() }
+        let mut profile = Profile::default();
+        profile.expect(first.members().map(|(key, _)| key));
+        profile
+    }
+
+    /// Says which keys most records have, in order. That changes no reading, only its speed.
+    pub fn expect<'k>(&mut self, keys: impl Iterator<Item = &'k str> + Clone) {
+        self.is_flat = !keys.clone().any(layout::is_mark);
+        self.keys = keys.take(MOST_KEYS).map(|key| (key.into(), self.role(key))).collect();
     }
 
     /// Rules out a field as the response, even in a record that has no other.

@@ -59,40 +59,66 @@ impl ResponsePath {
     }
 }
 
+type Each<'e, 'a> = &'e mut dyn FnMut(&'a mut Call<'a>);
+
 #[derive(Debug, Default)]
 pub struct Reader {
     pub locations: Locations,
     response: Option<ResponsePath>,
-    /// Whether any record has had a value at the path of the id, of the time and of the finish reason.
-    found: [AtomicBool; 3],
+    /// Whether the user has said where the id, the time, the finish reason or the error is.
+    has_paths: bool,
+    /// For each of those, whether any record has had it.
+    found: [AtomicBool; 4],
 }
 
 impl Reader {
     pub fn new(locations: Locations) -> Self {
-        Reader { response: locations.response.as_ref().map(ResponsePath::new), locations, found: Default::default() }
+        let Locations { response, id, time, finish, error, .. } = &locations;
+        let has_paths = [id, time, finish, error].iter().any(|path| path.is_some());
+        Reader { response: response.as_ref().map(ResponsePath::new), has_paths, locations, found: Default::default() }
     }
 
     /// Calls `each` at least once: for every call in `record`, or to say that it is none.
-    pub fn read<'a>(&'a self, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
-        let mut flat = self.flat(record, arena);
-        let mut call = match &self.response {
-            Some(response) if response.path.is_root() => whole(Answer::of(record, arena), arena),
-            _ if otlp::is_batch(record) => return self.read_batch(record, profile, arena, each),
+    pub fn read<'a>(&'a self, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: Each<'_, 'a>) {
+        // A call is large, so it is written where it will stay.
+        let (mut flat, call) = (self.flat(record, arena), arena.alloc(Call::not_a_call()));
+        if profile.is_flat {
+            flat.scan(record, profile, arena);
+        }
+        let scan = |flat: &mut Flat<'a>| {
+            if !profile.is_flat {
+                flat.scan(record, profile, arena);
+            }
+        };
+        match &self.response {
+            Some(response) if response.path.is_root() => *call = whole(Answer::of(record, arena), arena),
+            _ if !flat.is_unmarked && otlp::is_batch(record) => return self.read_batch(record, profile, arena, each),
             // The results of a retry are in the provider's layout, whatever that of the first log.
             Some(response) if !attempt::is_result(record) => {
-                flat.scan(record, profile, arena);
-                read_at(response, response.path.as_str(), &mut flat, record, profile, arena)
+                scan(&mut flat);
+                *call = read_at(response, response.path.as_str(), &mut flat, record, profile, arena);
             }
-            _ => match recognise(&mut flat, record, profile, arena) {
-                Ok(call) => call,
-                Err(calls) if calls.is_empty() => Call::not_a_call(),
-                Err(calls) => {
-                    return calls.into_iter().for_each(|call| self.finish(call, record, profile, arena, each));
+            _ if flat.is_unmarked => read_flat(call, &mut flat, record, profile, arena),
+            _ => match layout::read_record(record, arena) {
+                Some(known) if known.id.is_some() && known.model.is_some() && known.time.is_some() => *call = known,
+                Some(known) => {
+                    scan(&mut flat);
+                    *call = flat.complete(known);
                 }
+                None => match layout::read_trace(record, arena) {
+                    Some(calls) if calls.is_empty() => {}
+                    Some(calls) => {
+                        return calls.into_iter().for_each(|call| self.finish(call, record, profile, arena, each));
+                    }
+                    None => {
+                        scan(&mut flat);
+                        read_flat(call, &mut flat, record, profile, arena);
+                    }
+                },
             },
-        };
-        self.settle(&mut call, record, profile, arena);
-        each(&call);
+        }
+        self.settle(call, record, profile, arena);
+        each(call);
     }
 
     /// What is known of a flat record before any of it is scanned.
@@ -103,22 +129,16 @@ impl Reader {
     }
 
     #[inline(never)]
-    fn finish<'a>(
-        &self,
-        mut call: Call<'a>,
-        record: Node<'a>,
-        profile: &Profile,
-        arena: &'a Arena,
-        each: &mut dyn FnMut(&Call<'a>),
-    ) {
-        self.settle(&mut call, record, profile, arena);
-        each(&call);
+    fn finish<'a>(&self, call: Call<'a>, record: Node<'a>, profile: &Profile, arena: &'a Arena, each: Each<'_, 'a>) {
+        let call = arena.alloc(call);
+        self.settle(call, record, profile, arena);
+        each(call);
     }
 
-    fn read_batch<'a>(&'a self, batch: Node<'a>, profile: &Profile, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
+    fn read_batch<'a>(&'a self, batch: Node<'a>, profile: &Profile, arena: &'a Arena, each: Each<'_, 'a>) {
         let mut items = otlp::items(batch, arena).peekable();
         if items.peek().is_none() {
-            each(&Call { record: batch, ..Call::not_a_call() });
+            each(arena.alloc(Call { record: batch, ..Call::not_a_call() }));
         }
         for (item, is_event) in items {
             let mut call = layout::read_span(item, arena).unwrap_or(Call::not_a_call());
@@ -144,12 +164,14 @@ impl Reader {
     fn settle<'a>(&self, call: &mut Call<'a>, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
         call.record = record;
         profile.habits.unwrap(call, arena);
-        self.locate(call, record, arena);
+        if self.has_paths {
+            self.locate(call, record, arena);
+        }
         profile.habits.apply(call, arena);
     }
 
     /// Applies `--id`, `--time`, `--finish` and `--error` to a record that has those fields.
-    #[inline]
+    #[inline(never)]
     fn locate<'a>(&self, call: &mut Call<'a>, record: Node<'a>, arena: &'a Arena) {
         let find = |path: &Option<FieldPath>| path.as_ref()?.find(record, arena).filter(|value| !value.is_null());
         // Reading first keeps the workers from writing to one cache line at every record.
@@ -158,7 +180,7 @@ impl Reader {
                 found.store(true, Relaxed);
             }
         };
-        let [id_found, time_found, finish_found] = &self.found;
+        let [id_found, time_found, finish_found, error_found] = &self.found;
         if let Some(id) = find(&self.locations.id).and_then(|id| id.label(arena)) {
             call.id = Some(id);
             note(id_found);
@@ -171,7 +193,9 @@ impl Reader {
             call.outcome = call.outcome.ended(Ending::of(reason), arena);
             note(finish_found);
         }
-        if let Some(error) = find(&self.locations.error).filter(|error| is_error(*error)) {
+        let error =
+            self.locations.error.as_ref().and_then(|path| path.find(record, arena)).inspect(|_| note(error_found));
+        if let Some(error) = error.filter(|error| is_error(*error)) {
             call.outcome = match (call.outcome, call.outcome.despite(&[error], arena)) {
                 (Outcome::ProviderError(_), Outcome::ProviderError(said)) if said.kind == ProviderFault::Unknown => {
                     call.outcome
@@ -181,11 +205,15 @@ impl Reader {
         }
     }
 
-    /// A sentence for each of `--id`, `--time` and `--finish` that found nothing in the records read so far.
+    /// A sentence for each of `--id`, `--time`, `--finish` and `--error` that found nothing in the records read so far.
     pub fn fruitless_paths(&self) -> impl Iterator<Item = String> {
-        let Locations { id, time, finish, .. } = &self.locations;
-        let sought =
-            [(id, "an id"), (time, "a time (RFC 3339, or epoch seconds to nanoseconds)"), (finish, "a finish reason")];
+        let Locations { id, time, finish, error, .. } = &self.locations;
+        let sought = [
+            (id, "an id"),
+            (time, "a time (RFC 3339, or epoch seconds to nanoseconds)"),
+            (finish, "a finish reason"),
+            (error, "an error field"),
+        ];
         let unfound = sought.into_iter().zip(&self.found).filter(|(_, found)| !found.load(Relaxed));
         unfound.filter_map(|((path, what), _)| Some(format!("no record has {what} at `{}`", path.as_ref()?)))
     }
@@ -196,12 +224,12 @@ impl Reader {
     }
 
     /// The call that a line is, under `--response '$'`.
-    pub fn read_line<'a>(&'a self, line: &'a str, arena: &'a Arena, each: &mut dyn FnMut(&Call<'a>)) {
-        let mut call = whole(Answer { text: Some(line), ..Answer::default() }, arena);
+    pub fn read_line<'a>(&'a self, line: &'a str, arena: &'a Arena, each: Each<'_, 'a>) {
+        let call = arena.alloc(whole(Answer { text: Some(line), ..Answer::default() }, arena));
         call.record = json::parse_lenient(line, arena).unwrap_or(Node::NULL);
         let record = call.record;
-        self.locate(&mut call, record, arena);
-        each(&call);
+        self.locate(call, record, arena);
+        each(call);
     }
 
     /// Whether a record that lacks a field of this name may take it from the document around it.
@@ -235,36 +263,15 @@ impl Reader {
     }
 }
 
-/// The call that a record is, or the several that it holds. `flat` has scanned nothing yet.
-#[inline(always)]
-fn recognise<'a>(
-    flat: &mut Flat<'a>,
-    record: Node<'a>,
-    profile: &Profile,
-    arena: &'a Arena,
-) -> Result<Call<'a>, Vec<Call<'a>>> {
-    if profile.is_flat {
-        flat.scan(record, profile, arena);
-    }
-    if !flat.is_unmarked {
-        let known = layout::read_record(record, arena);
-        if let Some(call) = known.filter(|call| call.id.is_some() && call.model.is_some() && call.time.is_some()) {
-            return Ok(call);
-        }
-        if !profile.is_flat {
-            flat.scan(record, profile, arena);
-        }
-        match known {
-            Some(call) => return Ok(flat.complete(call)),
-            None => layout::read_trace(record, arena).map_or(Ok(()), Err)?,
-        }
-    }
-    Ok(match &profile.body_at {
+/// Reads a record that is in no known layout, and that `flat` has scanned.
+#[inline(never)]
+fn read_flat<'a>(call: &mut Call<'a>, flat: &mut Flat<'a>, record: Node<'a>, profile: &Profile, arena: &'a Arena) {
+    *call = match &profile.body_at {
         Some(response) if flat.is_empty() => {
             read_at(response, arena.alloc_str(response.path.as_str()), flat, record, profile, arena)
         }
         _ => flat.read(record, profile, arena),
-    })
+    };
 }
 
 /// Reads the response at a path. `flat` has scanned the record.

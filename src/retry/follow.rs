@@ -79,7 +79,7 @@ struct Collector<'p, F, T> {
 impl<T: Send, F: for<'a> Fn(Place<'a>, &Call<'a>, &'a Arena, &mut Vec<T>) + Sync> Visitor for Collector<'_, F, T> {
     type Block = ();
 
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         calls.iter().for_each(|(place, call)| (self.pick)(*place, call, arena, &mut self.found));
         Ok(())
     }

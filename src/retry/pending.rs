@@ -178,7 +178,7 @@ impl<'c> Finder<'c> {
 impl Visitor for Finder<'_> {
     type Block = Vec<(Pending, String)>;
 
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         calls.iter().try_for_each(|(place, call)| self.visit(*place, call, arena))
     }
 

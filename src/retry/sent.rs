@@ -64,7 +64,7 @@ struct SentReader(Vec<anyhow::Result<SentRequest>>);
 impl Visitor for SentReader {
     type Block = Vec<anyhow::Result<SentRequest>>;
 
-    fn calls<'a>(&mut self, calls: &[(Place<'a>, Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
+    fn calls<'a>(&mut self, calls: &[(Place<'a>, &'a Call<'a>)], arena: &'a Arena) -> anyhow::Result<()> {
         for (place, call) in calls {
             // Anthropic's endpoint takes all of its requests in one object.
             for line in call.record.at("requests").elements().chain([call.record]) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
+use super::jsonl::JsonKey;
 use super::{Row, RowStyle};
 use crate::check::Layer;
 use crate::json::Node;
@@ -27,8 +28,7 @@ const TRAILING: [(&str, Attribute); 10] = [
 
 pub struct RowColumn {
     pub name: String,
-    /// The name as a key of JSON, with its colon.
-    pub key: String,
+    pub key: JsonKey,
     attribute: Attribute,
 }
 
@@ -79,15 +79,11 @@ impl RowColumn {
         let groups = groups.map(|index| (&*group_names[index], Attribute::Group(index)));
         let kept = (0..keep.len()).filter(|&index| !by.contains(&keep[index]) && !keep[..index].contains(&keep[index]));
         let kept = kept.map(|index| (&*kept_names[index], Attribute::Kept(index)));
-        let column = |(name, attribute): (&str, _)| RowColumn {
-            name: name.into(),
-            key: format!("{}:", serde_json::Value::from(name)),
-            attribute,
-        };
+        let column = |(name, attribute): (&str, _)| RowColumn { name: name.into(), key: JsonKey::new(name), attribute };
         LEADING.into_iter().chain(route).chain(groups).chain(TRAILING).chain(kept).map(column).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value<'a>(&self, row: &'a Row<'_>) -> RowValue<'a> {
         RowValue::Text(match self.attribute {
             Attribute::Line => return RowValue::Count(Some(row.line)),

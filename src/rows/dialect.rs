@@ -37,7 +37,12 @@ const IN_MEMORY: &str = "lines of any length can be written to memory";
 
 impl Csv {
     pub fn new(delimiter: Delimiter) -> Self {
-        let writer = csv::WriterBuilder::new().delimiter(delimiter.0).flexible(true).from_writer(Vec::new());
+        Csv::with_capacity(delimiter, 0)
+    }
+
+    fn with_capacity(delimiter: Delimiter, bytes: usize) -> Self {
+        let writer =
+            csv::WriterBuilder::new().delimiter(delimiter.0).flexible(true).from_writer(Vec::with_capacity(bytes));
         Csv { delimiter, writer }
     }
 
@@ -75,11 +80,16 @@ impl Csv {
 
     /// The lines so far, which leaves none.
     pub fn take(&mut self) -> Vec<u8> {
-        std::mem::replace(self, Csv::new(self.delimiter)).writer.into_inner().expect(IN_MEMORY)
+        // The next lines will be much like these.
+        let next = Csv::with_capacity(self.delimiter, self.writer.get_ref().len() * 9 / 8);
+        std::mem::replace(self, next).writer.into_inner().expect(IN_MEMORY)
     }
 }
 
 fn is_formula(text: &str) -> bool {
+    if text.as_bytes().first().is_none_or(|first| first.is_ascii_alphanumeric() || *first == b'{') {
+        return false;
+    }
     let is_negative_number = || {
         let digits = text.strip_prefix('-');
         digits.is_some_and(|digits| digits.starts_with(|c: char| c.is_ascii_digit()) && digits.parse::<f64>().is_ok())

@@ -30,7 +30,7 @@ pub struct RowEncoder {
 }
 
 enum Buffer {
-    Jsonl(String),
+    Jsonl(Vec<u8>),
     Csv(Box<Csv>),
     Parquet(BatchBuilder),
     Xlsx(Vec<SheetCell>),
@@ -57,7 +57,7 @@ impl Clone for RowEncoder {
 impl RowEncoder {
     pub(super) fn new(shared: &Arc<Shared>) -> Self {
         let buffer = |format| match format {
-            Some(RowFormat::Jsonl) => Buffer::Jsonl(String::new()),
+            Some(RowFormat::Jsonl) => Buffer::Jsonl(Vec::new()),
             Some(RowFormat::Csv) => Buffer::Csv(Csv::new(shared.style.delimiter).into()),
             Some(RowFormat::Parquet) => Buffer::Parquet(BatchBuilder::new(&shared.columns)),
             Some(RowFormat::Xlsx) => Buffer::Xlsx(Vec::new()),
@@ -113,8 +113,8 @@ impl RowEncoder {
         let encoded = self.buffers.iter_mut().map(|(_, buffer)| match buffer {
             Buffer::Jsonl(text) => {
                 // The next block will be much like this one.
-                let next = String::with_capacity(text.len() * 9 / 8);
-                Ok(Encoded::Text(std::mem::replace(text, next).into_bytes()))
+                let next = Vec::with_capacity(text.len() * 9 / 8);
+                Ok(Encoded::Text(std::mem::replace(text, next)))
             }
             Buffer::Csv(text) => Ok(Encoded::Text(text.take())),
             Buffer::Parquet(batch) => {

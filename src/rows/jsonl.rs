@@ -1,60 +1,92 @@
 //! Rows as JSON lines.
 
-use std::fmt::{self, Write};
-
 use jiff::fmt::temporal::DateTimePrinter;
 use serde::de::IgnoredAny;
 
 use super::column::{FINDING, RowColumn, RowValue};
 use super::{Row, RowStyle};
-use crate::json::{Node, write_string};
+use crate::json::{Node, push_string};
 
 impl Row<'_> {
     /// Appends the row as one line of JSON, with its newline, and a column for each of `by`.
     pub fn write_json(&self, out: &mut String, by: &[String]) {
-        push(out, self, &RowColumn::all(&RowStyle { by: by.into(), ..RowStyle::default() }));
+        let mut line = Vec::new();
+        push(&mut line, self, &RowColumn::all(&RowStyle { by: by.into(), ..RowStyle::default() }));
+        out.push_str(&String::from_utf8_lossy(&line));
     }
 }
 
-pub fn push(out: &mut String, row: &Row<'_>, columns: &[RowColumn]) {
-    for (index, column) in columns.iter().enumerate() {
-        out.push(if index == 0 { '{' } else { ',' });
-        out.push_str(&column.key);
-        // Writing to memory cannot fail.
-        let _ = match column.value(row) {
-            RowValue::Text(Some(text)) => write_string(out, text),
-            RowValue::Count(Some(count)) => out.write_str(itoa::Buffer::new().format(count)),
+pub fn push(out: &mut Vec<u8>, row: &Row<'_>, columns: &[RowColumn]) {
+    let start = out.len();
+    for column in columns {
+        column.key.push_to(out);
+        match column.value(row) {
+            RowValue::Text(Some(text)) => push_string(out, text),
+            RowValue::Count(Some(count)) => out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
             RowValue::Time(Some(time)) => {
-                out.push('"');
+                out.push(b'"');
+                // Writing to memory cannot fail.
                 let _ = DateTimePrinter::new().print_timestamp(&time, &mut *out);
-                out.write_char('"')
+                out.push(b'"');
             }
             RowValue::Json(Some(value)) => json(out, value),
             RowValue::Findings => findings(out, row),
             RowValue::Text(None) | RowValue::Count(None) | RowValue::Time(None) | RowValue::Json(None) => {
-                out.write_str("null")
+                out.extend_from_slice(b"null");
             }
-        };
+        }
     }
-    out.push_str("}\n");
+    out[start] = b'{';
+    out.extend_from_slice(b"}\n");
+}
+
+/// A column's name as JSON, between a comma and a colon.
+pub struct JsonKey {
+    /// Padded, so that a short one is copied with no call.
+    bytes: Vec<u8>,
+    length: usize,
+}
+
+impl JsonKey {
+    const SHORT: usize = 32;
+
+    pub fn new(name: &str) -> Self {
+        let mut bytes = format!(",{}:", serde_json::Value::from(name)).into_bytes();
+        let length = bytes.len();
+        bytes.resize(length.max(Self::SHORT), 0);
+        JsonKey { bytes, length }
+    }
+
+    #[inline(always)]
+    fn push_to(&self, out: &mut Vec<u8>) {
+        let end = out.len() + self.length;
+        match <&[u8; Self::SHORT]>::try_from(&self.bytes[..]) {
+            Ok(short) => out.extend_from_slice(short),
+            Err(_) => out.extend_from_slice(&self.bytes),
+        }
+        out.truncate(end);
+    }
 }
 
 /// A record may hold `NaN` or `Infinity`, which JSON cannot. Such a value becomes a string.
-fn json(out: &mut String, value: Node<'_>) -> fmt::Result {
+fn json(out: &mut Vec<u8>, value: Node<'_>) {
     let text = value.to_string();
-    if serde_json::from_str::<IgnoredAny>(&text).is_ok() { out.write_str(&text) } else { write_string(out, &text) }
+    match serde_json::from_str::<IgnoredAny>(&text) {
+        Ok(_) => out.extend_from_slice(text.as_bytes()),
+        Err(_) => push_string(out, &text),
+    }
 }
 
-fn findings(out: &mut String, row: &Row<'_>) -> fmt::Result {
-    out.push('[');
+fn findings(out: &mut Vec<u8>, row: &Row<'_>) {
+    out.push(b'[');
     for (index, parts) in row.findings().enumerate() {
         let mut before = if index == 0 { "{\"" } else { ",{\"" };
         for (name, part) in FINDING.into_iter().zip(parts) {
-            out.extend([before, name, "\":"]);
-            write_string(out, part)?;
+            [before, name, "\":"].into_iter().for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+            push_string(out, part);
             before = ",\"";
         }
-        out.push('}');
+        out.push(b'}');
     }
-    out.write_char(']')
+    out.push(b']');
 }

@@ -89,8 +89,11 @@ impl<'a> Row<'a> {
     }
 
     /// The findings as four cells of a spreadsheet, with a line in each for each finding.
-    pub(super) fn flat_findings(&self) -> [String; 4] {
-        std::array::from_fn(|part| self.findings().map(|parts| parts[part]).collect::<Vec<_>>().join("\n"))
+    pub(super) fn flat_findings(&self) -> [Cow<'a, str>; 4] {
+        if self.findings.len() <= 1 {
+            return self.findings().next().unwrap_or_default().map(Cow::Borrowed);
+        }
+        std::array::from_fn(|part| self.findings().map(|parts| parts[part]).collect::<Vec<_>>().join("\n").into())
     }
 }
 

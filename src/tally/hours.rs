@@ -1,6 +1,5 @@
 //! Counts by hour, or by longer periods when the hours would be too many.
 
-use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{FailedPairs, Share, Siblings};
@@ -16,8 +15,10 @@ pub const STEP_HOURS: [u32; 5] = [1, 24, 24 * 7, 24 * 364, 24 * 3640];
 #[derive(Clone, Debug)]
 pub struct Hours {
     step: u32,
-    /// By first hour since the epoch.
-    periods: HashMap<i64, PeriodCounts>,
+    /// By first hour since the epoch, in order.
+    periods: Vec<(i64, PeriodCounts)>,
+    /// The position of the period that was last counted in, which is mostly that of the next record.
+    latest: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,7 +29,7 @@ pub struct PeriodCounts {
 
 impl Default for Hours {
     fn default() -> Self {
-        Hours { step: 1, periods: HashMap::default() }
+        Hours { step: 1, periods: Vec::new(), latest: 0 }
     }
 }
 
@@ -40,9 +41,7 @@ impl Hours {
     /// Each period with its start, in order.
     pub fn into_periods(self) -> Vec<(Timestamp, PeriodCounts)> {
         let start = |hour: i64| Timestamp::from_second(hour * 3600).unwrap_or(Timestamp::MIN);
-        let mut periods: Vec<_> = self.periods.into_iter().map(|(hour, counts)| (start(hour), counts)).collect();
-        periods.sort_by_key(|period| period.0);
-        periods
+        self.periods.into_iter().map(|(hour, counts)| (start(hour), counts)).collect()
     }
 
     #[inline]
@@ -63,7 +62,7 @@ impl Hours {
 
     /// As [`Siblings::alike`].
     pub(super) fn guess_siblings(&mut self, size: f64) {
-        for PeriodCounts { share, .. } in self.periods.values_mut() {
+        for (_, PeriodCounts { share, .. }) in &mut self.periods {
             share.pairs = FailedPairs::alike(share.total, size).both;
             share.failed_pairs = FailedPairs::alike(share.failed, size);
         }
@@ -83,7 +82,18 @@ impl Hours {
     #[inline]
     fn period(&mut self, hour: i64) -> &mut PeriodCounts {
         let first = if self.step == 1 { hour } else { hour - hour.rem_euclid(self.step.into()) };
-        self.periods.entry(first).or_default()
+        if self.periods.get(self.latest).is_none_or(|latest| latest.0 != first) {
+            self.latest = self.position(first);
+        }
+        &mut self.periods[self.latest].1
+    }
+
+    #[inline(never)]
+    fn position(&mut self, first: i64) -> usize {
+        self.periods.binary_search_by_key(&first, |period| period.0).unwrap_or_else(|position| {
+            self.periods.insert(position, (first, PeriodCounts::default()));
+            position
+        })
     }
 
     #[inline]

@@ -42,8 +42,11 @@ impl Keys {
     /// The number of a key as a record has it.
     #[inline(always)]
     pub(super) fn observe(&mut self, values: &[Option<&str>]) -> anyhow::Result<KeyId> {
-        if values.is_empty() && !self.keys.is_empty() {
-            return Ok(0);
+        // Most audits have one group or two, which are found sooner than hashed.
+        if self.keys.len() <= 4
+            && let Some(id) = self.keys.iter().position(|key| is_same(key, values))
+        {
+            return Ok(id as KeyId);
         }
         self.shortened_id(values)
     }
@@ -58,12 +61,8 @@ impl Keys {
 
     #[inline]
     pub(super) fn id(&mut self, values: &[Option<impl AsRef<str>>]) -> anyhow::Result<KeyId> {
-        let same = |(known, value): (Option<&str>, Option<&str>)| match known.zip(value) {
-            Some((known, value)) => same_text(known, value),
-            None => known.is_none() && value.is_none(),
-        };
         let hashed = hash(&self.hasher, values);
-        let is_it = |&id: &KeyId| texts(&self.keys[usize::from(id)]).zip(texts(values)).all(same);
+        let is_it = |&id: &KeyId| is_same(&self.keys[usize::from(id)], values);
         self.index.find(hashed, is_it).copied().map_or_else(|| self.insert(hashed, values), Ok)
     }
 
@@ -79,6 +78,18 @@ impl Keys {
         index.insert_unique(hashed, id, |&id| hash(hasher, &keys[usize::from(id)]));
         Ok(id)
     }
+}
+
+#[inline(always)]
+fn is_same(key: &GroupKey, values: &[Option<impl AsRef<str>>]) -> bool {
+    for (known, value) in key.iter().zip(values) {
+        match (known, value) {
+            (Some(known), Some(value)) if same_text(known, value.as_ref()) => {}
+            (None, None) => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn texts(values: &[Option<impl AsRef<str>>]) -> impl Iterator<Item = Option<&str>> {

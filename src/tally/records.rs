@@ -257,12 +257,17 @@ impl Reasons {
 pub struct Layouts(Vec<(String, String, u64)>);
 
 impl Layouts {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, layout: &str, field: &str, records: u64) {
         match self.0.iter_mut().find(|known| same_text(&known.0, layout) && same_text(&known.1, field)) {
             Some(known) => known.2 += records,
-            None => self.0.push((layout.into(), field.into(), records)),
+            None => self.insert(layout, field, records),
         }
+    }
+
+    #[cold]
+    fn insert(&mut self, layout: &str, field: &str, records: u64) {
+        self.0.push((layout.into(), field.into(), records));
     }
 
     pub fn into_rows(self) -> impl Iterator<Item = (String, String, u64)> {

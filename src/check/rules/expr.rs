@@ -36,6 +36,9 @@ impl From<SourceSpan> for Range<usize> {
     }
 }
 
+/// What a filter can ask of a call, beside its record.
+pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
+
 pub struct Expr {
     pub op: Op,
     pub span: SourceSpan,
@@ -51,6 +54,8 @@ pub enum Op {
     Path(Root, Vec<Key>),
     /// A value of the log record, found as `--by` finds it.
     Record(Box<FieldPath>),
+    /// In a filter, one of [`CALL_NAMES`].
+    CallName(usize),
     /// The list or map that a string of the record holds as JSON.
     Decoded(Box<FieldPath>),
     /// Marks a string as one that compares as an instant.

@@ -1,10 +1,8 @@
 //! Conditions on a call rather than on its answer's content: `--where`, and a route's `when`.
 
-use super::compile::CALL_NAMES;
-use super::expr::{Op, Relation, Root};
 use super::{Bindings, Condition, Decision};
 use crate::check::Detail;
-use crate::json::{Arena, Builder, Node, same_text};
+use crate::json::{Arena, Node};
 use crate::record::{Answer, Call, Outcome, Reason};
 
 impl Condition {
@@ -49,41 +47,11 @@ impl Condition {
         answer: Option<&Answer<'a>>,
         arena: &'a Arena,
     ) -> Decision<'a> {
-        let plain_text = |op: &'a Op| match op {
-            Op::Record(path) => path.find(record, arena).filter(|found| found.cell().is_none())?.plain_str(),
-            Op::Path(Root::Answer, keys) if keys.len() == 1 => {
-                known_values(model, answer)[CALL_NAMES.iter().position(|&name| name == keys[0].as_str())?]
-            }
-            _ => None,
-        };
-        // Nearly every `when` is like `record.field == 'name'` or `model == 'name'`, and a record meets several of them.
-        if let Op::Compare(Relation::Equal, operands) = &self.program.root.op
-            && let [field, Op::Text(wanted)] = operands.each_ref().map(|operand| &operand.op)
-            && let Some(found) = plain_text(field)
-        {
-            return if same_text(found, wanted) { Decision::Holds } else { Decision::Fails("") };
+        let mut bindings = Bindings::new(Node::NULL, record);
+        if self.program.reads.call {
+            let finish = answer.and_then(|answer| Some(answer.finish?.name()));
+            bindings.call = arena.alloc([model, answer.and_then(|answer| answer.tool), finish]);
         }
-        let answer = if self.program.reads.call { call_names(record, model, answer, arena) } else { Node::NULL };
-        self.decide(Bindings::new(answer, record), Detail::Count, arena)
+        self.decide(&bindings, Detail::Count, arena)
     }
-}
-
-/// What the layout found for each of the [`CALL_NAMES`].
-fn known_values<'a>(model: Option<&'a str>, answer: Option<&Answer<'a>>) -> [Option<&'a str>; 3] {
-    [model, answer.and_then(|answer| answer.tool), answer.and_then(|answer| Some(answer.finish?.name()))]
-}
-
-/// An object of the [`CALL_NAMES`]. As under `--by`, the record's own field stands in for one that is unknown.
-fn call_names<'a>(record: Node<'a>, model: Option<&'a str>, answer: Option<&Answer<'a>>, arena: &'a Arena) -> Node<'a> {
-    let mut builder = Builder::new(arena);
-    let object = builder.begin();
-    for (name, known) in CALL_NAMES.into_iter().zip(known_values(model, answer)) {
-        builder.string(name);
-        match known {
-            Some(value) => builder.string(value),
-            None => builder.copy(record.get(name).unwrap_or(Node::NULL)),
-        }
-    }
-    builder.end_object(object);
-    builder.finish()
 }

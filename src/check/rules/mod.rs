@@ -76,7 +76,7 @@ impl Condition {
     }
 
     #[inline]
-    pub fn decide<'a>(&'a self, bindings: Bindings<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
+    pub fn decide<'a>(&'a self, bindings: &Bindings<'a>, detail: Detail, arena: &'a Arena) -> Decision<'a> {
         match Evaluator::new(bindings, arena).test(&self.program.root, None) {
             Ok(true) => Decision::Holds,
             Ok(false) => Decision::Fails(self.reason(bindings, None, detail, arena)),
@@ -87,7 +87,7 @@ impl Condition {
     #[inline(never)]
     fn reason<'a>(
         &'a self,
-        bindings: Bindings<'a>,
+        bindings: &Bindings<'a>,
         error: Option<EvalError>,
         detail: Detail,
         arena: &'a Arena,

@@ -66,6 +66,7 @@ impl<'a> Value<'a> {
     }
 
     /// [`Value::read`] for a value of a log record, which may be the cell of a sheet.
+    #[inline(always)]
     pub fn logged(node: Node<'a>, budget: &mut Budget<'a>) -> Result<Self, Undecidable> {
         match node.cell() {
             Some(semicolons) => Ok(Value::Cell(node.source(), Notation::of_lone(node.source(), semicolons))),

@@ -54,7 +54,7 @@ impl Parsed<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn read<'a>(answer: &Answer<'a>, max_bytes: usize, arena: &'a Arena) -> Parsed<'a> {
     let text = answer.text.unwrap_or_default();
     if text.len() > max_bytes {

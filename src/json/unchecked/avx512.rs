@@ -5,6 +5,7 @@ use std::arch::x86_64::*;
 use super::vectors::decode_with;
 use crate::json::marks::{Classes, mark_with};
 use crate::json::string::LETTERS;
+use crate::json::write::ESCAPES;
 
 /// Each letter that may follow a backslash is at its own position, and no other byte is.
 const ESCAPABLE: [u8; 128] = {
@@ -39,6 +40,29 @@ pub fn decode(source: &[u8], out: &mut [u8]) -> usize {
         // SAFETY: `room` is the 64 bytes that are written, and the store needs no alignment.
         unsafe { _mm512_storeu_si512(room.as_mut_ptr().cast(), packed) }
     })
+}
+
+/// Escapes 32 bytes at a time, up to any that needs `\u`, and says how many it read and wrote.
+#[target_feature(enable = "avx512bw,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
+pub fn escape(text: &[u8], out: &mut [u8]) -> (usize, usize) {
+    const SECOND_OF_PAIR: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    let (mut read, mut written) = (0, 0);
+    for chunk in text.as_chunks::<32>().0 {
+        // SAFETY: `chunk` is the 32 bytes that are read, and the load needs no alignment.
+        let bytes = _mm512_slli_epi16::<8>(_mm512_cvtepu8_epi16(unsafe { _mm256_loadu_si256(chunk.as_ptr().cast()) }));
+        let letters = _mm512_maskz_mov_epi8(SECOND_OF_PAIR & !_mm512_movepi8_mask(bytes), look_up(&ESCAPES, bytes));
+        if _mm512_cmpeq_epi8_mask(letters, splat(b'u')) != 0 {
+            break;
+        }
+        // Each byte gets a backslash before it, which is kept only if it is needed.
+        let escaped = _mm512_test_epi8_mask(letters, letters);
+        let pairs = _mm512_mask_blend_epi8(escaped, _mm512_or_si512(bytes, _mm512_set1_epi16(b'\\'.into())), letters);
+        let packed = _mm512_maskz_compress_epi8(SECOND_OF_PAIR | escaped >> 1, pairs);
+        // SAFETY: the slice is cut to the 64 bytes that are written, and the store needs no alignment.
+        unsafe { _mm512_storeu_si512(out[written..written + 64].as_mut_ptr().cast(), packed) }
+        (read, written) = (read + 32, written + 32 + escaped.count_ones() as usize);
+    }
+    (read, written)
 }
 
 /// The entry of `table` at the low seven bits of each byte.

@@ -44,6 +44,13 @@ impl Vectors {
         }
     }
 
+    /// Escapes as much of `text` as it can do quickly, into twice the room. Says how much it read and wrote.
+    #[inline]
+    pub fn escape(self, text: &[u8], out: &mut [u8]) -> (usize, usize) {
+        // SAFETY: `self` proves that the processor has the features.
+        if self.has_avx512 { unsafe { avx512::escape(text, out) } } else { (0, 0) }
+    }
+
     #[inline]
     pub fn decode<'a>(self, source: &str, out: &'a mut [u8]) -> &'a str {
         let source = source.as_bytes();

@@ -14,7 +14,7 @@ use self::inferred::{Inferred, Provenance};
 use self::parse::{Ast, Form};
 pub use self::revisions::Revisions;
 use super::evaluate::{Bindings, Evaluator};
-use super::expr::{Expr, Op, Root, SourceSpan};
+use super::expr::{CALL_NAMES, Expr, Op, Root, SourceSpan};
 use super::number::Number;
 use super::table::{Doubts, LookupTable};
 use super::types::Types;
@@ -22,9 +22,6 @@ use super::value::Value;
 use crate::check::schema::Candidates;
 use crate::json::{Arena, Key, Node};
 use crate::path::{FieldPath, Segment};
-
-/// What a filter sees beside `record`.
-pub const CALL_NAMES: [&str; 3] = ["model", "tool", "finish"];
 
 /// The names that a rule may use.
 pub struct Environment<'s> {
@@ -158,7 +155,7 @@ impl<'s> Compiler<'s> {
         let mut typed = self.precomputed(typed)?;
         let is_leaf = matches!(
             typed.expr.op,
-            Op::Constant(_) | Op::Text(_) | Op::Table(_) | Op::Path(Root::Answer, _) | Op::Record(_)
+            Op::Constant(_) | Op::Text(_) | Op::Table(_) | Op::Path(Root::Answer, _) | Op::Record(_) | Op::CallName(_)
         );
         if !is_leaf && self.outermost_used >= self.variables.len() {
             typed.expr = self.once(typed.expr);
@@ -243,10 +240,10 @@ impl<'s> Compiler<'s> {
         }
         let unknown = || CompileError::new(format!("unknown name `{name}`"), span);
         match whole {
-            None if CALL_NAMES.contains(&name) => {
+            None if let Some(position) = CALL_NAMES.iter().position(|&known| known == name) => {
                 self.reads.call = true;
                 self.reads.record_paths.push(vec![name.into()]);
-                Ok(Typed::new(Op::Path(Root::Answer, vec![Key::new(name)]), span, Types::TEXT | Types::NULL))
+                Ok(Typed::new(Op::CallName(position), span, Types::TEXT | Types::NULL))
             }
             None => Err(unknown()
                 .hint(format!("the names are record, model, tool and finish: did you mean `record.{name}`?"))
@@ -349,7 +346,7 @@ impl<'s> Compiler<'s> {
             return Ok(typed);
         }
         let arena = Arena::new();
-        let value = Evaluator::new(Bindings::new(Node::NULL, Node::NULL), &arena)
+        let value = Evaluator::new(&Bindings::new(Node::NULL, Node::NULL), &arena)
             .value(&typed.expr, None)
             .map_err(|error| CompileError::new(format!("`{}` {}", self.text(error.span), error.problem), error.span))?;
         Ok(match constant(value) {

@@ -5,7 +5,7 @@ mod loops;
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::budget::{Budget, Undecidable};
-use super::expr::{Expr, Fold, Op, Relation, Root, SourceSpan};
+use super::expr::{CALL_NAMES, Expr, Fold, Op, Relation, Root, SourceSpan};
 use super::functions::{Function, MOST_ARGUMENTS};
 use super::number::{Arithmetic, Number};
 use super::operators::{arithmetic, equal, order, order_texts};
@@ -13,7 +13,7 @@ use super::search::{self, Indexes};
 use super::types::ValueType;
 use super::value::Value;
 use crate::check::schema::Defaults;
-use crate::json::{Arena, Key, Node};
+use crate::json::{Arena, Key, Node, same_text};
 use crate::path::FieldPath;
 
 /// What an expression is evaluated on. Hive folder values are already members of `record`.
@@ -23,12 +23,14 @@ pub struct Bindings<'a> {
     pub record: Node<'a>,
     /// Read in place of the answer's absent keys.
     pub defaults: Defaults<'a>,
+    /// In a filter, what the layout found for each of [`CALL_NAMES`].
+    pub call: &'a [Option<&'a str>],
 }
 
 impl<'a> Bindings<'a> {
     #[inline]
     pub fn new(answer: Node<'a>, record: Node<'a>) -> Self {
-        Bindings { answer, record, defaults: Defaults::default() }
+        Bindings { answer, record, defaults: Defaults::default(), call: &[] }
     }
 }
 
@@ -92,7 +94,7 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     #[inline]
-    pub fn new(bindings: Bindings<'a>, arena: &'a Arena) -> Self {
+    pub fn new(&bindings: &Bindings<'a>, arena: &'a Arena) -> Self {
         Evaluator { bindings, budget: Budget::new(arena), other: Ok(Value::Null), remembered: None, indexes: None }
     }
 
@@ -131,20 +133,31 @@ impl<'a> Evaluator<'a> {
             && (object.extent() <= FREE_EXTENT || variables.is_none())
             && let Some(node) = object.get_key(key)
         {
-            if let Some(text) = node.plain_str() {
-                self.other = Ok(Value::Text(text));
-                return None;
-            }
-            return node.as_i64().or_else(|| self.read_other(node, expr));
+            return node.small_integer().or_else(|| match node.plain_str() {
+                Some(text) => self.split(Ok(Value::Text(text))),
+                None => self.read_other(node, expr),
+            });
         }
-        self.compound_integer(expr, variables)
+        match &expr.op {
+            Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
+            _ => self.compound_integer(expr, variables),
+        }
     }
 
     #[inline(never)]
     fn compound_integer(&mut self, expr: &'a Expr, variables: Variables<'_, 'a>) -> Integer {
         match &expr.op {
             Op::Constant(Value::Number(Number::Integer(value))) => Some(*value),
-            Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
+            Op::Text(text) => self.split(Ok(Value::Text(text))),
+            Op::Record(path) => {
+                let value = self.record(path).and_then(|node| Value::logged(node, &mut self.budget));
+                self.split(value.at(expr))
+            }
+            Op::CallName(position) => match self.bindings.call.get(*position) {
+                Some(&Some(known)) => self.split(Ok(Value::Text(known))),
+                // As under `--by`, the record's own field stands in.
+                _ => self.read_other(self.bindings.record.get(CALL_NAMES[*position]).unwrap_or(Node::NULL), expr),
+            },
             Op::Loop(each) if each.fold == Fold::Sum => self.sum(expr, each, variables),
             _ => self.evaluate_other(expr, variables),
         }
@@ -152,8 +165,8 @@ impl<'a> Evaluator<'a> {
 
     #[inline(never)]
     fn read_other(&mut self, node: Node<'a>, expr: &Expr) -> Integer {
-        self.other = Value::read(node, &mut self.budget).at(expr);
-        None
+        let value = Value::read(node, &mut self.budget);
+        self.split(value.at(expr))
     }
 
     #[inline(never)]
@@ -212,8 +225,7 @@ impl<'a> Evaluator<'a> {
         match &expr.op {
             Op::Constant(value) => Ok(*value),
             Op::Text(text) => Ok(Value::Text(text)),
-            Op::Record(path) => self.record(path).and_then(|node| Value::logged(node, &mut self.budget)).at(expr),
-            Op::Arithmetic(..) | Op::Loop(_) => {
+            Op::Record(_) | Op::CallName(_) | Op::Arithmetic(..) | Op::Loop(_) => {
                 let integer = self.integer(expr, variables);
                 self.outcome(integer)
             }
@@ -381,16 +393,38 @@ impl<'a> Evaluator<'a> {
         variables: Variables<'_, 'a>,
     ) -> Evaluated<bool> {
         let on_integers = |a: i64, b| Some(Ok(comparison.holds(a.cmp(&b))));
-        self.binary(operands, variables, on_integers, |this, a, b| match (a, b) {
-            (Ok(Value::Text(a)), Ok(Value::Text(b))) => {
-                this.budget.read(a.len().min(b.len())).at(expr)?;
-                let ordering = if comparison.is_equality() { a.cmp(b) } else { order_texts(a, b).at(expr)? };
-                Ok(comparison.holds(ordering))
-            }
-            (&a, &b) if comparison.is_equality() => {
-                Ok(equal(a?, b?, &mut this.budget).at(expr)? == (comparison == Relation::Equal))
-            }
-            (&a, &b) => Ok(comparison.holds(order(a?, b?, &mut this.budget).among(expr, operands, &[a?, b?])?)),
+        let on_texts = |budget: &mut Budget<'a>, a: &str, b: &str| {
+            budget.read(a.len().min(b.len()))?;
+            Ok(match comparison.is_equality() {
+                true => same_text(a, b) == (comparison == Relation::Equal),
+                false => comparison.holds(order_texts(a, b)?),
+            })
+        };
+        self.binary(
+            operands,
+            variables,
+            on_integers,
+            #[inline(always)]
+            |this, a, b| match (a, b) {
+                (Ok(Value::Text(a)), Ok(Value::Text(b))) => on_texts(&mut this.budget, a, b).at(expr),
+                _ => this.compare_others(a, comparison, b, expr, operands),
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn compare_others(
+        &mut self,
+        a: &Evaluated<Value<'a>>,
+        comparison: Relation,
+        b: &Evaluated<Value<'a>>,
+        expr: &Expr,
+        operands: &[Expr],
+    ) -> Evaluated<bool> {
+        let (a, b) = ((*a)?, (*b)?);
+        Ok(match comparison.is_equality() {
+            true => equal(a, b, &mut self.budget).at(expr)? == (comparison == Relation::Equal),
+            false => comparison.holds(order(a, b, &mut self.budget).among(expr, operands, &[a, b])?),
         })
     }
 

@@ -46,8 +46,8 @@ impl Setting {
         let arena = Arena::new();
         let answer = json::parse(answer, &arena).unwrap();
         let record = json::parse_lenient(RECORD, &arena).unwrap();
-        let bindings = Bindings { answer, record, defaults: schema.defaults(answer, &arena) };
-        match condition.decide(bindings, detail, &arena) {
+        let bindings = Bindings { answer, record, defaults: schema.defaults(answer, &arena), call: &[] };
+        match condition.decide(&bindings, detail, &arena) {
             Decision::Holds => "holds".into(),
             Decision::Fails(reason) => format!("fails: {reason}"),
             Decision::Undecided(reason) => format!("undecided: {reason}"),

@@ -130,7 +130,12 @@ impl<'g, 'a: 'g> Diagnoser<'g, 'a> {
 
     fn explain_envelope(&mut self, applied: &Applied<'g>, root: Node<'a>) -> bool {
         // Most faulty answers have just the keys that were asked for, and no object where none belongs.
-        if root.members().all(|(key, value)| !value.is_object() && applied.names(key)) && !root.is_empty() {
+        let list = applied.sole_list();
+        let is_asked =
+            |position, key| list.and_then(|list| list.property_at(position, key)).is_some() || applied.names(key);
+        if !root.is_empty()
+            && root.members().enumerate().all(|(position, (key, value))| !value.is_object() && is_asked(position, key))
+        {
             return false;
         }
         if self.graph.is_echo(applied, root) {
@@ -173,8 +178,11 @@ impl<'g, 'a: 'g> Diagnoser<'g, 'a> {
         });
 
         let mut undeclared = ArenaVec::new_in(self.arena);
-        for (key, value) in object.members().filter(|&(key, _)| Some(key) != tag) {
-            if let Some(subschema) = applied.sole_property(key) {
+        let list = applied.sole_list();
+        for (position, (key, value)) in object.members().enumerate().filter(|&(_, (key, _))| Some(key) != tag) {
+            if let Some(subschema) =
+                list.and_then(|list| list.property_at(position, key)).filter(|&id| !graph[id].forbids)
+            {
                 self.visit(PlaceStep::Named(key), &[subschema], value);
                 continue;
             }

@@ -82,13 +82,11 @@ impl<'g> Applied<'g> {
         })
     }
 
-    /// The subschema for a listed key's value, in the usual case that nothing else bears on the key.
-    #[inline]
-    pub fn sole_property(&self, key: &str) -> Option<Id> {
+    /// The one subschema that speaks of keys, in the usual case that nothing else bears on those that it lists.
+    pub fn sole_list(&self) -> Option<&'g Subschema> {
         let mut about_keys = self.parts().filter(|part| part.speaks_of_keys());
         let (Some(part), None) = (about_keys.next(), about_keys.next()) else { return None };
-        let is_plain = part.pattern_properties.is_empty() && part.property_names.is_none();
-        part.property(key).filter(|&id| is_plain && !self.graph[id].forbids)
+        (part.pattern_properties.is_empty() && part.property_names.is_none()).then_some(part)
     }
 
     pub fn member(&self, key: &str) -> Member<'g> {

@@ -107,6 +107,13 @@ impl Subschema {
             || self.property_names.is_some()
     }
 
+    /// [`Self::property`] for a key that is likely to be at this position, as a model mostly keeps the schema's order.
+    #[inline]
+    pub fn property_at(&self, position: usize, key: &str) -> Option<Id> {
+        let expected = self.properties.get(position).filter(|(name, _)| same_text(name, key));
+        expected.map(|&(_, id)| id).or_else(|| self.property(key))
+    }
+
     pub fn property(&self, key: &str) -> Option<Id> {
         if self.properties.len() > 12 {
             return self.positions.get(key).copied();

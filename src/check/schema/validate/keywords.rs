@@ -72,16 +72,14 @@ fn holds_number(value: &Value) -> bool {
 
 /// A number's type, range and divisor.
 pub struct NumberKeyword {
-    /// The range again, for the integers that the tape holds ready.
-    integers: Range<i128>,
+    /// Integers that pass, so that most numbers need no closer look.
+    sure: Range<i64>,
     lower: Vec<Bound>,
     upper: Vec<Bound>,
     /// A significand and its power of ten.
     divisor: Option<(u128, i128)>,
     /// The most digits in all, before the point and after it.
     most_digits: [Option<i128>; 3],
-    /// Whether the range is all that a number's value is held to.
-    is_only_range: bool,
     only_numbers: bool,
     in_string: bool,
     written_as_integer: bool,
@@ -101,21 +99,23 @@ impl NumberKeyword {
             [(inclusive, true), (exclusive, false)].into_iter().filter_map(bound).collect()
         };
         let mut number = NumberKeyword {
-            integers: 0..0,
+            sure: 0..0,
             lower: bounds("minimum", "exclusiveMinimum"),
             upper: bounds("maximum", "exclusiveMaximum"),
             divisor: exact("multipleOf")
                 .map(Decimal::of)
                 .and_then(|divisor| Some((divisor.significand()?, divisor.exponent))),
             most_digits: [MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES].map(|keyword| exact(keyword)?.parse().ok()),
-            is_only_range: ["multipleOf", MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES].map(exact) == [None; 4],
             in_string: settings[IN_STRING] == true,
             only_numbers: !settings["type"].is_null(),
             written_as_integer: settings["type"] == "integer",
             whole: settings["whole"] == true,
         };
-        number.integers =
-            first_integer(|value| number.is_high_enough(value))..first_integer(|value| !number.is_low_enough(value));
+        if ["multipleOf", MAX_DIGITS, MAX_WHOLE_DIGITS, MAX_PLACES].map(exact) == [None; 4] {
+            number.sure = first_integer(|value| number.is_high_enough(value))..first_integer(|value| {
+                !number.is_low_enough(value)
+            });
+        }
         number
     }
 
@@ -134,10 +134,9 @@ impl NumberKeyword {
             return spelt.as_deref().and_then(Decimal::parse).map_or(!self.only_numbers, |value| self.accepts(&value));
         };
         // A number between two integers that pass needs no closer look.
-        if let Some(below) =
-            integer_below(text).filter(|_| !self.written_as_integer && !self.whole && self.is_only_range)
-            && self.integers.contains(&below)
-            && self.integers.contains(&(below + 1))
+        if let Some(below) = integer_below(text).filter(|_| !self.written_as_integer && !self.whole)
+            && self.sure.contains(&below)
+            && self.sure.contains(&(below + 1))
         {
             return true;
         }
@@ -156,19 +155,19 @@ impl NumberKeyword {
 }
 
 /// An `n` such that the number lies from `n` to `n + 1`, if it has a short whole part and no exponent.
-fn integer_below(number: &str) -> Option<i128> {
+fn integer_below(number: &str) -> Option<i64> {
     let digits = number.strip_prefix('-').unwrap_or(number).as_bytes();
     let (whole, fraction) = digits.split_at(digits.iter().take(18).position(|&byte| byte == b'.')?);
-    let magnitude = i128::from(whole.iter().fold(0, |sum, &digit| sum * 10 + u64::from(digit & 0xf)));
+    let magnitude = whole.iter().fold(0, |sum, &digit| sum * 10 + i64::from(digit & 0xf));
     let has_exponent = memchr::memchr2(b'e', b'E', fraction).is_some();
     (!has_exponent).then_some(if digits.len() < number.len() { -magnitude - 1 } else { magnitude })
 }
 
-/// The least `i64` from which on `holds` is true, or one past the greatest.
-fn first_integer(holds: impl Fn(&Decimal<'_>) -> bool) -> i128 {
-    let (mut low, mut high) = (i128::from(i64::MIN), i128::from(i64::MAX) + 1);
+/// The least `i64` from which on `holds` is true, or else the greatest.
+fn first_integer(holds: impl Fn(&Decimal<'_>) -> bool) -> i64 {
+    let (mut low, mut high) = (i64::MIN, i64::MAX);
     while low < high {
-        let middle = (low + high) >> 1;
+        let middle = low.saturating_add_unsigned(low.abs_diff(high) / 2);
         if holds(&Decimal::of(itoa::Buffer::new().format(middle))) { high = middle } else { low = middle + 1 }
     }
     low
@@ -177,10 +176,7 @@ fn first_integer(holds: impl Fn(&Decimal<'_>) -> bool) -> i128 {
 impl<'i> Keyword<'i, Tape> for NumberKeyword {
     #[inline]
     fn is_valid(&self, node: Node<'i>) -> bool {
-        match node.as_i64() {
-            Some(value) if self.is_only_range => self.integers.contains(&value.into()),
-            _ => self.accepts_text(node),
-        }
+        node.small_integer().is_some_and(|value| self.sure.contains(&value)) || self.accepts_text(node)
     }
 
     fn validate(&self, node: Node<'i>) -> Result<(), ValidationError<'i>> {
