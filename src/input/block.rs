@@ -76,6 +76,8 @@ pub(super) enum Payload {
     Empty,
     /// The text is in the worker's [`Buffer`].
     Text(Framed),
+    /// The text is all in its head.
+    Head(Arc<Framing>),
     Rows {
         batch: RecordBatch,
         first_row: u64,
@@ -98,19 +100,21 @@ const ITEM_BYTES: usize = 2 << 10;
 /// Some items, each with its line or row number.
 pub type Batch<'b, 'a> = &'b [(u64, Item<'a>)];
 
+type Each<'e, E> = dyn for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> Result<(), E> + 'e;
+
 impl Block {
     pub(super) fn new(body: Payload, progress: u64, error: Option<anyhow::Error>) -> Self {
         Block { progress, error, body, nesting: None }
     }
 
     /// Calls `each` on every item, `size` at a time or fewer. `arena` is emptied between batches.
-    pub fn batches(
+    pub fn batches<E: From<anyhow::Error>>(
         &self,
         size: usize,
         buffer: &mut Buffer,
         arena: &mut Arena,
-        mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
+        each: &mut Each<'_, E>,
+    ) -> Result<(), E> {
         let nesting = self.nesting.as_deref();
         match &self.body {
             Payload::Empty => Ok(()),
@@ -124,23 +128,12 @@ impl Block {
                 }
                 buffer.marks.reset();
                 records::with_text(&mut buffer.bytes[buffer.used.clone()], |text| {
-                    let records = || JsonItems::new(text, *first_line, framing, &buffer.marks);
-                    let lines = || (*first_line..).zip(text.lines());
-                    let items = match &framing.kind {
-                        TextKind::Json | TextKind::Array | TextKind::Prefixed => Items::JsonItems(records()),
-                        TextKind::Lines => Items::Lines(lines()),
-                        TextKind::Container(Runtime::Docker) => {
-                            Items::Container(ContainerItems::new(PieceSource::Docker(records())))
-                        }
-                        TextKind::Container(Runtime::Cri) => {
-                            Items::Container(ContainerItems::new(PieceSource::Cri(lines())))
-                        }
-                        TextKind::Sheet(header) => {
-                            Items::Sheet(SheetItems::new(text, *first_line, header, &framing.trouble))
-                        }
-                    };
-                    items.batches(size, nesting, arena, each)
+                    Items::of(text, *first_line, framing, &buffer.marks).batches(size, nesting, arena, each)
                 })
+            }
+            Payload::Head(framing) => {
+                buffer.marks.reset();
+                Items::of(&framing.head.text, 1, framing, &buffer.marks).batches(size, nesting, arena, each)
             }
             Payload::Rows { batch, first_row } => {
                 Items::Columns(&Columns::new(batch)?, (*first_row..).zip(0..batch.num_rows()))
@@ -162,13 +155,27 @@ enum Items<'t, 'b> {
 }
 
 impl<'t> Items<'t, '_> {
-    fn batches(
+    fn of(text: &'t str, first_line: u64, framing: &'t Framing, marks: &'t Arena) -> Self {
+        let records = || JsonItems::new(text, first_line, framing, marks);
+        let lines = || (first_line..).zip(text.lines());
+        match &framing.kind {
+            TextKind::Json | TextKind::Array | TextKind::Prefixed => Items::JsonItems(records()),
+            TextKind::Lines => Items::Lines(lines()),
+            TextKind::Container(Runtime::Docker) => {
+                Items::Container(ContainerItems::new(PieceSource::Docker(records())))
+            }
+            TextKind::Container(Runtime::Cri) => Items::Container(ContainerItems::new(PieceSource::Cri(lines()))),
+            TextKind::Sheet(header) => Items::Sheet(SheetItems::new(text, first_line, header, &framing.trouble)),
+        }
+    }
+
+    fn batches<E>(
         mut self,
         size: usize,
         nesting: Option<&Nesting>,
         arena: &mut Arena,
-        mut each: impl for<'a> FnMut(Batch<'_, 'a>, &'a Arena) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
+        each: &mut Each<'_, E>,
+    ) -> Result<(), E> {
         loop {
             arena.reset();
             let batch = self.next_batch(size, arena);

@@ -66,7 +66,7 @@ impl Decoded {
             }
             _ => rest,
         };
-        let (mut bytes, progress) = counted(Cursor::new(head).chain(rest));
+        let (mut bytes, progress) = counted(Cursor::new(head.clone()).chain(rest));
 
         let (stream, header) = if format == Encoding::Workbook {
             let mut whole = Vec::new();
@@ -80,7 +80,7 @@ impl Decoded {
         } else {
             (Replay::new(encoding::text(format, bytes)?), None)
         };
-        let head = Head::of(&stream, (format == Encoding::Utf8).then(|| lock(edges).head.clone()));
+        let head = Head::of(&stream, (format == Encoding::Utf8).then_some(&head[..]));
         let is_sheet =
             (source.key.is_some() || sheet::is_named_so(&source.name)) && head.keys.is_empty() && !head.text.is_empty();
         let header = header.or_else(|| is_sheet.then(|| Header::find(&head.text, source.key.as_deref())));

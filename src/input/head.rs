@@ -72,23 +72,23 @@ fn shape(object: Node<'_>) -> u64 {
 
 impl Head {
     /// `first` are the first 64 KiB of `text`, if they are at hand.
-    pub fn of(text: &Replay, first: Option<Vec<u8>>) -> Self {
+    pub fn of(text: &Replay, first: Option<&[u8]>) -> Self {
         let read = |length: usize| {
             let mut bytes = Vec::with_capacity(length);
             // Whoever reads the text meets the error again, and reports it.
             let is_whole = text.reader().take(length as u64).read_to_end(&mut bytes).is_ok_and(|count| count < length);
-            Head::new(bytes, is_whole)
+            Head::new(&bytes, is_whole)
         };
         let head = match first {
-            Some(bytes) if bytes.len() < EDGE_BYTES => Head::new(bytes, true),
-            Some(bytes) => Head::new(bytes, false),
+            Some(bytes) => Head::new(bytes, bytes.len() < EDGE_BYTES),
             None => read(EDGE_BYTES),
         };
         if head.is_large { read(LONGEST_HEAD) } else { head }
     }
 
-    fn new(mut bytes: Vec<u8>, is_whole: bool) -> Self {
-        let text = records::with_text(&mut bytes, str::to_owned);
+    fn new(bytes: &[u8], is_whole: bool) -> Self {
+        let mended = |_| records::with_text(&mut bytes.to_vec(), str::to_owned);
+        let text = simdutf8::basic::from_utf8(bytes).map_or_else(mended, str::to_owned);
         let start = text.len() - text.trim_start_matches(records::is_gap).len();
         let arena = Arena::new();
         // The first line is mostly enough, and a folder may have many thousands of heads.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -49,7 +50,7 @@ pub(super) const EDGE_BYTES: usize = 64 << 10;
 /// The size and the two ends of an input.
 #[derive(Default)]
 pub(super) struct Edges {
-    pub head: Vec<u8>,
+    pub head: Bytes,
     /// Ends with the last bytes after `head`.
     tail: Vec<u8>,
     pub bytes: u64,
@@ -63,12 +64,12 @@ impl Edges {
         let tail_offset = bytes - tail.len() as u64;
         blob.read_at(&mut head, 0)?;
         blob.read_at(&mut tail, tail_offset)?;
-        Ok(Edges { head, tail, bytes })
+        Ok(Edges { head: head.into(), tail, bytes })
     }
 
     /// The edges of a stream, which [`Edges::extend`] keeps up to date.
     pub fn begin(head: Vec<u8>) -> Self {
-        Edges { bytes: head.len() as u64, head, tail: Vec::new() }
+        Edges { bytes: head.len() as u64, head: head.into(), tail: Vec::new() }
     }
 
     pub fn extend(&mut self, bytes: &[u8]) {

@@ -3,7 +3,7 @@
 use std::io::{BufReader, Read};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{anyhow, ensure};
+use anyhow::anyhow;
 
 use super::blob::{Blob, BlobReader};
 use super::block::Item;
@@ -13,7 +13,7 @@ use super::framer::Framer;
 use super::framing::{Framing, TextKind, Trouble};
 use super::identity::Edges;
 use super::nesting::Nesting;
-use super::part::{Part, Ranges, Stream, read_in_order};
+use super::part::{Part, Ranges, Small, Stream, read_in_order};
 use super::records::is_gap;
 use super::replay::counted;
 use super::shard::Portion;
@@ -139,8 +139,7 @@ impl Log<'_> {
                 records.push(record.copied(arena));
                 bytes += record.text_bytes();
             }
-            ensure!(records.len() < HEAD_RECORDS && bytes < HEAD_BYTES, "the head is complete");
-            Ok(())
+            if records.len() < HEAD_RECORDS && bytes < HEAD_BYTES { Ok(()) } else { Err(Enough) }
         });
         records
     }
@@ -222,6 +221,11 @@ impl Log<'_> {
         purpose: Purpose,
     ) -> anyhow::Result<Option<Arc<dyn Part>>> {
         let portion = &self.source.portion;
+        // An array's end is checked by the framer.
+        let is_small = text.head.is_whole && matches!(framing.kind, TextKind::Json) && path.is_none();
+        if is_small && (purpose == Purpose::Look || *portion == Portion::WHOLE && text.head.text.len() <= block_bytes) {
+            return Ok(Some(Arc::new(Small { framing, stored_bytes: lock(&self.edges).bytes })));
+        }
         let (reader, scout, progress): (ByteStream, _, _) = match (purpose, &text.plain) {
             (Purpose::Look, _) => (Box::new(text.stream.reader()), None, Arc::default()),
             (Purpose::Read, Some(blob)) if path.is_none() => {
@@ -251,6 +255,15 @@ impl Log<'_> {
             Some(path) => Arc::new(Document::new(reader, scout, path, framing, block_bytes, progress)),
             None => Arc::new(Stream::new(reader, progress, Framer::new(framing), block_bytes)),
         }))
+    }
+}
+
+/// The head is complete, or the log breaks off within it. Whoever reads the log will say why.
+struct Enough;
+
+impl From<anyhow::Error> for Enough {
+    fn from(_: anyhow::Error) -> Self {
+        Enough
     }
 }
 

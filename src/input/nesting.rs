@@ -263,7 +263,9 @@ fn loguru<'a>(value: Node<'a>, inherits: fn(&str) -> bool, arena: &'a Arena) -> 
     let record = value.get("record").filter(|record| value.get("text").is_some() && record.get("elapsed").is_some())?;
     let (extra, message) = (record.get("extra")?, record.get("message")?.decoded(arena));
     let own = if message.is_object() { message.extended(extra.members(), arena) } else { extra };
-    if own.is_empty() {
+    // loguru's number for a warning.
+    let is_grave = record.get("level").and_then(|level| level.get("no")?.as_i64()) >= Some(30);
+    if own.is_empty() && !is_grave && record.get("exception").is_none_or(Node::is_null) {
         return Some(Node::object([("message", message.str_in(arena).unwrap_or_default())], arena));
     }
     let field = |name, key| Some((name, record.get(key)?.get(if key == "time" { name } else { "name" })?));

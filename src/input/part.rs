@@ -1,4 +1,4 @@
-//! Runs of blocks that workers can take side by side, and the two ways to read a text as one.
+//! Runs of blocks that workers can take side by side, and the ways to read a text as one.
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -8,6 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use super::blob::Blob;
 use super::block::{Block, Buffer, Item, Payload};
 use super::framer::Framer;
+use super::framing::Framing;
 use super::shard::Portion;
 use super::{ByteStream, encoding, lock};
 use crate::json::Arena;
@@ -25,16 +26,16 @@ pub trait Part: Send + Sync {
 }
 
 /// Shows `each` the items of `parts` in order, on this thread, from at most so many `blocks`.
-pub(super) fn read_in_order(
+pub(super) fn read_in_order<E: From<anyhow::Error>>(
     parts: &[Arc<dyn Part>],
     blocks: usize,
-    mut each: impl FnMut(u64, Item<'_>) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
+    mut each: impl FnMut(u64, Item<'_>) -> Result<(), E>,
+) -> Result<(), E> {
     let (mut buffer, mut arena, mut blocks) = (Buffer::default(), Arena::new(), 0..blocks);
     for part in parts {
         for (number, _) in (0..).zip(&mut blocks) {
             let (block, last) = part.fetch(number, &mut buffer);
-            block.batches(super::BATCH_ITEMS, &mut buffer, &mut arena, |batch, _| {
+            block.batches(super::BATCH_ITEMS, &mut buffer, &mut arena, &mut |batch, _| {
                 batch.iter().try_for_each(|&(line, item)| each(line, item))
             })?;
             block.error.map_or(Ok(()), Err)?;
@@ -44,6 +45,22 @@ pub(super) fn read_in_order(
         }
     }
     Ok(())
+}
+
+/// A text that is all in its head, and so needs no reading and no framer. A folder may have many thousands.
+pub(super) struct Small {
+    pub framing: Arc<Framing>,
+    pub stored_bytes: u64,
+}
+
+impl Part for Small {
+    fn blocks(&self) -> Option<u64> {
+        Some(1)
+    }
+
+    fn fetch(&self, _: u64, _: &mut Buffer) -> (Block, bool) {
+        (Block::new(Payload::Head(Arc::clone(&self.framing)), self.stored_bytes, None), true)
+    }
 }
 
 /// A plain text file. Each worker reads its own range, then takes its turn at the framer.

@@ -40,6 +40,12 @@ pub(super) fn is_torn(text: &str) -> bool {
     text.contains("\":") || text.trim_ascii_end().ends_with("\"}")
 }
 
+/// The level that a logger gave to `line`, if it tells of trouble.
+pub(super) fn level(line: &str) -> Option<&str> {
+    let words = line.split([' ', '[', ']', ':', '|', '-']).filter(|word| word.starts_with(char::is_alphabetic));
+    words.take(4).find(|word| matches!(*word, "ERROR" | "CRITICAL" | "FATAL" | "WARNING"))
+}
+
 /// The date and time with which `prefix` begins.
 pub(super) fn time(prefix: &str) -> Option<&str> {
     let prefix = prefix.trim_start_matches(['[', ' ']);

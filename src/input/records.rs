@@ -153,7 +153,14 @@ impl<'t> JsonItems<'t> {
                 }
                 Some(item) => item,
                 None if starts_a_line => {
-                    (self.line, Item::Record(Node::object([("message", text.trim_ascii_end())], arena)))
+                    let level = prefix::level(text).map(|level| ("level", level));
+                    (
+                        self.line,
+                        Item::Record(Node::object(
+                            level.into_iter().chain([("message", text.trim_ascii_end())]),
+                            arena,
+                        )),
+                    )
                 }
                 // What a logger adds after the JSON.
                 None => continue,

@@ -91,7 +91,7 @@ impl Shards {
 }
 
 /// The bytes of one log that fall to this run. The last portion has no end, in case the log has grown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Portion(Range<u64>);
 
 impl Portion {

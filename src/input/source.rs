@@ -32,10 +32,10 @@ pub struct Source {
     pub(super) sheet: Option<String>,
     /// Set if it is read as a table: the column that its header must have.
     pub(super) key: Option<String>,
-    location: Origin,
+    location: Storage,
 }
 
-enum Origin {
+enum Storage {
     File(PathBuf),
     /// A named pipe or a device, which can be opened only once.
     Fifo(PathBuf, OnceLock<Replay>),
@@ -56,25 +56,25 @@ impl Source {
     /// Bytes in any format that a file may have.
     pub fn memory(name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        Source::new(name.into(), Some(bytes.size()), Origin::Open(Raw::Blob(Arc::new(bytes))))
+        Source::new(name.into(), Some(bytes.size()), Storage::Open(Raw::Blob(Arc::new(bytes))))
     }
 
     /// A stream in any format that a pipe may have. It can be read once.
     pub fn reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
-        Source::new(name.into(), None, Origin::Open(Raw::Pipe(Replay::new(reader))))
+        Source::new(name.into(), None, Storage::Open(Raw::Pipe(Replay::new(reader))))
     }
 
     /// Arrow batches, whose rows are records as those of Parquet are. They can be read once.
     pub fn batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
-        Source::new(name.into(), None, Origin::Open(Raw::Frames(Frames::new(Box::new(batches)))))
+        Source::new(name.into(), None, Storage::Open(Raw::Frames(Frames::new(Box::new(batches)))))
     }
 
     /// [`Source::batches`] for those that are all in memory, and so can be read again.
     pub fn table(name: impl Into<String>, schema: SchemaRef, batches: Vec<RecordBatch>) -> Self {
-        Source::new(name.into(), None, Origin::Open(Raw::Frames(Frames::whole(schema, batches))))
+        Source::new(name.into(), None, Storage::Open(Raw::Frames(Frames::whole(schema, batches))))
     }
 
-    fn new(name: String, size: Option<u64>, location: Origin) -> Self {
+    fn new(name: String, size: Option<u64>, location: Storage) -> Self {
         Source {
             name,
             size,
@@ -97,8 +97,8 @@ impl Source {
     pub(super) fn local(path: &Path, metadata: &std::fs::Metadata, named: bool) -> Self {
         let size = metadata.is_file().then_some(metadata.len());
         let location = match size {
-            Some(_) => Origin::File(path.to_owned()),
-            None => Origin::Fifo(path.to_owned(), OnceLock::new()),
+            Some(_) => Storage::File(path.to_owned()),
+            None => Storage::Fifo(path.to_owned(), OnceLock::new()),
         };
         let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
         Source { partition: partition(&name), named, ..Source::new(name, size, location) }
@@ -107,40 +107,44 @@ impl Source {
     #[cfg(feature = "s3")]
     pub(super) fn object(object: Remote, named: bool) -> Self {
         let (name, size) = (object.url.clone(), Some(object.size()));
-        Source { partition: partition(&name), named, ..Source::new(name, size, Origin::Object(object.into())) }
+        Source { partition: partition(&name), named, ..Source::new(name, size, Storage::Object(object.into())) }
     }
 
     pub fn path(&self) -> Option<&Path> {
         match &self.location {
-            Origin::File(path) | Origin::Fifo(path, _) => Some(path),
+            Storage::File(path) | Storage::Fifo(path, _) => Some(path),
             _ => None,
         }
     }
 
     /// Whether opening it again gives all of it, and not only its head.
     pub fn is_rereadable(&self) -> bool {
-        self.size.is_some() || matches!(&self.location, Origin::Open(Raw::Frames(frames)) if frames.is_whole)
+        self.size.is_some() || matches!(&self.location, Storage::Open(Raw::Frames(frames)) if frames.is_whole)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        !matches!(self.location, Storage::File(_) | Storage::Fifo(..) | Storage::Open(_))
     }
 
     pub(super) fn stored(&self) -> io::Result<Raw> {
         Ok(match &self.location {
-            Origin::File(path) => Raw::Blob(Arc::new(LocalFile::open(path)?)),
-            Origin::Fifo(_, opened) if let Some(pipe) = opened.get() => Raw::Pipe(pipe.clone()),
-            Origin::Fifo(path, opened) => {
+            Storage::File(path) => Raw::Blob(Arc::new(LocalFile::open(path)?)),
+            Storage::Fifo(_, opened) if let Some(pipe) = opened.get() => Raw::Pipe(pipe.clone()),
+            Storage::Fifo(path, opened) => {
                 let pipe = Replay::new(File::open(path)?);
                 Raw::Pipe(opened.get_or_init(|| pipe).clone())
             }
             #[cfg(feature = "s3")]
-            Origin::Object(object) => Raw::Blob(object.open()),
-            Origin::Open(stored) => stored.clone(),
+            Storage::Object(object) => Raw::Blob(object.open()),
+            Storage::Open(stored) => stored.clone(),
         })
     }
 
     /// From now on, what is read of a pipe is not kept.
     pub(super) fn release(&self) {
         match &self.location {
-            Origin::Fifo(_, opened) => opened.get().into_iter().for_each(Replay::release),
-            Origin::Open(Raw::Pipe(pipe)) => pipe.release(),
+            Storage::Fifo(_, opened) => opened.get().into_iter().for_each(Replay::release),
+            Storage::Open(Raw::Pipe(pipe)) => pipe.release(),
             _ => {}
         }
     }
@@ -157,7 +161,7 @@ impl fmt::Debug for Source {
 pub fn prefetch(upcoming: &[Source]) {
     #[cfg(feature = "s3")]
     super::s3::prefetch(upcoming.iter().map_while(|source| match &source.location {
-        Origin::Object(object) => Some(&**object),
+        Storage::Object(object) => Some(&**object),
         _ => None,
     }));
     #[cfg(not(feature = "s3"))]

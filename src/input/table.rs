@@ -19,7 +19,7 @@ pub fn read_table(
     source.key = Some(key.into());
     let Opened { parts, identity } = source.open().into_parts(InputOptions::default());
     let mut damage = None;
-    read_in_order(&parts, usize::MAX, |line, item| match item {
+    read_in_order::<anyhow::Error>(&parts, usize::MAX, |line, item| match item {
         _ if damage.is_some() => Ok(()),
         Item::Record(row) => each(line, row),
         Item::Line(reason) | Item::Unreadable(reason) => {

@@ -18,7 +18,7 @@ use crate::testing::seeded;
 /// Each item as `LINE TEXT`, and the identity.
 fn read(source: &Source, options: InputOptions<'_>) -> (Vec<String>, Identity) {
     let (mut items, Opened { parts, identity }) = (Vec::new(), source.open().into_parts(options));
-    let read = part::read_in_order(&parts, usize::MAX, |line, item| {
+    let read = part::read_in_order::<anyhow::Error>(&parts, usize::MAX, |line, item| {
         items.push(match item {
             Item::Record(record) => format!("{line} {record}"),
             Item::Line(text) => format!("{line} {text}"),
@@ -73,6 +73,27 @@ fn frames_of_every_width_are_records() {
     assert!(table.is_rereadable() && !frame.is_rereadable());
     for _ in 0..2 {
         assert_eq!(read(&table, options).0, [first.into(), format!("2 {second}")]);
+    }
+}
+
+#[test]
+fn numbers_and_dates_are_spelt_as_arrow_prints_them() {
+    use arrow::array::{Date32Array, Decimal128Array, Float32Array, Float64Array};
+    let columns: [ArrayRef; 4] = [
+        Arc::new(Float64Array::from(vec![1.0, 0.1, -1e21, 2.5e-7, f64::NAN])),
+        Arc::new(Float32Array::from(vec![1.0, 0.1, -1e21, 2.5e-7, f32::NAN])),
+        Arc::new(Date32Array::from(vec![0, -1, 20_747, 2_932_896, -719_162])),
+        Arc::new(Decimal128Array::from(vec![0, 1990, -5, 7, 1 << 90]).with_precision_and_scale(38, 2).unwrap()),
+    ];
+    for column in columns {
+        let batch = RecordBatch::try_from_iter([("a", column.clone())]).unwrap();
+        let (source, arena) = (Source::table("frame", batch.schema(), vec![batch]), Arena::new());
+        for (row, record) in source.head(InputOptions::default(), &arena).into_iter().enumerate() {
+            assert_eq!(
+                record.get("a").unwrap().source(),
+                arrow::util::display::array_value_to_string(&column, row).unwrap()
+            );
+        }
     }
 }
 

@@ -63,7 +63,7 @@ impl<'a> Marks<'a> {
 
 #[inline(never)]
 pub(super) fn mark_portable<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
-    mark_with::<STRICT>(bytes, words, |chunk| {
+    mark_with::<STRICT>(bytes, words, last_chunk, |chunk| {
         let backslashes = mask(chunk, |part| equal(part, b'\\'));
         let escapable = |part| b"\"\\/bfnrtu".iter().fold(u8x16::splat(0), |any, &letter| any | equal(part, letter));
         // With no backslash here, only the first byte can be escaped.
@@ -77,37 +77,28 @@ pub(super) fn mark_portable<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 
 pub(super) fn mark_with<const STRICT: bool>(
     bytes: &[u8],
     words: &mut [[u8; 8]],
+    last_chunk: impl Fn(&[u8], usize) -> [u8; 64],
     classify: impl Fn(&[u8; 64]) -> Classes,
 ) {
-    let (chunks, rest) = bytes.as_chunks();
+    let (chunks, _) = bytes.as_chunks();
     // NUL is a control character, so the end of the text is marked.
-    let tail = Tail::of(bytes);
+    let last = last_chunk(bytes, 64 * chunks.len());
     let mut carry = Carry::default();
     for (word, chunk) in words.iter_mut().zip(chunks) {
         *word = carry.mark::<STRICT>(chunk, &classify).to_le_bytes();
     }
-    words[chunks.len()] = carry.mark::<STRICT>(tail.last(rest.len()), &classify).to_le_bytes();
+    words[chunks.len()] = carry.mark::<STRICT>(&last, &classify).to_le_bytes();
 }
 
-/// The last 64 bytes of a text, and then as many NULs.
-pub(super) struct Tail([u8; 128]);
-
-impl Tail {
-    #[inline(always)]
-    pub fn of(bytes: &[u8]) -> Self {
-        let mut tail = [0; 128];
-        match bytes.last_chunk::<64>() {
-            Some(last) => tail[..64].copy_from_slice(last),
-            None => tail[64 - bytes.len()..64].copy_from_slice(bytes),
-        }
-        Tail(tail)
+/// The bytes of `text` from `start`, of which there are under 64, and then NULs.
+#[inline(always)]
+pub(super) fn last_chunk(text: &[u8], start: usize) -> [u8; 64] {
+    let mut tail = [0; 128];
+    match text.last_chunk::<64>() {
+        Some(last) => tail[..64].copy_from_slice(last),
+        None => tail[64 - text.len()..64].copy_from_slice(text),
     }
-
-    /// A chunk that begins with the last `length` bytes, under 64, of the text.
-    #[inline(always)]
-    pub fn last(&self, length: usize) -> &[u8; 64] {
-        self.0[64 - length % 64..].first_chunk().expect("64 NULs follow")
-    }
+    *tail[64 - (text.len() - start) % 64..].first_chunk().expect("64 NULs follow")
 }
 
 /// What one chunk tells the next.

@@ -157,6 +157,9 @@ impl Auditor<'_, '_> {
             input.records += 1;
             input.untimed += u64::from(call.time.is_none());
         }
+        if self.wording == Detail::NoText {
+            self.fields.check_unquoted(call, arena)?;
+        }
         let answers = call.outcome.answers();
         let mut seen = self.fields.begin(routed);
         self.fields.observe(&mut seen, routed, answers.first(), arena);

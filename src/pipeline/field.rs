@@ -80,6 +80,21 @@ impl Fields {
         self.iter().any(Field::varies_by_answer)
     }
 
+    /// Refuses a field that outputs show, if this call's value for it may be what the model wrote. Rows are written
+    /// as they come, so this cannot wait until the logs are counted.
+    #[inline(never)]
+    pub fn check_unquoted<'a>(&self, call: &Call<'a>, arena: &'a Arena) -> anyhow::Result<()> {
+        let quotes = |value: Node<'a>| {
+            let value = value.decoded(arena);
+            value.elements().chain([value]).any(|it| it.is_object() || call.is_repeated_in(it, arena))
+        };
+        let shown = self.by.iter().chain(&self.pair).chain(&self.stratum).filter(|field| field.built_in.is_none());
+        let mut paths = shown.chain(&self.keep).map(|field| &field.path);
+        paths
+            .find(|path| path.find(call.record, arena).is_some_and(quotes))
+            .map_or(Ok(()), |path| refuse_quoting(path.as_str()))
+    }
+
     /// A call with no field looked up yet.
     #[inline(always)]
     pub fn begin<'a>(&self, routed: &Routed<'a>) -> Observation<'a> {
@@ -138,6 +153,13 @@ impl Fields {
         seen.amounts = each(&self.sums, |field| field.text_in(routed.call.own_record(), arena), arena);
         seen.kept = each(&self.keep, |field| field.node(routed, answer, arena), arena);
     }
+}
+
+pub fn refuse_quoting(field: &str) -> anyhow::Result<()> {
+    anyhow::bail!(
+        "`{field}` may hold what the model wrote, which --no-text keeps out of every output: \
+         choose another field, or drop --no-text"
+    )
 }
 
 #[inline(always)]

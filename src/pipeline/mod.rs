@@ -11,11 +11,11 @@ mod scan;
 mod schedule;
 #[cfg(test)]
 mod tests;
-
 mod watch;
 
 pub use audit::audit;
 pub use damage::Damage;
+pub use field::refuse_quoting;
 pub use filter::Filter;
 pub use monitor::{Cancelled, Monitor};
 pub use protect::Inputs;

@@ -176,7 +176,7 @@ impl Scan {
         while let Some((ticket, block)) = schedule.next(&mut buffer) {
             let source = &self.sources[ticket.source()];
             let profile = profiles[ticket.source()].get_or_init(Profile::default);
-            block.batches(size, &mut buffer, &mut arena, |batch, arena| {
+            block.batches(size, &mut buffer, &mut arena, &mut |batch, arena| {
                 self.show(source, profile, batch, arena, visitor)
             })?;
             schedule.finish(ticket, visitor.end_block()?);

@@ -89,6 +89,10 @@ impl Counting<'_> {
         pipeline::audit(&self.scan, self.contract, tracking, rows, self.sample.as_ref().map(|sample| sample as _))
     }
 
+    fn is_at_hand(&self) -> bool {
+        self.is_rereadable() && !self.scan.sources.iter().any(Source::is_remote)
+    }
+
     fn is_rereadable(&self) -> bool {
         self.scan.sources.iter().all(Source::is_rereadable)
     }
@@ -104,7 +108,7 @@ pub(super) fn explain(report: &mut Report, mut logs: Vec<Counting<'_>>) -> Resul
     let is_baseline =
         |log: &Counting<'_>| report.comparisons.iter().any(|it| Some(&it.baseline) == log.version.as_ref());
     if let Some(log) =
-        logs.iter().find(|log| !is_baseline(log)).filter(|log| counter.needs_a_pass() && log.is_rereadable())
+        logs.iter().find(|log| !is_baseline(log)).filter(|log| counter.is_worth_a_pass() && log.is_at_hand())
     {
         counter.log = log.version.clone();
         let versions = if report.comparisons.is_empty() { &[] } else { &log.tracking.by[..] };

@@ -1,11 +1,11 @@
 //! Outputs show the values of some fields, such as those of `--by`. Under `--no-text` those fields may not lead to
 //! anything that a model wrote. A field is refused by its name, by where the answers proved to be, and by its values.
 
-use anyhow::anyhow;
-
+use super::error::About;
 use super::{Error, ErrorKind};
 use crate::analysis::{Adjusted, Paired, Report};
 use crate::path::FieldPath;
+use crate::pipeline::refuse_quoting;
 use crate::record::{Layout, Locations, Words};
 use crate::tally::Tracking;
 
@@ -51,10 +51,7 @@ fn shown_values(report: &Report) -> Vec<(&str, Vec<&str>)> {
 }
 
 fn refuse(field: &str) -> Result<(), Error> {
-    Err(ErrorKind::Options.error(anyhow!(
-        "`{field}` may hold what the model wrote, which --no-text keeps out of every output: \
-         choose another field, or drop --no-text"
-    )))
+    refuse_quoting(field).about(ErrorKind::Options)
 }
 
 /// Whether the value at `path` may be, hold or be part of what a model wrote.

@@ -10,6 +10,7 @@ mod clues;
 mod columns;
 mod cut;
 mod dotted;
+mod echo;
 mod ending;
 mod failure;
 mod flat;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::sample::Calls;
 use super::{Found, PerThread};
-use crate::analysis::{FailureName, Slice, lasting_rise};
+use crate::analysis::{Slice, lasting_rise};
 use crate::check::Verdict;
 use crate::json::Arena;
 use crate::pipeline::{JudgedCall, Watcher};
@@ -17,6 +17,7 @@ pub struct SliceCounter {
     alike: Vec<Vec<usize>>,
     /// From the sample, until a pass over the logs replaces them. `None` if they are exact already.
     estimates: Option<Vec<Inside>>,
+    is_quick: bool,
     counts: PerThread<Vec<Inside>>,
     /// When two logs are compared, the name of the one being read.
     pub log: Option<String>,
@@ -27,29 +28,14 @@ struct Inside {
     responses: f64,
     failed: f64,
     hours: Hours,
-    /// The hour of the latest call, which is mostly that of the next, and what is not yet in `hours`.
-    latest: Option<(Timestamp, Share)>,
 }
 
 impl Inside {
     fn add(&mut self, time: Option<Timestamp>, responses: usize, failed: u64, weight: f64) {
         self.responses += responses as f64 * weight;
         self.failed += failed as f64 * weight;
-        let Some(time) = time else { return };
-        let hour = |time: Timestamp| time.as_second().div_euclid(3600);
-        if self.latest.is_some_and(|(latest, _)| hour(latest) != hour(time)) {
-            self.close_hour();
-        }
-        self.latest.get_or_insert((time, Share::default())).1 += Share::new(failed, responses as u64);
-    }
-
-    fn close_hour(&mut self) {
-        self.hours.add(1, self.latest.take().map(|(time, share)| (time, PeriodCounts { share, errors: Vec::new() })));
-    }
-
-    fn into_hours(mut self) -> Hours {
-        self.close_hour();
-        self.hours
+        let counts = PeriodCounts { share: Share::new(failed, responses as u64), errors: Vec::new() };
+        self.hours.add(1, time.map(|time| (time, counts)));
     }
 }
 
@@ -60,7 +46,7 @@ impl SliceCounter {
             for call in
                 calls.all.iter().filter(|call| found.target.is_about(call.route.as_deref(), || call.version.clone()))
             {
-                let labels = |path| call.fields().filter(move |field| field.0 == path).map(|field| field.1);
+                let labels = |path| call.fields().filter(move |field| &**field.0 == path).map(|field| field.1);
                 if found.conditions.iter().all(|condition| condition.test.passes(labels(condition.path.as_str()))) {
                     counts.add(call.time, call.answers.len(), call.failed(&found.target), calls.weight(call));
                 }
@@ -75,7 +61,14 @@ impl SliceCounter {
                 None => alike.push(vec![position]),
             }
         }
-        let mut counter = SliceCounter { found, alike, estimates: None, counts: PerThread::default(), log: None };
+        let mut counter = SliceCounter {
+            found,
+            alike,
+            estimates: None,
+            is_quick: calls.are_quick_to_read(),
+            counts: PerThread::default(),
+            log: None,
+        };
         if calls.is_whole() {
             *counter.counts.own() = sampled;
         } else if !sampled.is_empty() {
@@ -84,9 +77,9 @@ impl SliceCounter {
         counter
     }
 
-    /// Whether the counts are estimates, which a pass over the logs would make exact.
-    pub fn needs_a_pass(&self) -> bool {
-        self.estimates.is_some()
+    /// Whether the counts are estimates, which a quick pass over the logs would make exact.
+    pub fn is_worth_a_pass(&self) -> bool {
+        self.estimates.is_some() && self.is_quick
     }
 
     /// The slices, strongest first.
@@ -94,8 +87,7 @@ impl SliceCounter {
         let mut exact = self.counts.into_all().filter(|counts| !counts.is_empty()).reduce(|mut sum, counts| {
             for (sum, counts) in sum.iter_mut().zip(counts) {
                 (sum.responses, sum.failed) = (sum.responses + counts.responses, sum.failed + counts.failed);
-                let hours = counts.into_hours();
-                sum.hours.add(hours.step(), hours.into_periods());
+                sum.hours.add(counts.hours.step(), counts.hours.into_periods());
             }
             sum
         });
@@ -111,15 +103,10 @@ impl SliceCounter {
                 failed,
                 rate: rate(failed, responses),
                 rate_elsewhere: rate(target.failed - failed, target.responses - responses),
-                since: lasting_rise(counts.into_hours()),
+                since: lasting_rise(counts.hours),
                 estimated,
                 candidate: target.versions.map(|(candidate, _)| candidate),
-                name: FailureName {
-                    route: target.route,
-                    layer: target.layer,
-                    field: target.field,
-                    error: target.error,
-                },
+                name: target.name,
             }
         };
         self.found.into_iter().zip(counts).map(slice).collect()

@@ -1,6 +1,7 @@
 //! The fields of a record that could explain a failure, and conditions on them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -24,77 +25,110 @@ const CONSEQUENCES: &str = "accepted attempt completion correct cost done durati
 const SETTINGS: &str = "budget effort format limit max prompt";
 const TIMES: &str = "at created date day hour ms time timestamp ts";
 
-/// Finds the fields of records. It remembers what it made of each name.
+/// The path of a field. Each worker makes it once.
+pub type Path = Arc<str>;
+
+/// What a field holds.
+pub enum Held<'a> {
+    Label(&'a str),
+    /// The call's answer again, under whatever name.
+    Answer,
+}
+
+/// Finds the fields of records. It remembers the paths that it has met, as a tree whose root is the first.
 #[derive(Default)]
-pub struct Walker {
-    left_out: HashMap<Box<str>, bool>,
+pub struct Walker(Vec<Place>);
+
+#[derive(Default)]
+struct Place {
+    path: Path,
+    /// The place of each key beneath it, unless that is left out.
+    keys: HashMap<Box<str>, Option<usize>>,
+    /// `path[*]`
+    elements: Option<Path>,
 }
 
 impl Walker {
-    /// Shows the path and the value of each field. Each value of a list of labels is shown, under `tags[*]`.
-    /// Says whether that was all.
-    pub fn walk<'a>(&mut self, call: &Call<'a>, arena: &'a Arena, mut each: impl FnMut(&str, &str)) -> bool {
-        call.model.into_iter().for_each(|model| each("model", model));
-        let mut holders = VecDeque::from([("", call.record, 1)]);
-        let (mut path, mut fields) = (String::new(), 0);
+    /// Shows each field. Each value of a list of labels is shown, under `tags[*]`. Says whether that was all.
+    pub fn walk<'a>(&mut self, call: &Call<'a>, arena: &'a Arena, mut each: impl FnMut(&Path, Held<'_>)) -> bool {
+        // Some logs have new keys in every record.
+        if self.0.is_empty() || self.0.len() > 4 * MOST_FIELDS {
+            self.0 = vec![Place::default()];
+        }
+        let model = call.model.zip(self.child(0, "model"));
+        model.inspect(|&(model, place)| each(&self.0[place].path, Held::Label(model)));
+        let answer = call.field.trim_start_matches("$.");
+        let (mut holders, mut fields) = (VecDeque::from([(0, call.record, 1)]), 0);
         while let Some((parent, holder, depth)) = holders.pop_front() {
             let attributes = path::attributes(holder).map(|(key, value)| (key, path::plain(value, arena)));
             for (key, value) in holder.members().chain(attributes) {
-                path.clear();
-                path.push_str(parent);
-                path::push_key(&mut path, key);
-                let name = path.trim_start_matches('.');
-                let is_shown = name == "model" && call.model.is_some();
-                if is_shown || name == call.field.trim_start_matches("$.") || self.leaves_out(key) {
+                let Some(place) = self.child(parent, key) else { continue };
+                let Place { path, elements, .. } = &mut self.0[place];
+                if model.is_some_and(|(_, shown)| shown == place) || **path == *answer {
                     continue;
                 }
                 fields += 1;
                 if fields > MOST_FIELDS {
                     return false;
                 }
+                if call.is_repeated_in(value, arena) {
+                    each(path, Held::Answer);
+                    continue;
+                }
                 let value = value.decoded(arena);
                 if let Some(label) = label(value, arena) {
                     let may_be_time = label.len() >= "20261021".len() && label.as_bytes()[0].is_ascii_digit();
                     if !(may_be_time && time::of(value, arena).is_some()) {
-                        each(name, label);
+                        each(path, Held::Label(label));
                     }
                 } else if value.is_object() || path::attributes(value).next().is_some() {
-                    holders.extend((depth < DEEPEST).then(|| (&*arena.alloc_str(&path), value, depth + 1)));
+                    holders.extend((depth < DEEPEST).then_some((place, value, depth + 1)));
                 } else if value.is_array() && value.len() <= MOST_ELEMENTS {
-                    let name = format!("{name}[*]");
-                    value
-                        .elements()
-                        .filter(|element| element.is_string())
-                        .filter_map(|element| label(element, arena))
-                        .for_each(|label| each(&name, label));
+                    let path = elements.get_or_insert_with(|| format!("{path}[*]").into());
+                    for element in value.elements().filter(|element| element.is_string()) {
+                        let held = if call.is_repeated_in(element, arena) {
+                            Some(Held::Answer)
+                        } else {
+                            label(element, arena).map(Held::Label)
+                        };
+                        held.into_iter().for_each(|held| each(path, held));
+                    }
                 }
             }
         }
         true
     }
 
-    pub fn leaves_out(&mut self, key: &str) -> bool {
-        if let Some(&known) = self.left_out.get(key) {
+    fn child(&mut self, parent: usize, key: &str) -> Option<usize> {
+        if let Some(&known) = self.0[parent].keys.get(key) {
             return known;
+        } else if is_id(key) {
+            return None;
         }
-        // Some logs use ids as keys.
-        if key.bytes().filter(u8::is_ascii_digit).count() > 5 {
-            return true;
-        }
-        let words = Words(key);
-        let left_out = key.len() > LONGEST_VALUE
-            || key.split('.').any(|name| Words(name).name_model_text())
-            || (words.any_of(CONSEQUENCES) && !words.any_of(SETTINGS))
-            || words.ends_in(TIMES)
-            || is_credential(key, "")
-            || words.any_of("header")
-            // The schema of a request, which is large and says what its name does.
-            || matches!(key, "schema" | "properties");
-        if self.left_out.len() < 2 * MOST_FIELDS {
-            self.left_out.insert(key.into(), left_out);
-        }
-        left_out
+        let mut path = self.0[parent].path.to_string();
+        path::push_key(&mut path, key);
+        self.0.push(Place { path: path.trim_start_matches('.').into(), ..Place::default() });
+        let place = (!is_left_out(key)).then_some(self.0.len() - 1);
+        self.0[parent].keys.insert(key.into(), place);
+        place
     }
+}
+
+/// Some logs use ids as keys.
+fn is_id(key: &str) -> bool {
+    key.len() > LONGEST_VALUE || key.bytes().filter(u8::is_ascii_digit).count() > 5
+}
+
+pub fn is_left_out(key: &str) -> bool {
+    let words = Words(key);
+    is_id(key)
+        || key.split('.').any(|name| Words(name).name_model_text())
+        || (words.any_of(CONSEQUENCES) && !words.any_of(SETTINGS))
+        || words.ends_in(TIMES)
+        || is_credential(key, "")
+        || words.any_of("header")
+        // The schema of a request, which is large and says what its name does.
+        || matches!(key, "schema" | "properties")
 }
 
 fn label<'a>(value: Node<'a>, arena: &'a Arena) -> Option<&'a str> {

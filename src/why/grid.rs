@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::fields::{self, Test};
 use super::sample::SampledCall;
 use crate::record::{Words, is_credential};
 
 /// A rarer field could never stand out, and some logs have a new key in every record.
-const LEAST_SEEN: u32 = 3;
+const LEAST_SEEN: usize = 3;
 /// Numbers with more values than this are sliced by range alone.
 const MOST_NUMBERS_AS_LABELS: usize = 20;
 /// Numbers that name a thing, and have no order.
@@ -22,7 +22,7 @@ pub struct Grid<'c> {
     /// The shortest paths first, so that of two fields that say the same the shorter is met first.
     pub columns: Vec<GridColumn<'c>>,
     pub cells: usize,
-    /// The cells of each call.
+    /// The cells of each call, in order.
     pub rows: Vec<Vec<CellId>>,
 }
 
@@ -38,20 +38,29 @@ pub struct GridColumn<'c> {
 impl<'c> Grid<'c> {
     /// `calls` are in the order of the log.
     pub fn new(calls: &'c [SampledCall]) -> Self {
-        let mut seen = HashMap::<&str, u32>::default();
-        calls.iter().flat_map(SampledCall::fields).for_each(|(path, _)| *seen.entry(path).or_default() += 1);
-        let common = seen.into_iter().filter(|&(_, times)| times >= LEAST_SEEN);
-        let mut values: HashMap<_, _> =
-            common.map(|(path, times)| (path, Vec::with_capacity(times as usize))).collect();
+        let (mut by_address, mut by_path) = (HashMap::default(), HashMap::default());
+        let mut values = Vec::<(&str, Vec<(u32, &str)>)>::new();
         for (row, call) in (0..).zip(calls) {
-            call.fields().for_each(|(path, label)| {
-                values.get_mut(path).into_iter().for_each(|values| values.push((row, label)))
-            });
+            for (path, label) in call.fields() {
+                let column = *by_address.entry(path.as_ptr()).or_insert_with(|| {
+                    *by_path.entry(&**path).or_insert_with(|| {
+                        values.push((path, Vec::new()));
+                        values.len() - 1
+                    })
+                });
+                values[column].1.push((row, label));
+            }
         }
-        let mut values = Vec::from_iter(values);
+        // A field that ever repeats the answer follows from it, and may quote the model in any other call too.
+        let echoes: HashSet<&str> = calls.iter().flat_map(|call| &call.echoes).map(|path| &**path).collect();
+        let is_echo = |path: &str| {
+            path.match_indices(['.', '[']).map(|(end, _)| &path[..end]).chain([path]).any(|at| echoes.contains(at))
+        };
+        values.retain(|(path, values)| values.len() >= LEAST_SEEN && !is_echo(path));
         values.sort_unstable_by_key(|&(path, _)| (path.matches(['.', '[']).count(), path.len(), path));
 
-        let mut grid = Grid { columns: Vec::new(), cells: 0, rows: vec![Vec::new(); calls.len()] };
+        let rows = calls.iter().map(|call| Vec::with_capacity(2 * call.fields().len())).collect();
+        let mut grid = Grid { columns: Vec::new(), cells: 0, rows };
         for (path, values) in values {
             grid.add_column(path, &values);
         }
@@ -59,33 +68,41 @@ impl<'c> Grid<'c> {
     }
 
     fn add_column(&mut self, path: &'c str, values: &[(u32, &'c str)]) {
-        let mut positions: HashMap<&str, CellId> = values.iter().map(|&(_, label)| (label, 0)).collect();
-        let is_unique = positions.len() * 10 > values.len() * 9;
-        let is_constant = positions.len() == 1 && values.len() == self.rows.len();
-        let has_order = positions.len() > 2 && !path.ends_with("[*]") && !Words(path).ends_in(NAMES);
-        let numbers = values.iter().map(|(_, label)| fields::number(label).filter(|_| has_order));
+        // Each value becomes its position among those that differ, which are then looked at once.
+        let mut positions = HashMap::<&str, usize>::default();
+        let position = |&(_, label): &(_, &'c str)| {
+            let next = positions.len();
+            *positions.entry(label).or_insert(next)
+        };
+        let coded: Vec<_> = values.iter().map(position).collect();
+        let mut distinct = vec![""; positions.len()];
+        positions.into_iter().for_each(|(label, position)| distinct[position] = label);
+
+        let is_unique = distinct.len() * 10 > values.len() * 9;
+        let is_constant = distinct.len() == 1 && values.len() == self.rows.len();
+        let has_order = distinct.len() > 2 && !path.ends_with("[*]") && !Words(path).ends_in(NAMES);
+        let numbers = distinct.iter().map(|label| fields::number(label).filter(|_| has_order));
         let numbers: Vec<f64> = numbers.collect::<Option<_>>().unwrap_or_default();
-        let is_secret = || positions.keys().any(|label| is_credential("", label));
+        let is_secret = || numbers.is_empty() && distinct.iter().any(|label| is_credential("", label));
         if is_constant || (is_unique && (numbers.is_empty() || counts_the_records(&numbers))) || is_secret() {
             return;
         }
 
-        let as_labels = numbers.is_empty() || positions.len() <= MOST_NUMBERS_AS_LABELS;
-        let mut labels = Vec::from_iter(positions.keys().copied().filter(|_| as_labels));
-        labels.sort_unstable();
-        positions.extend(labels.iter().copied().zip(0..));
+        let as_labels = numbers.is_empty() || distinct.len() <= MOST_NUMBERS_AS_LABELS;
         let floors = floors(&numbers, as_labels);
+        let labels = if as_labels { distinct } else { Vec::new() };
         let column = GridColumn { path, present: self.cells as CellId, labels, floors };
-        for (index, &(row, label)) in values.iter().enumerate() {
+        let range = |&number: &f64| column.floors.partition_point(|&floor| floor <= number) as CellId - 1;
+        let ranges: Vec<_> = numbers.iter().map(|number| column.range_cells().start + range(number)).collect();
+        for (&(row, _), position) in values.iter().zip(coded) {
+            let label = as_labels.then(|| column.label_cells().start + position as CellId);
             let cells = &mut self.rows[row as usize];
-            let range = numbers.get(index).map(|&number| column.floors.partition_point(|&floor| floor <= number) - 1);
-            let label = as_labels.then(|| column.label_cells().start + positions[label]);
-            let range = range.map(|range| column.range_cells().start + range as CellId);
-            // A list may hold a value twice.
-            let own = cells.iter().rposition(|&cell| cell < column.present).map_or(0, |before| before + 1);
-            for cell in [Some(column.present), label, range].into_iter().flatten() {
-                if !cells[own..].contains(&cell) {
+            for cell in [Some(column.present), label, ranges.get(position).copied()].into_iter().flatten() {
+                // A list has its values in any order, and may hold one twice.
+                if cells.last().is_none_or(|&last| last < cell) {
                     cells.push(cell);
+                } else if let Err(at) = cells.binary_search(&cell) {
+                    cells.insert(at, cell);
                 }
             }
         }
@@ -103,7 +120,8 @@ pub struct Cut {
 
 impl Cut {
     pub fn holds(&self, row: &[CellId]) -> bool {
-        row.iter().any(|cell| self.cells.contains(cell)) != self.is_inverted
+        row.get(row.partition_point(|&cell| cell < self.cells.start)).is_some_and(|&cell| cell < self.cells.end)
+            != self.is_inverted
     }
 }
 

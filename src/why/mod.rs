@@ -1,7 +1,7 @@
 //! Finds the slices of a log in which a failure concentrates.
 //!
-//! The audit keeps a bounded [`CallSample`] of calls with their fields. The slices are sought in that, and then counted
-//! exactly in a second pass, which judges only the calls inside them.
+//! The audit keeps a bounded [`CallSample`] of calls with their fields. The slices are sought in that. Where the log
+//! is quick to read, a second pass then counts them exactly, and judges only the calls inside them.
 
 mod count;
 mod fields;
@@ -28,10 +28,7 @@ const MOST_ROWS: usize = 10;
 struct Target {
     /// In a comparison, the version that got worse, and the baseline.
     versions: Option<(String, String)>,
-    route: Option<String>,
-    layer: Layer,
-    field: String,
-    error: String,
+    name: FailureName,
     /// The responses of its route and version, and those of them that have it.
     responses: u64,
     failed: u64,
@@ -58,10 +55,8 @@ impl CallSample {
 }
 
 fn targets(report: &Report) -> Vec<Target> {
-    let target = |row: Failure, responses| {
-        let FailureName { route, layer, field, error } = row.name;
-        Target { versions: None, route, layer, field, error, responses, failed: row.counts.responses }
-    };
+    let target =
+        |row: Failure, responses| Target { versions: None, name: row.name, responses, failed: row.counts.responses };
     if report.comparisons.is_empty() {
         let responses = |row: &Failure| report.totals.of_route(&report.routes, &row.name.route).responses;
         return report.failures.iter().take(MOST_ROWS).map(|row| target(row.clone(), responses(row))).collect();
@@ -83,16 +78,17 @@ fn targets(report: &Report) -> Vec<Target> {
 impl Target {
     /// Whether a call of this route and version is among those that the row's rate is of.
     fn is_about(&self, route: Option<&str>, version: impl FnOnce() -> String) -> bool {
-        route == self.route.as_deref() && self.versions.as_ref().is_none_or(|(candidate, _)| *candidate == version())
+        route == self.name.route.as_deref()
+            && self.versions.as_ref().is_none_or(|(candidate, _)| *candidate == version())
     }
 
     /// A row may stand for fields that are too many to list: `$.*`, or `$.a.b.c.d..*`.
     fn covers(&self, layer: Option<Layer>, error: &str, field: &str, anonymous_field: Option<&str>) -> bool {
         let is_beneath = |stem| anonymous_field.unwrap_or(field).starts_with(stem);
-        (layer, error) == (Some(self.layer), &self.error)
-            && (field == self.field
-                || anonymous_field == Some(&self.field)
-                || self.field.strip_suffix("..*").is_some_and(is_beneath))
+        (layer, error) == (Some(self.name.layer), &self.name.error)
+            && (field == self.name.field
+                || anonymous_field == Some(&self.name.field)
+                || self.name.field.strip_suffix("..*").is_some_and(is_beneath))
     }
 }
 

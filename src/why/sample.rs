@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::fields::Walker;
+use super::fields::{self, Held, Path, Walker};
 use super::{PerThread, Target, lock};
 use crate::check::Layer;
 use crate::json::Arena;
@@ -19,18 +19,26 @@ use crate::tally::label;
 /// The limits of each half of the sample.
 const MOST_CALLS: usize = 10_000;
 const MOST_BYTES: usize = 20 << 20;
-/// What a field takes during the search, beyond its text.
-const BYTES_A_FIELD: usize = 40;
+/// What a field takes during the search, beyond its value.
+const BYTES_A_FIELD: usize = 56;
 const MOST_FINDINGS: usize = 32;
 
 #[derive(Default)]
 pub struct CallSample {
     /// The accepted calls, and the others.
     halves: [Half; 2],
-    walkers: PerThread<Walker>,
+    walkers: PerThread<Walking>,
     /// Some call had more fields or findings than are kept.
     is_cut: AtomicBool,
     log: Option<String>,
+}
+
+/// A worker's walker, and its room for one call's fields.
+#[derive(Default)]
+struct Walking {
+    walker: Walker,
+    fields: Vec<(Path, usize)>,
+    labels: String,
 }
 
 struct Half {
@@ -48,14 +56,19 @@ pub struct SampledCall {
     pub version: String,
     pub route: Option<String>,
     pub time: Option<Timestamp>,
-    pub answers: Vec<SampledAnswer>,
-    /// Paths and values in turn, each ended by a NUL.
-    fields: String,
+    pub answers: Vec<AnswerFindings>,
+    /// The path of each value, and where that ends in `labels`.
+    fields: Vec<(Path, usize)>,
+    labels: String,
+    /// The fields that repeat an answer.
+    pub echoes: Vec<Path>,
+    /// About how long it takes to read, and to judge.
+    work: [usize; 2],
     bytes: usize,
 }
 
 /// The layer that rejected an answer, and the error, field and anonymous field of each finding.
-pub type SampledAnswer = (Option<Layer>, Vec<(String, String, Option<String>)>);
+pub type AnswerFindings = (Option<Layer>, Vec<(String, String, Option<String>)>);
 
 /// A finished sample.
 pub struct Calls {
@@ -73,8 +86,7 @@ impl Default for Half {
 
 impl Watcher for CallSample {
     fn needs(&self, column: &[&str]) -> bool {
-        let mut walker = self.walkers.own();
-        !column.iter().any(|name| walker.leaves_out(name))
+        !column.iter().any(|name| fields::is_left_out(name))
     }
 
     fn wants<'a>(&self, _: &Call<'a>, _: &'a Arena) -> bool {
@@ -109,14 +121,18 @@ impl CallSample {
     }
 
     fn copy<'a>(&self, judged: &JudgedCall<'_, 'a>, hash: u64, position: (u64, u64), arena: &'a Arena) -> SampledCall {
-        let (mut fields, mut bytes) = (String::with_capacity(256), size_of::<SampledCall>());
-        let mut is_whole = self.walkers.own().walk(judged.call, arena, |path, value| {
-            if !path.contains('\0') && !value.contains('\0') {
-                fields.extend([path, "\0", value, "\0"]);
-                bytes += path.len() + value.len() + BYTES_A_FIELD;
+        let Walking { walker, fields, labels } = &mut *self.walkers.own();
+        let (mut echoes, mut bytes) = (Vec::new(), size_of::<SampledCall>());
+        let mut is_whole = walker.walk(judged.call, arena, |path, held| match held {
+            Held::Label(label) => {
+                labels.push_str(label);
+                fields.push((path.clone(), labels.len()));
+                bytes += path.len();
             }
+            Held::Answer => echoes.push(path.clone()),
         });
-        fields.shrink_to_fit();
+        let (fields, labels) = (Vec::from_iter(fields.drain(..)), labels.drain(..).as_str().to_owned());
+        bytes += labels.len() + BYTES_A_FIELD * (fields.len() + echoes.len());
         let answers = judged.verdicts.iter().map(|verdict| {
             let mut findings = Vec::new();
             for finding in &verdict.findings {
@@ -127,7 +143,7 @@ impl CallSample {
                     findings.push(copy);
                 }
             }
-            bytes += size_of::<SampledAnswer>();
+            bytes += size_of::<AnswerFindings>();
             (verdict.layer, findings)
         });
         let answers = answers.collect();
@@ -136,7 +152,19 @@ impl CallSample {
         }
         let version = self.log.clone().unwrap_or_else(|| label(judged.group.iter().copied()));
         let (route, time, bytes) = (judged.route.map(Into::into), judged.call.time, bytes + version.len());
-        SampledCall { hash, position, version, route, time, answers, fields, bytes }
+        SampledCall {
+            hash,
+            position,
+            version,
+            route,
+            time,
+            answers,
+            fields,
+            labels,
+            echoes,
+            work: work(judged.call),
+            bytes,
+        }
     }
 
     pub(super) fn into_calls(self) -> Calls {
@@ -148,6 +176,14 @@ impl CallSample {
         all.sort_unstable_by(|a, b| a.position.cmp(&b.position).then_with(|| a.cmp(b)));
         Calls { all, ceilings, is_cut: self.is_cut.into_inner() }
     }
+}
+
+/// A byte of an answer takes ten times as long as a byte of its record, and a key or a value sixteen times.
+/// Of a row, only the columns that are needed are read again.
+fn work(call: &Call<'_>) -> [usize; 2] {
+    let reading =
+        if call.record.source().is_empty() { 0 } else { call.record.source().len() + 16 * call.record.extent() };
+    [reading, call.outcome.answers().iter().map(|answer| 10 * answer.text.map_or(0, str::len)).sum()]
 }
 
 impl Half {
@@ -165,14 +201,14 @@ impl Half {
 }
 
 impl SampledCall {
-    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut pieces = self.fields.split_terminator('\0');
-        std::iter::from_fn(move || pieces.next().zip(pieces.next()))
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = (&Path, &str)> {
+        let mut start = 0;
+        self.fields.iter().map(move |(path, end)| (path, &self.labels[std::mem::replace(&mut start, *end)..*end]))
     }
 
     /// How many of its answers have the failure.
     pub(super) fn failed(&self, target: &Target) -> u64 {
-        let has = |(layer, findings): &&SampledAnswer| {
+        let has = |(layer, findings): &&AnswerFindings| {
             findings.iter().any(|(error, field, anonymous)| target.covers(*layer, error, field, anonymous.as_deref()))
         };
         self.answers.iter().filter(has).count() as u64
@@ -184,9 +220,9 @@ impl Calls {
     /// layer could not. Those that have not are all sampled at one rate, whichever half they are from.
     pub(super) fn cases(&self, target: &Target, version: Option<&String>) -> Vec<(usize, bool)> {
         let case = |(index, call): (usize, &SampledCall)| {
-            let reached = call.answers.iter().any(|(layer, _)| layer.is_none_or(|layer| layer >= target.layer));
+            let reached = call.answers.iter().any(|(layer, _)| layer.is_none_or(|layer| layer >= target.name.layer));
             let is_comparable =
-                reached && call.route == target.route && version.is_none_or(|version| *version == call.version);
+                reached && call.route == target.name.route && version.is_none_or(|version| *version == call.version);
             let failed = is_comparable.then(|| call.failed(target) > 0)?;
             (failed || call.hash < self.lower_ceiling()).then_some((index, failed))
         };
@@ -206,6 +242,12 @@ impl Calls {
     /// Whether every call was kept, and all of it.
     pub fn is_whole(&self) -> bool {
         self.lower_ceiling() == u64::MAX && !self.is_cut
+    }
+
+    /// Whether reading the calls is at most half of an audit, so that it can be done again within twice the time.
+    pub fn are_quick_to_read(&self) -> bool {
+        let total = |stage: usize| self.all.iter().map(|call| self.weight(call) * call.work[stage] as f64).sum::<f64>();
+        total(0) <= total(1)
     }
 
     fn lower_ceiling(&self) -> u64 {

@@ -91,30 +91,30 @@ impl Search<'_> {
         });
         let candidates = singles.first().cloned().into_iter().chain(pairs);
         let clear = candidates.filter(|one| one.evidence >= self.needed && self.ratio(one.inside, all) >= LEAST_RATIO);
-        clear.reduce(stronger)
+        clear.reduce(|best, next| if next.evidence > best.evidence { next } else { best })
     }
 
     /// Strongest first, and of equals the shorter path.
     fn best_of_each_column(&self, cases: &[Case], least_failed: f64) -> Vec<Contender> {
         // Each entry is the sum over the cells before it, so that any run of cells is a difference.
-        let mut sums = vec![Share::default(); self.grid.cells + 1];
+        // Its upper half counts the failures, and its lower half the calls.
+        let mut sums = vec![0_u64; self.grid.cells + 1];
         for &(row, failed) in cases {
-            self.grid.rows[row].iter().for_each(|&cell| sums[cell as usize + 1] += Share::new(failed.into(), 1));
+            self.grid.rows[row].iter().for_each(|&cell| sums[cell as usize + 1] += u64::from(failed) << 32 | 1);
         }
-        for cell in 1..sums.len() {
-            let before = sums[cell - 1];
-            sums[cell] += before;
-        }
+        (1..sums.len()).for_each(|cell| sums[cell] += sums[cell - 1]);
         let all = share(cases);
         let best = self.grid.columns.iter().enumerate().filter_map(|(position, column)| {
             let candidates = column.cuts().filter_map(|cut| {
-                let having = without(sums[cut.cells.end as usize], sums[cut.cells.start as usize]);
+                let sum = sums[cut.cells.end as usize] - sums[cut.cells.start as usize];
+                let having = Share::new(sum >> 32, sum & u64::from(u32::MAX));
                 let inside = if cut.is_inverted { without(all, having) } else { having };
                 let evidence =
                     (inside.failed as f64 >= least_failed).then(|| evidence(inside, without(all, inside)))?;
-                (evidence > 0.0).then(|| Contender { cuts: vec![(position, cut)], inside, evidence })
+                (evidence > 0.0).then_some((evidence, cut, inside))
             });
-            candidates.reduce(stronger)
+            let (evidence, cut, inside) = candidates.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+            Some(Contender { cuts: vec![(position, cut)], inside, evidence })
         });
         let mut best: Vec<_> = best.collect();
         best.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
@@ -134,11 +134,6 @@ impl Search<'_> {
         let rate = |share: Share| share.failed as f64 / (share.failed as f64 + share.passed() as f64 * self.weight);
         rate(inside) / rate(without(all, inside))
     }
-}
-
-/// Of equals, the first.
-fn stronger(first: Contender, second: Contender) -> Contender {
-    if second.evidence > first.evidence { second } else { first }
 }
 
 /// The log of the likelihood ratio if `inside` fails more often, and else 0. Chance reaches `x` at most once in `e^x`.

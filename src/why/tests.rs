@@ -97,8 +97,11 @@ fn an_even_spread_gets_a_slice_in_under_one_log_of_twenty() {
 }
 
 #[test]
-fn a_log_larger_than_the_sample_is_counted_exactly_on_any_threads() {
+fn a_log_larger_than_the_sample_is_counted_exactly_on_any_threads_if_it_is_quick_to_read() {
     let text = log(2, 20_000, |_, record| hit(record["user"]["id"] == 7 || record["user"]["language"] == "de"));
+    let estimate = &slices(Input::bytes("log", text.as_str()), 2)[0];
+    // With longer answers, reading the log is the lesser part of an audit.
+    let text = text.replace(r#""response":"{"#, &format!(r#""response":"{{{:100}"#, ""));
     let german: Vec<_> = text.lines().filter(|line| line.contains(r#""language":"de""#)).collect();
     let failed = german.iter().filter(|line| line.contains(r#""is_valid":false"#)).count();
     let found = slices(Input::bytes("log", text.as_str()), 1);
@@ -106,10 +109,10 @@ fn a_log_larger_than_the_sample_is_counted_exactly_on_any_threads() {
     assert_eq!((&found, &found[0]["estimated"]), (&slices(Input::bytes("log", text.as_str()), 3), &Value::Null));
 
     let piped = &slices(Input::reader("log", std::io::Cursor::new(text.clone())), 2)[0];
-    assert!(
-        piped["estimated"] == true && piped["responses"].as_u64().unwrap().abs_diff(german.len() as u64) < 150,
-        "{piped}"
-    );
+    for slice in [estimate, piped] {
+        let error = slice["responses"].as_u64().unwrap().abs_diff(german.len() as u64);
+        assert!(slice["estimated"] == true && error < 150, "{slice}");
+    }
 }
 
 #[test]

@@ -65,6 +65,25 @@ fn no_text_refuses_a_field_that_may_hold_the_models_words() {
 }
 
 #[test]
+fn no_text_shows_no_copy_of_the_answer_under_another_name() {
+    let record = |n| {
+        let text = if n % 5 == 0 { r#"{"secret": "Jean 0612", "n": 1"# } else { r#"{"secret": "none", "n": 1}"# };
+        let parsed = json!({"secret": if n % 5 == 0 { "Jean 0612" } else { "none" }, "n": 1});
+        json!({"id": n, "response": text, "tidy": text, "start": &text[..22], "seen": [text], "found": parsed, "meta": {"echo": text}})
+    };
+    let dir = Workdir::new();
+    dir.write("log.jsonl", jsonl((0..400).map(record)));
+    let audit = ["audit", "log.jsonl", "--response", "response", "--no-text"];
+    assert_eq!(dir.report(&[&audit[..], &["--why"]].concat())["why"], json!([]));
+    for field in ["tidy", "start", "seen", "found", "meta"] {
+        for option in ["--keep", "--by"] {
+            let run = dir.run(&[&audit[..], &[option, field, "--verdicts", "-"]].concat());
+            assert_eq!((run.status, run.stdout.as_str()), (2, ""), "{option} {field}");
+        }
+    }
+}
+
+#[test]
 fn no_text_refuses_the_pairs_and_strata_of_such_a_field_even_in_a_saved_comparison() {
     let dir = Workdir::new();
     let record = |v, response| json!({"v": v, "response": response, "reasoning": "canary", "meta": {"note": "canary"}});

@@ -20,26 +20,38 @@ const ESCAPABLE: [u8; 128] = {
 
 #[target_feature(enable = "avx512bw,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
 pub fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
-    mark_with::<STRICT>(bytes, words, |chunk| {
-        let bytes = load(chunk);
-        Classes {
-            ends: _mm512_cmple_epu8_mask(_mm512_xor_si512(bytes, splat(0x02)), splat(0x20)),
-            backslashes: _mm512_cmpeq_epi8_mask(bytes, splat(b'\\')),
-            escapable: _mm512_cmpeq_epi8_mask(look_up(&ESCAPABLE, bytes), bytes),
-        }
-    });
+    mark_with::<STRICT>(
+        bytes,
+        words,
+        |text, start| last_chunk(text, start),
+        |chunk| {
+            let bytes = load(chunk);
+            Classes {
+                ends: _mm512_cmple_epu8_mask(_mm512_xor_si512(bytes, splat(0x02)), splat(0x20)),
+                backslashes: _mm512_cmpeq_epi8_mask(bytes, splat(b'\\')),
+                escapable: _mm512_cmpeq_epi8_mask(look_up(&ESCAPABLE, bytes), bytes),
+            }
+        },
+    );
 }
 
 #[target_feature(enable = "avx512bw,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt")]
 pub fn decode(source: &[u8], out: &mut [u8]) -> usize {
     let find = |chunk: &[u8; 64], byte| _mm512_cmpeq_epi8_mask(load(chunk), splat(byte));
-    decode_with(source, out, find, |chunk, escaped, kept, room| {
-        let bytes = load(chunk);
-        let letters = escaped & !_mm512_movepi8_mask(bytes);
-        let packed = _mm512_maskz_compress_epi8(kept, _mm512_mask_blend_epi8(letters, bytes, look_up(&LETTERS, bytes)));
-        // SAFETY: `room` is the 64 bytes that are written, and the store needs no alignment.
-        unsafe { _mm512_storeu_si512(room.as_mut_ptr().cast(), packed) }
-    })
+    decode_with(
+        source,
+        out,
+        |text, start| last_chunk(text, start),
+        find,
+        |chunk, escaped, kept, room| {
+            let bytes = load(chunk);
+            let letters = escaped & !_mm512_movepi8_mask(bytes);
+            let packed =
+                _mm512_maskz_compress_epi8(kept, _mm512_mask_blend_epi8(letters, bytes, look_up(&LETTERS, bytes)));
+            // SAFETY: `room` is the 64 bytes that are written, and the store needs no alignment.
+            unsafe { _mm512_storeu_si512(room.as_mut_ptr().cast(), packed) }
+        },
+    )
 }
 
 /// Escapes 32 bytes at a time, up to any that needs `\u`, and says how many it read and wrote.
@@ -63,6 +75,20 @@ pub fn escape(text: &[u8], out: &mut [u8]) -> (usize, usize) {
         (read, written) = (read + 32, written + 32 + escaped.count_ones() as usize);
     }
     (read, written)
+}
+
+/// [`crate::json::marks::last_chunk`] as one load.
+#[inline]
+#[target_feature(enable = "avx512bw,bmi2")]
+fn last_chunk(text: &[u8], start: usize) -> [u8; 64] {
+    let rest = &text[start..];
+    // SAFETY: the mask lets only the bytes of `rest` be read, and any 64 bytes are an array.
+    unsafe {
+        std::mem::transmute(_mm512_maskz_loadu_epi8(
+            _bzhi_u64(u64::MAX, rest.len().min(64) as u32),
+            rest.as_ptr().cast(),
+        ))
+    }
 }
 
 /// The entry of `table` at the low seven bits of each byte.

@@ -1,12 +1,12 @@
 //! Chooses the string loops for the processor, at run time.
 //!
 //! `unsafe` is needed to call a function compiled for features that were detected, and to skip a second UTF-8
-//! check. Every load and store goes through a checked slice.
+//! check. Every load and store stays within a checked slice.
 
 use std::sync::LazyLock;
 
 use super::{avx2, avx512};
-use crate::json::marks::{Tail, escape_openers};
+use crate::json::marks::escape_openers;
 use crate::json::string::decode_unicode_run;
 
 /// Proof that the processor has AVX2, BMI1, BMI2 and POPCNT, and perhaps AVX-512 BW, VBMI and VBMI2.
@@ -71,15 +71,15 @@ impl Vectors {
 pub fn decode_with(
     source: &[u8],
     out: &mut [u8],
+    last_chunk: impl Fn(&[u8], usize) -> [u8; 64],
     find: impl Fn(&[u8; 64], u8) -> u64,
     pack: impl Fn(&[u8; 64], u64, u64, &mut [u8; 64]),
 ) -> usize {
     let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
-    let tail = Tail::of(source);
     while read < source.len() {
-        let (chunk, within) = match source[read..].first_chunk() {
-            Some(chunk) => (chunk, u64::MAX),
-            None => (tail.last(source.len() - read), (1 << (source.len() - read)) - 1),
+        let (chunk, within) = &match source[read..].first_chunk() {
+            Some(&chunk) => (chunk, u64::MAX),
+            None => (last_chunk(source, read), (1 << (source.len() - read)) - 1),
         };
         let openers = escape_openers(find(chunk, b'\\'), first_is_escaped);
         let escaped = (openers << 1 | first_is_escaped) & within;
