@@ -18,16 +18,16 @@ const NAMES: &str = "name type kind";
 const NO_STEPS: &str = "fail failed error invalid bad rejected refused prod production canary staging dev test";
 
 /// The records that have one of some values in a field.
-pub struct Kinds {
+pub struct RecordKinds {
     pub path: String,
     values: BTreeSet<String>,
     /// Some records lack the field.
     is_optional: bool,
 }
 
-impl Kinds {
+impl RecordKinds {
     fn new<'a>(path: &FieldPath, values: BTreeSet<&str>, calls: &[Call<'a>], arena: &'a Arena) -> Self {
-        Kinds {
+        RecordKinds {
             path: path.to_string(),
             values: values.into_iter().map(Into::into).collect(),
             is_optional: calls.iter().any(|call| path.find(call.record, arena).is_none()),
@@ -37,7 +37,7 @@ impl Kinds {
     /// The option that leaves these records out, if their values need no escapes.
     pub fn filter(&self) -> Option<String> {
         let is_plain = |text: &str, signs: &str| text.chars().all(|c| c.is_alphanumeric() || signs.contains(c));
-        let Kinds { path, values, is_optional } = self;
+        let RecordKinds { path, values, is_optional } = self;
         let list = values.iter().map(|value| format!("\"{value}\"")).collect::<Vec<_>>().join(", ");
         let lacks = if *is_optional { format!("!has(record.{path}) || ") } else { String::new() };
         (is_plain(path, "._") && values.iter().all(|value| is_plain(value, " ._-/:")))
@@ -60,11 +60,12 @@ fn kind<'a>(call: &Call<'a>, path: &FieldPath, arena: &'a Arena) -> Option<&'a s
 }
 
 /// The kinds of the second records of `pairs`, if some field tells them from the first.
-pub fn of_twins<'a>(pairs: &[Pair<'_, 'a>], calls: &[Call<'a>], arena: &'a Arena) -> Option<Kinds> {
+pub fn of_twins<'a>(pairs: &[Pair<'_, 'a>], calls: &[Call<'a>], arena: &'a Arena) -> Option<RecordKinds> {
     paths(pairs.first()?[0], arena).iter().find_map(|path| {
         let side = |nth: usize| pairs.iter().map(|pair| kind(pair[nth], path, arena)).collect::<Option<BTreeSet<_>>>();
         let (inner, outer) = (side(0)?, side(1)?);
-        (inner.is_disjoint(&outer) && outer.len() < pairs.len().max(2)).then(|| Kinds::new(path, outer, calls, arena))
+        (inner.is_disjoint(&outer) && outer.len() < pairs.len().max(2))
+            .then(|| RecordKinds::new(path, outer, calls, arena))
     })
 }
 
@@ -93,7 +94,7 @@ impl<'a> Survey<'_, 'a> {
             by_kind.retain(|kind, calls| kind.is_some_and(is_step) && calls.len() > 2 && !calls.iter().any(is_answer));
             if !by_kind.is_empty() && 2 * by_kind.values().map(Vec::len).sum::<usize>() + 1 >= judged.len() {
                 let values = by_kind.into_keys().flatten().collect();
-                return Err(Doubt::Mixed(Some(Kinds::new(&path, values, &calls, self.arena))));
+                return Err(Doubt::Mixed(Some(RecordKinds::new(&path, values, &calls, self.arena))));
             }
         }
         // Values with none of the answers' keys, such as scores or embeddings.

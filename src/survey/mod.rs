@@ -21,8 +21,6 @@ pub use twins::check_overlap;
 use crate::json::{self, Arena, Node};
 use crate::record::{Call, Habits, Locations, Profile, Reader, ResponseForm};
 
-const FIRST_FEW: usize = 4;
-
 /// The survey of one log.
 #[derive(Clone, Copy)]
 pub struct Survey<'s, 'a> {
@@ -48,9 +46,9 @@ enum Doubt {
     /// The logger has changed the answers in this field, in a way that cannot be undone.
     Garbled(String),
     /// Not every record with a response field holds an answer, and the others may be told by their kinds.
-    Mixed(Option<kinds::Kinds>),
+    Mixed(Option<kinds::RecordKinds>),
     /// Calls have two records each, and the second may be told by its kind.
-    Twice(Option<kinds::Kinds>),
+    Twice(Option<kinds::RecordKinds>),
 }
 
 impl<'a> Survey<'_, 'a> {
@@ -66,7 +64,7 @@ impl<'a> Survey<'_, 'a> {
             field::rule_out(&mut profile, records, self.arena);
         }
         // Parsing every string, in case it is a body, would be most of the survey's work.
-        let (first, rest) = records.split_at(records.len().min(FIRST_FEW));
+        let (first, rest) = records.split_at(records.len().min(1));
         let mut calls = self.read(first, &profile);
         if habits::form(&calls, self.arena) == ResponseForm::Answers {
             profile.form = ResponseForm::Answers;

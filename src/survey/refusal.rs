@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::fields::{WITHHELD, field_names};
-use super::kinds::Kinds;
+use super::kinds::RecordKinds;
 use super::trial::Trial;
 use super::{Doubt, Survey};
 use crate::json::Node;
@@ -84,7 +84,7 @@ impl<'a> Survey<'_, 'a> {
     }
 
     /// A log line's message may quote a model, and a span's name does not.
-    fn filter(self, kinds: &Option<Kinds>) -> Option<String> {
+    fn filter(self, kinds: &Option<RecordKinds>) -> Option<String> {
         kinds.as_ref().filter(|kinds| !self.no_text || kinds.path == "name")?.filter()
     }
 

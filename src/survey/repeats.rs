@@ -24,9 +24,9 @@ pub fn are_fragments(calls: &[Call<'_>], arena: &Arena) -> bool {
     // Each record may have the whole text so far.
     let grows = |a: &Call<'_>, b: &Call<'_>| {
         let texts = a.outcome.text().zip(b.outcome.text());
-        a.id.is_some()
+        texts.is_some_and(|(a, b)| !a.is_empty() && !a.ends_with('}') && a.len() < b.len() && b.starts_with(a))
+            && a.id.is_some()
             && a.id == b.id
-            && texts.is_some_and(|(a, b)| !a.is_empty() && a.len() < b.len() && b.starts_with(a))
     };
     2 * ollama.clone().filter(is_piece).count() > ollama.count()
         || calls.windows(2).any(goes_on)
@@ -40,7 +40,7 @@ fn begins_stream(calls: &[Call<'_>], arena: &Arena) -> bool {
     let [Answer { text: Some(text), finish: None | Some(Finish::Stop), .. }] = first.outcome.answers() else {
         return false;
     };
-    let Some(start) = text.find('{').filter(|_| !text.ends_with('}')) else { return false };
+    let Some(start) = (!text.ends_with('}')).then(|| text.find('{')).flatten() else { return false };
     // Streams may be interleaved, but an id may also be the line's own.
     let shares_id = rest.iter().any(|call| call.id == first.id);
     let pieces = rest.iter().filter(|call| !shares_id || call.id == first.id).filter_map(|call| call.outcome.text());

@@ -31,8 +31,12 @@ impl<'a> Survey<'_, 'a> {
 }
 
 fn twins<'c, 'a>(calls: &'c [Call<'a>], arena: &'a Arena) -> Vec<Pair<'c, 'a>> {
-    let (traced, logged): (Vec<_>, Vec<_>) =
-        calls.iter().filter(|call| call.outcome.text().is_some()).partition(|call| is_traced(call));
+    let answered = calls.iter().filter(|call| call.outcome.text().is_some());
+    // An application's error may quote the answer.
+    let is_logged = |call: &&Call<'a>| !is_traced(call) && (call.field != "$" || call.layout != Layout::Flat);
+    let mut logged = Vec::with_capacity(calls.len());
+    logged.extend(answered.clone().filter(is_logged));
+    let traced: Vec<_> = answered.filter(|call| is_traced(call)).collect();
     [traced_twice(&traced, arena), logged_twice(logged, arena)].concat()
 }
 
@@ -67,11 +71,9 @@ fn form<'a>(call: &Call<'a>) -> (bool, bool, &'a str) {
 
 /// Records with one id, or neighbours, that have the same answer in two forms or are copies of each other.
 fn logged_twice<'c, 'a>(mut calls: Vec<&'c Call<'a>>, arena: &'a Arena) -> Vec<Pair<'c, 'a>> {
-    // An application's error may quote the answer.
-    calls.retain(|call| (call.layout, call.field) != (Layout::Flat, "$"));
     let neighbours = calls.windows(2).map(|two| [two[0], two[1]]).filter(|[a, b]| match (a.id, b.id) {
         (None, None) if a.time == b.time && a.time.is_some_and(|time| time.subsec_nanosecond() != 0) => true,
-        (one, other) => (one.is_none() || one != other) && form(a) != form(b),
+        (one, other) => form(a) != form(b) && (one.is_none() || one != other),
     });
     let mut pairs: Vec<_> = neighbours.collect();
     calls.sort_by_key(|call| call.id);
