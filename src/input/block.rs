@@ -220,7 +220,12 @@ fn gather<'a>(size: usize, arena: &'a Arena, mut next: impl FnMut() -> Option<(u
         && let Some((line, item)) = next()
     {
         bytes += match item {
-            Item::Record(record) => record.source().len(),
+            // Built again, since a copy of what was just written in pieces stalls the processor.
+            Item::Record(record) => {
+                batch.push((line, Item::Record(record)));
+                bytes += record.source().len();
+                continue;
+            }
             Item::Line(line) => line.len(),
             // How much it took is not known.
             Item::Unreadable(_) => size * ITEM_BYTES,

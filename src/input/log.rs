@@ -65,7 +65,7 @@ impl InputOptions<'_> {
 }
 
 /// The most records in a head.
-const HEAD_RECORDS: usize = 32;
+pub const HEAD_RECORDS: usize = 32;
 /// The most text that [`Log::head`] gives, and the size of the blocks in which it reads.
 const HEAD_BYTES: usize = 256 << 10;
 const HEAD_BLOCK_BYTES: usize = 12 << 10;
@@ -144,6 +144,18 @@ impl Log<'_> {
         records
     }
 
+    /// Whether it is read as one block of plain JSON records, which can be looked at there as well as in [`Log::head`].
+    pub fn is_small(&self, options: InputOptions<'_>) -> bool {
+        self.small(options, &Trouble::default()).is_some()
+    }
+
+    fn small(&self, options: InputOptions<'_>, trouble: &Trouble) -> Option<Arc<Framing>> {
+        let Ok(Decoded::Text(text @ DecodedText { head, .. })) = &self.content else { return None };
+        let fits = head.is_whole && head.text.len() <= options.block_bytes && self.source.portion == Portion::WHOLE;
+        (fits && Nesting::new(Some(head), options, trouble).is_none()).then_some(())?;
+        Framing::new(text, options, trouble).ok().filter(|framing| matches!(framing.kind, TextKind::Json))
+    }
+
     /// The keys of every record, in order, if the log is in columns and these options choose among them.
     pub fn columns(&self, options: InputOptions<'_>) -> Option<Vec<String>> {
         let schema = match self.content.as_ref().ok().filter(|_| options.records.is_none())? {
@@ -191,6 +203,11 @@ impl Log<'_> {
         trouble: &Trouble,
     ) -> anyhow::Result<Vec<Arc<dyn Part>>> {
         let portion = if purpose == Purpose::Read { &self.source.portion } else { &Portion::WHOLE };
+        if purpose == Purpose::Read
+            && let Some(framing) = self.small(options, trouble)
+        {
+            return Ok(vec![Arc::new(Small { framing, stored_bytes: lock(&self.edges).bytes })]);
+        }
         let content = self.content.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         let head = if let Decoded::Text(text) = content { Some(&*text.head) } else { None };
         let nesting = Nesting::new(head, options, trouble);
@@ -221,11 +238,6 @@ impl Log<'_> {
         purpose: Purpose,
     ) -> anyhow::Result<Option<Arc<dyn Part>>> {
         let portion = &self.source.portion;
-        // An array's end is checked by the framer.
-        let is_small = text.head.is_whole && matches!(framing.kind, TextKind::Json) && path.is_none();
-        if is_small && (purpose == Purpose::Look || *portion == Portion::WHOLE && text.head.text.len() <= block_bytes) {
-            return Ok(Some(Arc::new(Small { framing, stored_bytes: lock(&self.edges).bytes })));
-        }
         let (reader, scout, progress): (ByteStream, _, _) = match (purpose, &text.plain) {
             (Purpose::Look, _) => (Box::new(text.stream.reader()), None, Arc::default()),
             (Purpose::Read, Some(blob)) if path.is_none() => {

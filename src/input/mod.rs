@@ -41,7 +41,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use block::{BATCH_ITEMS, Batch, Block, Buffer, Item};
 pub use discover::discover;
 pub use identity::{Identity, Place};
-pub use log::{Identify, InputOptions, Log, Needs, Opened};
+pub use log::{HEAD_RECORDS, Identify, InputOptions, Log, Needs, Opened};
 pub use opening::{Opening, repeats};
 pub use ours::Ours;
 pub use part::Part;

@@ -202,7 +202,7 @@ impl<'a> Node<'a> {
         fn long(text: &str) -> Option<i64> {
             text.parse().ok()
         }
-        self.small_integer().or_else(|| (self.token().tag == Tag::LongInteger).then(|| long(self.token().text))?)
+        if self.token().tag == Tag::LongInteger { long(self.token().text) } else { self.small_integer() }
     }
 
     /// A number as it is written, which is its exact value.
@@ -289,6 +289,11 @@ impl<'a> Node<'a> {
         if self.token().tag != Tag::Object {
             return self.get_loosely(key);
         }
+        self.search(key)
+    }
+
+    #[inline]
+    fn search(self, key: &str) -> Option<Node<'a>> {
         Members(self.content()).seek(key)
     }
 
@@ -400,11 +405,13 @@ pub struct Members<'a>(pub(super) &'a [Token<'a>]);
 
 impl<'a> Members<'a> {
     /// Moves past the next member with this key, and gives its value.
-    #[inline]
+    #[inline(always)]
     fn seek(&mut self, key: &str) -> Option<Node<'a>> {
         while let [name, value, rest @ ..] = self.0 {
             if same_text(name.text, key) {
-                return self.next().map(|(_, value)| value);
+                let value;
+                (value, self.0) = self.0[1..].split_at_checked(self.0[1].span.get() as usize)?;
+                return Some(Node(value));
             }
             // After a scalar, the next step need not wait for this one's span to be loaded.
             self.0 = if value.span == NonZeroU32::MIN {

@@ -127,7 +127,10 @@ impl FieldPath {
     /// The value at this path, which may be null. A span's attributes are found without `attributes.` too.
     #[inline]
     pub fn find<'a>(&self, record: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
-        self.sole.as_ref().and_then(|key| record.get_key(key)).or_else(|| self.search(record, arena))
+        match &self.sole {
+            Some(key) if let Some(value) = record.get_key(key) => Some(value),
+            _ => self.search(record, arena),
+        }
     }
 
     /// Shows each value that a path with wildcards leads to, in order.

@@ -1,5 +1,6 @@
 //! Shows every call in some logs to one of the workers.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::{Arc, OnceLock};
@@ -10,7 +11,7 @@ use serde_json::json;
 use super::schedule::{InOrder, Schedule};
 use super::{Cancelled, Filter, Monitor};
 use crate::input::{
-    BATCH_ITEMS, Batch, Buffer, Identity, InputOptions, Item, Log, Needs, Place, Shard, Shards, Source,
+    BATCH_ITEMS, Batch, Buffer, HEAD_RECORDS, Identity, InputOptions, Item, Log, Needs, Place, Shard, Shards, Source,
 };
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
@@ -142,11 +143,15 @@ impl Scan {
         let pool = pool.with_context(|| format!("cannot start {threads} threads; ask for fewer with -j"))?;
         let profiles: Vec<_> = self.sources.iter().map(|_| OnceLock::new()).collect();
         let survey = |source: usize, log: &Log<'_>| {
-            let mut profile = self.profile(&self.sources[source], log)?;
-            if let Some(columns) = log.columns(options) {
-                profile.expect(columns.iter().map(String::as_str));
+            // Parsing the head twice would be a tenth of the work for a small log, so that waits for its block.
+            if !(self.sources[source].is_rereadable() && !self.sources[source].is_remote() && log.is_small(options)) {
+                let arena = Arena::new();
+                let mut profile = self.profile(&self.sources[source], None, &|| log, &arena)?;
+                if let Some(columns) = log.columns(options) {
+                    profile.expect(columns.iter().map(String::as_str));
+                }
+                profiles[source].get_or_init(|| profile);
             }
-            profiles[source].get_or_init(|| profile);
             Ok(())
         };
         let schedule = Schedule::new(&self.sources, options, threads, in_order).on_open(&survey);
@@ -175,9 +180,15 @@ impl Scan {
         let (mut buffer, mut arena, size) = (Buffer::default(), Arena::new(), visitor.batch_size());
         while let Some((ticket, block)) = schedule.next(&mut buffer) {
             let source = &self.sources[ticket.source()];
-            let profile = profiles[ticket.source()].get_or_init(Profile::default);
+            let (profile, mut is_refused) = (&profiles[ticket.source()], false);
+            let size = if profile.get().is_some() { size } else { size.max(HEAD_RECORDS) };
             block.batches(size, &mut buffer, &mut arena, &mut |batch, arena| {
-                self.show(source, profile, batch, arena, visitor)
+                if profile.get().is_none() && !is_refused {
+                    let surveyed =
+                        self.profile_at_first(batch, source, arena).map(|found| profile.get_or_init(|| found));
+                    is_refused = surveyed.map_err(|error| schedule.refuse(ticket.source(), error)).is_err();
+                }
+                profile.get().map_or(Ok(()), |profile| self.show(source, profile, batch, arena, visitor))
             })?;
             schedule.finish(ticket, visitor.end_block()?);
             self.monitor.advance(block.progress);
@@ -231,20 +242,39 @@ impl Scan {
         self.filter.apply(call, arena);
     }
 
-    fn profile(&self, source: &Source, log: &Log<'_>) -> anyhow::Result<Profile> {
+    /// Surveys a small log by its first batch, which is its head unless there is damage.
+    fn profile_at_first<'a>(
+        &'a self,
+        batch: Batch<'_, 'a>,
+        source: &'a Source,
+        arena: &'a Arena,
+    ) -> anyhow::Result<Profile> {
+        let record = |&(_, item): &(u64, Item<'a>)| if let Item::Record(record) = item { Some(record) } else { None };
+        let log = LazyCell::new(|| source.open());
+        self.profile(source, batch.iter().take(HEAD_RECORDS).map(record).collect(), &|| &log, arena)
+    }
+
+    /// `records` are those of the log's head, if they are at hand.
+    fn profile<'a, 'l>(
+        &'a self,
+        source: &'a Source,
+        records: Option<Vec<Node<'a>>>,
+        log: &dyn Fn() -> &'l Log<'l>,
+        arena: &'a Arena,
+    ) -> anyhow::Result<Profile> {
         if self.reader.lines_are_answers() {
             return Ok(Profile::default());
         }
-        let arena = Arena::new();
-        let records = log.head(self.reading(&|column, all| self.needs(column, all)), &arena);
+        let records =
+            records.unwrap_or_else(|| log().head(self.reading(&|column, all| self.needs(column, all)), arena));
         // Prompts are most of a log, and never hold the answer.
         let may_answer = |column: &[&str]| column.iter().all(|name| names::hint(name) != Hint::Given);
-        let head = |reader: &Reader| head(log, reader, &may_answer, &arena);
+        let head = |reader: &Reader| head(log(), reader, &may_answer, arena);
         let wants = |call: &Call<'_>| {
-            let with_folders = || Call { record: with_partition(call.record, source, &arena), ..*call };
-            self.filter.condition.is_none() || self.filter.wants(&with_folders(), &arena)
+            let with_folders = || Call { record: with_partition(call.record, source, arena), ..*call };
+            self.filter.condition.is_none() || self.filter.wants(&with_folders(), arena)
         };
-        let survey = Survey { reader: &self.reader, head: &head, wants: &wants, no_text: self.no_text, arena: &arena };
+        let survey = Survey { reader: &self.reader, head: &head, wants: &wants, no_text: self.no_text, arena };
         survey.profile(&source.name, &records)
     }
 }

@@ -129,13 +129,18 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
     fn claim(&self) -> Option<(Ticket, Arc<dyn Part>)> {
         let mut state = self.lock();
         loop {
-            if state.failure.is_some() || !state.refusals.is_empty() {
+            if state.failure.is_some() {
                 return None;
             }
-            let has_room = state.outstanding < self.window;
+            // A log of one block may yet be refused, and must be if it comes before one that has been.
+            let is_over = !state.refusals.is_empty();
+            let is_wanted = |part: &Arc<dyn Part>| !is_over || part.blocks() == Some(1);
+            let has_room = is_over || state.outstanding < self.window;
             // The first part may always go on, or the blocks that wait behind it would wait for ever.
             let mut slots = state.parts.iter_mut().take(if has_room { usize::MAX } else { 1 });
-            let free = slots.find(|(_, slot)| slot.part.is_some() && !slot.busy && slot.results.len() < self.window);
+            let free = slots.find(|(_, slot)| {
+                slot.part.as_ref().is_some_and(is_wanted) && !slot.busy && slot.results.len() < self.window
+            });
             if let Some((&id, slot)) = free {
                 let part = slot.part.clone()?;
                 let ticket = Ticket { part: id, number: slot.issued };
@@ -148,7 +153,9 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
                 state.outstanding += 1;
                 return Some((ticket, part));
             }
-            if has_room && state.next_source < self.sources.len() {
+            if is_over {
+                return None;
+            } else if has_room && state.next_source < self.sources.len() {
                 state = self.open_next(state);
             } else if state.next_source == self.sources.len() && state.parts.values().all(Slot::is_drained) {
                 return None;
@@ -189,6 +196,12 @@ impl<'s, 'o, B> Schedule<'s, 'o, B> {
             return self.lock();
         }
         state
+    }
+
+    /// Ends the run, as an error from [`Schedule::on_open`] would have.
+    pub fn refuse(&self, source: usize, error: anyhow::Error) {
+        self.lock().refusals.insert(source, error);
+        self.changed.notify_all();
     }
 
     /// Takes back a ticket, with what its block left.

@@ -25,5 +25,7 @@ impl<'a> Call<'a> {
 
 fn has_member(answer: &str, (key, value): (&str, Node<'_>)) -> bool {
     let is_quoted = |(at, _): (usize, &str)| answer[..at].ends_with('"') && answer[at + key.len()..].starts_with('"');
-    answer.match_indices(key).any(is_quoted) && value.plain_str().is_none_or(|text| answer.contains(text))
+    answer.contains(key)
+        && answer.match_indices(key).any(is_quoted)
+        && value.plain_str().is_none_or(|text| answer.contains(text))
 }

@@ -62,7 +62,7 @@ impl<'t> Counter<'t> {
     }
 
     /// Counts a record, whatever its outcome: once, before any of its responses.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, seen: &Observation<'_>) -> anyhow::Result<()> {
         match seen.call.outcome {
             Outcome::Answered(_) => {}
@@ -93,7 +93,7 @@ impl<'t> Counter<'t> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, seen: &Observation<'_>) -> anyhow::Result<Slot> {
         if self.awaits_fields {
             self.meet_fields(seen);

@@ -43,10 +43,12 @@ impl Keys {
     #[inline(always)]
     pub(super) fn observe(&mut self, values: &[Option<&str>]) -> anyhow::Result<KeyId> {
         // Most audits have one group or two, which are found sooner than hashed.
-        if self.keys.len() <= 4
-            && let Some(id) = self.keys.iter().position(|key| is_same(key, values))
-        {
-            return Ok(id as KeyId);
+        if self.keys.len() <= 4 {
+            for (key, id) in self.keys.iter().zip(0..) {
+                if is_same(key, values) {
+                    return Ok(id);
+                }
+            }
         }
         self.shortened_id(values)
     }

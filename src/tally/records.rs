@@ -259,14 +259,12 @@ pub struct Layouts(Vec<(String, String, u64)>);
 impl Layouts {
     #[inline(always)]
     pub fn add(&mut self, layout: &str, field: &str, records: u64) {
-        match self.0.iter_mut().find(|known| same_text(&known.0, layout) && same_text(&known.1, field)) {
-            Some(known) => known.2 += records,
-            None => self.insert(layout, field, records),
+        for known in &mut self.0 {
+            if same_text(&known.0, layout) && same_text(&known.1, field) {
+                known.2 += records;
+                return;
+            }
         }
-    }
-
-    #[cold]
-    fn insert(&mut self, layout: &str, field: &str, records: u64) {
         self.0.push((layout.into(), field.into(), records));
     }
 

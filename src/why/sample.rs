@@ -22,6 +22,8 @@ const MOST_BYTES: usize = 20 << 20;
 /// What a field takes during the search, beyond its value.
 const BYTES_A_FIELD: usize = 56;
 const MOST_FINDINGS: usize = 32;
+/// How many calls without a failure it is compared with, however rare it is.
+const LEAST_CONTROLS: f64 = 2000.0;
 
 #[derive(Default)]
 pub struct CallSample {
@@ -41,11 +43,14 @@ struct Walking {
     labels: String,
 }
 
+/// A call with its hash, so that the heap moves and reads little else.
+type Ranked = (u64, Box<SampledCall>);
+
 struct Half {
     /// No call is kept whose hash is this or more.
     ceiling: AtomicU64,
     /// With their bytes.
-    kept: std::sync::Mutex<(BinaryHeap<SampledCall>, usize)>,
+    kept: std::sync::Mutex<(BinaryHeap<Ranked>, usize)>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +104,7 @@ impl Watcher for CallSample {
         // A line may hold several records.
         let hash = xxh3_64_with_seed(judged.call.record.source().as_bytes(), position.0.wrapping_add(position.1));
         if hash < half.ceiling.load(Relaxed) {
-            half.keep(self.copy(judged, hash, position, arena));
+            half.keep(self.copy(judged, hash, position, arena).into());
         }
     }
 }
@@ -115,7 +120,7 @@ impl CallSample {
         self.is_cut.fetch_or(other.is_cut.into_inner(), Relaxed);
         for (ours, theirs) in self.halves.iter().zip(other.halves) {
             ours.ceiling.fetch_min(theirs.ceiling.into_inner(), Relaxed);
-            lock(&theirs.kept).0.drain().for_each(|call| ours.keep(call));
+            lock(&theirs.kept).0.drain().for_each(|(_, call)| ours.keep(call));
         }
         self
     }
@@ -170,11 +175,14 @@ impl CallSample {
     pub(super) fn into_calls(self) -> Calls {
         let ceilings = self.halves.each_ref().map(|half| half.ceiling.load(Relaxed));
         let kept = self.halves.iter().zip(ceilings).flat_map(|(half, ceiling)| {
-            std::mem::take(&mut lock(&half.kept).0).into_iter().filter(move |call| call.hash < ceiling)
+            std::mem::take(&mut lock(&half.kept).0)
+                .into_iter()
+                .map(|(_, call)| call)
+                .filter(move |call| call.hash < ceiling)
         });
         let mut all: Vec<_> = kept.collect();
         all.sort_unstable_by(|a, b| a.position.cmp(&b.position).then_with(|| a.cmp(b)));
-        Calls { all, ceilings, is_cut: self.is_cut.into_inner() }
+        Calls { all: all.into_iter().map(|call| *call).collect(), ceilings, is_cut: self.is_cut.into_inner() }
     }
 }
 
@@ -187,12 +195,12 @@ fn work(call: &Call<'_>) -> [usize; 2] {
 }
 
 impl Half {
-    fn keep(&self, call: SampledCall) {
+    fn keep(&self, call: Box<SampledCall>) {
         let (calls, bytes) = &mut *lock(&self.kept);
         *bytes += call.bytes;
-        calls.push(call);
+        calls.push((call.hash, call));
         while (calls.len() > MOST_CALLS || *bytes > MOST_BYTES)
-            && let Some(highest) = calls.pop()
+            && let Some((_, highest)) = calls.pop()
         {
             *bytes -= highest.bytes;
             self.ceiling.fetch_min(highest.hash, Relaxed);
@@ -217,21 +225,29 @@ impl SampledCall {
 
 impl Calls {
     /// The calls that could have the failure, by position, and whether each has. One that stopped at an earlier
-    /// layer could not. Those that have not are all sampled at one rate, whichever half they are from.
-    pub(super) fn cases(&self, target: &Target, version: Option<&String>) -> Vec<(usize, bool)> {
+    /// layer could not. Those that have not are all kept at one rate, whichever half they are from.
+    pub(super) fn cases(&self, target: &Target, version: Option<&String>, ceiling: u64) -> Vec<(usize, bool)> {
         let case = |(index, call): (usize, &SampledCall)| {
             let reached = call.answers.iter().any(|(layer, _)| layer.is_none_or(|layer| layer >= target.name.layer));
             let is_comparable =
                 reached && call.route == target.name.route && version.is_none_or(|version| *version == call.version);
             let failed = is_comparable.then(|| call.failed(target) > 0)?;
-            (failed || call.hash < self.lower_ceiling()).then_some((index, failed))
+            (failed || call.hash < ceiling).then_some((index, failed))
         };
         self.all.iter().enumerate().filter_map(case).collect()
     }
 
+    /// The hash under which calls without the failure are compared with those that have it. More than a few of them for
+    /// each failure add nothing but time.
+    pub(super) fn control_ceiling(&self, target: &Target) -> u64 {
+        let failures = target.failed as f64 * self.ceilings[1] as f64 / u64::MAX as f64;
+        let share = (LEAST_CONTROLS + 4.0 * failures) / target.responses.saturating_sub(target.failed) as f64;
+        self.lower_ceiling().min((share * u64::MAX as f64) as u64)
+    }
+
     /// How many more calls of the log a case without the failure stands for than one with it.
-    pub fn control_weight(&self) -> f64 {
-        self.ceilings[1] as f64 / self.lower_ceiling() as f64
+    pub fn control_weight(&self, ceiling: u64) -> f64 {
+        self.ceilings[1] as f64 / ceiling as f64
     }
 
     /// How many calls of the log `call` stands for.

@@ -42,10 +42,12 @@ struct Contender {
 /// The slices of `target`, which is one of `targets` that are looked into. Each is sought outside those before it.
 pub fn slices(grid: &Grid<'_>, calls: &Calls, target: &Target, targets: usize) -> Vec<Found> {
     let versions = target.versions.as_ref();
-    let mut cases = calls.cases(target, versions.map(|(candidate, _)| candidate));
-    let baseline = versions.map(|(_, baseline)| calls.cases(target, Some(baseline)));
+    let ceiling = calls.control_ceiling(target);
+    let mut cases = calls.cases(target, versions.map(|(candidate, _)| candidate), ceiling);
+    let baseline = versions.map(|(_, baseline)| calls.cases(target, Some(baseline), ceiling));
     let cuts: usize = grid.columns.iter().map(|column| column.cuts().count()).sum();
-    let search = Search { grid, needed: ((cuts * targets) as f64 / FALSE_SLICES).ln(), weight: calls.control_weight() };
+    let search =
+        Search { grid, needed: ((cuts * targets) as f64 / FALSE_SLICES).ln(), weight: calls.control_weight(ceiling) };
 
     let least_failed = share(&cases).failed as f64 * LEAST_SHARE;
     let mut found = Vec::new();

@@ -133,10 +133,11 @@ impl<'a> Evaluator<'a> {
             && (object.extent() <= FREE_EXTENT || variables.is_none())
             && let Some(node) = object.get_key(key)
         {
-            return node.small_integer().or_else(|| match node.plain_str() {
-                Some(text) => self.split(Ok(Value::Text(text))),
-                None => self.read_other(node, expr),
-            });
+            return match (node.small_integer(), node.plain_str()) {
+                (Some(integer), _) => Some(integer),
+                (_, Some(text)) => self.split(Ok(Value::Text(text))),
+                _ => self.read_other(node, expr),
+            };
         }
         match &expr.op {
             Op::Arithmetic(operation, operands) => self.calculate(expr, *operation, operands, variables),
@@ -366,10 +367,10 @@ impl<'a> Evaluator<'a> {
             if variables.is_some() && node.extent() > FREE_EXTENT && node.is_object() {
                 self.budget.spend(node.len() / 4)?;
             }
-            node = node
-                .get_key(key)
-                .or_else(|| self.bindings.defaults.get(node, key.as_str()))
-                .ok_or(Undecidable::Absent)?;
+            node = match node.get_key(key) {
+                Some(value) => value,
+                None => self.bindings.defaults.get(node, key.as_str()).ok_or(Undecidable::Absent)?,
+            };
         }
         Ok(node)
     }
