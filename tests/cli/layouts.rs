@@ -103,7 +103,7 @@ fn a_whole_parquet_row_can_be_the_response() {
 #[test]
 fn real_libraries_logs_give_the_true_counts() {
     let dir = Workdir::new();
-    for (folder, logs, responses, valid_json) in [("labels", 16, 6, 2..=3), ("orders", 8, 10, 6..=6)] {
+    for (folder, logs, responses, valid_json) in [("labels", 17, 6, 2..=3), ("orders", 8, 10, 6..=6)] {
         let paths: Vec<_> = std::fs::read_dir(repository(&format!("tests/data/libraries/{folder}"))).unwrap().collect();
         assert_eq!(paths.len(), logs);
         for path in paths.into_iter().map(|entry| entry.unwrap().path()) {

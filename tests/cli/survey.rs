@@ -437,6 +437,19 @@ fn an_error_line_repeats_an_answer_only_if_answers_are_logged_before_they_are_pa
 }
 
 #[test]
+fn a_plain_error_line_among_prefixed_records_is_a_failure() {
+    let dir = Workdir::new();
+    let write = |said| {
+        let at = "2026-10-21 09:00:00,120";
+        dir.write("log.jsonl", format!("{at} INFO {{\"result\": {GOOD}}}\n{at} ERROR {said}\n"));
+    };
+    write("cannot label: 1 validation error for Label\nlabel\n  Field required");
+    assert_eq!(counts(&report(&dir, &[])), [2, 1]);
+    write("cannot label\nTraceback (most recent call last):");
+    assert!(dir.trouble(&["audit", "log.jsonl"]).contains("may or may not be rejected answers"));
+}
+
+#[test]
 fn a_time_that_is_not_read_is_named() {
     for options in [["--by", "day"], ["--since", "2026-10-01"]] {
         let message = refusal(&[json!({"Timestamp": "10/11/2026 09:00", "response": GOOD})], &options);
