@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::schemas::{Basis, Drafted};
 use crate::check::schema::{Declaration, declarations, is_schema};
 use crate::json::{Arena, Node};
-use crate::record::{Value as _, logged_request};
+use crate::record::{LoggedValue as _, logged_request};
 
 /// The members of a record's request that declare its tools, or else its response format, as JSON.
 pub fn schema_fields<'a>(record: Node<'a>, as_tools: bool, arena: &'a Arena) -> Option<String> {

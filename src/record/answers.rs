@@ -3,7 +3,7 @@
 use bumpalo::collections::{String, Vec};
 
 use super::ending::Ending;
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, Finish, Origin, Outcome, ProviderError, Reason};
 use crate::json::{self, Arena, Node};
 

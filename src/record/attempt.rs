@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Call;
-use super::value::Value;
+use super::value::LoggedValue;
 use crate::input::Place;
 use crate::json::{self, Arena, Node};
 

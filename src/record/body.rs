@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::clues::is_clients_message;
 use super::profile::ResponseForm;
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, Call, Outcome, ProviderFault, Reason, layout};
 use crate::json::{self, Arena, Node};
 

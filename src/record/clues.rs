@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{AppError, Finish, ProviderFault};
 use crate::json::{Arena, Node};
 

@@ -1,7 +1,7 @@
 //! The one table of finish reasons, for all providers.
 
 use super::Finish;
-use super::value::Value;
+use super::value::LoggedValue;
 use crate::json::Node;
 
 /// What a finish reason says about an answer.

@@ -3,7 +3,7 @@
 use super::clues::{Clues, Sign, is_clients_message};
 use super::ending::Ending;
 use super::names::{self, Hint};
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, AppError, Origin, Outcome, ProviderError, ProviderFault};
 use crate::json::{self, Arena, Node};
 

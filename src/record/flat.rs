@@ -8,7 +8,7 @@ use super::ending::Ending;
 use super::failure::{self, is_complaint, is_error, is_failing_status, is_pending};
 use super::names::{Claim, Role};
 use super::profile::{NO_PROFILE, Profile, ResponseForm};
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, Call, Finish, Layout, Outcome, ProviderError, ProviderFault, Reason, Words, body, layout};
 use crate::json::{Arena, Node};
 

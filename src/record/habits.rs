@@ -9,7 +9,7 @@ use super::failure::is_complaint;
 use super::flat::Flat;
 use super::names::{self, Hint};
 use super::profile::NO_PROFILE;
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, Call, Layout, Outcome, ProviderError, ProviderFault, Reason};
 use crate::json::{self, Arena, Node};
 

@@ -41,5 +41,5 @@ pub use provider_error::{ProviderError, ProviderFault};
 pub use reader::{Locations, Reader, ResponsePath};
 pub use reason::Reason;
 pub use request::*;
-pub use value::Value;
+pub use value::LoggedValue;
 pub use words::Words;

@@ -1,6 +1,6 @@
 //! OTLP's JSON encoding: batches of spans and of log events.
 
-use super::value::Value;
+use super::value::LoggedValue;
 use crate::json::{Arena, Node};
 
 /// The keys that lead from a batch to its spans or events, and whether they are events.

@@ -8,7 +8,7 @@ use super::failure::is_error;
 use super::flat::Flat;
 use super::names::{self, Role};
 use super::profile::Profile;
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Answer, Call, Layout, Outcome, ProviderFault, Reason, attempt, body, columns, dotted, layout, otlp};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
@@ -285,7 +285,7 @@ fn read_at<'a>(
     arena: &'a Arena,
 ) -> Call<'a> {
     response.holders(record, arena).for_each(|holder| flat.scan(holder, profile, arena));
-    let found = response.path.find(record, arena).map(Value::unless_nan);
+    let found = response.path.find(record, arena).map(LoggedValue::unless_nan);
     let spread = || dotted::gather(record, field, arena).filter(|body| body::or_answer(*body, arena).is_ok());
     if let Some(value) = found.filter(|value| !value.is_null()).or_else(spread) {
         return flat.read_field(field, value, profile, arena);

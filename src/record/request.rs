@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::value::Value;
+use super::value::LoggedValue;
 use crate::json::{Arena, Node};
 
 /// Where applications, batch files and tracers put a request's body.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::json::{Arena, Node, Type};
 use crate::time;
 
-pub trait Value<'a>: Copy {
+pub trait LoggedValue<'a>: Copy {
     /// An object's value for `key`, or null.
     fn at(self, key: &str) -> Node<'a>;
 
@@ -39,7 +39,7 @@ pub trait Value<'a>: Copy {
     fn time(self, arena: &'a Arena) -> Option<Timestamp>;
 }
 
-impl<'a> Value<'a> for Node<'a> {
+impl<'a> LoggedValue<'a> for Node<'a> {
     #[inline(always)]
     fn at(self, key: &str) -> Node<'a> {
         self.get(key).unwrap_or(Node::NULL)

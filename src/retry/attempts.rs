@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::input::Place;
 use crate::json::Arena;
 use crate::path::FieldPath;
-use crate::record::{Attempt, Call, Value};
+use crate::record::{Attempt, Call, LoggedValue};
 
 /// `--request-id` and `--attempt`: how an application numbers its own attempts.
 pub struct Numbering {

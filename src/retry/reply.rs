@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::request::to_value;
 use super::turn::JudgedTurn;
 use crate::json::{Arena, Node};
-use crate::record::Value as _;
+use crate::record::LoggedValue as _;
 
 pub fn said(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})

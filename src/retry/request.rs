@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::Sent;
 use crate::json::{Arena, Node, Type};
-use crate::record::{self, Call, Value as _};
+use crate::record::{self, Call, LoggedValue as _};
 
 pub type RequestBody = Map<String, Value>;
 

@@ -10,7 +10,7 @@ use super::{ensure_whole, request};
 use crate::input::Place;
 use crate::json::Arena;
 use crate::pipeline::{Scan, Visitor};
-use crate::record::{self, Call, Value};
+use crate::record::{self, Call, LoggedValue};
 use crate::tally::Location;
 
 /// The bodies of the requests that were sent, by their `custom_id`.

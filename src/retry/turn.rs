@@ -6,7 +6,7 @@ use crate::check::{self, Cause, Detail, Kind};
 use crate::contract::{Contract, Judge};
 use crate::json::{Arena, Node};
 use crate::path::FieldPath;
-use crate::record::{self, Answer, Call, Finish, Outcome, Value as _};
+use crate::record::{self, Answer, Call, Finish, LoggedValue as _, Outcome};
 
 /// One choice of a call: a text, or some tool calls.
 pub struct JudgedTurn<'a> {

@@ -4,7 +4,7 @@ use super::fields::{children, join};
 use super::looks_like_json;
 use crate::json::{Arena, Node};
 use crate::record::names::{self, Hint, Role};
-use crate::record::{self, Value, Words};
+use crate::record::{self, LoggedValue, Words};
 
 const LEVELS: usize = 6;
 /// Enough of a list's elements to get past a few that failed.

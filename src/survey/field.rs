@@ -6,7 +6,7 @@ use super::{Doubt, Survey, is_same, looks_like_json};
 use crate::json::{self, Arena, Node};
 use crate::path::FieldPath;
 use crate::record::names::{self, Claim, Role};
-use crate::record::{self, Answer, Call, Layout, Outcome, Profile, Reason, ResponsePath, Value, Words};
+use crate::record::{self, Answer, Call, Layout, LoggedValue, Outcome, Profile, Reason, ResponsePath, Words};
 
 /// How many records are searched for other fields that may hold the answer.
 const SEARCHED: usize = 6;

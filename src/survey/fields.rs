@@ -2,7 +2,7 @@
 
 use crate::json::{Arena, Node};
 use crate::path;
-use crate::record::Value;
+use crate::record::LoggedValue;
 use crate::record::names::{self, Hint};
 
 /// In place of a list of fields.

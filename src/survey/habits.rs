@@ -6,7 +6,7 @@ use super::wrapping::unvouched;
 use super::{looks_like_json, repeats};
 use crate::json::{self, Arena, Node};
 use crate::record::{
-    AppErrors, Call, Finish, Habits, Layout, Origin, OtelOutput, Outcome, ProviderFault, ResponseForm, Value,
+    AppErrors, Call, Finish, Habits, Layout, LoggedValue, Origin, OtelOutput, Outcome, ProviderFault, ResponseForm,
 };
 
 /// The logger's habits, but for its wrapper. Without `doubts_errors`, every error is taken at its word.

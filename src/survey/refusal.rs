@@ -11,7 +11,7 @@ use super::trial::Trial;
 use super::{Doubt, Survey};
 use crate::json::Node;
 use crate::record::names::{self, Role};
-use crate::record::{Locations, Outcome, Profile, Reader, Reason, Value};
+use crate::record::{Locations, LoggedValue, Outcome, Profile, Reader, Reason};
 use crate::text;
 
 const FIELDS_SHOWN: usize = 30;

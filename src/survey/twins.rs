@@ -9,7 +9,7 @@ use super::{Doubt, Survey, is_same, kinds};
 use crate::input::Identity;
 use crate::json::{Arena, Node};
 use crate::record::names::{self, Role};
-use crate::record::{self, Call, Layout, Profile, Value};
+use crate::record::{self, Call, Layout, LoggedValue, Profile};
 
 /// Two records of one call: the nearer to what the client saw, and the other.
 pub type Pair<'c, 'a> = [&'c Call<'a>; 2];

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
 use crate::record::names::{self, Hint, Role};
-use crate::record::{self, Answer, Call, Ending, Layout, Origin, Value, Wrapper};
+use crate::record::{self, Answer, Call, Ending, Layout, LoggedValue, Origin, Wrapper};
 
 /// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
 pub fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {

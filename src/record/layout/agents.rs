@@ -2,7 +2,7 @@
 
 use super::{Recognizer, message};
 use crate::json::{Arena, Node};
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, body};
 
 pub const LAYOUT: Recognizer = Recognizer {

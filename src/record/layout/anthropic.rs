@@ -4,7 +4,7 @@ use super::{Bulk, Recognizer, bedrock, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, Outcome, body};
 
 pub const MESSAGES: Recognizer = Recognizer {

@@ -6,7 +6,7 @@ use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
 use crate::record::flat::Flat;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Finish, Layout, Outcome, Reason};
 
 pub const CONVERSE: Recognizer =

@@ -5,7 +5,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::flat::Flat;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, Outcome};
 
 /// Reads one tool call, choice or candidate, or a flat record inside a field. An answer may well have a

@@ -4,7 +4,7 @@ use super::read_object;
 use crate::json::{Arena, Node};
 use crate::record::clues::is_clients_message;
 use crate::record::failure::is_error;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Outcome};
 
 /// Reads a provider's error body, or a body beside its status. A model may well answer with an

@@ -5,7 +5,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::failure::is_error;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, Outcome, body};
 
 pub const RESULT: Recognizer = Recognizer {

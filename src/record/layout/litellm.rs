@@ -2,7 +2,7 @@
 
 use super::Recognizer;
 use crate::json::{Arena, Node};
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Answer, Call, Layout, Outcome, Reason, body};
 
 pub const LAYOUT: Recognizer = Recognizer {

@@ -4,7 +4,7 @@ use super::Recognizer;
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Answer, Call, Layout};
 
 /// A message on its own, as applications and tracers keep it.

@@ -2,7 +2,7 @@
 
 use super::span;
 use crate::json::{Arena, Node};
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Outcome};
 
 /// The keys under which a trace keeps its spans.

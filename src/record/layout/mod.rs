@@ -24,7 +24,7 @@ pub use openai::read_choices;
 pub use span::{own_id, parent_id, read as read_span};
 pub use stream::read_text as read_stream_text;
 
-use super::value::Value;
+use super::value::LoggedValue;
 use super::{Call, Outcome, Reason, otlp};
 use crate::json::{Arena, Node, same_text};
 

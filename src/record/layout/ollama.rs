@@ -4,7 +4,7 @@ use super::{Recognizer, message};
 use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, Outcome, Reason};
 
 pub const LAYOUT: Recognizer = Recognizer {
@@ -26,7 +26,7 @@ fn read<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
         Outcome::Skipped(Reason::Fragment)
     } else if matches!(done_reason.word(), "load" | "unload") {
         Outcome::Skipped(Reason::NotACall)
-    } else if output_tokens > Some(1) && shown.into_iter().all(Value::is_blank) {
+    } else if output_tokens > Some(1) && shown.into_iter().all(LoggedValue::is_blank) {
         // The last line of a stream counts the tokens that went out in the lines before it.
         Outcome::NoOutput(Reason::Fragment)
     } else {

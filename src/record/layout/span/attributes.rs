@@ -5,7 +5,7 @@ use bumpalo::collections::{String, Vec};
 use crate::json::{self, Arena, Node};
 use crate::path;
 use crate::record::Layout;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 
 /// The attributes that say something about a call. Those that a span lacks are null.
 pub struct Attributes<'a> {

@@ -8,7 +8,7 @@ use crate::json::{Arena, Node};
 use crate::path;
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Answer, Call, Layout, Outcome, Reason, body};
 use attributes::Attributes;
 

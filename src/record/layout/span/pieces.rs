@@ -6,7 +6,7 @@ use crate::json::{Arena, Node};
 use crate::record::Outcome;
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 
 /// One attribute, placed by the positions in its key.
 #[derive(Clone, Copy)]

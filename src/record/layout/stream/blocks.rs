@@ -7,7 +7,7 @@ use crate::json::{Arena, Node};
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::layout::bedrock;
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Finish};
 
 /// A block of content that is being joined.

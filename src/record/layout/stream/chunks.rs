@@ -8,7 +8,7 @@ use crate::record::Call;
 use crate::record::answers::Answers;
 use crate::record::ending::Ending;
 use crate::record::layout::{gemini, message};
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 
 /// One choice, as it is being joined.
 struct Choice<'a> {

@@ -5,7 +5,7 @@ mod chunks;
 
 use super::{Recognizer, read_body};
 use crate::json::{self, Arena, Builder, Node};
-use crate::record::value::Value;
+use crate::record::value::LoggedValue;
 use crate::record::{Call, Layout, Outcome, Reason};
 
 /// One event of Anthropic's or of the Responses API. The last of the latter holds the whole body.
