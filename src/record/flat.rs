@@ -184,9 +184,20 @@ impl<'a> Flat<'a> {
             {
                 self.around(Call::of(Outcome::failure(&[error], arena)))
             }
-            Some((key, value)) => self.read_field(key, value, profile, arena),
-            None => self.without_response(self.unanswered(record), arena),
+            Some((key, value)) if !(value.is_null() && self.is_other_line(record)) => {
+                self.read_field(key, value, profile, arena)
+            }
+            _ => self.without_response(self.unanswered(record), arena),
         }
+    }
+
+    /// Whether a row is a logger's line about something else. A table gives every line a null response.
+    #[cold]
+    pub fn is_other_line(&self, row: Node<'a>) -> bool {
+        let ended =
+            self.ending != Ending::Unknown || self.refused || self.tokens.is_some() || self.tool_calls.is_some();
+        let names_call = (self.id.is_some() || self.model.is_some()) && !self.complains;
+        row.source().is_empty() && !failure::level(row).is_null() && !ended && !names_call && self.error.is_empty()
     }
 
     fn never_got_through(&self, arena: &'a Arena) -> bool {

@@ -293,8 +293,8 @@ fn read_at<'a>(
     // A tracer has its own way of saying that a step failed, or was no model call.
     match (layout::read_record(record, arena), found) {
         (Some(call @ Call { outcome: Outcome::ProviderError(_) | Outcome::Skipped(_), .. }), _) => flat.complete(call),
-        (_, Some(null)) => flat.read_field(field, null, profile, arena),
-        (_, None) => Call { field, ..flat.without_response(flat.silence(Reason::NotAtPath, arena), arena) },
+        (_, Some(null)) if !flat.is_other_line(record) => flat.read_field(field, null, profile, arena),
+        _ => Call { field, ..flat.without_response(flat.silence(Reason::NotAtPath, arena), arena) },
     }
 }
 

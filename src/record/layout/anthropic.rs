@@ -36,7 +36,7 @@ fn messages<'a>(body: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     } else {
         return None;
     }
-    message::parts(body.at("incomplete_content"), &mut answers);
+    message::parts(body.at("incomplete_content").decoded(arena), &mut answers);
     Some(Call {
         id: body.at("id").label(arena),
         model: body.at("model").label(arena),

@@ -80,8 +80,9 @@ fn run<'a>(run: Node<'a>, arena: &'a Arena) -> Option<Call<'a>> {
     }
     let outputs = run.at("outputs").decoded(arena);
     // A traced function's result is put under one key, unless it is a dictionary already.
-    let result = outputs.get("output").or_else(|| outputs.get("outputs")).filter(|_| outputs.len() == 1);
-    let result = result.unwrap_or(outputs);
+    let is_alone = outputs.members().filter(|(_, value)| !value.is_null()).count() <= 1;
+    let result = outputs.get("output").or_else(|| outputs.get("outputs"));
+    let result = result.filter(|it| is_alone && (!it.is_null() || outputs.len() == 1)).unwrap_or(outputs);
     let mut inner = documented(result, arena).map_or_else(|| body::output(result, arena), Call::of);
     if run.at("status").word() == "error" || is_error(run.at("error")) {
         inner.outcome = inner.outcome.despite(&[run.at("error")], arena);

@@ -22,7 +22,7 @@ pub const EVENT: Recognizer = Recognizer {
             | "content_block_delta"
             | "content_block_stop" => true,
             kind if ends_response(kind) => false,
-            kind => kind.starts_with("response.") && event.at("sequence_number").is_number(),
+            kind => kind.starts_with("response.") && event.at("sequence_number").count().is_some(),
         };
         is_fragment.then_some(Call::of(Outcome::Skipped(Reason::Fragment)))
     },
