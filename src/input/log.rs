@@ -26,6 +26,8 @@ use crate::path::FieldPath;
 pub struct InputOptions<'a> {
     /// About how much text a block holds.
     pub block_bytes: usize,
+    /// The most records in [`Log::head`].
+    pub head_records: usize,
     /// Each line or row is an answer, and is not taken for a record.
     pub lines: bool,
     pub needs: Needs<'a>,
@@ -47,6 +49,7 @@ impl Default for InputOptions<'_> {
         InputOptions {
             // Small enough that a block is still in the core's own cache when it is parsed.
             block_bytes: 256 << 10,
+            head_records: HEAD_RECORDS,
             lines: false,
             needs: &|_, _| true,
             other_columns: &|_| false,
@@ -64,7 +67,7 @@ impl InputOptions<'_> {
     }
 }
 
-/// The most records in a head.
+/// The records in a head, unless more are asked for.
 pub const HEAD_RECORDS: usize = 32;
 /// The most text that [`Log::head`] gives, and the size of the blocks in which it reads.
 const HEAD_BYTES: usize = 256 << 10;
@@ -139,7 +142,7 @@ impl Log<'_> {
                 records.push(record.copied(arena));
                 bytes += record.text_bytes();
             }
-            if records.len() < HEAD_RECORDS && bytes < HEAD_BYTES { Ok(()) } else { Err(Enough) }
+            if records.len() < options.head_records && bytes < HEAD_BYTES { Ok(()) } else { Err(Enough) }
         });
         records
     }
@@ -214,7 +217,9 @@ impl Log<'_> {
         // What is needed is said of the records, and not of the columns around them.
         let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {
-            Decoded::Parquet(file) if purpose == Purpose::Look => file.first_row_groups(options, HEAD_RECORDS as u64),
+            Decoded::Parquet(file) if purpose == Purpose::Look => {
+                file.first_row_groups(options, options.head_records as u64)
+            }
             Decoded::Parquet(file) => file.row_groups(options, portion),
             Decoded::Frames(frames) => vec![frames.part(options, purpose == Purpose::Look)],
             Decoded::Ours(_) => Vec::new(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Scan;
 use super::field::BUILT_IN;
-use super::scan::head;
+use super::scan::{LONG_HEAD, head};
 use crate::input::{Identity, Ours, Source};
 use crate::json::Arena;
 use crate::record::{Reader, Reason};
@@ -127,6 +127,6 @@ fn first_logs(scan: &Scan) -> impl Iterator<Item = &Source> {
 
 fn survey<T>(scan: &Scan, source: &Source, then: impl FnOnce(Survey<'_, '_>) -> T) -> T {
     let (log, arena) = (source.open(), Arena::new());
-    let head = |reader: &Reader| head(&log, reader, &|_| true, &arena);
+    let head = |reader: &Reader| head(&log, reader, LONG_HEAD, &|_| true, &arena);
     then(Survey { reader: &scan.reader, head: &head, wants: &|_| true, no_text: scan.no_text, arena: &arena })
 }

@@ -265,19 +265,28 @@ impl Scan {
         if self.reader.lines_are_answers() {
             return Ok(Profile::default());
         }
-        let records =
-            records.unwrap_or_else(|| log().head(self.reading(&|column, all| self.needs(column, all)), arena));
+        let needs = |column: &[&str], all: &[Vec<&str>]| self.needs(column, all);
+        let first = |head_records| log().head(InputOptions { head_records, ..self.reading(&needs) }, arena);
         // Prompts are most of a log, and never hold the answer.
         let may_answer = |column: &[&str]| column.iter().all(|name| names::hint(name) != Hint::Given);
-        let head = |reader: &Reader| head(log(), reader, &may_answer, arena);
         let wants = |call: &Call<'_>| {
             let with_folders = || Call { record: with_partition(call.record, source, arena), ..*call };
             self.filter.condition.is_none() || self.filter.wants(&with_folders(), arena)
         };
-        let survey = Survey { reader: &self.reader, head: &head, wants: &wants, no_text: self.no_text, arena };
-        survey.profile(&source.name, &records)
+        let survey = |records: &[Node<'a>], head_records| {
+            let head = |reader: &Reader| head(log(), reader, head_records, &may_answer, arena);
+            Survey { reader: &self.reader, head: &head, wants: &wants, no_text: self.no_text, arena }
+                .profile(&source.name, records)
+        };
+        let records = records.unwrap_or_else(|| first(HEAD_RECORDS));
+        let profile = survey(&records, HEAD_RECORDS)?;
+        let must_look_further = profile.saw_few_answers && records.len() == HEAD_RECORDS;
+        if must_look_further { survey(&first(LONG_HEAD), LONG_HEAD) } else { Ok(profile) }
     }
 }
+
+/// The most records that are searched for answers, in a log that begins with hardly any.
+pub(super) const LONG_HEAD: usize = 512;
 
 fn reading<'a>(reader: &'a Reader, needs: Needs<'a>) -> InputOptions<'a> {
     let (lines, records) = (reader.lines_are_answers(), reader.locations.records.as_ref());
@@ -295,10 +304,12 @@ fn reading<'a>(reader: &'a Reader, needs: Needs<'a>) -> InputOptions<'a> {
 pub(super) fn head<'a>(
     log: &Log<'_>,
     reader: &Reader,
+    head_records: usize,
     other_columns: &(dyn Fn(&[&str]) -> bool + Sync),
     arena: &'a Arena,
 ) -> Vec<Node<'a>> {
-    log.head(InputOptions { other_columns, ..reading(reader, &|column, all| reader.needs(column, all)) }, arena)
+    let needs = |column: &[&str], all: &[Vec<&str>]| reader.needs(column, all);
+    log.head(InputOptions { head_records, other_columns, ..reading(reader, &needs) }, arena)
 }
 
 /// `record`, with a member for each Hive folder of its source that it has no field for.

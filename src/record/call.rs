@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Layout, ProviderError, Reason, Retry};
+use super::{Encoding, Layout, ProviderError, Reason, Retry};
 use crate::json::Node;
 
 /// One request to a model, as its log record tells it. Each counts as one record read.
@@ -10,6 +10,8 @@ use crate::json::Node;
 pub struct Call<'a> {
     pub outcome: Outcome<'a>,
     pub layout: Layout,
+    /// What tamis undid to get at the answers.
+    pub encoding: Option<Encoding>,
     /// Where in the record the body or the answer was found, such as `response`; `$` for the record itself.
     pub field: &'a str,
     /// What `--by` paths and `record` in a rule refer to: the record, or one span of a batch of spans.
@@ -31,6 +33,7 @@ impl<'a> Call<'a> {
         Call {
             outcome,
             layout: Layout::Flat,
+            encoding: None,
             field: "$",
             record,
             id: None,
@@ -39,6 +42,24 @@ impl<'a> Call<'a> {
             output_tokens: None,
             retry: None,
         }
+    }
+
+    /// How the record was read, as reports write it.
+    #[inline]
+    pub fn reading(&self) -> &'static str {
+        self.encoding.map_or(self.layout.name(), Encoding::name)
+    }
+
+    /// Whether the record has no answer of its own, but an application's error that stands for one.
+    #[inline]
+    pub fn is_app_error(&self) -> bool {
+        matches!(self.outcome, Outcome::Answered(_)) && self.layout == Layout::Flat && self.field == "$"
+    }
+
+    /// Whether the record keeps the text of an answer, other than as quoted in an error.
+    #[inline]
+    pub fn logs_answer(&self) -> bool {
+        self.outcome.text().is_some() && !self.is_app_error()
     }
 
     pub(super) fn not_logged() -> Self {

@@ -45,6 +45,11 @@ pub enum AppErrors {
 pub enum Wrapper {
     /// An object, with the answer under this key.
     Key(String),
+    Encoded(Encoding),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
     /// A list of samples.
     List,
     /// A list of the pieces of one streamed text.
@@ -52,6 +57,12 @@ pub enum Wrapper {
     /// A second encoding as a JSON string.
     Quotes,
     Base64,
+}
+
+impl Encoding {
+    pub fn name(self) -> &'static str {
+        ["list", "pieces", "quoted", "base64"][self as usize]
+    }
 }
 
 /// Where an OpenTelemetry log keeps what the model said.
@@ -87,8 +98,7 @@ impl Habits {
             Outcome::Answered(answers) if answers.iter().any(|it| it.is_cut_by_logger(self, arena)) => {
                 call.outcome = Outcome::NoOutput(Reason::Redacted);
             }
-            Outcome::Answered([Answer { text: Some(_), .. }, ..])
-                if call.layout != Layout::OtelEvents && (call.layout != Layout::Flat || call.field != "$") => {}
+            _ if call.logs_answer() && call.layout != Layout::OtelEvents => {}
             _ => call.outcome = self.outcome_of(call, arena),
         }
     }
@@ -104,7 +114,7 @@ impl Habits {
             (Outcome::NoOutput(Reason::NotLogged), Layout::OtelGenai, OtelOutput::Events) => {
                 Outcome::Skipped(Reason::Repeated)
             }
-            (Outcome::Answered(_), Layout::Flat, _) if call.field == "$" => match self.app_errors {
+            _ if call.is_app_error() => match self.app_errors {
                 AppErrors::Repeats => Outcome::Skipped(Reason::Repeated),
                 _ if is_parse_hook(call.record) => Outcome::Skipped(Reason::Repeated),
                 AppErrors::Unknown if is_complaint(level(call.record)) => UNEXPLAINED,
@@ -143,24 +153,25 @@ pub fn from_base64(text: &str) -> Option<String> {
 
 /// Takes an answer out of what the application put around it.
 fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
+    use Encoding::{Base64, List, Pieces, Quotes};
     let [outer @ Answer { text: Some(text), tool: None, .. }] = *call.outcome.answers() else { return };
     let value = match wrapper {
-        Wrapper::Base64 => from_base64(text).map(|text| Node::string(arena.alloc_str(&text), arena)),
+        Wrapper::Encoded(Base64) => from_base64(text).map(|text| Node::string(arena.alloc_str(&text), arena)),
         _ => json::parse_lenient(text, arena).ok(),
     };
     let Some(value) = value else { return };
     let is_texts = value.head().is_string() && value.elements().all(Node::is_string);
     let outcome = match wrapper {
-        Wrapper::List if is_texts => {
+        Wrapper::Encoded(List) if is_texts => {
             let answers: Vec<_> = value.elements().map(|sample| Answer::of(sample, arena)).collect();
             Outcome::Answered(arena.alloc_slice_copy(&answers))
         }
-        Wrapper::Pieces if is_texts => {
+        Wrapper::Encoded(Pieces) if is_texts => {
             let mut answers = Answers::new(arena);
             value.elements().for_each(|piece| answers.text(piece));
             answers.end(Ending::Unknown)
         }
-        Wrapper::Quotes | Wrapper::Base64 if value.is_string() => {
+        Wrapper::Encoded(Quotes | Base64) if value.is_string() => {
             let inner = Flat::of(call.record, arena).read_field("", value, &NO_PROFILE, arena);
             (call.model, call.output_tokens) = (call.model.or(inner.model), call.output_tokens.or(inner.output_tokens));
             inner.outcome
@@ -178,6 +189,7 @@ fn unwrap<'a>(call: &mut Call<'a>, wrapper: &Wrapper, arena: &'a Arena) {
         }
         _ => return,
     };
+    call.encoding = if let Wrapper::Encoded(encoding) = wrapper { Some(*encoding) } else { None };
     call.outcome = outcome.map(arena, |answer| Answer { finish: answer.finish.or(outer.finish), ..answer });
 }
 

@@ -19,6 +19,8 @@ pub struct Profile {
     pub habits: Habits,
     /// What tells whether another log holds the same calls.
     pub first_calls: String,
+    /// The head has too few answers to show how they are logged, as when a log begins with an outage.
+    pub saw_few_answers: bool,
 }
 
 /// What the response field of a log's flat records holds.
@@ -91,4 +93,5 @@ pub(super) static NO_PROFILE: Profile = Profile {
     body_at: None,
     habits: Habits::NONE,
     first_calls: String::new(),
+    saw_few_answers: false,
 };

@@ -33,14 +33,12 @@ pub fn of(calls: &[Call<'_>], doubts_errors: bool, arena: &Arena) -> Habits {
 /// Whether the log keeps only answers that the application could parse: as values, or, to judge by how many calls
 /// fail for no known cause while no answer is broken, as texts.
 fn keeps_parsed(calls: &[Call<'_>], arena: &Arena) -> bool {
-    let is_logged =
-        |call: &&Call<'_>| call.outcome.text().is_some() && (call.layout, call.field) != (Layout::Flat, "$");
     let is_sound = |call: &Call<'_>| {
         call.layout == Layout::Flat && unvouched(call).is_some_and(|text| json::parse(text, arena).is_ok())
     };
     let is_unknown =
         |call: &&Call<'_>| matches!(call.outcome, Outcome::ProviderError(it) if it.kind == ProviderFault::Unknown);
-    let mut logged = calls.iter().filter(is_logged);
+    let mut logged = calls.iter().filter(|call| call.logs_answer());
     logged.clone().next().is_some()
         && (logged.clone().all(is_parsed)
             || (calls.iter().filter(is_unknown).count() > 2.max(calls.len() / 8) && logged.all(is_sound)))

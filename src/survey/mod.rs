@@ -89,6 +89,7 @@ impl<'a> Survey<'_, 'a> {
         let doubts_errors = self.reader.locations.error.is_none();
         profile.habits = Habits { wrapper: profile.habits.wrapper, ..habits::of(&calls, doubts_errors, self.arena) };
         let form = habits::form(&calls, self.arena);
+        profile.saw_few_answers = calls.iter().filter(|call| call.logs_answer()).nth(2).is_none();
 
         // What --where leaves out cannot spoil a count. If that is the whole head, the rest of the log is like it.
         if calls.iter().any(self.wants) {

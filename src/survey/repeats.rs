@@ -59,37 +59,29 @@ fn begins_stream(calls: &[Call<'_>], arena: &Arena) -> bool {
 
 /// Whether an error that the application raised on an answer comes after a record of that answer, or in its place.
 pub fn app_errors(calls: &[Call<'_>], arena: &Arena) -> AppErrors {
-    let is_logged = |call: &Call<'_>| call.layout != Layout::Flat || call.field != "$";
-    let is_answer = |call: &&Call<'_>| is_logged(call) && !call.outcome.answers().is_empty();
+    let is_answer = |call: &&Call<'_>| !call.outcome.answers().is_empty() && !call.is_app_error();
     let is_broken = |call: &Call<'_>| call.outcome.text().is_none_or(|text| json::parse(text, arena).is_err());
-    let errors = calls.iter().enumerate().filter(|(_, call)| !is_logged(call) && !call.outcome.answers().is_empty());
-    let verdicts = errors.filter_map(|(at, error)| {
-        let mut earlier = calls[..at].iter().rev().filter(is_answer);
-        if error.id.is_some() {
-            return Some(earlier.any(|call| call.id == error.id));
+    let repeats = |(at, error): (usize, &Call<'_>)| {
+        let previous = calls[..at].last().filter(is_answer);
+        match error.outcome.answers()[0] {
+            _ if error.id.is_some() => Some(calls[..at].iter().filter(is_answer).any(|call| call.id == error.id)),
+            // Without ids, only an answer that does not parse can be matched with its error.
+            Answer { finish: Some(_), .. } => None,
+            Answer { app_error: Some(AppError::Validation), .. } if previous.is_some() => None,
+            _ => Some(previous.is_some_and(is_broken)),
         }
-        // Without ids, only an answer that does not parse can be matched with its error.
-        let follows = at > 0 && is_logged(&calls[at - 1]);
-        let is_validation = error.outcome.answers()[0].app_error == Some(AppError::Validation);
-        (!follows || !is_validation).then(|| follows && earlier.next().is_some_and(is_broken))
-    });
-    let verdicts: Vec<_> = verdicts.collect();
+    };
+    let verdicts: Vec<_> = calls.iter().enumerate().filter(|(_, it)| it.is_app_error()).filter_map(repeats).collect();
     // Parsing every answer would double the survey's work.
-    let is_braced = |text: &str| text.starts_with('{') && text.ends_with('}');
-    let are_lines = || calls.first().is_some_and(|call| !record::level(call.record).is_null());
+    let is_braced = |call: &&Call<'_>| call.outcome.text().is_some_and(|it| it.starts_with('{') && it.ends_with('}'));
+    let keeps_broken = || calls.iter().filter(is_answer).filter(|call| !is_braced(call)).any(is_broken);
     match verdicts[..] {
         _ if verdicts.contains(&false) => AppErrors::Answers,
         // One error may follow another call's broken answer by chance.
         [_, _, ..] => AppErrors::Repeats,
-        _ if !are_lines() => AppErrors::Answers,
+        _ if calls.first().is_none_or(|call| record::level(call.record).is_null()) => AppErrors::Answers,
         // A logger that has a broken answer was given it before it was parsed.
-        [] if !calls
-            .iter()
-            .filter(is_answer)
-            .any(|call| !call.outcome.text().is_some_and(is_braced) && is_broken(call)) =>
-        {
-            AppErrors::Unknown
-        }
+        [] if !keeps_broken() => AppErrors::Unknown,
         _ => AppErrors::Repeats,
     }
 }

@@ -31,11 +31,9 @@ impl<'a> Survey<'_, 'a> {
 }
 
 fn twins<'c, 'a>(calls: &'c [Call<'a>], arena: &'a Arena) -> Vec<Pair<'c, 'a>> {
-    let answered = calls.iter().filter(|call| call.outcome.text().is_some());
-    // An application's error may quote the answer.
-    let is_logged = |call: &&Call<'a>| !is_traced(call) && (call.field != "$" || call.layout != Layout::Flat);
+    let answered = calls.iter().filter(|call| call.logs_answer());
     let mut logged = Vec::with_capacity(calls.len());
-    logged.extend(answered.clone().filter(is_logged));
+    logged.extend(answered.clone().filter(|call| !is_traced(call)));
     let traced: Vec<_> = answered.filter(|call| is_traced(call)).collect();
     [traced_twice(&traced, arena), logged_twice(logged, arena)].concat()
 }
@@ -90,15 +88,17 @@ fn logged_twice<'c, 'a>(mut calls: Vec<&'c Call<'a>>, arena: &'a Arena) -> Vec<P
     }
     pairs.retain(|pair @ [a, b]| {
         let is_one_model = a.model.is_none() || b.model.is_none() || a.model == b.model;
-        is_one_model
-            && (form(a) != form(b) || (!are_samples && is_copy(a.record, b.record)))
-            && say_the_same(pair, arena)
+        // Ids may start again with each run or day.
+        let is_one_time = a.time.zip(b.time).is_none_or(|(a, b)| a.duration_since(b).as_secs().abs() < 60);
+        let is_alike = || form(a) != form(b) || (!are_samples && is_copy(a.record, b.record));
+        is_one_model && is_one_time && is_alike() && say_the_same(pair, arena)
     });
     pairs.iter_mut().for_each(|pair| pair.sort_by_key(|call| form(call)));
     let (mut copies, mut reworked): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|[a, b]| form(a) == form(b));
-    // A retry may get the same answer, but few calls are retried.
+    // A retry may get the same answer, and so may two calls in one millisecond, but few do.
     let with_ids = copies.iter().filter(|[a, _]| a.id.is_some()).count();
-    if !are_most(with_ids, ids().count()) && !are_at_once(&copies) {
+    let are_many = with_ids > 1 || are_most(2 * copies.len(), calls.len());
+    if !(are_most(with_ids, ids().count()) || are_many && are_at_once(&copies)) {
         copies.clear();
     }
     let are_like = |second| calls.iter().filter(|call| form(call) == form(second)).count();

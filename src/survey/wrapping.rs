@@ -8,7 +8,7 @@ use regex::Regex;
 use super::looks_like_json;
 use crate::json::{self, Arena, Node};
 use crate::record::names::{self, Hint, Role};
-use crate::record::{self, Answer, Call, Ending, Layout, LoggedValue, Origin, Wrapper};
+use crate::record::{self, Answer, Call, Encoding, Ending, Layout, LoggedValue, Origin, Wrapper};
 
 /// The text of an answer that was found by its field's name alone, with no provider's word that a model wrote it.
 pub fn unvouched<'a>(call: &Call<'a>) -> Option<&'a str> {
@@ -32,19 +32,18 @@ fn are_too_few(calls: &[Call<'_>]) -> bool {
 
 /// The field, if most of the answers in it tell of a call, as the result object of some library does.
 pub fn envelope<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
-    let answers = calls.iter().filter_map(|call| Some((call, unvouched(call)?))).filter(|_| !are_too_few(calls));
-    let answers: Vec<_> = answers.take(ENVELOPES_SEARCHED).collect();
-    let is_envelope = |(call, text): &&(&Call<'a>, &str)| {
+    const SEARCHED: usize = 3;
+    let answers = calls.iter().filter_map(|call| Some((call, unvouched(call)?))).take(SEARCHED);
+    let is_envelope = |(call, text): &(&Call<'a>, &str)| {
         let is_inline = call.outcome.answers()[0].origin != Origin::Text;
         json::parse_lenient(text, arena).is_ok_and(|value| {
             (is_inline && is_result(value)) || is_unknown_body(value) || tells_of_call("", value, is_inline, 8)
         })
     };
-    let envelopes: Vec<_> = answers.iter().filter(is_envelope).collect();
-    envelopes.first().filter(|_| 2 * envelopes.len() > answers.len()).map(|(call, _)| call.field)
+    let envelopes: Vec<_> = answers.clone().filter(is_envelope).collect();
+    let (first, _) = envelopes.first()?;
+    (2 * envelopes.len() > answers.count() && !are_too_few(calls)).then_some(first.field)
 }
-
-const ENVELOPES_SEARCHED: usize = 3;
 
 fn is_unknown_body(object: Node<'_>) -> bool {
     object.either("choices", "candidates").is_array() && object.get("model").and(object.get("usage")).is_some()
@@ -93,7 +92,7 @@ fn never_json<'c, 'a>(calls: &'c [Call<'a>]) -> Option<Vec<(&'c Call<'a>, &'a st
 }
 
 /// The encoding that the logger gave to every answer.
-fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
+fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Encoding> {
     /// No model encodes so many different answers twice over, without once failing to.
     const MANY: usize = 8;
     let texts = never_json(calls)?;
@@ -102,12 +101,12 @@ fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
         all.iter().any(|text| looks_like_json(text)).then_some(all)
     };
     if decoded(&record::from_base64).is_some() {
-        return Some(Wrapper::Base64);
+        return Some(Encoding::Base64);
     }
     let inner = decoded(&|text| Some(json::parse(text, arena).ok()?.str_in(arena)?.into()))?;
     // Only a logger closes the quotes around an answer that is broken.
     let is_loggers = texts.len() >= MANY || inner.iter().any(|text| json::parse(text, arena).is_err());
-    (is_loggers && inner.len() > 1).then_some(Wrapper::Quotes)
+    (is_loggers && inner.len() > 1).then_some(Encoding::Quotes)
 }
 
 /// The field, if its answers are never JSON because the logger has escaped, printed, prefixed or hidden them.
@@ -134,26 +133,23 @@ pub fn garbled<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
 
 /// What the application puts around its answers: an encoding, or JSON with the real answer in a string inside.
 pub fn wrapper<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
-    encoding(calls, arena).or_else(|| container(calls, arena))
+    encoding(calls, arena).map(Wrapper::Encoded).or_else(|| container(calls, arena))
 }
 
 fn container<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
-    let texts: Vec<_> = calls.iter().filter_map(unvouched).collect();
-    if are_too_few(calls) {
-        return None;
-    }
-    let (quoting, most) = (texts.iter().filter(|text| text.contains("\\\"")), texts.len().div_ceil(3));
+    const LIST: Wrapper = Wrapper::Encoded(Encoding::List);
+    const PIECES: Wrapper = Wrapper::Encoded(Encoding::Pieces);
+    let texts = || calls.iter().filter_map(unvouched);
     let is_answer = |value: Node<'a>| {
         value
             .str_in(arena)
             .is_some_and(|text| text.trim_ascii_start().starts_with(['{', '[', '`']) && looks_like_json(text))
     };
-    let wrappers = quoting.filter_map(|text| {
+    let wrappers = texts().filter(|text| text.contains("\\\"")).filter_map(|text| {
         let value = json::parse_lenient(text, arena).ok()?;
         if value.elements().all(Node::is_string) && value.elements().any(is_answer) {
             let joined: String = value.elements().filter_map(|piece| piece.str_in(arena)).collect();
-            let is_one = value.len() > 1 && json::parse_lenient(&joined, arena).is_ok();
-            return Some(if is_one { Wrapper::Pieces } else { Wrapper::List });
+            return Some(if value.len() > 1 && json::parse_lenient(&joined, arena).is_ok() { PIECES } else { LIST });
         }
         let is_response = |key| matches!(names::role(key), Some(Role::Response(_)));
         let mut inner = value.members().filter(|&(key, value)| is_answer(value) && is_response(key));
@@ -161,13 +157,13 @@ fn container<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     });
     let wrappers: Vec<_> = wrappers.collect();
     // A broken answer in pieces looks like a list of samples.
-    let first = wrappers.iter().find(|wrapper| **wrapper == Wrapper::Pieces).or(wrappers.first())?;
-    let fits = |text: &&&'a str| {
+    let first = if wrappers.contains(&PIECES) { &PIECES } else { wrappers.first()? };
+    let fits = |text: &&'a str| {
         json::parse_lenient(text, arena).is_ok_and(|value| match first {
             Wrapper::Key(key) => value.get(key).is_some() || value.get("error").is_some(),
-            _ => value.head().is_string(),
+            Wrapper::Encoded(_) => value.head().is_string(),
         })
     };
-    let is_usual = wrappers.iter().filter(|wrapper| *wrapper == first || **wrapper == Wrapper::List).count() >= most;
-    (is_usual && 10 * texts.iter().filter(fits).count() >= 9 * texts.len()).then(|| first.clone())
+    let (wrapped, all) = (wrappers.iter().filter(|it| *it == first || **it == LIST).count(), texts().count());
+    (3 * wrapped >= all && 10 * texts().filter(fits).count() >= 9 * all && !are_too_few(calls)).then(|| first.clone())
 }

@@ -498,3 +498,63 @@ fn no_refusal_shows_a_credential_nor_under_no_text_what_a_model_wrote() {
     }
     assert_eq!(advised(&refusal(&[json!({"output": GOOD, "prediction": said})], &["--no-text"])).len(), 2);
 }
+
+#[test]
+fn equal_answers_at_one_moment_or_on_another_day_are_separate_calls() {
+    let at = |millisecond: u64| json!({"ts": 1_790_000_000_001 + millisecond, "response": GOOD});
+    let on = |day: u64, id: u64| json!({"id": id, "ts": 1_790_000_000 + 86_400 * day + id, "response": GOOD});
+    for records in [[0, 1, 1, 2, 3, 4, 4, 5].map(at), std::array::from_fn(|n| on(n as u64 / 4, n as u64 % 4))] {
+        assert_eq!(counts(&report(&workdir(&records), &[])), [8, 8]);
+    }
+}
+
+#[test]
+fn a_token_limit_s_error_does_not_repeat_the_broken_answer_before_it() {
+    let records = lines(|_, _| [json!({"response": ANSWERS[2]}), json!({"error": "MaxTokensReachedException"})]);
+    assert_eq!(counts(&report(&workdir(&records), &[])), [6, 0]);
+}
+
+#[test]
+fn a_logger_s_other_lines_are_no_empty_answers_once_saved_as_a_table() {
+    let dir = Workdir::new();
+    let rows = ["info,started,,", "info,answered,1,{}", "warning,slow,2,", "info,answered,2,", "info,stopped,,"];
+    dir.write("log.csv", format!("level,msg,id,response\n{}\n", rows.join("\n")));
+    for options in [&[][..], &["--response", "response"]] {
+        assert_eq!(counts(&dir.report(&[&["audit", "log.csv"], options].concat())), [2, 1]);
+    }
+}
+
+#[test]
+fn a_table_s_cells_and_gaps_do_not_hide_a_layout() {
+    let dir = Workdir::new();
+    let cell = |value: Value| format!("\"{}\"", value.to_string().replace('"', "\"\""));
+    let events = format!("response.output_text.delta,1.0,\nresponse.completed,2.0,{}", cell(chat(GOOD)));
+    let cut = cell(json!([{"type": "incomplete_tool_use", "name": "label", "partial_json": "{"}]));
+    let whole = cell(json!([{"type": "tool_use", "name": "label", "input": gold()}]));
+    let outputs = cell(json!({"choices": null, "output": ["assistant", GOOD]}));
+    for (table, expected) in [
+        (format!("type,sequence_number,response\n{events}\n"), [1, 1]),
+        (format!("type,stop_reason,content,incomplete_content\nmessage,max_tokens,{whole},{cut}\n"), [2, 1]),
+        (format!("run_type,outputs\nllm,{outputs}\n"), [1, 1]),
+    ] {
+        dir.write("log.csv", &table);
+        assert_eq!(counts(&dir.report(&["audit", "log.csv", "-c", "label.json"])), expected, "{table}");
+    }
+}
+
+#[test]
+fn a_log_that_begins_with_an_outage_is_surveyed_further() {
+    let outage = || vec![json!({"error": "Error code: 503"}); 100];
+    for answers in [
+        log(|text| json!({"response": {"text": text, "delta": null}})),
+        log(|text| json!({"replies": [{"role": "assistant", "content": text}]})),
+    ] {
+        let dir = workdir(&[outage(), answers].concat());
+        let piped = dir.pipe(&["audit", "-", "-c", "label.json", "--format", "json"], dir.read("log.jsonl").as_bytes());
+        assert_eq!([counts(&report(&dir, &[])), counts(&piped.stdout.parse().unwrap())], [TRUTH; 2]);
+    }
+    let followed = follow(&[outage(), log(|text| json!({"said": text}))].concat());
+    assert_eq!(counts(&followed[0].1), TRUTH);
+    let message = refusal(&[outage(), log(|text| json!({"output": GOOD, "ours": text}))].concat(), &[]);
+    assert!(message.contains("--response ours"), "{message}");
+}

@@ -147,6 +147,10 @@ impl Report {
         let layouts = self.layouts.iter().map(|used| match (used.layout.as_str(), used.field.as_str()) {
             ("bare", _) | ("flat" | "envelope", "$" | "") => "each record as an answer".into(),
             ("flat" | "envelope", field) => format!("answers in `{field}`"),
+            ("list", field) => format!("each string of the list in `{field}` as an answer"),
+            ("pieces", field) => format!("answers joined from the pieces in `{field}`"),
+            ("quoted", field) => format!("answers in `{field}`, decoded from a second JSON encoding"),
+            ("base64", field) => format!("answers in `{field}`, decoded from Base64"),
             (layout, "$" | "") => format!("{layout} answers"),
             (layout, field) => format!("{layout} answers in `{field}`"),
         });
