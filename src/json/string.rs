@@ -132,23 +132,26 @@ pub(super) fn unicode_escape(bytes: &[u8]) -> Option<(char, usize)> {
     }
 }
 
+/// The value of each hex digit, and 0xff for any other byte.
+pub(super) const HEX_DIGITS: [u8; 256] = {
+    let mut table = [0xff; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            table[byte] = value as u8;
+        }
+        byte += 1;
+    }
+    table
+};
+
 /// The number in the `\uXXXX` with which `bytes` begin.
 #[inline]
 pub(super) fn code_unit(bytes: &[u8]) -> Option<u32> {
-    /// -1 for anything but a hex digit.
-    const VALUES: [i8; 256] = {
-        let mut table = [-1; 256];
-        let mut byte = 0;
-        while byte < 256 {
-            if let Some(value) = (byte as u8 as char).to_digit(16) {
-                table[byte] = value as i8;
-            }
-            byte += 1;
-        }
-        table
-    };
     let [b'\\', b'u', digits @ ..] = bytes.first_chunk::<6>()? else {
         return None;
     };
-    digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(VALUES[usize::from(digit)])).try_into().ok()
+    // Any other byte makes the number negative.
+    let value = |digit: u8| i32::from(HEX_DIGITS[usize::from(digit)].cast_signed());
+    digits.iter().fold(0, |unit, &digit| unit << 4 | value(digit)).try_into().ok()
 }

@@ -34,6 +34,17 @@ fn faults_have_a_place_and_a_path() {
 }
 
 #[test]
+fn every_character_is_decoded_wherever_its_escape_falls_in_a_chunk() {
+    let characters =
+        Vec::from_iter(('\0'..='\u{ffff}').chain(('\u{10000}'..).step_by(61).take(17_000)).chain([char::MAX]));
+    for (index, some) in characters.chunks(23).enumerate() {
+        let (indent, text) = ("x".repeat(index % 67), String::from_iter(some));
+        let escapes: String = text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect();
+        assert_eq!(string::unescape(&format!("{indent}{escapes}")), indent + &text);
+    }
+}
+
+#[test]
 fn the_first_repeated_key_outranks_later_faults() {
     let at_a = |text, at| check(text, Problem::DuplicateKey, at, &[Step::Key("a")]);
     at_a(r#"{"a": 1, "a": 1}"#, 9);

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::vectors::decode_with;
+use super::vectors::{Spelt, decode_with};
 use crate::json::marks::{Classes, last_chunk, mark_with};
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
@@ -31,7 +31,7 @@ pub fn mark<const STRICT: bool>(bytes: &[u8], words: &mut [[u8; 8]]) {
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub fn decode(source: &[u8], out: &mut [u8]) -> usize {
     let find = |chunk: &[u8; 64], byte| bits(equal(load(chunk), byte)) | bits(equal(load(&chunk[32..]), byte)) << 32;
-    decode_with(source, out, last_chunk, find, |chunk, escaped, kept, room| {
+    decode_with(source, out, last_chunk, find, Spelt::unchanged, |chunk, escaped, kept, room| {
         let (mut low, mut high) = (load(chunk), load(&chunk[32..]));
         let above_a = |half| bits(_mm256_cmpgt_epi8(half, splat(b'a')));
         let letters = escaped & (above_a(low) | above_a(high) << 32);

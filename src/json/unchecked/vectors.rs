@@ -63,18 +63,37 @@ impl Vectors {
     }
 }
 
+/// A chunk in which the digits of `\u` escapes have been replaced by the UTF-8 of their characters.
+pub struct Spelt {
+    pub chunk: [u8; 64],
+    /// One bit for each `u` and each digit that has become needless.
+    pub spare: u64,
+    /// One bit for the `u` of each escape that is still to be decoded.
+    pub left: u64,
+}
+
+impl Spelt {
+    pub fn unchanged(chunk: &[u8; 64], letters: u64) -> Spelt {
+        Spelt { chunk: *chunk, spare: 0, left: letters }
+    }
+}
+
 /// Decodes 64 bytes at a time, with no branch for each escape. Returns the length written.
 ///
-/// `find` gives one bit for each byte of a chunk that equals another. `pack` is given the bits of the escaped bytes
-/// and of those to keep, and writes the latter with each escaped letter turned into what it stands for.
+/// `find` gives one bit for each byte of a chunk that equals another. `spell` is given the bit of each escaped `u`.
+/// `pack` is given the bits of the escaped bytes and of those to keep, and writes the latter with each escaped letter
+/// turned into what it stands for.
 #[inline(always)]
 pub fn decode_with(
     source: &[u8],
     out: &mut [u8],
     last_chunk: impl Fn(&[u8], usize) -> [u8; 64],
     find: impl Fn(&[u8; 64], u8) -> u64,
+    spell: impl Fn(&[u8; 64], u64) -> Spelt,
     pack: impl Fn(&[u8; 64], u64, u64, &mut [u8; 64]),
 ) -> usize {
+    /// The `u` of a surrogate pair that the chunk holds whole is no further in than this.
+    const LAST_WHOLE: usize = 64 - r"ud83d\ude42".len();
     let (mut read, mut written, mut first_is_escaped) = (0, 0, 0);
     while read < source.len() {
         let (chunk, within) = &match source[read..].first_chunk() {
@@ -84,14 +103,19 @@ pub fn decode_with(
         let openers = escape_openers(find(chunk, b'\\'), first_is_escaped);
         let escaped = (openers << 1 | first_is_escaped) & within;
         let unicode = escaped & find(chunk, b'u');
-        let kept = within & !openers & unicode.wrapping_sub(1) & !unicode;
-        pack(chunk, escaped, kept, out[written..].first_chunk_mut().expect("the output has slack"));
+        let Spelt { chunk, spare, left } =
+            if unicode == 0 { Spelt::unchanged(chunk, 0) } else { spell(chunk, unicode) };
+        let kept = within & !openers & !spare & left.wrapping_sub(1) & !left;
+        pack(&chunk, escaped, kept, out[written..].first_chunk_mut().expect("the output has slack"));
         written += kept.count_ones() as usize;
-        if unicode == 0 {
+        if left == 0 {
             (read, first_is_escaped) = (read + 64, openers >> 63);
-        } else {
-            (read, written) = decode_unicode_run(source, read + unicode.trailing_zeros() as usize - 1, out, written);
-            first_is_escaped = 0;
+            continue;
+        }
+        let letter = left.trailing_zeros() as usize;
+        (read, first_is_escaped) = (read + letter - 1, 0);
+        if letter <= LAST_WHOLE {
+            (read, written) = decode_unicode_run(source, read, out, written);
         }
     }
     written
