@@ -6,6 +6,7 @@
 pub mod decimal;
 mod feedback;
 mod kind;
+mod per_thread;
 pub mod rules;
 pub mod schema;
 pub mod syntax;

@@ -28,6 +28,7 @@ pub use self::graph::{Candidates, JsonTypes};
 pub use self::load::{Declaration, LoggedSchemas, declarations, forces_call, is_schema};
 use self::validate::{Leniency, SchemaValidator};
 pub use self::walk::{ANNOTATIONS, EXACT, children, is_required, resolve, target};
+use super::per_thread::PerThread;
 use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Origin, Reason};
@@ -82,6 +83,8 @@ pub struct Schema {
     tolerated: Kinds,
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
     validators: [OnceLock<SchemaValidator>; 4],
+    /// If it has a pattern, a busy thread has validators of its own.
+    copies: Option<Box<[PerThread<SchemaValidator>; 4]>>,
     graphs: [OnceLock<Graph>; 4],
 }
 
@@ -249,9 +252,9 @@ impl Schema {
 
     #[inline]
     fn validator(&self, leniency: Leniency) -> &SchemaValidator {
-        self.validators[leniency.index()].get_or_init(|| {
-            validate::compile(&self.completed, leniency).expect("the schema compiled when it was loaded")
-        })
+        let compile = || validate::compile(&self.completed, leniency).expect("the schema compiled when it was loaded");
+        let own = self.copies.as_ref().and_then(|copies| copies[leniency.index()].get(compile));
+        own.unwrap_or_else(|| self.validators[leniency.index()].get_or_init(compile))
     }
 
     fn graph(&self, leniency: Leniency) -> &Graph {

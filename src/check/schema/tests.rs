@@ -49,6 +49,11 @@ fn check(schema: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_pattern_holds_once_the_thread_has_its_own_validator() {
+    check(r#"{"pattern": "^a+(-b)*$"}"#, &[(r#""aa-b""#, ""), (r#""a-c""#, "pattern_mismatch $")].repeat(600));
+}
+
+#[test]
 fn whole_answer_causes_replace_their_symptoms() {
     check(
         NOTE,

@@ -115,7 +115,7 @@ impl<'s> Compiler<'s> {
                     let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
                     CompileError::new("this is not a regular expression that rules can run", *span).hint(reason)
                 })?;
-                Op::Matches(Box::new(compiled.swap_remove(0)), Box::new(regex))
+                Op::Matches(Box::new(compiled.swap_remove(0)), Box::new((regex, Default::default())))
             }
             ("size", [Expr { op: Op::Loop(each), .. }]) if each.fold == Fold::Collect => {
                 each.fold = Fold::Count;

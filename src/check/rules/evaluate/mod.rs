@@ -319,7 +319,8 @@ impl<'a> Evaluator<'a> {
                 let value = self.value(operand, variables)?;
                 let text = value.text().among(expr, std::slice::from_ref(operand), &[value])?;
                 self.budget.store(text.len()).at(expr)?;
-                Value::Bool(pattern.is_match(text))
+                let (shared, copies) = &**pattern;
+                Value::Bool(copies.get(|| shared.clone()).unwrap_or(shared).is_match(text))
             }
             Op::Once(slot, operand) => self.once(*slot, operand, variables)?,
             _ => self.compound(expr, variables)?,
