@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use arrow::array::{Array, ArrayAccessor, AsArray, BooleanArray, Decimal128Array, RecordBatch, StringViewArray};
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{self as types, ArrowNativeType, ArrowPrimitiveType, DataType, Fields, TimeUnit};
+use arrow::datatypes::{self as types, ArrowNativeType, ArrowPrimitiveType, DataType, Field, Fields, TimeUnit};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use jiff::{SignedDuration, Timestamp};
 
 use super::records::NOT_UTF8;
 use super::{InputOptions, variant};
-use crate::json::{Arena, Builder, Node, Shape};
+use crate::json::{self, Arena, Builder, Node, Shape};
 
 /// A column that holds no other.
 pub(super) struct Leaf<'s> {
@@ -118,6 +118,8 @@ pub(super) enum Values<'b> {
     Decimal(&'b Decimal128Array),
     Text(&'b StringViewArray),
     OtherText(ByRow<'b, &'b str>),
+    /// Text that the file declares to be JSON, as DuckDB does for a field of mixed types.
+    Json(ByRow<'b, &'b str>),
     Bytes(ByRow<'b, &'b [u8]>),
     /// The position of each row's value.
     Dictionary(Vec<usize>, Box<ArrowColumn<'b>>),
@@ -144,7 +146,7 @@ impl<'b> Columns<'b> {
 
     fn of(fields: &'b Fields, arrays: &'b [arrow::array::ArrayRef]) -> anyhow::Result<Self> {
         let columns =
-            fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), ArrowColumn::new(array)?)));
+            fields.iter().zip(arrays).map(|(field, array)| Ok((field.name().as_str(), ArrowColumn::of(field, array)?)));
         Ok(Columns(
             columns.collect::<anyhow::Result<_>>()?,
             Shape::of(fields.iter().map(|field| field.name().as_str())),
@@ -179,9 +181,19 @@ impl<'b> Columns<'b> {
 }
 
 impl<'b> ArrowColumn<'b> {
+    fn of(field: &Field, array: &'b dyn Array) -> anyhow::Result<Self> {
+        let ArrowColumn { nulls, values } = ArrowColumn::new(array)?;
+        let values = match (field.extension_type_name(), values) {
+            (Some("arrow.json"), Values::Text(array)) => Values::Json(by_row(array)),
+            (Some("arrow.json"), Values::OtherText(text)) => Values::Json(text),
+            (_, values) => values,
+        };
+        Ok(ArrowColumn { nulls, values })
+    }
+
     fn new(array: &'b dyn Array) -> anyhow::Result<Self> {
         const PLAIN: FormatOptions<'_> = FormatOptions::new();
-        let boxed = |array: &'b dyn Array| ArrowColumn::new(array).map(Box::new);
+        let boxed = |field: &Field, array: &'b dyn Array| ArrowColumn::of(field, array).map(Box::new);
         let values = match array.data_type() {
             DataType::Null => Values::Null,
             DataType::Boolean => Values::Boolean(array.as_boolean()),
@@ -202,7 +214,9 @@ impl<'b> ArrowColumn<'b> {
             DataType::LargeBinary => Values::Bytes(by_row(array.as_binary::<i64>())),
             DataType::Dictionary(..) => match array.as_any_dictionary() {
                 dictionary if dictionary.values().is_empty() => Values::Null,
-                dictionary => Values::Dictionary(dictionary.normalized_keys(), boxed(dictionary.values())?),
+                dictionary => {
+                    Values::Dictionary(dictionary.normalized_keys(), Box::new(ArrowColumn::new(dictionary.values())?))
+                }
             },
             DataType::FixedSizeBinary(16) => Values::Uuid(array.as_fixed_size_binary().value_data()),
             DataType::Timestamp(unit, _) => match unit {
@@ -223,35 +237,36 @@ impl<'b> ArrowColumn<'b> {
                 Values::Variant(Columns::of(fields, array.as_struct().columns())?)
             }
             DataType::Struct(fields) => Values::Struct(Columns::of(fields, array.as_struct().columns())?),
-            DataType::List(_) => {
+            DataType::List(element) => {
                 let list = array.as_list::<i32>();
-                Values::List(ranges(list.value_offsets()), boxed(list.values())?)
+                Values::List(ranges(list.value_offsets()), boxed(element, list.values())?)
             }
-            DataType::LargeList(_) => {
+            DataType::LargeList(element) => {
                 let list = array.as_list::<i64>();
-                Values::List(ranges(list.value_offsets()), boxed(list.values())?)
+                Values::List(ranges(list.value_offsets()), boxed(element, list.values())?)
             }
-            DataType::ListView(_) => {
+            DataType::ListView(element) => {
                 let list = array.as_list_view::<i32>();
-                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(list.values())?)
+                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(element, list.values())?)
             }
-            DataType::LargeListView(_) => {
+            DataType::LargeListView(element) => {
                 let list = array.as_list_view::<i64>();
-                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(list.values())?)
+                Values::List(views(list.value_offsets(), list.value_sizes()), boxed(element, list.values())?)
             }
-            DataType::FixedSizeList(_, size) => {
+            DataType::FixedSizeList(element, size) => {
                 let size = size.as_usize();
                 Values::List(
                     Box::new(move |row| row * size..(row + 1) * size),
-                    boxed(array.as_fixed_size_list().values())?,
+                    boxed(element, array.as_fixed_size_list().values())?,
                 )
             }
             DataType::Map(..) => {
                 let map = array.as_map();
+                let (key, value) = map.entries_fields();
                 Values::Map {
                     entries: ranges(map.value_offsets()),
-                    keys: boxed(map.keys())?,
-                    values: boxed(map.values())?,
+                    keys: boxed(key, map.keys())?,
+                    values: boxed(value, map.values())?,
                 }
             }
             kind if kind.is_numeric() => Values::Number(ArrayFormatter::try_new(array, &PLAIN)?),
@@ -286,6 +301,11 @@ impl<'b> ArrowColumn<'b> {
             }
             Values::Text(array) => tape.string(array.value(row)),
             Values::OtherText(text) => tape.string(text(row)),
+            // Nothing checks the declaration, so an application may have stored any answer under it.
+            Values::Json(text) => match json::parse_lenient(text(row), arena) {
+                Ok(value) => tape.copy(value),
+                Err(_) => tape.string(text(row)),
+            },
             Values::Dictionary(positions, values) => values.push(positions[row], tape, arena)?,
             Values::Bytes(bytes) => tape.string(simdutf8::basic::from_utf8(bytes(row)).map_err(|_| NOT_UTF8)?),
             Values::Time(values, unit) => match Timestamp::from_nanosecond(i128::from(values[row]) * unit) {

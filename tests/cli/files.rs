@@ -1,11 +1,12 @@
 //! The same records, saved in the ways that people and programs save them.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryArray, DictionaryArray, Int64Array, LargeStringArray, MapBuilder, RecordBatch};
 use arrow::array::{StringArray, StringBuilder, StructArray, TimestampMillisecondArray, TimestampNanosecondArray};
-use arrow::datatypes::Int32Type;
+use arrow::datatypes::{DataType, Field, Int32Type, Schema};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -62,6 +63,21 @@ fn check(content: impl AsRef<[u8]>, unreadable: u64) {
     assert_eq!(counts, [3, 2, unreadable, 3 + unreadable]);
     assert_eq!(report["groups"][0]["responses"], 3);
     assert_eq!(report["groups"][0]["key"], json!({"v": "é"}));
+}
+
+#[test]
+fn a_json_column_holds_values_or_else_text() {
+    let as_json = |name: &str| {
+        let mark = ("ARROW:extension:name".to_owned(), "arrow.json".to_owned());
+        let no_settings = ("ARROW:extension:metadata".to_owned(), String::new());
+        Field::new(name, DataType::Utf8, true).with_metadata(HashMap::from([mark, no_settings]))
+    };
+    let schema = Arc::new(Schema::new(vec![as_json("v"), as_json("response")]));
+    let answers = strings([GOOD, &json!(GOOD).to_string(), r#"{"label": "#]);
+    let batch = RecordBatch::try_new(schema, vec![strings([r#""é""#; 3]), answers]).unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    check(writer.into_inner().unwrap(), 0);
 }
 
 #[test]
@@ -378,6 +394,7 @@ fn a_broken_file_spoils_only_itself() {
         ("cut.parquet", &table[..table.len() - 20], "footer"),
         ("log.csv", b"id,response\n1,\"a", "never closed"),
         ("book.xlsx", b"PK\x03\x04", "workbook"),
+        ("log.feather", b"ARROW1\0\0", "save it as Parquet"),
     ] {
         let dir = Workdir::new();
         dir.write(name, content);
