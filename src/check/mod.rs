@@ -6,7 +6,7 @@
 pub mod decimal;
 mod feedback;
 mod kind;
-mod per_thread;
+mod own_copy;
 pub mod rules;
 pub mod schema;
 pub mod syntax;

@@ -10,7 +10,7 @@ use super::functions::Function;
 use super::number::Arithmetic;
 use super::table::LookupTable;
 use super::value::Value;
-use crate::check::per_thread::PerThread;
+use crate::check::own_copy::OwnCopy;
 use crate::json::Key;
 use crate::path::FieldPath;
 
@@ -79,7 +79,7 @@ pub enum Op {
     In(Box<[Expr; 2]>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Call(&'static Function, Vec<Expr>),
-    Matches(Box<Expr>, Box<(Regex, PerThread<Regex>)>),
+    Matches(Box<Expr>, Box<(Regex, OwnCopy<Regex>)>),
     Loop(Box<Loop>),
     /// Inside a loop, but the same on every turn. The number is its place among those remembered.
     Once(usize, Box<Expr>),

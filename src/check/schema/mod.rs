@@ -28,7 +28,7 @@ pub use self::graph::{Candidates, JsonTypes};
 pub use self::load::{Declaration, LoggedSchemas, declarations, forces_call, is_schema};
 use self::validate::{Leniency, SchemaValidator};
 pub use self::walk::{ANNOTATIONS, EXACT, children, is_required, resolve, target};
-use super::per_thread::PerThread;
+use super::own_copy::OwnCopy;
 use super::{Detail, Finding, Kind, Kinds};
 use crate::json::{self, Arena, Node};
 use crate::record::{Answer, Origin, Reason};
@@ -84,7 +84,7 @@ pub struct Schema {
     /// One for each [`Leniency`]. All but the strict one are built when an answer first needs them.
     validators: [OnceLock<SchemaValidator>; 4],
     /// If it has a pattern, a busy thread has validators of its own.
-    copies: Option<Box<[PerThread<SchemaValidator>; 4]>>,
+    copies: Option<Box<[OwnCopy<SchemaValidator>; 4]>>,
     graphs: [OnceLock<Graph>; 4],
 }
 

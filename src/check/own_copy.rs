@@ -9,15 +9,15 @@ use thread_local::ThreadLocal;
 /// A thread uses the shared value this often before a copy is worth making.
 const SHARED_USES: u32 = 2_000;
 
-pub struct PerThread<T: Send>(ThreadLocal<(Cell<u32>, OnceCell<T>)>);
+pub struct OwnCopy<T: Send>(ThreadLocal<(Cell<u32>, OnceCell<T>)>);
 
-impl<T: Send> Default for PerThread<T> {
+impl<T: Send> Default for OwnCopy<T> {
     fn default() -> Self {
-        PerThread(ThreadLocal::new())
+        OwnCopy(ThreadLocal::new())
     }
 }
 
-impl<T: Send> PerThread<T> {
+impl<T: Send> OwnCopy<T> {
     /// This thread's copy, once it has asked often enough.
     pub fn get(&self, copy: impl FnOnce() -> T) -> Option<&T> {
         let (uses, own) = self.0.get_or_default();
