@@ -73,7 +73,7 @@ impl<'t> Counter<'t> {
             Outcome::Skipped(reason) => return self.unanswered(seen, NoResponse::Skipped, reason.text()),
         }
         self.tally.records.count(None);
-        self.tally.layouts.add(seen.call.layout.name(), seen.call.field, 1);
+        self.tally.layouts.add(seen.call.reading(), seen.call.field, 1);
         self.current = self.slot(seen)?;
         self.update(self.current, |counts| counts.records.count(None));
         Ok(())
