@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::Context;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::Counted;
 use crate::input::Identity;
@@ -115,7 +115,7 @@ impl Counted {
         });
         if self.selection_fingerprint != selection_fingerprint {
             self.selection_fingerprint =
-                xxh3_64(serde_json::json!([windows.selection, windows.spans]).to_string().as_bytes());
+                XxHash3_64::oneshot(serde_json::json!([windows.selection, windows.spans]).to_string().as_bytes());
             // A record that is too early for one part may be too late for another, so the two reasons become one.
             for reason in [Reason::TooEarly, Reason::TooLate] {
                 self.tally.reasons.rename(NoResponse::Skipped, reason.text(), OUTSIDE);

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 pub use judge::Judge;
 pub use route::Route;
@@ -83,6 +83,6 @@ impl Contract {
             return self.routes[0].fingerprint();
         }
         let parts = |route: &Route| json!([route.name, route.when.as_ref().map(one_spelling), route.fingerprint()]);
-        xxh3_64(json!(self.routes.iter().map(parts).collect::<Vec<_>>()).to_string().as_bytes())
+        XxHash3_64::oneshot(json!(self.routes.iter().map(parts).collect::<Vec<_>>()).to_string().as_bytes())
     }
 }

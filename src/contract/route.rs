@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::check::rules::{Condition, Revisions};
 use crate::check::schema::{CallSchemas, LoggedSchemas, Schemas};
@@ -112,7 +112,7 @@ impl Route {
         parts.extend(self.validator.as_ref().map(|(name, _)| json!({"validator": name})));
         let revisions: Vec<_> = self.checks.iter().map(|check| check.condition.revisions()).collect();
         parts.extend(Revisions::notes(&revisions).into_iter().map(Into::into));
-        xxh3_64(json!(parts).to_string().as_bytes())
+        XxHash3_64::oneshot(json!(parts).to_string().as_bytes())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::schemas::{Basis, Drafted};
 use crate::check::schema::{Declaration, declarations, is_schema};
@@ -36,7 +36,7 @@ pub fn hash(format: Option<&str>, tools: Option<&str>) -> Option<u64> {
         let tools = requested(tools.into_iter(), true)?.value;
         Some(tools.as_array()?.iter().map(|tool| tool["name"].clone()).collect())
     };
-    Some(xxh3_64(format.or_else(names)?.to_string().as_bytes()))
+    Some(XxHash3_64::oneshot(format.or_else(names)?.to_string().as_bytes()))
 }
 
 /// The most frequent response format, or each tool in its most frequent form, among some [`schema_fields`].

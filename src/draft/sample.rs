@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::{labels, requested};
 use crate::input::Place;
@@ -95,7 +95,10 @@ impl Visitor for AnswerSample {
             calls.iter().flat_map(|(place, call)| call.outcome.answers().iter().map(move |it| (place, call, it)));
         for (place, call, answer) in answers {
             let text = answer.text.unwrap_or_default();
-            let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(place.file.as_bytes(), place.line));
+            let hash = XxHash3_64::oneshot_with_seed(
+                XxHash3_64::oneshot_with_seed(place.line, place.file.as_bytes()),
+                text.as_bytes(),
+            );
             if self.wants(hash) && text.len() <= MAX_BYTES / 2 {
                 let example = SampledAnswer {
                     text: text.to_owned(),
@@ -127,7 +130,7 @@ fn a_sample_does_not_depend_on_how_the_answers_were_shared_out() {
             let mut sample = AnswerSample::default();
             for number in (0..3 * MAX_ANSWERS as u64).filter(|number| number % workers == worker) {
                 let example = SampledAnswer { text: number.to_string(), ..SampledAnswer::default() };
-                sample.add(xxh3_64_with_seed(b"", number) % 40_000, example);
+                sample.add(XxHash3_64::oneshot_with_seed(number, b"") % 40_000, example);
             }
             sample
         };

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::OnceLock;
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::identity::EDGE_BYTES;
 use super::records;
@@ -67,7 +67,7 @@ impl RecordStyle {
 }
 
 fn shape(object: Node<'_>) -> u64 {
-    object.members().fold(0, |sum, (key, _)| sum.wrapping_add(xxh3_64(key.as_bytes())))
+    object.members().fold(0, |sum, (key, _)| sum.wrapping_add(XxHash3_64::oneshot(key.as_bytes())))
 }
 
 impl Head {

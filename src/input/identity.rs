@@ -4,7 +4,7 @@ use std::io;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::Opening;
 use super::blob::Blob;
@@ -82,7 +82,7 @@ impl Edges {
 
     pub fn identity(&self, name: &str) -> Identity {
         let tail = &self.tail[self.tail.len().saturating_sub(EDGE_BYTES)..];
-        let hash = format!("{:016x}", xxh3_64_with_seed(tail, xxh3_64(&self.head)));
+        let hash = format!("{:016x}", XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(&self.head), tail));
         Identity {
             name: name.to_owned(),
             bytes: self.bytes,

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::Identity;
 use super::decoded::DecodedText;
@@ -40,8 +40,8 @@ impl Opening {
         let lines = ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]);
         let mut lines = lines.map(|line| line.trim_matches(is_gap)).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
-            hashes.push((xxh3_64(line.as_bytes()), line.len()));
-            hash = xxh3_64_with_seed(&hashes[hashes.len() - 1].0.to_le_bytes(), hash);
+            hashes.push((XxHash3_64::oneshot(line.as_bytes()), line.len()));
+            hash = XxHash3_64::oneshot_with_seed(hash, &hashes[hashes.len() - 1].0.to_le_bytes());
             if hashes.len() == 1 {
                 prefixes = format!("{hash:016x}");
             } else if hashes.len() == next && (is_last_whole || lines.peek().is_some()) {

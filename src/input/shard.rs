@@ -5,12 +5,13 @@
 //! that has its middle.
 
 use std::collections::BTreeSet;
+use std::hash::Hasher;
 use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::bail;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use twox_hash::XxHash3_64;
 
 use super::Source;
 
@@ -55,19 +56,19 @@ impl Shard {
         }
         // Whatever order they were named in.
         sources.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut division = Xxh3::new();
+        let mut division = XxHash3_64::new();
         let mut lengths = Vec::with_capacity(sources.len());
         for source in sources.iter() {
             let Some(size) = source.size else {
                 bail!("{} is a pipe, which --shard cannot divide: name files, or s3://bucket/prefix", source.name);
             };
-            division.update(format!("{size} {}\0", source.name).as_bytes());
+            division.write(format!("{size} {}\0", source.name).as_bytes());
             // An empty file is an input too, so some shard must have it.
             lengths.push(size.max(1));
         }
         let total: u64 = lengths.iter().sum();
         *block_bytes = (total / u64::from(self.of) / BLOCKS_PER_SHARD).max(1024).min(*block_bytes as u64) as usize;
-        division.update(format!("{} {block_bytes} {}", self.of, env!("CARGO_PKG_VERSION")).as_bytes());
+        division.write(format!("{} {block_bytes} {}", self.of, env!("CARGO_PKG_VERSION")).as_bytes());
 
         let boundary = |number: u32| (u128::from(total) * u128::from(number) / u128::from(self.of)) as u64;
         let (ours, mut next, mut lengths) = (boundary(self.number - 1)..boundary(self.number), 0, lengths.into_iter());
@@ -80,7 +81,7 @@ impl Shard {
             source.portion = Portion(from..if to == length { u64::MAX } else { to });
             from < to
         });
-        Ok(Some(Shards { held: [self.number].into(), of: self.of, division: format!("{:016x}", division.digest()) }))
+        Ok(Some(Shards { held: [self.number].into(), of: self.of, division: format!("{:016x}", division.finish()) }))
     }
 }
 

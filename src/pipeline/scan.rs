@@ -114,7 +114,7 @@ impl Scan {
         if error.is_some() || records.is_some() || *verbatim {
             parts.push(json!([typed(error), typed(records), verbatim]));
         }
-        xxhash_rust::xxh3::xxh3_64(json!(parts).to_string().as_bytes())
+        twox_hash::XxHash3_64::oneshot(json!(parts).to_string().as_bytes())
     }
 
     /// Shows every record to one visitor. Parquet files are decoded whole, prompts included.

@@ -5,9 +5,10 @@
 //! such as one input that got the same answer under two prompts. Providers allow 64 letters, digits, `-` and `_`.
 
 use std::fmt::Write;
+use std::hash::Hasher;
 
 use jiff::Timestamp;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use twox_hash::XxHash3_64;
 
 use super::Call;
 use super::value::LoggedValue;
@@ -102,15 +103,15 @@ impl<'a> Call<'a> {
 }
 
 fn name<'a>(call: &Call<'_>, place: Place<'_>, arena: &'a Arena) -> &'a str {
-    let mut hasher = Xxh3::new();
+    let mut hasher = XxHash3_64::new();
     for text in [call.id, call.model].into_iter().chain(call.outcome.answers().iter().map(|answer| answer.text)) {
-        hasher.update(text.unwrap_or_default().as_bytes());
-        hasher.update(&[0xff]);
+        hasher.write(text.unwrap_or_default().as_bytes());
+        hasher.write(&[0xff]);
     }
-    hasher.update(&call.time.map_or(0, |time| time.as_second()).to_le_bytes());
-    let hash = hasher.digest() >> (64 - 4 * HASH_DIGITS);
+    hasher.write(&call.time.map_or(0, |time| time.as_second()).to_le_bytes());
+    let hash = hasher.finish() >> (64 - 4 * HASH_DIGITS);
     let line = place.line % (1 << (4 * LINE_DIGITS));
-    let file = xxh3_64(place.file.as_bytes()) % (1 << (4 * FILE_DIGITS));
+    let file = XxHash3_64::oneshot(place.file.as_bytes()) % (1 << (4 * FILE_DIGITS));
 
     let mut name = bumpalo::collections::String::with_capacity_in(64, arena);
     let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::input::Place;
 use crate::json::Arena;
@@ -70,13 +70,13 @@ impl AttemptLog {
         arena: &'a Arena,
     ) -> anyhow::Result<AttemptKey> {
         let own = Attempt::of(call, place, arena);
-        let mut key = AttemptKey { request: xxh3_64(own.request.as_bytes()), attempt: own.number };
+        let mut key = AttemptKey { request: XxHash3_64::oneshot(own.request.as_bytes()), attempt: own.number };
         let Some(Numbering { request, attempt }) = numbering else { return Ok(key) };
         let find = |path: &FieldPath| path.find(call.record, arena).filter(|value| !value.is_blank());
         // Data frames write 2 as `2.0` once a column has a gap.
         let id = find(request).and_then(|id| id.number_text().and_then(|it| it.strip_suffix(".0")).or(id.label(arena)));
         if let Some(id) = id.or(call.id.filter(|_| request.as_str() == "id")) {
-            (key.request, self.found[0]) = (xxh3_64(id.as_bytes()), true);
+            (key.request, self.found[0]) = (XxHash3_64::oneshot(id.as_bytes()), true);
         }
         if let Some(number) = find(attempt).filter(|_| !call.is_retry()) {
             let Place { file, line } = place;

@@ -82,7 +82,7 @@ impl<'a> JudgedTurn<'a> {
         let calls = logged.into_iter().zip(&self.answers).enumerate().map(|(nth, (logged, judged))| {
             let id = logged.at(id_key).as_str().filter(|id| !id.is_empty());
             // An id that the log lacks is made from the text, so that it differs from those of earlier turns.
-            let made = || format!("call_{nth}_{:x}", xxhash_rust::xxh3::xxh3_64(judged.text().as_bytes()));
+            let made = || format!("call_{nth}_{:x}", twox_hash::XxHash3_64::oneshot(judged.text().as_bytes()));
             (id.map_or_else(|| made().into(), Value::from), logged, judged)
         });
         calls.collect()

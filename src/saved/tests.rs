@@ -111,7 +111,7 @@ fn coin() -> impl FnMut(f64) -> bool {
     let mut tosses = 0_u64;
     move |chance| {
         tosses += 1;
-        (xxhash_rust::xxh3::xxh3_64(&tosses.to_le_bytes()) as f64) < chance * u64::MAX as f64
+        (twox_hash::XxHash3_64::oneshot(&tosses.to_le_bytes()) as f64) < chance * u64::MAX as f64
     }
 }
 

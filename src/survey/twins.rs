@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::habits::is_parsed;
 use super::{Doubt, Survey, is_same, kinds};
@@ -139,7 +139,8 @@ pub fn first_calls(calls: &[Call<'_>]) -> String {
         // Any other id may be that of an input, which several runs share.
         let is_providers = ["chatcmpl-", "cmpl-", "msg_", "resp_", "gen-"].iter().any(|start| id.starts_with(start));
         let time = if is_providers { 0 } else { call.time?.as_millisecond().cast_unsigned() };
-        let hash = xxh3_64_with_seed(call.outcome.text()?.as_bytes(), xxh3_64(id.as_bytes()) ^ time);
+        let hash =
+            XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(id.as_bytes()) ^ time, call.outcome.text()?.as_bytes());
         Some(format!("{:0HASH_DIGITS$x}", hash >> (64 - 4 * HASH_DIGITS)))
     };
     calls.iter().take(4 * FIRST_CALLS).filter_map(hash).take(FIRST_CALLS).collect()

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::failures::Rejected;
 use super::{
@@ -250,8 +250,8 @@ impl<'t> Counter<'t> {
         let text = answer.text.unwrap_or_default();
         let rank = match no_text {
             // A hash of the text could confirm a guess at it.
-            true => xxh3_64_with_seed(seen.call.id.unwrap_or_default().as_bytes(), text.len() as u64),
-            false => xxh3_64(text.as_bytes()),
+            true => XxHash3_64::oneshot_with_seed(text.len() as u64, seen.call.id.unwrap_or_default().as_bytes()),
+            false => XxHash3_64::oneshot(text.as_bytes()),
         } as u32;
         let explained = LazyCell::new(explain);
         let rejected = Rejected {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::json::same_text;
 
@@ -115,6 +115,6 @@ pub(super) fn shorten(text: &str, longest: usize) -> Cow<'_, str> {
     if text.len() <= longest {
         return Cow::Borrowed(text);
     }
-    let ending = format!("…{:012x}", xxh3_64(text.as_bytes()) >> 16);
+    let ending = format!("…{:012x}", XxHash3_64::oneshot(text.as_bytes()) >> 16);
     Cow::Owned(text[..text.floor_char_boundary(longest - ending.len())].to_owned() + &ending)
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Context;
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::buckets::Buckets;
 use super::failures::RowId;
@@ -168,7 +168,7 @@ fn input_hash(name: &str) -> u64 {
 }
 
 fn hash(id: &[u8]) -> u64 {
-    xxh3_64(id).max(1)
+    XxHash3_64::oneshot(id).max(1)
 }
 
 /// Dataframes write 2 as `2.0` once a column has a gap.

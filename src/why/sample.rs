@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use jiff::Timestamp;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::fields::{self, Held, Path, Walker};
 use super::{PerThread, Target, lock};
@@ -100,9 +100,10 @@ impl Watcher for CallSample {
 
     fn watch<'a>(&self, judged: &JudgedCall<'_, 'a>, arena: &'a Arena) {
         let half = &self.halves[usize::from(judged.verdicts.iter().any(|verdict| verdict.layer.is_some()))];
-        let position = (xxh3_64(judged.place.file.as_bytes()), judged.place.line);
+        let position = (XxHash3_64::oneshot(judged.place.file.as_bytes()), judged.place.line);
         // A line may hold several records.
-        let hash = xxh3_64_with_seed(judged.call.record.source().as_bytes(), position.0.wrapping_add(position.1));
+        let hash =
+            XxHash3_64::oneshot_with_seed(position.0.wrapping_add(position.1), judged.call.record.source().as_bytes());
         if hash < half.ceiling.load(Relaxed) {
             half.keep(self.copy(judged, hash, position, arena).into());
         }

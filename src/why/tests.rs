@@ -1,7 +1,7 @@
 use std::num::NonZero;
 
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use crate::{Audit, Compare, Contract, Input};
 
@@ -9,7 +9,7 @@ const START: u64 = 1_792_368_000;
 
 /// A number under `below`, fixed by the seed, the record and what it is for.
 fn draw(seed: u64, record: u64, purpose: &str, below: u64) -> u64 {
-    xxh3_64_with_seed(purpose.as_bytes(), seed << 32 | record) % below
+    XxHash3_64::oneshot_with_seed(seed << 32 | record, purpose.as_bytes()) % below
 }
 
 /// A log in which each record fails as many times in a hundred as `percent` says.

@@ -102,7 +102,7 @@ impl Schemas {
         all.sort_all_objects();
         let takes_empty_arguments = self.is_tool_list && self.schemas.iter().any(|tool| tool.is_for_no_arguments());
         let text = format!("{all}{}{}", if takes_empty_arguments { "+" } else { "" }, self.built_in.join(" "));
-        xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+        twox_hash::XxHash3_64::oneshot(text.as_bytes())
     }
 
     /// Every schema, with its tool's name if the file is a list of tools.

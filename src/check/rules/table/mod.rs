@@ -6,6 +6,7 @@ mod survey;
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::hash::Hasher;
 use std::sync::OnceLock;
 
 use anyhow::Context;
@@ -13,8 +14,8 @@ use bumpalo::collections::String as ArenaString;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use twox_hash::XxHash3_64;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
-use xxhash_rust::xxh3::Xxh3;
 
 pub use self::build::TableBuilder;
 pub use self::notation::Notation;
@@ -102,22 +103,22 @@ impl LookupTable {
 
     /// Covers the content, and not how the file was saved.
     pub fn fingerprint(&self) -> u64 {
-        let mut hash = Xxh3::new();
-        hash.update(&(self.key as u64).to_le_bytes());
+        let mut hash = XxHash3_64::new();
+        hash.write(&(self.key as u64).to_le_bytes());
         for column in &self.columns {
             let storage = match column.storage {
                 Storage::Cell(notation) => notation as u8,
                 Storage::Text => b't',
                 Storage::Typed => b'j',
             };
-            hash.update(column.name.as_bytes());
-            hash.update(&[0xff, storage]);
+            hash.write(column.name.as_bytes());
+            hash.write(&[0xff, storage]);
         }
-        hash.update(self.cells.text.as_bytes());
+        hash.write(self.cells.text.as_bytes());
         for ends in self.cells.ends.chunks(4096) {
-            hash.update(&ends.iter().flat_map(|end| end.to_le_bytes()).collect::<Vec<_>>());
+            hash.write(&ends.iter().flat_map(|end| end.to_le_bytes()).collect::<Vec<_>>());
         }
-        hash.digest()
+        hash.finish()
     }
 
     pub(super) fn rows(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_128;
+use twox_hash::XxHash3_128;
 
 /// How many bytes of text the entries may stand for. A compiled schema is about a hundred times its text.
 const CAPACITY: usize = 1 << 20;
@@ -26,7 +26,7 @@ impl<T: Clone> Cache<T> {
     /// `compile` must depend on `text` alone. Then forgetting an entry costs time, and changes no result.
     #[inline]
     pub fn get(&self, text: &str, compile: impl FnOnce() -> T) -> T {
-        let hash = xxh3_128(text.as_bytes());
+        let hash = XxHash3_128::oneshot(text.as_bytes());
         let known = self
             .0
             .read()
