@@ -53,13 +53,8 @@ pub(super) fn no_response(scan: &Scan, tally: Tally, inputs: &[Identity]) -> Str
     for (outcome, reason, counted) in tally.reasons.into_rows() {
         if let (Some(first), true) = (counted.first.first(), filtered || unjudged || outcome == NoResponse::Unreadable)
         {
-            lines.push(format!(
-                "{} {}: {reason}; first at {}:{}",
-                counted.records,
-                outcome.name(),
-                first.file,
-                first.line
-            ));
+            let (records, outcome) = (counted.records, outcome.name());
+            lines.push(format!("{records} {outcome}: {reason}; first at {}:{}", first.file, first.line));
         }
     }
     lines.extend(reasons.contains(&Reason::NoTime).then(|| no_time(scan)).flatten());

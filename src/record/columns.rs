@@ -2,7 +2,7 @@
 
 use super::failure::{CAUSES, MESSAGES};
 use super::layout::{self, Recognizer};
-use super::names::{self, Claim, Role};
+use super::names::{self, Claim, Hint, Role};
 use super::otlp;
 
 /// Whether recognising and reading a record can touch `column`, one of the log's leaves `all`.
@@ -29,6 +29,7 @@ fn is_note(column: &[&str], all: &[Vec<&str>]) -> bool {
     match column {
         [name] if MESSAGES.contains(name) => has(&[Role::Speaker]),
         [name] => CAUSES.contains(name) && has(&[Role::Speaker, Role::Status, Role::Error]),
+        [holder, "error" | "exception", ..] => names::hint(holder) == Hint::Container,
         _ => false,
     }
 }

@@ -44,9 +44,7 @@ impl Answer<'_> {
     pub fn has_round_length(&self) -> bool {
         let is_round = |length: usize| length.is_multiple_of(1000) || length.is_power_of_two() || length == 65_535;
         let texts = self.text.into_iter().flat_map(|text| [text, text.trim_end_matches(['.', '…'])]);
-        texts
-            .filter(|text| text.len() >= 1000)
-            .map(|text| text.chars().count())
-            .any(|length| length >= 1000 && is_round(length))
+        let mut lengths = texts.filter(|text| text.len() >= 1000).map(|text| text.chars().count());
+        lengths.any(|length| length >= 1000 && is_round(length))
     }
 }

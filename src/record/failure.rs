@@ -33,12 +33,10 @@ pub fn is_pending(status: Node<'_>) -> bool {
 
 /// An error that a record keeps under `metadata` or the like.
 #[cold]
-pub fn nested(record: Node<'_>) -> Option<Node<'_>> {
-    let errors = record.members().map(|(key, value)| (key, value.either("error", "exception")));
-    errors
-        .filter(|(key, error)| is_error(*error) && *key != "attributes" && names::hint(key) == Hint::Container)
-        .map(|(_, error)| error)
-        .next()
+pub fn nested<'a>(record: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
+    let objects = record.members().filter(|(_, value)| value.is_object() || value.word().starts_with('{'));
+    let holders = objects.filter(|(key, _)| *key != "attributes" && names::hint(key) == Hint::Container);
+    holders.map(|(_, holder)| holder.decoded(arena).either("error", "exception")).find(|error| is_error(*error))
 }
 
 /// Whether a status, a level or an event's name tells of a failure, as `FAILED` and `parse_error` do.
@@ -58,7 +56,7 @@ pub fn is_failing_word(word: &str) -> bool {
 #[inline]
 pub fn is_complaint(kind: Node<'_>) -> bool {
     let is_level = |level: &str| kind.word().eq_ignore_ascii_case(level);
-    matches!(kind.number_text(), Some("40" | "50" | "60"))
+    matches!(kind.number_text().unwrap_or(kind.word()), "40" | "50" | "60")
         || ["warn", "warning", "critical", "fatal"].into_iter().any(is_level)
         || is_failing_word(kind.word())
 }

@@ -93,11 +93,12 @@ impl<'a> Flat<'a> {
             Some(_) => return,
         };
         let clues = [self.error, &notes].concat();
-        // If the model wrote tokens, a bare `failed` is the application's verdict on them.
+        // If the model wrote tokens or finished, a bare `failed` is the application's verdict on them.
         let is_bare = |clue: &Node<'_>| {
             ["", "failed", "false"].iter().any(|word| clue.source().eq_ignore_ascii_case(word)) && !clue.is_object()
         };
-        let is_verdict = self.field.is_some() && self.tokens > Some(0) && clues.iter().all(is_bare);
+        let has_answered = self.tokens > Some(0) || matches!(self.ending, Ending::Finished(_));
+        let is_verdict = self.field.is_some() && has_answered && clues.iter().all(is_bare);
         self.error = if is_verdict { &[] } else { arena.alloc_slice_copy(&clues) };
     }
 
@@ -180,7 +181,7 @@ impl<'a> Flat<'a> {
                 && self.tool_calls.is_none()
                 && self.error.is_empty()
                 && !self.was_stopped()
-                && let Some(error) = failure::nested(record) =>
+                && let Some(error) = failure::nested(record, arena) =>
             {
                 self.around(Call::of(Outcome::failure(&[error], arena)))
             }

@@ -75,15 +75,6 @@ pub enum OtelOutput {
 }
 
 impl Habits {
-    pub(super) const NONE: Habits = Habits {
-        wrapper: None,
-        otel_output: OtelOutput::Unknown,
-        cut_at: None,
-        least_cut: 0,
-        app_errors: AppErrors::Answers,
-        keeps_parsed: false,
-    };
-
     #[inline(always)]
     pub(super) fn unwrap<'a>(&self, call: &mut Call<'a>, arena: &'a Arena) {
         if let Some(wrapper) = &self.wrapper {
@@ -139,7 +130,7 @@ impl Habits {
 fn may_be_failure<'a>(record: Node<'a>, arena: &'a Arena) -> bool {
     let is_json = |value: Node<'a>| value.str_in(arena).is_some_and(|text| text.contains("{\""));
     let level = level(record);
-    (is_complaint(level) && !level.word().to_ascii_lowercase().starts_with("warn") && level.as_i64() != Some(40))
+    (is_complaint(level) && !level.word().to_ascii_lowercase().starts_with("warn") && level.count() != Some(40))
         || record
             .members()
             .any(|(key, value)| is_json(value) && !matches!(names::hint(key), Hint::Given | Hint::Container))

@@ -1,5 +1,7 @@
 //! What holds for a whole log, and no one record can tell.
 
+use std::sync::LazyLock;
+
 use super::names::{self, Claim, Role};
 use super::{Habits, ResponsePath, layout};
 use crate::json::{Node, same_text};
@@ -85,13 +87,4 @@ impl Profile {
 const MOST_CLAIMS: usize = 32;
 
 /// For values inside a record, of whose keys the survey knows nothing.
-pub(super) static NO_PROFILE: Profile = Profile {
-    keys: Vec::new(),
-    ruled_out: Vec::new(),
-    is_flat: false,
-    form: ResponseForm::Unknown,
-    body_at: None,
-    habits: Habits::NONE,
-    first_calls: String::new(),
-    saw_few_answers: false,
-};
+pub(super) static NO_PROFILE: LazyLock<Profile> = LazyLock::new(Profile::default);

@@ -78,10 +78,7 @@ pub fn body_at<'a>(records: &[Node<'a>], calls: &[Call<'a>], arena: &'a Arena) -
     });
     let unread: Vec<_> = unread.map(|call| call.record).take(SEARCHED).collect();
     let is_spread_body = |name: &&str| {
-        records
-            .iter()
-            .filter_map(|record| record::gather(*record, name, arena))
-            .any(|body| record::is_body(body, arena))
+        records.iter().any(|it| record::gather(*it, name, arena).is_some_and(|body| record::is_body(body, arena)))
     };
     let path = match unread.iter().find_map(|record| spread_name(*record)).filter(is_spread_body) {
         Some(name) => FieldPath::of_keys([name]).as_str().trim_start_matches("$.").to_owned(),
@@ -109,11 +106,8 @@ fn spread_name(record: Node<'_>) -> Option<&str> {
 pub fn check_spread(calls: &[Call<'_>], arena: &Arena) -> Result<(), Doubt> {
     let is_null =
         |call: &&Call<'_>| call.layout == Layout::Flat && matches!(call.outcome.answers(), [Answer { text: None, .. }]);
-    let Some(name) =
-        calls.iter().filter(is_null).find_map(|call| spread_name(call.record).filter(|name| *name == call.field))
-    else {
-        return Ok(());
-    };
+    let spread = calls.iter().filter(is_null).find(|call| spread_name(call.record) == Some(call.field));
+    let Some(&Call { field: name, .. }) = spread else { return Ok(()) };
     let has_both =
         |call: &Call<'_>| call.outcome.text().is_some() && record::gather(call.record, name, arena).is_some();
     if calls.iter().any(has_both) { Ok(()) } else { Err(Doubt::Spread(name.into())) }
@@ -126,9 +120,7 @@ impl<'a> Survey<'_, 'a> {
         if has(Reason::Ambiguous) {
             return true;
         }
-        let is_bare =
-            |call: &&Call<'a>| call.layout == Layout::Flat && call.field != "$" && call.outcome.text().is_some();
-        let Some(first) = calls.iter().find(is_bare) else {
+        let Some(first) = calls.iter().find(|call| call.layout == Layout::Flat && call.logs_answer()) else {
             // The application's errors would be all that is counted.
             let mut answered = calls.iter().filter(|call| !call.outcome.answers().is_empty()).peekable();
             let only_errors = answered.peek().is_some() && answered.all(|call| call.layout == Layout::Flat);
@@ -154,11 +146,8 @@ impl<'a> Survey<'_, 'a> {
         {
             return true;
         }
-        let is_data_set = || {
-            calls
-                .iter()
-                .all(|call| call.output_tokens.is_none() && call.outcome.answers().iter().all(|it| it.finish.is_none()))
-        };
+        let has_finish = |call: &Call<'a>| call.outcome.answers().iter().any(|it| it.finish.is_some());
+        let is_data_set = || calls.iter().all(|call| call.output_tokens.is_none() && !has_finish(call));
         let may_be_given = names::may_be_given(field);
         if !(may_be_given || (!names::is_prediction(Words(field)) && is_data_set())) {
             return false;
@@ -227,9 +216,7 @@ impl<'a> Survey<'_, 'a> {
         // A prediction is a sentence, or has a reference's words in it. A name, a path or a setting is neither.
         let echoes = |key: &str, record: &Node<'a>| {
             let (text, reference) = (record.at(key).word(), record.at(field).decoded(self.arena));
-            reference
-                .members()
-                .any(|(_, value)| (3..text.len()).contains(&value.word().len()) && text.contains(value.word()))
+            reference.members().any(|(_, it)| (3..text.len()).contains(&it.word().len()) && text.contains(it.word()))
         };
         others.retain(|key| {
             let is_telling = |value: Node<'a>| names::may_be_model(key) || value.word().split(' ').count() > 4;

@@ -88,15 +88,12 @@ fn cut_at(calls: &[Call<'_>], longest: usize, arena: &Arena) -> Option<usize> {
     if open.len() < 2 {
         return None;
     }
-    let cut: Vec<_> = open
-        .iter()
-        .filter(|text| text.chars().count() == longest && json::parse_lenient(text, arena).is_err())
-        .collect();
+    let is_cut = |text: &&str| text.chars().count() == longest && json::parse_lenient(text, arena).is_err();
+    let cut: Vec<_> = open.into_iter().filter(is_cut).collect();
     let kept = cut.first()?.trim_end_matches(['.', '…']).chars().count();
     let is_round = |length: usize| {
         length >= 50 && (length.is_multiple_of(10) || length.is_power_of_two() || (length + 1).is_power_of_two())
     };
-    (cut.len() >= 2
-        && (is_round(longest) || is_round(kept) || (kept < longest && cut.iter().all(|text| text.ends_with("...")))))
-    .then_some(longest)
+    let are_marked = kept < longest && cut.iter().all(|text| text.ends_with("..."));
+    (cut.len() >= 2 && (is_round(longest) || is_round(kept) || are_marked)).then_some(longest)
 }

@@ -103,10 +103,7 @@ impl<'a> Survey<'_, 'a> {
             is_parsed(call)
                 && call.outcome.text().is_some_and(|value| !texts().any(|text| self.share_keys(value, text)))
         };
-        if has_texts && 2 * judged.iter().filter(is_foreign).count() >= judged.len() {
-            Err(Doubt::Mixed(None))
-        } else {
-            Ok(())
-        }
+        let are_many = has_texts && 2 * judged.iter().filter(is_foreign).count() >= judged.len();
+        if are_many { Err(Doubt::Mixed(None)) } else { Ok(()) }
     }
 }

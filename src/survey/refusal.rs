@@ -17,6 +17,8 @@ use crate::text;
 const FIELDS_SHOWN: usize = 30;
 const SAMPLE_CHARACTERS: usize = 60;
 const NAME_THE_FIELD: &str = "name the field that holds the answer with --response PATH";
+const REMOVE_TWINS: &str = "remove the second record of each, or keep one with --where; \
+    if they are separate samples, log a field that numbers them";
 const VERBATIM: &str = "if the model did write all of it, add --verbatim";
 
 /// What to do about a log whose records mostly have no response for this reason, if no option helps.
@@ -67,25 +69,20 @@ impl<'a> Survey<'_, 'a> {
             ),
             Doubt::Mixed(kinds) => format!(
                 "{name} has records that seem to be requests or other steps, which would be judged as answers\n{}",
-                self.filter(kinds).map_or("keep only the answers with --where".into(), |filter| format!(
-                    "leave them out:\n  {filter}"
-                ))
+                self.filter(kinds, "leave them out").unwrap_or("keep only the answers with --where".into())
             ),
-            Doubt::Twice(kinds) => match self.filter(kinds) {
-                Some(filter) => format!(
-                    "{name} holds the same calls twice\nkeep the record of each that is nearer to the model:\n  {filter}"
-                ),
-                None => format!(
-                    "{name} holds the same calls twice\nremove the second record of each, or keep one with --where; \
-                     if they are separate samples, log a field that numbers them"
-                ),
-            },
+            Doubt::Twice(kinds) => format!(
+                "{name} holds the same calls twice\n{}",
+                self.filter(kinds, "keep the record of each that is nearer to the model")
+                    .unwrap_or(REMOVE_TWINS.into())
+            ),
         }
     }
 
     /// A log line's message may quote a model, and a span's name does not.
-    fn filter(self, kinds: &Option<RecordKinds>) -> Option<String> {
-        kinds.as_ref().filter(|kinds| !self.no_text || kinds.path == "name")?.filter()
+    fn filter(self, kinds: &Option<RecordKinds>, aim: &str) -> Option<String> {
+        let filter = kinds.as_ref().filter(|kinds| !self.no_text || kinds.path == "name")?.filter()?;
+        Some(format!("{aim}:\n  {filter}"))
     }
 
     /// Why a log gave no response, and the mend.
@@ -163,10 +160,8 @@ impl<'a> Survey<'_, 'a> {
     pub fn fields_seen(self) -> Vec<String> {
         let records = if self.no_text { Vec::new() } else { (self.head)(self.reader) };
         let calls = self.read(&records, &Profile::default());
-        let (mut names, mut seen) =
-            (Vec::from_iter(calls.iter().flat_map(|call| field_names(call.record, self.arena))), BTreeSet::new());
-        names.retain(|name| seen.insert(name.clone()));
-        names
+        let (names, mut seen) = (calls.iter().flat_map(|call| field_names(call.record, self.arena)), BTreeSet::new());
+        names.filter(|name| seen.insert(name.clone())).collect()
     }
 
     fn point_to_response(self, records: &[Node<'a>]) -> String {

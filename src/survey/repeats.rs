@@ -66,22 +66,28 @@ pub fn app_errors(calls: &[Call<'_>], arena: &Arena) -> AppErrors {
         match error.outcome.answers()[0] {
             _ if error.id.is_some() => Some(calls[..at].iter().filter(is_answer).any(|call| call.id == error.id)),
             // Without ids, only an answer that does not parse can be matched with its error.
-            Answer { finish: Some(_), .. } => None,
-            Answer { app_error: Some(AppError::Validation), .. } if previous.is_some() => None,
+            Answer { finish: Some(_), .. } | Answer { app_error: Some(AppError::Validation), .. }
+                if previous.is_some() =>
+            {
+                None
+            }
             _ => Some(previous.is_some_and(is_broken)),
         }
     };
-    let verdicts: Vec<_> = calls.iter().enumerate().filter(|(_, it)| it.is_app_error()).filter_map(repeats).collect();
+    // The answers to a rotated log's first errors may be in the file before it.
+    let start = usize::from(calls.iter().any(Call::logs_answer));
+    let verdicts = calls.iter().enumerate().skip(start).filter(|(_, it)| it.is_app_error()).filter_map(repeats);
+    let (repeated, alone) = verdicts.fold((0, 0), |(yes, no), it| if it { (yes + 1, no) } else { (yes, no + 1) });
     // Parsing every answer would double the survey's work.
     let is_braced = |call: &&Call<'_>| call.outcome.text().is_some_and(|it| it.starts_with('{') && it.ends_with('}'));
     let keeps_broken = || calls.iter().filter(is_answer).filter(|call| !is_braced(call)).any(is_broken);
-    match verdicts[..] {
-        _ if verdicts.contains(&false) => AppErrors::Answers,
+    match repeated {
+        _ if alone >= repeated.max(1) => AppErrors::Answers,
         // One error may follow another call's broken answer by chance.
-        [_, _, ..] => AppErrors::Repeats,
+        2.. => AppErrors::Repeats,
         _ if calls.first().is_none_or(|call| record::level(call.record).is_null()) => AppErrors::Answers,
         // A logger that has a broken answer was given it before it was parsed.
-        [] if !keeps_broken() => AppErrors::Unknown,
+        0 if !keeps_broken() => AppErrors::Unknown,
         _ => AppErrors::Repeats,
     }
 }

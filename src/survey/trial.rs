@@ -5,7 +5,7 @@ use super::fields::{field_names, join};
 use super::{Survey, looks_like_json};
 use crate::json::Node;
 use crate::path::FieldPath;
-use crate::record::{Call, Locations, Outcome, Profile, ProviderFault, Reader, Reason};
+use crate::record::{Call, Locations, LoggedValue, Outcome, Profile, ProviderFault, Reader, Reason};
 
 const MOST_ADVISED: usize = 6;
 
@@ -89,46 +89,35 @@ impl<'a> Survey<'_, 'a> {
             let answered = calls.iter().find(|call| {
                 call.outcome.text().is_some_and(|text| !text.is_empty()) && (call.field != "$" || response.is_empty())
             })?;
-            let error = self.error_path(&locations, calls);
-            let count = |calls: &[Call<'_>]| calls.iter().map(|call| call.outcome.answers().len()).sum();
-            let responses = match &error {
-                Some(path) => self
-                    .with_calls(&Locations { error: Some(path.clone()), ..locations.clone() }, |calls| {
-                        Some(count(calls))
-                    })?,
-                None => count(calls),
-            };
-            options.extend(error.map(|path| ("--error", path.to_string())));
+            let mut responses = count_answers(calls);
+            if let Some((path, with_error)) = self.error_path(&locations, calls) {
+                options.push(("--error", path.to_string()));
+                responses = with_error;
+            }
             Some(Trial { options, field: answered.field.into(), responses, sample: answered.outcome.text()?.into() })
         })
     }
 
     /// A field that only the records without an answer have, and that tells of a provider's error.
-    fn error_path(self, locations: &Locations, calls: &[Call<'_>]) -> Option<FieldPath> {
+    /// With it comes the number of responses under that `--error`.
+    fn error_path(self, locations: &Locations, calls: &[Call<'_>]) -> Option<(FieldPath, usize)> {
         let is_silent = |call: &&Call<'_>| {
             call.outcome.text().is_none() && !matches!(call.outcome, Outcome::ProviderError(_) | Outcome::Skipped(_))
         };
         let silent = calls.iter().find(is_silent).filter(|_| locations.error.is_none())?;
         let has = |call: &Call<'_>, path: &FieldPath| {
-            path.find(call.record, self.arena).is_some_and(|it| it.is_string() && !it.source().is_empty())
+            path.find(call.record, self.arena).is_some_and(|it| !it.word().is_empty())
         };
-        let errors = |calls: &[Call<'_>]| {
-            calls
-                .iter()
-                .filter(|call| matches!(call.outcome, Outcome::ProviderError(it) if it.kind != ProviderFault::Unknown))
-                .count()
-        };
-        let paths =
-            field_names(silent.record, self.arena).into_iter().filter_map(|name| name.parse::<FieldPath>().ok());
-        paths
-            .filter(|path| {
-                has(silent, path) && !calls.iter().any(|call| call.outcome.text().is_some() && has(call, path))
-            })
-            .find(|path| {
-                self.with_calls(&Locations { error: Some(path.clone()), ..locations.clone() }, |tried| {
-                    Some(errors(tried))
-                }) > Some(errors(calls))
-            })
+        let is_known =
+            |call: &&Call<'_>| matches!(call.outcome, Outcome::ProviderError(it) if it.kind != ProviderFault::Unknown);
+        let errors = |calls: &[Call<'_>]| calls.iter().filter(is_known).count();
+        field_names(silent.record, self.arena).iter().find_map(|name| {
+            let path = name.parse().ok().filter(|path| has(silent, path))?;
+            let is_shared = calls.iter().any(|call| call.outcome.text().is_some() && has(call, &path));
+            let locations = Locations { error: Some(path.clone()), ..locations.clone() };
+            let finds_more = |tried: &[Call<'_>]| (errors(tried) > errors(calls)).then(|| (path, count_answers(tried)));
+            if is_shared { None } else { self.with_calls(&locations, finds_more) }
+        })
     }
 
     /// Shows the calls that the head gives under `locations`, unless the survey would refuse the log even then.
@@ -141,4 +130,8 @@ impl<'a> Survey<'_, 'a> {
         let profile = survey.decide(&records).ok()?;
         then(&survey.read(&records, &profile))
     }
+}
+
+fn count_answers(calls: &[Call<'_>]) -> usize {
+    calls.iter().map(|call| call.outcome.answers().len()).sum()
 }

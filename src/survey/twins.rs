@@ -155,11 +155,8 @@ pub fn check_overlap(inputs: &[Identity]) -> anyhow::Result<()> {
             hashes.into_iter().map(|hash| *holders.entry(hash).or_insert(&*input.name)).collect();
         earlier.sort_unstable();
         if let Some(pair) = earlier.windows(2).find(|pair| pair[0] == pair[1] && pair[0] != input.name) {
-            anyhow::bail!(
-                "{} and {} hold the same calls, which would be counted twice: leave out one",
-                pair[0],
-                input.name
-            );
+            let (one, other) = (pair[0], &input.name);
+            anyhow::bail!("{one} and {other} hold the same calls, which would be counted twice: leave out one");
         }
     }
     Ok(())

@@ -78,17 +78,14 @@ fn tells_of_call(key: &str, value: Node<'_>, is_inline: bool, levels: usize) -> 
     }
 }
 
-/// The strings of a flat log with their calls, if there are a few and none opens as a JSON object does.
+/// The strings of a flat log with their calls, if none opens as a JSON object does.
 fn never_json<'c, 'a>(calls: &'c [Call<'a>]) -> Option<Vec<(&'c Call<'a>, &'a str)>> {
     let opens = |text: &str| {
         text.trim_ascii_start().strip_prefix('{').is_some_and(|rest| rest.trim_ascii_start().starts_with(['"', '}']))
     };
     let texts = calls.iter().filter(|call| call.field != "$").filter_map(|call| Some((call, call.outcome.text()?)));
     let texts = texts.filter(|(_, text)| !text.is_empty());
-    let texts: Vec<_> = texts
-        .map(|(call, text)| (call.layout == Layout::Flat && !opens(text)).then_some((call, text)))
-        .collect::<Option<_>>()?;
-    (texts.len() > 2).then_some(texts)
+    texts.map(|(call, text)| (call.layout == Layout::Flat && !opens(text)).then_some((call, text))).collect()
 }
 
 /// The encoding that the logger gave to every answer.
@@ -106,7 +103,7 @@ fn encoding<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Encoding> {
     let inner = decoded(&|text| Some(json::parse(text, arena).ok()?.str_in(arena)?.into()))?;
     // Only a logger closes the quotes around an answer that is broken.
     let is_loggers = texts.len() >= MANY || inner.iter().any(|text| json::parse(text, arena).is_err());
-    (is_loggers && inner.len() > 1).then_some(Encoding::Quotes)
+    (is_loggers && texts.len() > 2 && inner.len() > 1).then_some(Encoding::Quotes)
 }
 
 /// The field, if its answers are never JSON because the logger has escaped, printed, prefixed or hidden them.
@@ -116,13 +113,11 @@ pub fn garbled<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<&'a str> {
             | ['"][{`] | \[?\{' | (?:\w+\()?\w+=['"\d\[] | assistant:\x20 | \w+://[!-~]+$ | [\[<]?(?i:redacted|masked|hidden)[\]>]?$ | \*+$ )"#;
         Regex::new(pattern).expect("the pattern is a constant")
     });
-    let texts = never_json(calls)?;
+    let texts = never_json(calls).filter(|texts| texts.len() > 2)?;
     let is_garbled = |(call, text): &&(&Call<'a>, &'a str)| {
         let is_echoed = |(key, value): (&str, Node<'a>)| {
-            value
-                .str_in(arena)
-                .is_some_and(|prompt| prompt.len() > 8 && text.len() > prompt.len() && text.starts_with(prompt))
-                && names::hint(key) == Hint::Given
+            let prompt = value.str_in(arena).unwrap_or_default();
+            (9..text.len()).contains(&prompt.len()) && text.starts_with(prompt) && names::hint(key) == Hint::Given
         };
         // A log line's message has words of its own.
         let is_line = matches!(call.field, "message" | "msg") && !record::level(call.record).is_null();
@@ -141,9 +136,8 @@ fn container<'a>(calls: &[Call<'a>], arena: &'a Arena) -> Option<Wrapper> {
     const PIECES: Wrapper = Wrapper::Encoded(Encoding::Pieces);
     let texts = || calls.iter().filter_map(unvouched);
     let is_answer = |value: Node<'a>| {
-        value
-            .str_in(arena)
-            .is_some_and(|text| text.trim_ascii_start().starts_with(['{', '[', '`']) && looks_like_json(text))
+        let text = value.str_in(arena).unwrap_or_default();
+        text.trim_ascii_start().starts_with(['{', '[', '`']) && looks_like_json(text)
     };
     let wrappers = texts().filter(|text| text.contains("\\\"")).filter_map(|text| {
         let value = json::parse_lenient(text, arena).ok()?;

@@ -434,6 +434,8 @@ fn an_error_line_repeats_an_answer_only_if_answers_are_logged_before_they_are_pa
     let records = [said(GOOD), said(GOOD), error];
     assert!(refusal(&records, &[]).contains("may or may not be rejected answers"));
     assert_eq!(counts(&report(&workdir(&records), &["--error", "message"])), [3, 2]);
+    assert_eq!(counts(&report(&workdir(&records), &["--where", "record.level != 'error'"])), [2, 2]);
+    assert_eq!(counts(&report(&workdir(&records[2..]), &[])), [1, 0]);
 }
 
 #[test]
@@ -557,4 +559,56 @@ fn a_log_that_begins_with_an_outage_is_surveyed_further() {
     assert_eq!(counts(&followed[0].1), TRUTH);
     let message = refusal(&[outage(), log(|text| json!({"output": GOOD, "ours": text}))].concat(), &[]);
     assert!(message.contains("--response ours"), "{message}");
+}
+
+#[test]
+fn a_log_rotated_between_an_answer_and_its_error_counts_the_call_once() {
+    let error = |id| json!({"level": 50, "id": id, "err": {"type": "ZodError"}});
+    let said = |id, text| json!({"level": 30, "id": id, "response": text});
+    let dir = workdir(&[said(0, GOOD), said(1, BAD), error(1), said(2, BAD), said(3, BAD)]);
+    dir.write("next.jsonl", jsonl([error(2), error(3), said(4, BAD), error(4), said(5, BAD), error(5)]));
+    assert_eq!(counts(&report(&dir, &["next.jsonl"])), [6, 1]);
+}
+
+#[test]
+fn a_failure_in_a_table_counts_as_it_does_in_json() {
+    let dir = Workdir::new();
+    for (table, expected) in [
+        ("response,meta\n{},\n,\"{\"\"error\"\": \"\"HTTP 503\"\"}\"\n", [1, 1]),
+        ("response,finish_reason,success\n{},stop,True\n,stop,False\n", [2, 0]),
+        ("level,msg,response\n30,answered,{}\n50,Error code: 429,\n", [1, 1]),
+    ] {
+        dir.write("log.csv", table);
+        let report = dir.report(&["audit", "log.csv"]);
+        assert_eq!([&report["responses"], &report["records"]["provider_error"]], expected, "{table}");
+    }
+}
+
+#[test]
+fn the_report_says_what_was_undone_or_left_out() {
+    let cut = json!({"response": "{\"label\": \"b... [truncated]"});
+    let error = |id| json!({"id": id, "error": "ValidationError"});
+    for (records, expected) in [
+        (vec![json!({"response": STANDARD.encode(GOOD)})], "answers in `response`, decoded from Base64"),
+        (log(|text| json!({"response": json!(text).to_string()})), "decoded from a second JSON encoding"),
+        (log(|text| json!({"response": [&text[..11], &text[11..]]})), "joined from the pieces in `response`"),
+        (vec![json!({"completion": ANSWERS})], "each string of the list in `completion` as an answer"),
+        (log(|text| json!({"response": {"output": text}})), "answers in `response.output`"),
+        (vec![json!({"response": GOOD}), cut], "cut by the logger"),
+        (lines(|id, _| [json!({"id": id, "response": BAD}), error(id)]), "second records of a call"),
+    ] {
+        let shown = workdir(&records).pipe(&["audit", "log.jsonl"], b"").stdout.replace('\n', " ");
+        assert!(shown.contains(expected), "{shown}");
+    }
+}
+
+#[test]
+fn verbatim_judges_what_a_refusal_took_for_the_logger_s_doing() {
+    for records in [
+        log(|text| json!({"response": text.replace('"', "'")})),
+        log(|text| json!({"response": {"turn": {"said": text, "meta": {"finish_reason": "stop"}}}})),
+    ] {
+        assert!(refusal(&records, &[]).contains("add --verbatim"));
+        assert_eq!(counts(&report(&workdir(&records), &["--verbatim"])), [3, 0]);
+    }
 }
