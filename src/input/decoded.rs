@@ -4,6 +4,8 @@ use std::io::{Cursor, Read};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
+use arrow::datatypes::SchemaRef;
+
 use super::blob::{Blob, BlobReader};
 use super::encoding::{self, Encoding};
 use super::frames::Frames;
@@ -37,6 +39,17 @@ pub(super) struct DecodedText {
 }
 
 impl Decoded {
+    /// The outermost columns, if it is a table.
+    pub fn column_names(&self) -> Vec<String> {
+        let names = |schema: SchemaRef| schema.fields().iter().map(|field| field.name().clone()).collect();
+        match self {
+            Decoded::Parquet(file) => names(file.schema()),
+            Decoded::Frames(frames) => names(frames.schema()),
+            Decoded::Text(DecodedText { header: Some(Ok(header)), .. }) => header.names.clone(),
+            Decoded::Text(_) | Decoded::Ours(_) => Vec::new(),
+        }
+    }
+
     /// Leaves the ends of the source in `edges`, even if it is then refused.
     pub fn of(source: &Source, edges: &Arc<Mutex<Edges>>) -> anyhow::Result<Decoded> {
         let after_head = |blob| Box::new(BlobReader { blob, offset: EDGE_BYTES as u64 });

@@ -155,7 +155,7 @@ impl Log<'_> {
     fn small(&self, options: InputOptions<'_>, trouble: &Trouble) -> Option<Arc<Framing>> {
         let Ok(Decoded::Text(text @ DecodedText { head, .. })) = &self.content else { return None };
         let fits = head.is_whole && head.text.len() <= options.block_bytes && self.source.portion == Portion::WHOLE;
-        (fits && Nesting::new(Some(head), options, trouble).is_none()).then_some(())?;
+        (fits && Nesting::new(Some(head), &[], options, trouble).is_none()).then_some(())?;
         Framing::new(text, options, trouble).ok().filter(|framing| matches!(framing.kind, TextKind::Json))
     }
 
@@ -213,7 +213,7 @@ impl Log<'_> {
         }
         let content = self.content.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         let head = if let Decoded::Text(text) = content { Some(&*text.head) } else { None };
-        let nesting = Nesting::new(head, options, trouble);
+        let nesting = Nesting::new(head, &content.column_names(), options, trouble);
         // What is needed is said of the records, and not of the columns around them.
         let options = if nesting.is_some() { InputOptions { other_columns: &|_| true, ..options } } else { options };
         let parts = match content {

@@ -17,6 +17,9 @@ use crate::path::{FieldPath, Segment};
 
 const NOTHING_THERE: &str = "nothing is at the path of the records";
 
+/// The keys of loguru's envelope, which is then looked for in every value.
+const LOGURU: [&str; 2] = ["text", "record"];
+
 /// Of a value around many records, a list of more tokens is left out. Copied into each, it would take quadratic time.
 const LONGEST_INHERITED: usize = 512;
 
@@ -55,22 +58,29 @@ fn envelope(head: &Head) -> Option<&'static str> {
     } else if head.has_keys(&["message", "timestamp", "ingestionTime"]) {
         Some("message")
     } else {
-        // loguru's, which is looked for in every value.
-        head.has_keys(&["text", "record"]).then_some("$")
+        head.has_keys(&LOGURU).then_some("$")
     }
 }
 
 impl Nesting {
-    /// None if each value of the log is a record as it is. `head` is that of a text.
-    pub fn new(head: Option<&Head>, options: InputOptions<'_>, trouble: &Trouble) -> Option<Arc<Self>> {
+    /// None if each value of the log is a record as it is. `head` is that of a text, and `columns` are those of a table.
+    pub fn new(
+        head: Option<&Head>,
+        columns: &[String],
+        options: InputOptions<'_>,
+        trouble: &Trouble,
+    ) -> Option<Arc<Self>> {
         // The array of a whole file is always opened.
         let is_own_array = |(segment, _): &(Segment<'_>, _)| *segment == Segment::AnyElement;
         let own: Vec<_> = options.records.iter().flat_map(|path| path.segments().skip_while(is_own_array)).collect();
         let starts_outside = |head: &&Head| matches!(own.first(), Some((Segment::Key(key), _)) if head.has_keys(&[key]) || *key == "log");
         let envelope = head.filter(|head| !starts_outside(head) && !options.is_lines()).and_then(envelope);
+        let is_loguru_table =
+            LOGURU.iter().all(|key| columns.iter().any(|column| column == key)) && own.is_empty() && !options.lines;
+        let envelope = envelope.or(is_loguru_table.then_some("$"));
         let holds_response = |path: &&str| {
             let first = options.response.filter(|_| own.is_empty()).and_then(|response| response.names().next());
-            first.is_some_and(|first| *path == first || *path == "$" && matches!(first, "text" | "record"))
+            first.is_some_and(|first| *path == first || *path == "$" && LOGURU.contains(&first))
         };
         let envelope = envelope.filter(|path| !holds_response(path)).and_then(|path| FieldPath::pattern(path).ok());
         if own.is_empty() && envelope.is_none() {
@@ -260,7 +270,8 @@ fn pruned<'a>(value: Node<'a>, arena: &'a Arena) -> Option<Node<'a>> {
 
 /// What a program gave to loguru, if `value` is what that writes with `serialize=True`: JSON as the message, or else the bound fields.
 fn loguru<'a>(value: Node<'a>, inherits: fn(&str) -> bool, arena: &'a Arena) -> Option<Node<'a>> {
-    let record = value.get("record").filter(|record| value.get("text").is_some() && record.get("elapsed").is_some())?;
+    let record = value.get("text").and(value.get("record"))?.decoded(arena);
+    record.get("elapsed")?;
     let (extra, message) = (record.get("extra")?, record.get("message")?.decoded(arena));
     let own = if message.is_object() { message.extended(extra.members(), arena) } else { extra };
     // loguru's number for a warning.

@@ -66,6 +66,20 @@ fn parquet_gives_the_rows_of_jsonl() {
 }
 
 #[test]
+fn a_loguru_log_saved_as_a_table_gives_the_same_counts() {
+    let log = repository("tests/data/libraries/labels/loguru.jsonl");
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet.write_record(["text", "record"]).unwrap();
+    for line in std::fs::read_to_string(&log).unwrap().lines().map(|line| line.parse::<Value>().unwrap()) {
+        sheet.write_record([line["text"].as_str().unwrap(), &line["record"].to_string()]).unwrap();
+    }
+    let dir = Workdir::new();
+    dir.write("log.csv", sheet.into_inner().unwrap());
+    let report = dir.report(&["audit", "log.csv"]);
+    assert_eq!([&report["responses"], &report["records"]["provider_error"]], [6, 2]);
+}
+
+#[test]
 fn options_say_where_things_are() {
     let dir = Workdir::new();
     let reply = json!({"said": BAD, "why": "MAX_TOKENS"}).to_string();

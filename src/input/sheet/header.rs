@@ -23,7 +23,7 @@ const ANSWER_WORDS: [&str; 9] =
 pub(in crate::input) struct Header {
     pub dialect: Dialect,
     /// Empty for a column that has none.
-    pub(super) names: Vec<String>,
+    pub names: Vec<String>,
     /// The byte and the line on which the rows beneath it begin.
     pub end: usize,
     pub(super) next_line: u64,
