@@ -13,6 +13,7 @@ use super::block::{Block, Buffer, Framed, Payload};
 use super::framing::Framing;
 use super::part::Part;
 use super::{ByteStream, MAX_RECORD_BYTES, encoding, lock};
+use crate::json;
 use crate::path::{FieldPath, Segment};
 
 /// A member beside the records that is longer is left out of what they inherit.
@@ -271,6 +272,9 @@ impl Walker {
             // An escape may have ended the last buffer.
             let mut at = usize::from(is_escaped);
             let end = loop {
+                if in_string {
+                    at += json::within_string(bytes.get(at..).unwrap_or_default());
+                }
                 while in_string
                     && let Some(&byte) = bytes.get(at)
                     && byte != b'"'
@@ -293,7 +297,7 @@ impl Walker {
             let taken = &bytes[..end.unwrap_or(bytes.len())];
             length += taken.len();
             out.extend_from_slice(if length <= longest { taken } else { &[] });
-            self.line += memchr::memchr_iter(b'\n', taken).count() as u64;
+            self.line += bytecount::count(taken, b'\n') as u64;
             let (count, is_over) = (taken.len(), bytes.is_empty());
             self.reader.consume(count);
             match end {

@@ -143,6 +143,22 @@ pub(super) fn escape_openers(backslashes: u64, first_is_escaped: u64) -> u64 {
     (((runs << 1) | ODD).wrapping_sub(runs) ^ ODD) & runs
 }
 
+/// How far a string surely goes on, when `bytes` begin inside it: to its closing quote, or to within 64 bytes of their end.
+/// It is never in the middle of an escape.
+#[inline]
+pub fn within_string(bytes: &[u8]) -> usize {
+    let (chunks, mut first_is_escaped) = (bytes.as_chunks::<64>().0, 0);
+    for (index, chunk) in chunks.iter().enumerate() {
+        let openers = escape_openers(mask(chunk, |part| equal(part, b'\\')), first_is_escaped);
+        let quotes = mask(chunk, |part| equal(part, b'"')) & !(openers << 1 | first_is_escaped);
+        if quotes != 0 {
+            return 64 * index + quotes.trailing_zeros() as usize;
+        }
+        first_is_escaped = openers >> 63;
+    }
+    64 * chunks.len() - first_is_escaped as usize
+}
+
 /// Each escaped `u` but those that the chunk shows to have four hex digits, of which the first is not `d`.
 #[inline(always)]
 fn doubtful_unicode(chunk: &[u8; 64], escaped: u64) -> u64 {

@@ -18,6 +18,7 @@ mod write;
 
 pub use build::{Builder, Shape};
 pub use fault::{Fault, Problem};
+pub use marks::within_string;
 pub use parse::{MAX_DEPTH, Prefix, Sequence, parse, parse_lenient, parse_prefix};
 pub use tape::{Elements, Key, Members, Node, Step, Type, same_name, same_text};
 pub use write::{push_string, write_compact, write_string};

@@ -149,6 +149,14 @@ proptest! {
     }
 
     #[test]
+    fn a_string_is_skipped_to_its_closing_quote_or_to_a_whole_escape(source in string_source(false)) {
+        prop_assert_eq!(within_string(format!("{source}\"{:64}", "\"").as_bytes()), source.len());
+        let skipped = &source.as_bytes()[..within_string(source.as_bytes())];
+        prop_assert!(skipped.len() + 64 >= source.len());
+        prop_assert!(skipped.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0);
+    }
+
+    #[test]
     fn strings_agree_with_serde(source in string_source(true)) {
         let text = format!("\"{source}\"");
         prop_assert!(agrees_with_serde(&text));
