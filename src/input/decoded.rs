@@ -39,14 +39,20 @@ pub(super) struct DecodedText {
 }
 
 impl Decoded {
+    /// Its schema, if it is stored in columns.
+    pub fn schema(&self) -> Option<SchemaRef> {
+        match self {
+            Decoded::Parquet(file) => Some(file.schema()),
+            Decoded::Frames(frames) => Some(frames.schema()),
+            Decoded::Text(_) | Decoded::Ours(_) => None,
+        }
+    }
+
     /// The outermost columns, if it is a table.
     pub fn column_names(&self) -> Vec<String> {
-        let names = |schema: SchemaRef| schema.fields().iter().map(|field| field.name().clone()).collect();
         match self {
-            Decoded::Parquet(file) => names(file.schema()),
-            Decoded::Frames(frames) => names(frames.schema()),
             Decoded::Text(DecodedText { header: Some(Ok(header)), .. }) => header.names.clone(),
-            Decoded::Text(_) | Decoded::Ours(_) => Vec::new(),
+            _ => self.schema().iter().flat_map(|schema| schema.fields()).map(|field| field.name().clone()).collect(),
         }
     }
 

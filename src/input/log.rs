@@ -161,11 +161,7 @@ impl Log<'_> {
 
     /// The keys of every record, in order, if the log is in columns and these options choose among them.
     pub fn columns(&self, options: InputOptions<'_>) -> Option<Vec<String>> {
-        let schema = match self.content.as_ref().ok().filter(|_| options.records.is_none())? {
-            Decoded::Parquet(file) => file.schema(),
-            Decoded::Frames(frames) => frames.schema(),
-            Decoded::Text(_) | Decoded::Ours(_) => return None,
-        };
+        let schema = self.content.as_ref().ok().filter(|_| options.records.is_none())?.schema()?;
         let columns = super::columns::outermost(schema.fields(), options);
         Some(columns.into_iter().map(|column| schema.field(column).name().clone()).collect())
     }
