@@ -120,18 +120,13 @@ impl SchemaFile {
             name: declaration.name.map(str::to_owned),
             description: declaration.description.map(str::to_owned),
             document: bundle.document,
-            copies: has_pattern(&completed).then(Box::default),
+            copies: (!bundle.patterns.is_empty()).then(Box::default),
             completed,
             tolerated,
             validators: [strict.into(), OnceLock::new(), OnceLock::new(), OnceLock::new()],
             graphs: Default::default(),
         })
     }
-}
-
-fn has_pattern(schema: &Value) -> bool {
-    schema.get("pattern").or(schema.get("patternProperties")).is_some()
-        || super::children(schema).into_iter().any(|(_, _, child)| has_pattern(child))
 }
 
 /// The keywords were checked as they were read, so what the crate still refuses is usually a pattern.
